@@ -19,12 +19,11 @@ from graph.wire.index import (
     PlanRequest,
 )
 from graph.wire.sources import Blame, BlobRecord, CommitRecord, TreeEntry
-from ingest.code.version import PARSE_FORMAT
 from ingest.git.blame import blame_fixes
 from ingest.git.blobs import MissingBlob, read_blobs
 from ingest.git.checkout import Checkout
 from ingest.git.history import read_commits
-from ingest.git.version import reader_version
+from ingest.versions import PARSE_FORMAT, reader_version
 
 T = TypeVar("T")
 # The first answer waits for this many commits, and older ones fill in behind it.

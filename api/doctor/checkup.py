@@ -8,8 +8,7 @@ from graph.access import Caller
 from graph.store.views import checkout_repos
 from graph.wire.checkup import Checkup, CheckupRequest
 from graph.wire.status import StatusRequest
-from ingest.code.version import PARSE_FORMAT
-from ingest.publish.indexer import extractor_of
+from ingest.versions import PARSE_FORMAT, extractor_of
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from api.cli.checkout import checkout_marks, local_commit
 from api.doctor.findings import Finding, fine, problem, warning
 from graph.wire.checkup import Checkup
 from graph.wire.status import RepoStatus
-from ingest.code.version import PARSE_FORMAT
-from ingest.git.version import reader_version
+from ingest.versions import PARSE_FORMAT, reader_version
 
 
 def checkup_request() -> dict[str, object]:

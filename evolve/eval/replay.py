@@ -16,9 +16,8 @@ from graph.retrieve.reading import Reading
 from graph.wire.base import MAX_TEXT_CHARS
 from graph.wire.reads import LocateRequest
 from ingest.git.checkout import Checkout
-from ingest.git.version import reader_version
-from ingest.publish.indexer import extractor_of
 from ingest.push import Push
+from ingest.versions import extractor_of, reader_version
 
 # A scratch home holds one repo.
 REPO = "repo"

@@ -1,7 +1,6 @@
 """One replayed case on disk: its candidates and their signals, so that fitting and ablations only rescore."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -10,18 +9,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from evolve.eval.gold import Gold
-from graph.ids import digest
 from graph.retrieve.locate.scoring import Table, Tables
-from ingest.git.version import reader_version
-from ingest.publish.indexer import extractor_of
-
-_ROOT = Path(__file__).parents[2]
-_SOURCES = (
-    "graph/retrieve/**/*.py",
-    "ingest/wiki/*.py",
-    "graph/retrieve/locate/common_terms.json",
-    *(f"evolve/eval/{name}.py" for name in ("baseline", "gold", "replay", "saved", "tickets")),
-)
+from ingest.versions import SIGNALS, extractor_of, reader_version
 
 
 class Listing(BaseModel):
@@ -70,8 +59,6 @@ class Saved:
             return None
 
 
-@cache
 def signals_version() -> str:
-    """Changes with any code that may change a case's signals. The weights are no part of it."""
-    files = sorted(file for pattern in _SOURCES for file in _ROOT.glob(pattern))
-    return digest(extractor_of(reader_version()), [file.read_text(encoding="utf-8") for file in files])[:12]
+    """The weights are no part of it, since new ones only rescore."""
+    return f"{extractor_of(reader_version())}.{SIGNALS}"

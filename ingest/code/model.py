@@ -7,7 +7,7 @@ from sys import intern
 from typing import Any, NamedTuple
 
 from ingest.code.chains import Chain
-from ingest.code.version import PARSE_FORMAT
+from ingest.versions import PARSE_FORMAT
 
 KINDS = ("function", "class", "field")
 MAX_SIGNATURE = 300

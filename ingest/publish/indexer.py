@@ -5,14 +5,11 @@ from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
-from importlib.metadata import version
-from pathlib import Path
+from functools import partial
 from typing import NamedTuple
 
 from graph.errors import BadInput
 from graph.ids import commit_id, digest, file_id
-from graph.retrieve import terms
 from graph.retrieve.corpus import Corpus
 from graph.store.commits import KnownCommit
 from graph.store.database import Transaction
@@ -26,14 +23,14 @@ from graph.store.store import Store
 from graph.wire.index import Change, IndexRequest
 from graph.wire.sources import Blame
 from ingest.code.model import FileParse
-from ingest.code.version import resolver_version
-from ingest.publish import blame_facts, code_facts, contract_facts, history_facts
+from ingest.publish import blame_facts, code_facts, history_facts
 from ingest.publish.ancestry import Ancestry, ancestry_of
 from ingest.publish.code_facts import TreeFile
 from ingest.publish.first_corpus import FirstCorpus
 from ingest.publish.succession import record_succession
 from ingest.publish.uploads import tree_of
 from ingest.publish.workspace import Workspace, decoded_parse
+from ingest.versions import FACTS, extractor_of
 
 _WAIT_SECONDS = 1800
 _WORKSPACES_KEPT = 3
@@ -155,7 +152,7 @@ class _Run:
         return self.request.head == "move" or (self.request.head == "advance" and head.commit in ancestry.commits)
 
     def _commit_hash(self, sha: str) -> str:
-        return digest(_facts_version(), self.known[sha].digest, self.known[sha].encoded_moves, self.blames.get(sha))
+        return digest(FACTS, self.known[sha].digest, self.known[sha].encoded_moves, self.blames.get(sha))
 
     def _write(self, draft: Draft, step: Step, history: Mapping[str, str], first: FirstCorpus | None) -> Change:
         repo = step.repo
@@ -163,7 +160,7 @@ class _Run:
         self.workspace.move_to(self.tree, while_resolving=partial(self._declare, draft, step))
         paths = {file_id(repo, path): path for path in self.tree}
         shas = {commit_id(repo, sha): sha for sha in history}
-        wanted = {owner: digest(_facts_version(), self.workspace.inputs[path]) for owner, path in paths.items()}
+        wanted = {owner: digest(FACTS, self.workspace.inputs[path]) for owner, path in paths.items()}
         wanted |= {owner: history[sha] for owner, sha in shas.items()}
 
         def make(owners: Sequence[str]) -> dict[str, Bundle]:
@@ -212,15 +209,3 @@ class _Run:
                 "if it is another repository, index it with a --name of its own"
             ]
         return []
-
-
-def extractor_of(reader: str) -> str:
-    """The version of all the code between a checkout and its Step."""
-    return f"{reader}.{resolver_version()}.{_facts_version()}"
-
-
-@cache
-def _facts_version() -> str:
-    """Changes with the code that makes facts and terms, so that an upgrade rewrites what it would state otherwise."""
-    modules = (blame_facts, code_facts, contract_facts, history_facts, terms)
-    return digest(version("pystemmer"), *(Path(str(each.__file__)).read_text(encoding="utf-8") for each in modules))[:8]

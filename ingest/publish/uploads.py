@@ -18,9 +18,9 @@ from graph.wire.index import (
 )
 from graph.wire.sources import BlobRecord, CommitRecord
 from ingest.code.languages import language_of
-from ingest.code.version import PARSE_FORMAT
 from ingest.publish.code_facts import TreeFile
 from ingest.publish.workspace import decoded_parse
+from ingest.versions import PARSE_FORMAT
 
 
 def plan(store: Store, request: PlanRequest) -> Plan:

@@ -11,7 +11,7 @@ from graph.wire.wiki import awaits_key, sections_key
 from ingest.sources.intake import Work
 from ingest.sources.tree import Tree
 from ingest.wiki.decisions import DECISION, may_be_record
-from ingest.wiki.library import EXTRACTOR, Read, live_sections, read_documents, reader_version, relink, store_documents
+from ingest.wiki.library import EXTRACTOR, VERSION, Read, live_sections, read_documents, relink, store_documents
 from ingest.wiki.linking import Linker, names_of_file
 from ingest.wiki.paths import documents_among
 
@@ -24,7 +24,7 @@ def follow_documents(tree: Tree) -> Iterator[Work]:
     present = {path for path in documents_among(files) if not files[path].skip}
     sources = tree.knowledge.under(extractor_key(tree.repo, EXTRACTOR), Source)
     done = {each.name: each.harvests[EXTRACTOR] for each in sources}
-    read = {name: each.read for name, each in done.items() if each.version == reader_version()}
+    read = {name: each.read for name, each in done.items() if each.version == VERSION}
     due, gone = {path for path in present if read.get(path) != files[path].text_hash}, sorted(done.keys() - present)
     # One record may say that it replaces another, so a folder of them is read as one.
     records = {

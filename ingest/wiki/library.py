@@ -1,20 +1,19 @@
 """Stores documents: their sections, and the statements of glossaries and decision records."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from graph.govern.changes import Changes
 from graph.govern.dependants import flag_referrers
 from graph.govern.extraction import Harvester
-from graph.ids import code_timeline, digest
+from graph.ids import code_timeline
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.knowledge import Knowledge
 from graph.wire.extraction import MAX_FINDINGS, Extraction, Finding
 from graph.wire.index import Skipped
 from graph.wire.origins import source_id
 from graph.wire.wiki import Section, awaits_key
+from ingest.versions import DOCUMENTS
 from ingest.wiki.decisions import decision_findings
 from ingest.wiki.glossary import concept_findings
 from ingest.wiki.linking import Linker, names_of_file
@@ -22,18 +21,13 @@ from ingest.wiki.page import Page
 from ingest.wiki.sections import MOST_SECTIONS, sections_of
 
 EXTRACTOR = "document"
+VERSION = str(DOCUMENTS)
 
 
 class Read(NamedTuple):
     extraction: Extraction
     sections: list[Section]
     cuts: list[str]  # what was left out, in words
-
-
-@cache
-def reader_version() -> str:
-    """Changes with this package, so that an upgrade reads every document again."""
-    return digest(*(each.read_text(encoding="utf-8") for each in sorted(Path(__file__).parent.glob("*.py"))))[:8]
 
 
 def read_documents(texts: Mapping[str, str], scope: str, *, are_files: bool) -> list[Read]:
@@ -82,7 +76,7 @@ def _read(page: Page, scope: str, decision: Finding | None, text: str | None) ->
         title=page.title.strip() or None,
         text=text,
         extractor=EXTRACTOR,
-        version=reader_version(),
+        version=VERSION,
         findings=findings[:MAX_FINDINGS],
     )
     return Read(extraction, sections[:MOST_SECTIONS], cuts)

@@ -1,11 +1,9 @@
-import re
 import subprocess
 import sys
 
 import pytest
 
 from ingest.code.languages import is_source, is_test_path, language_of
-from ingest.code.version import extractor_version, resolver_version
 
 
 @pytest.mark.parametrize(
@@ -35,8 +33,3 @@ def test_test_tools_that_a_library_ships_are_product_code() -> None:
 def test_asking_for_a_language_or_resolving_loads_no_grammar() -> None:
     code = "import sys, ingest.code.resolver as r; r.Resolver(); print([m for m in sys.modules if 'tree_sitter' in m])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
-
-
-def test_the_two_sides_have_short_versions_of_their_own() -> None:
-    assert re.fullmatch("[0-9a-f]{12} [0-9a-f]{12}", f"{extractor_version()} {resolver_version()}")
-    assert extractor_version() != resolver_version()

@@ -10,7 +10,7 @@ from graph.errors import Unavailable
 from graph.wire.sources import MAX_FILE_BYTES, BlobRecord
 from ingest.code.model import encode_parse
 from ingest.code.parse import outline, parse
-from ingest.git import blobs, version
+from ingest.git import blobs
 from ingest.git.blobs import MissingBlob, read_blobs
 from ingest.git.checkout import Checkout
 from tests.git.reading import clone, files_of, lose_object, object_files
@@ -184,17 +184,3 @@ def test_no_process_outlives_a_killed_parent(repo, tmp_path):
         parent.kill()
         # Workers share the parent's stderr, so it ends only when the last of them has.
         assert parent.communicate(timeout=120) == (b"", b"")
-
-
-def test_the_reader_version_follows_the_rules_and_the_extractor(tmp_path, monkeypatch):
-    current = version.reader_version.__wrapped__
-    before = current()
-    for name in version._SOURCES:
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes((version._ROOT / name).read_bytes())
-    monkeypatch.setattr(version, "_ROOT", tmp_path)
-    assert current() == before
-    (tmp_path / "graph/redaction.py").write_text("")
-    other_rules = current()
-    monkeypatch.setattr(version, "extractor_version", lambda: "next")
-    assert len({before, other_rules, current()}) == 3

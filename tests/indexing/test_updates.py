@@ -1,8 +1,7 @@
 import pytest
 
 from graph.errors import NotFound
-from ingest import push
-from ingest.publish import indexer
+from ingest import push, versions
 
 LIBRARY = "def load(path):\n    return open(path).read()\n\n\ndef save(path, text):\n    open(path, 'w').write(text)\n"
 USER = "from lib import load\n\n\ndef main():\n    return load('x')\n"
@@ -65,7 +64,7 @@ def test_a_new_extractor_reads_everything_again(lore, repo, monkeypatch):
     monkeypatch.setattr(push, "reader_version", lambda: "other")
     second = lore.index(repo)
     assert (second.step, written_at(lore, second)) == (first.step + 1, ["lib.py", "user.py"])
-    monkeypatch.setattr(indexer, "resolver_version", lambda: "other")
+    monkeypatch.setattr(versions, "RESOLVER", versions.RESOLVER + 1)
     assert lore.index(repo).step == second.step + 1
     assert lore.neighbours(repo, "lib.py::load", "CALLS", "in") == ["user.py::main"]
 

@@ -4,7 +4,7 @@ from pydantic import SecretStr
 
 from api.http.app import create_app
 from graph.errors import BadInput
-from ingest.code.version import PARSE_FORMAT
+from ingest.versions import PARSE_FORMAT
 from tests.service import running_service
 
 

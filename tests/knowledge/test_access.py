@@ -10,7 +10,7 @@ from api.cli.checkout import checkout_marks
 from graph.errors import BadInput, Forbidden, NotFound, Unauthorized
 from graph.ids import edge_id
 from graph.wire.modelling import AnchorKind
-from ingest.code.version import PARSE_FORMAT
+from ingest.versions import PARSE_FORMAT
 from tests.service import running_service
 
 SECRET_WORD = "kumquat"

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from schemathesis import GenerationMode
 
 from graph.store.migrate import current_format
-from ingest.code.version import PARSE_FORMAT
+from ingest.versions import PARSE_FORMAT
 from tests.trust.story import DISCOUNT
 from tests.trust.test_backup import STORES
 
