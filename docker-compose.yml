@@ -49,7 +49,7 @@ services:
       NEO4J_URI: "bolt://neo4j:7687"
       NEO4J_USERNAME: "neo4j"
       NEO4J_PASSWORD: "${NEO4J_PASSWORD:?set it to at least 8 characters, with no slash}"
-      LOREBASE_TOKEN: "${LOREBASE_TOKEN:?set it to a long random string}"
+      LOREBASE_ADMIN_TOKEN: "${LOREBASE_ADMIN_TOKEN:?set it to a long random string. LOREBASE_TOKEN is for clients only}"
       LOREBASE_WEBHOOK_SECRET: "${LOREBASE_WEBHOOK_SECRET:-}"
       LOREBASE_WEBHOOK_SECRETS: "${LOREBASE_WEBHOOK_SECRETS:-}"
     ports:

@@ -56,7 +56,7 @@ class Trial:
     def client(self) -> Client:
         if not (url := read_record(self.scratch.home / "service" / "process.json").get("url")):
             raise Unavailable("the service is starting")
-        return Client(url)
+        return self.scratch.client(url)
 
     def kills(self, rounds: int) -> None:
         for kind in [*self.writes.kinds] * 2:

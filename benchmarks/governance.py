@@ -47,7 +47,7 @@ def main() -> None:
     options = parser.parse_args()
     chance = random.Random(0)
     with scratch_lorebase() as scratch:
-        client = Client(scratch.run("up")[1]["url"])
+        client = scratch.client()
         started = time.perf_counter()
         names, root = load(client, chance, options.claims, options.dependants)
         figures = {"claims": options.claims, "dependants": options.dependants, "load s": time.perf_counter() - started}

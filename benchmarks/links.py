@@ -29,7 +29,7 @@ def main() -> None:
     with scratch_lorebase() as scratch:
         folders = [options.backup.resolve() / name for name in ("issues", "pulls")]
         issues, pulls = ([load(path) for path in sorted(each.glob("*.json"))] for each in folders)
-        client = Client(scratch.run("up")[1]["url"])
+        client = scratch.client()
         figures = {"index s": scratch.run("index", options.repo.resolve(), "--name", NAME, "--wait")[0]}
         figures["ingest s"], first = scratch.run("ingest", *folders, "--repo", NAME)
         figures["ingest again s"], second = scratch.run("ingest", *folders[::-1], "--repo", NAME)

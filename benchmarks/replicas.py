@@ -17,7 +17,6 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from api.cli.client import Client
 from benchmarks import workload
 from benchmarks.scratch import Replica, Scratch, scratch_lorebase
 from graph.ids import code_timeline
@@ -92,7 +91,7 @@ class Run:
 
     def _facts(self, replica: Replica) -> Facts:
         """The code at each commit, and the knowledge from the documents at the end."""
-        verified = json.loads(Client(replica.url).post("verify", {}))
+        verified = json.loads(self._scratch.client(replica.url).post("verify", {}))
         self.figures["faults that verify found"] = verified["faults"]
         with closing(self._database):
             return {

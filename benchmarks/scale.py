@@ -23,7 +23,6 @@ from typing import Any
 import psutil
 from pydantic import SecretStr
 
-from api.cli.client import Client
 from benchmarks import workload
 from benchmarks.figures import children_cpu_seconds, percentiles, timed
 from benchmarks.scratch import Scratch, share_downloads
@@ -46,7 +45,7 @@ class Site:
     """A running service and its Neo4j."""
 
     def __init__(self, scratch: Scratch, url: str, service: int) -> None:
-        self.scratch, self.client, neo4j = scratch, Client(url), LocalNeo4j(scratch.home)
+        self.scratch, self.client, neo4j = scratch, scratch.client(url), LocalNeo4j(scratch.home)
         address, server = neo4j.ensure(), neo4j.process()
         assert server is not None
         self._processes = {"service": psutil.Process(service), "Neo4j": psutil.Process(server.process.pid)}

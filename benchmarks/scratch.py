@@ -47,6 +47,11 @@ class Scratch:
         done = subprocess.run(line, env=self._env, cwd=self.folder, stdout=PIPE, check=True)
         return time.perf_counter() - started, json.loads(done.stdout)
 
+    def client(self, url: str | None = None) -> Client:
+        """As the owner of this home. Without `url`, of the resident service, which it starts."""
+        url = url or self.run("up")[1]["url"]
+        return Client(url, token=(self.home / "service" / "owner-key").read_text())
+
     def start(self, *arguments: object, **env: str) -> subprocess.Popen[str]:
         """A command that may fail, or run on."""
         line = [sys.executable, "-P", str(LAUNCHER), *map(str, arguments)]
@@ -63,7 +68,7 @@ class Scratch:
         ):
             try:
                 replica = Replica(f"http://{LOOPBACK}:{port}", process)
-                while not _answers(replica.url):
+                while not self._answers(replica.url):
                     if process.poll() is not None:
                         raise RuntimeError(f"the service did not start; see {log.name}")
                     time.sleep(0.5)
@@ -91,6 +96,11 @@ class Scratch:
                     total += process.memory_info().rss
             self.peak_bytes = max(self.peak_bytes, total)
 
+    def _answers(self, url: str) -> bool:
+        with suppress(Unavailable, FileNotFoundError):
+            return bool(self.client(url).post("status", {}))
+        return False
+
     def _processes(self) -> Iterator[psutil.Process]:
         """Those of this home: CLI, workers, git, service and Neo4j."""
         for process in psutil.process_iter():
@@ -112,12 +122,6 @@ def scratch_lorebase(*, model: str | None = None, home: Path | None = None) -> I
         finally:
             stop.set()
             scratch.run("down")
-
-
-def _answers(url: str) -> bool:
-    with suppress(Unavailable):
-        return bool(Client(url).post("status", {}))
-    return False
 
 
 def share_downloads(cache: Path) -> None:

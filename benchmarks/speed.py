@@ -17,7 +17,6 @@ from pathlib import Path
 from tree_sitter import Language, Parser
 from tree_sitter_python import language
 
-from api.cli.client import Client
 from benchmarks import callers, workload
 from benchmarks.figures import Figures, children_cpu_seconds, percentiles, publish, timed
 from benchmarks.peer import Peer
@@ -62,8 +61,8 @@ def main() -> None:
         if peer := options.peer and peer_beside(scratch, repo, options.peer.absolute()):
             figures |= peer_indexing(peer)
         figures |= indexing(scratch, repo, quick=options.quick)
-        symbols = workload.random_symbols(Client(scratch.run("up")[1]["url"]), repo, SAMPLES + WARM_UP)
-        called = callers.called_functions(Client(scratch.run("up")[1]["url"]), (each["id"] for each in symbols))
+        symbols = workload.random_symbols(scratch.client(), repo, SAMPLES + WARM_UP)
+        called = callers.called_functions(scratch.client(), (each["id"] for each in symbols))
         figures |= reads(scratch, repo, symbols, quick=options.quick) | callers.ours(scratch.mcp_server(repo), called)
         figures |= updates(scratch, repo, edited)
         scratch.run("down")
@@ -104,14 +103,14 @@ def indexing(scratch: Scratch, repo: Path, *, quick: bool) -> Figures:
     }
     if quick:
         return figures
-    client = Client(servers["url"])
+    client = scratch.client(servers["url"])
     while (state := json.loads(client.post("status", {}))["repos"][0])["history_gaps"] or not state["vectors_done"]:
         time.sleep(0.5)
     return figures | {"history and vectors done s": time.perf_counter() - started}
 
 
 def reads(scratch: Scratch, repo: Path, symbols: Symbols, *, quick: bool) -> Figures:
-    client, chance, prose = Client(scratch.run("up")[1]["url"]), random.Random(0), workload.prose(repo)
+    client, chance, prose = scratch.client(), random.Random(0), workload.prose(repo)
     questions = workload.questions(symbols, prose)
     questions["locate 20 KB"] = [{"text": workload.passage(prose, 20_000, chance)} for _ in symbols[: 2 * WARM_UP]]
     figures: Figures = {}

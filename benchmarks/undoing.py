@@ -145,8 +145,8 @@ def main() -> None:
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()
     with ExitStack() as stack:
-        url = options.url or stack.enter_context(scratch_lorebase()).run("up")[1]["url"]
-        publish(measure(Replay(options.path, Client(url)), options.rev, options.changes), options.out)
+        client = Client(options.url) if options.url else stack.enter_context(scratch_lorebase()).client()
+        publish(measure(Replay(options.path, client), options.rev, options.changes), options.out)
 
 
 if __name__ == "__main__":

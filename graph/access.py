@@ -23,7 +23,6 @@ class Caller:
     repos: frozenset[str] | None = None  # None is all
     agent: bool = False
     in_team: bool = False  # others share this service, so a high-risk change needs one of them
-    anonymous: bool = False
 
     def sees(self, scopes: Iterable[str]) -> bool:
         return all(self._sees(scope) for scope in scopes)

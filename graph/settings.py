@@ -21,7 +21,9 @@ class Settings(BaseSettings):
     neo4j_password: SecretStr = Field(SecretStr(""), validation_alias="NEO4J_PASSWORD")
     neo4j_database: str = Field("neo4j", validation_alias="NEO4J_DATABASE")
     model: str = DEFAULT_MODEL
-    token: SecretStr | None = None
+    admin_token: SecretStr | None = None
+    # It lets nobody in. The service reads it only to tell an operator who took it for the admin token.
+    client_token: SecretStr | None = Field(None, validation_alias="LOREBASE_TOKEN")
     owner_key: SecretStr | None = None
     webhook_secret: SecretStr | None = None
     webhook_secrets: SecretStr | None = None

@@ -12,7 +12,7 @@ from tests.shop import build_shop
 # Tests write to the only database that a server has, so they never use the one that this shell points at.
 for name in ("URI", "USERNAME", "PASSWORD", "DATABASE"):
     os.environ.pop(f"NEO4J_{name}", None)
-for name in ("URL", "TOKEN", "MODEL", "ACTOR", "WEBHOOK_SECRET", "WEBHOOK_SECRETS"):
+for name in ("URL", "TOKEN", "ADMIN_TOKEN", "MODEL", "ACTOR", "WEBHOOK_SECRET", "WEBHOOK_SECRETS"):
     os.environ.pop(f"LOREBASE_{name}", None)
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import uvicorn
@@ -14,6 +14,7 @@ import uvicorn
 from api.cli.checkout import checkout_marks
 from api.cli.client import Client
 from api.http.app import create_app
+from api.local.serve import owner_key, taking_owner_key
 from graph.server.ports import LOOPBACK, listen
 from ingest.git.checkout import Checkout
 from ingest.push import Push
@@ -27,6 +28,7 @@ class Lore:
         self.service = service
         self.token = token
         self.client = Client(url, token=token)
+        self.headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     def using(self, token):
         return Lore(self.url, self.service, token)
@@ -102,6 +104,11 @@ def name_of(repo):
 
 @contextmanager
 def running_service(settings, token=None):
+    """As `lorebase serve` does, it lets the home's owner in unless it has an admin token."""
+    is_local = not (settings.admin_token or settings.owner_key)
+    if is_local:
+        settings = settings.model_copy(update={"owner_key": owner_key()})
+        token = token or settings.owner_key.get_secret_value()
     app = create_app(settings)
     listener = listen(LOOPBACK, 0)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None))
@@ -111,7 +118,8 @@ def running_service(settings, token=None):
         while not server.started:
             assert thread.is_alive()
             time.sleep(0.01)
-        yield Lore(f"http://{LOOPBACK}:{listener.getsockname()[1]}", app.state.service, token)
+        with taking_owner_key(listener) if is_local else nullcontext():
+            yield Lore(f"http://{LOOPBACK}:{listener.getsockname()[1]}", app.state.service, token)
     finally:
         server.should_exit = True
         thread.join()

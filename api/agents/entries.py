@@ -12,7 +12,8 @@ from urllib.parse import urlencode, urlsplit
 from api.agents.clients import AgentClient
 from api.local.configuration import CODE_ROOT
 from graph.errors import BadInput
-from graph.folders import home_folder
+from graph.folders import home_path
+from graph.server.ports import is_loopback
 
 TOKEN = "LOREBASE_TOKEN"
 # Without these a command would reach another store, or be refused.
@@ -91,12 +92,14 @@ def _typed(client: AgentClient, transport: str) -> dict[str, Any]:
 
 
 def _store_variables() -> dict[str, str]:
+    home = {"LOREBASE_HOME": str(home_path())} if os.environ.get("LOREBASE_HOME") else {}
     if not (url := os.environ.get("LOREBASE_URL")):
-        return {"LOREBASE_HOME": str(home_folder())} if os.environ.get("LOREBASE_HOME") else {}
+        return home
     try:
         parts = urlsplit(url)
     except ValueError:
         parts = urlsplit("")
     if parts.scheme not in ("http", "https") or not parts.hostname or re.search("[@?#]", url):
         raise BadInput(f"LOREBASE_URL must look like https://host:7690, with no secret in it; that goes in {TOKEN}")
-    return {"LOREBASE_URL": url}
+    # The home holds the key to a `lorebase serve` on this machine.
+    return {"LOREBASE_URL": url} | (home if is_loopback(parts.hostname) else {})

@@ -1,10 +1,12 @@
 """The commands of an admin: tokens, the ontology, and erasing leaked text."""
 
+import json
 from typing import Annotated
 
 import typer
 
 from api.cli.asking import send
+from api.cli.client import Client
 from api.cli.options import Json, KnownAt, Reason, structured_file, text_argument
 
 commands = typer.Typer()
@@ -25,8 +27,17 @@ def create(
     user: Annotated[str | None, typer.Option(help="The person whom it acts for. Default: its name.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Issue a token. It is shown once, and from then on every request needs a token."""
+    """Issue a token. It is shown only once."""
     send("token/create", {"name": name, "roles": role, "repos": repo, "agent": agent, "user": user}, as_json)
+
+
+@token.command("show")
+def show_token(as_json: Json = False) -> None:
+    """Print the credential that your commands send, for `curl -H "Authorization: Bearer ..."`."""
+    client = Client.connect()
+    client.post("review/rights", {})  # Fails if the service would not take it.
+    credential = client.credential()
+    print(json.dumps({"url": client.url, "token": credential}) if as_json else credential)
 
 
 @token.command("list")

@@ -10,8 +10,8 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnec
 from typing import IO, NamedTuple, TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
-from api.local.record import ServiceRecord, owner_key_file, resident_url
-from graph.errors import BadInput, LorebaseError, TooMany, Unavailable, error_for
+from api.local.record import owner_key_for, resident_url
+from graph.errors import BadInput, LorebaseError, TooMany, Unauthorized, Unavailable, error_for
 
 T = TypeVar("T")
 _JSON, _GZIP = "application/json", "application/gzip"
@@ -66,6 +66,17 @@ class Client:
         commit, _, repo = response.getheader("Lorebase-Checkout", "").partition(" ")
         return Reply(reply, unquote(repo), commit)
 
+    def credential(self) -> str | None:
+        """What this client sends: its token, or else the owner's key if the service is one of this home."""
+        connection, _ = self._connection()
+        with closing(connection), self._talking():
+            connection.connect()
+            return self._credential(connection)
+
+    def _credential(self, connection: HTTPConnection) -> str | None:
+        # By the address that answered, since a name such as localhost can lead to another user's socket.
+        return self._token or owner_key_for(*connection.sock.getpeername()[:2])
+
     def download(self, command: str, file: IO[bytes]) -> None:
         self._persist(lambda: self._send(command, b"", expected=_GZIP, into=file))
 
@@ -90,14 +101,18 @@ class Client:
     def _send(
         self, command: str, body: bytes | IO[bytes], *, expected: str, into: IO[bytes] | None = None
     ) -> tuple[HTTPResponse, str]:
+        if not (self._token.isascii() and self._token.isprintable()):
+            raise BadInput("LOREBASE_TOKEN has characters that no token has")
         connection, prefix = self._connection()
-        headers = _headers(expected, self._token or _owner_key(self.url))
+        headers = _headers(expected)
         if not isinstance(body, bytes):
             headers |= {"Content-Type": _GZIP, "Content-Length": str(body.seek(0, os.SEEK_END))}
             body.seek(0)
         with closing(connection):
             with self._talking():
                 connection.connect()
+                if credential := self._credential(connection):
+                    headers["Authorization"] = f"Bearer {credential}"
                 # A backup takes as long as the store is large.
                 connection.sock.settimeout(None if _GZIP in headers.values() else self._seconds)
                 connection.request("POST", f"{prefix}/v1/{command}", body, headers)
@@ -141,31 +156,15 @@ class Client:
     def _failure(self, status: int, reply: str) -> LorebaseError:
         try:
             problem = json.loads(reply)
-            return error_for(problem["error"], problem["message"])
+            is_needless = problem["error"] == Unauthorized.code and self._token and not os.environ.get("LOREBASE_URL")
+            hint = ", or unset it: the local service needs none from its owner" if is_needless else ""
+            return error_for(problem["error"], problem["message"] + hint)
         except (ValueError, KeyError, TypeError):
             return Unavailable(f"{self.url} answered {status}, and not as a Lorebase service of this release would")
 
 
-def _headers(accept: str, token: str | None) -> dict[str, str]:
-    headers = {
-        "Content-Type": _JSON,
-        "Accept": accept,
-        "Lorebase-Actor": quote(_actor()[:40], errors="replace"),
-    }
-    if token:
-        if not (token.isascii() and token.isprintable()):
-            raise BadInput("LOREBASE_TOKEN has characters that no token has")
-        headers["Authorization"] = f"Bearer {token}"
-    return headers
-
-
-def _owner_key(url: str) -> str | None:
-    """Only for this home's own service: no other may learn it."""
-    record = None if os.environ.get("LOREBASE_URL") else ServiceRecord.load()
-    try:
-        return owner_key_file().read_text() if record and record.url == url and record.is_alive() else None
-    except OSError:
-        return None
+def _headers(accept: str) -> dict[str, str]:
+    return {"Content-Type": _JSON, "Accept": accept, "Lorebase-Actor": quote(_actor()[:40], errors="replace")}
 
 
 def _actor() -> str:

@@ -82,7 +82,9 @@ def browser(
 
 @commands.command()
 def serve(
-    host: Annotated[str, typer.Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="Beyond loopback, set LOREBASE_ADMIN_TOKEN or first issue a token.")
+    ] = "127.0.0.1",
     port: Annotated[int | None, typer.Option(help="Default: 7690, or a free one.")] = None,
     resident: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from api.doctor.findings import Finding, fine, problem, warning
-from graph.folders import cache_folder
+from graph.folders import cache_path
 from graph.server.jars import NEO4J_VERSION, locked_jars
 
 REINSTALL = "install Lorebase again: `uv tool install --reinstall .` or `pipx install --force .` in its clone"
@@ -57,10 +57,10 @@ def model() -> Iterator[Finding]:
     if name != DEFAULT_MODEL and not find_spec("sentence_transformers"):
         fix = "run `uv tool install --force '.[sentence-transformers]'` in Lorebase's clone, or unset LOREBASE_MODEL"
         yield problem("model", f"{name} needs the sentence-transformers extra", fix=fix)
-    elif not Embedder(name, cache=cache_folder()).is_downloaded:
+    elif not Embedder(name, cache=cache_path()).is_downloaded:
         fix = "`lorebase index PATH --wait` fetches it. Behind a firewall, set HF_ENDPOINT to a mirror"
         yield warning("model", f"{name} is not downloaded", fix=fix)
-    elif name == DEFAULT_MODEL and (damaged := _damaged(MiniLm(cache_folder() / "models").checksums)):
+    elif name == DEFAULT_MODEL and (damaged := _damaged(MiniLm(cache_path() / "models").checksums)):
         fix = "`lorebase down`, then `lorebase index PATH --wait` fetches it again"
         yield warning("model", f"{damaged[0]} has a wrong checksum", fix=fix)
     else:

@@ -14,7 +14,7 @@ from api.doctor.findings import Finding, fine, problem, warning
 from api.local.configuration import uses_local_neo4j
 from api.local.record import owner_key_file
 from graph.errors import BadInput
-from graph.folders import cache_folder, home_folder
+from graph.folders import cache_path, home_path
 from graph.server.conf import heap_size, page_cache_size
 from graph.server.ports import LOOPBACK, listen
 
@@ -66,9 +66,9 @@ def folders() -> Iterator[Finding]:
     if sys.platform == "win32":
         yield problem("home", "the local servers need Linux or macOS", fix="use WSL, or set LOREBASE_URL")
         return
-    home = home_folder()
+    home = home_path()
     yield _folder("home", "LOREBASE_HOME", [home, home / "neo4j", home / "service"])
-    yield _folder("cache", "LOREBASE_CACHE", [cache_folder()])
+    yield _folder("cache", "LOREBASE_CACHE", [cache_path()])
     for secret in (home / "neo4j" / "password", owner_key_file(), home / "browser" / "login.html"):
         if os.access(secret, os.F_OK) and secret.stat().st_mode & 0o077:
             yield problem("home", f"{secret} is open to other users", fix=f"chmod 600 {shlex.quote(str(secret))}")
@@ -91,7 +91,7 @@ def _nearest(path: Path) -> Path:
 
 
 def disk() -> Iterator[Finding]:
-    places = {"LOREBASE_CACHE": _nearest(cache_folder()), "LOREBASE_HOME": _nearest(home_folder())}
+    places = {"LOREBASE_CACHE": _nearest(cache_path()), "LOREBASE_HOME": _nearest(home_path())}
     for variable, path in {path.stat().st_dev: (variable, path) for variable, path in places.items()}.values():
         free = shutil.disk_usage(path).free
         message = f"{free / 1e9:.1f} GB are free at {path}"

@@ -10,7 +10,7 @@ from api.doctor.findings import Finding, fine, problem, warning
 from api.local.configuration import Configuration, uses_local_neo4j
 from api.local.record import ServiceRecord, service_log
 from graph.errors import BadInput, Forbidden, LorebaseError, NewerFormat, Unauthorized
-from graph.folders import home_folder
+from graph.folders import home_path
 from graph.server.ports import is_loopback
 
 _ANSWER_SECONDS = 30
@@ -34,7 +34,7 @@ def _local_database() -> Finding:
     from graph.server.installation import USERNAME, Installation
     from graph.server.local import LocalNeo4j
 
-    neo4j, installation = LocalNeo4j(home_folder()), Installation(home_folder() / "neo4j")
+    neo4j, installation = LocalNeo4j(home_path()), Installation(home_path() / "neo4j")
     restore = f"restore {installation.password_file}, or move {installation.folder} away to begin with an empty store"
     if os.access(installation.folder / "data", os.F_OK) and not os.access(installation.password_file, os.R_OK):
         return problem("database", "the local Neo4j's password cannot be read", fix=restore)

@@ -7,12 +7,13 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from starlette.routing import Route
 
 from api.faults import invalid
 from api.http.gate import Gate
-from api.http.guard import Guard, problem
+from api.http.guard import Guard, note_failure, problem
 from api.http.metrics import Metrics
-from api.http.observer import Observer, note_failure
+from api.http.observer import Observer
 from api.http.routes import routes
 from api.http.scraping import metrics_routes
 from api.http.webhooks import webhook_routes, webhook_secrets
@@ -34,7 +35,7 @@ def create_app(settings: Settings) -> FastAPI:
         raise
 
     metrics = Metrics()
-    mcp = McpEndpoint(service, gate, observe=metrics.tool_called)
+    mcp = McpEndpoint(service, observe=metrics.tool_called)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -55,14 +56,14 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.service = service
     app.state.metrics = metrics
-    app.include_router(routes(service, gate))
-    app.include_router(metrics_routes(service, gate, metrics))
-    app.include_router(mcp.routes())
-    app.include_router(webhook_routes(service, secrets))
-    app.include_router(entry_routes(settings))
-    app.add_middleware(Guard, gate, rate=settings.rate)
+    routers = [routes(service), metrics_routes(service, gate, metrics), mcp.routes()]
+    routers += [webhook_routes(service, secrets), entry_routes(settings)]
+    for router in routers:
+        app.include_router(router)
+    paths = {each.path for router in routers for each in router.routes if isinstance(each, Route)}
+    app.add_middleware(Guard, gate)
     app.add_middleware(PageFiles)
-    app.add_middleware(Observer, metrics)
+    app.add_middleware(Observer, metrics, paths)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(LorebaseError, _failed)
     return app

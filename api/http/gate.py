@@ -1,57 +1,86 @@
-"""From a request's token to its caller."""
+"""From a request's credential to its caller, whose rate of requests is limited."""
 
 import hmac
-from collections.abc import Mapping
 from urllib.parse import unquote
 
 from pydantic import SecretStr
+from starlette.requests import Request
 
+from api.http.limits import Rate
 from graph.access import Caller
 from graph.errors import BadInput, Unauthorized
-from graph.server.ports import is_loopback
 from graph.settings import Settings
 from graph.store.tokens import TokenStore
 
 _MOST_ACTOR_CHARS = 600
+# The store keeps the admin token's preferences and proposals under this name.
+_ADMIN_USER = "LOREBASE_TOKEN"
 
 
-def check_exposure(settings: Settings, *, has_tokens: bool) -> None:
-    if not is_loopback(settings.host) and settings.token is None and not has_tokens:
+def check_credentials(settings: Settings, tokens: TokenStore | None) -> None:
+    """Refuses to start a service that would let the wrong caller in, or none. A new store has no `tokens`."""
+
+    def is_issued(secret: SecretStr) -> bool:
+        return tokens is not None and tokens.was_issued(secret.get_secret_value().strip())
+
+    if settings.admin_token:
+        if is_issued(settings.admin_token):
+            raise BadInput("LOREBASE_ADMIN_TOKEN is a token that was issued to a client; give the service its own")
+    elif settings.client_token and not is_issued(settings.client_token):
         raise BadInput(
-            f"anyone who reaches {settings.host} could read and write; set LOREBASE_TOKEN, "
+            "LOREBASE_TOKEN is what a client sends, and the service does not take it as its admin token; "
+            "set LOREBASE_ADMIN_TOKEN for that, or unset LOREBASE_TOKEN"
+        )
+    elif not (settings.owner_key or (tokens and tokens.any())):
+        raise BadInput(
+            f"nobody could use a service on {settings.host}; set LOREBASE_ADMIN_TOKEN, "
             "or first run `lorebase token create NAME --role admin`"
         )
 
 
+def bearer_token(request: Request) -> str:
+    if not (header := request.headers.get("authorization")):
+        raise Unauthorized(
+            "this service needs a token; set LOREBASE_TOKEN, or send `Authorization: Bearer TOKEN`. "
+            "`lorebase token show` prints the one for a service of your own"
+        )
+    scheme, _, token = header.partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Unauthorized("send the token as `Authorization: Bearer TOKEN`")
+    return token.strip()
+
+
 class Gate:
     def __init__(self, tokens: TokenStore, settings: Settings) -> None:
+        check_credentials(settings, tokens)
         self._tokens = tokens
         self._settings = settings
-        self._is_open = is_loopback(settings.host) and settings.token is None
-        check_exposure(settings, has_tokens=tokens.any())
+        # Apart, so that no number of strangers pushes a caller's count out.
+        self._callers, self._strangers = Rate(settings.rate), Rate(settings.rate)
 
-    def caller_of(self, headers: Mapping[str, str]) -> Caller:
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        if scheme and (scheme.lower() != "bearer" or not token.strip()):
-            raise Unauthorized("send the token as `Authorization: Bearer TOKEN`")
-        return self.caller(
-            token.strip() or None, unquote(headers.get("lorebase-actor", "anonymous")[:_MOST_ACTOR_CHARS])
-        )
+    def admit(self, request: Request) -> Caller:
+        """A refused request counts against its address, and so never against a caller who shares that."""
+        try:
+            token = bearer_token(request)
+            caller = self._caller(token, request.headers.get("lorebase-actor", "anonymous"))
+        except Unauthorized:
+            self.admit_stranger(request, purpose="refused")
+            raise
+        self._callers.admit(token)
+        return caller
 
-    def caller(self, token: str | None, actor: str) -> Caller:
+    def admit_stranger(self, request: Request, *, purpose: str) -> None:
+        self._strangers.admit(f"{purpose} {request.client.host if request.client else ''}")
+
+    def _caller(self, token: str, actor: str) -> Caller:
         """`actor` is the name that the client gives. It counts only for the owner of a local service."""
-        if token is None:
-            # Otherwise an agent would gain every right by leaving its token out.
-            self._is_open = self._is_open and not self._tokens.any()
-            if not self._is_open:
-                raise Unauthorized("this service needs a token; set LOREBASE_TOKEN")
-            return Caller(actor, actor, anonymous=True)
         if _matches(token, self._settings.owner_key):
-            return Caller(actor, actor)
-        if _matches(token, self._settings.token):
-            return Caller("LOREBASE_TOKEN", "LOREBASE_TOKEN", in_team=True)
+            name = unquote(actor[:_MOST_ACTOR_CHARS])
+            return Caller(name, name)
+        if _matches(token, self._settings.admin_token):
+            return Caller("LOREBASE_ADMIN_TOKEN", _ADMIN_USER, in_team=True)
         return self._tokens.caller(token)
 
 
 def _matches(given: str, secret: SecretStr | None) -> bool:
-    return secret is not None and hmac.compare_digest(given.encode(), secret.get_secret_value().encode())
+    return secret is not None and hmac.compare_digest(given.encode(), secret.get_secret_value().strip().encode())

@@ -1,5 +1,6 @@
 """How much and how often a caller may send. Each limit is checked before the work that it bounds."""
 
+import threading
 import time
 from collections import OrderedDict
 from collections.abc import AsyncIterator
@@ -17,7 +18,7 @@ MAX_VALUES = 2_000_000
 MAX_MEMBERS = 100_000
 IMPORT = "/v1/import"
 WEBHOOKS = "/webhooks/"
-# A body up to this size is read without asking who sent it, and without waiting for room.
+# A body up to this size is read without waiting for room.
 SMALL_BYTES = MB
 _BYTES_BY_PATH = {
     # It goes to disk, after the caller is known to be an admin.
@@ -27,6 +28,9 @@ _BYTES_BY_PATH = {
     "/v1/evolve/judge": MAX_BODY_BYTES,
     # GitHub sends no more. Anyone can make the service read this much, since the signature covers the body.
     WEBHOOKS: 25 * MB,
+    # These two need no token.
+    "/review/entry": MB,
+    "/openapi.json": MB,
 }
 _OTHER_BYTES = 32 * MB
 _BYTES_AT_ONCE = 2 * MAX_BODY_BYTES
@@ -77,14 +81,16 @@ class Rate:
     def __init__(self, per_second: float) -> None:
         self._per_second = per_second
         self._empty_at: OrderedDict[int, float] = OrderedDict()
+        self._lock = threading.Lock()
 
     def admit(self, caller: str) -> None:
         now, key = time.monotonic(), hash(caller)
-        empty_at = max(self._empty_at.pop(key, now), now)
-        is_full = empty_at - now >= _BURST_SECONDS
-        self._empty_at[key] = empty_at if is_full else empty_at + 1 / self._per_second
-        if len(self._empty_at) > _CALLERS_KEPT:
-            self._empty_at.popitem(last=False)
+        with self._lock:
+            empty_at = max(self._empty_at.pop(key, now), now)
+            is_full = empty_at - now >= _BURST_SECONDS
+            self._empty_at[key] = empty_at if is_full else empty_at + 1 / self._per_second
+            if len(self._empty_at) > _CALLERS_KEPT:
+                self._empty_at.popitem(last=False)
         if is_full:
             raise TooMany(f"this service takes {self._per_second:g} requests a second from one caller; slow down")
 

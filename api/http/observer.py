@@ -10,7 +10,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from api.http.guard import problem
+from api.http.guard import note_failure, problem
 from api.http.metrics import OTHER, Metrics
 from api.logs import request_id
 from graph.errors import LorebaseError
@@ -25,7 +25,9 @@ _log = logging.getLogger(__name__)
 
 
 class Observer:
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, metrics: Metrics, paths: set[str]) -> None:
+        """`paths` are those of the routes, to name a request that was refused before it reached its own."""
+        self._paths = paths
         self._app = app
         self._metrics = metrics
 
@@ -50,7 +52,7 @@ class Observer:
         return None
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
-        route = getattr(scope.get("route"), "path", None) or OTHER
+        route = getattr(scope.get("route"), "path", None) or (scope["path"] if scope["path"] in self._paths else OTHER)
         self._metrics.request_answered(route, status=status, seconds=seconds)
         method = scope["method"] if scope["method"] in HTTPMethod.__members__ else OTHER
         fields = {"method": method, "route": route, "status": status, "seconds": round(seconds, 4)}
@@ -62,11 +64,6 @@ class Observer:
         else:
             is_routine = route in _POLLED and status < 400
             _log.log(logging.DEBUG if is_routine else logging.INFO, "request", extra={"fields": fields})
-
-
-def note_failure(scope: Scope, error: Exception) -> None:
-    """For the request's line in the log."""
-    scope["lorebase.failure"] = error
 
 
 def crash(error: Exception) -> LorebaseError:

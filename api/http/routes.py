@@ -1,21 +1,19 @@
 """`POST /v1/<command>` for each command of the table: translation only."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any, get_type_hints
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
-from fastapi import APIRouter, Body, Depends, Header, Response
+from fastapi import APIRouter, Body, Depends, Header, Request, Response
 from fastapi.responses import PlainTextResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, ValidationError
 
 from api.commands import Command, commands
 from api.http.backups import add_backup_routes
-from api.http.gate import Gate
 from api.service import Service
 from graph.access import Caller
-from graph.errors import Importing, Unauthorized
+from graph.errors import Importing
 from graph.wire.base import Problem
 from graph.wire.reads import Answer
 
@@ -27,13 +25,13 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 }
 
 
-async def bearer_token(bearer: Bearer, authorization: Unlisted = "") -> str | None:
-    if authorization and not bearer:
-        raise Unauthorized("send the token as `Authorization: Bearer TOKEN`")
-    return bearer.credentials if bearer else None
+async def _caller(request: Request, _bearer: Bearer, _actor: Actor = "anonymous") -> Caller:
+    """The guard has checked the two headers, which stand here for the OpenAPI document."""
+    caller: Caller = request.state.caller
+    return caller
 
 
-def routes(service: Service, gate: Gate) -> APIRouter:
+def routes(service: Service) -> APIRouter:
     router = APIRouter(responses=_PROBLEMS)
 
     @router.get("/healthz")
@@ -49,19 +47,16 @@ def routes(service: Service, gate: Gate) -> APIRouter:
             service.store.ledger.revision()
         return {"ready": True}
 
-    def caller(token: Annotated[str | None, Depends(bearer_token)], actor: Actor = "anonymous") -> Caller:
-        return gate.caller(token, unquote(actor))
-
     for command in commands(service):
-        _add(router, command, caller, service)
-    add_backup_routes(router, service, caller)
+        _add(router, command, service)
+    add_backup_routes(router, service, _caller)
     return router
 
 
-def _add(router: APIRouter, command: Command, identify: Callable[..., Caller], service: Service) -> None:
+def _add(router: APIRouter, command: Command, service: Service) -> None:
     _, request_type, answer_type = get_type_hints(command.run).values()
 
-    def endpoint(caller: Annotated[Caller, Depends(identify)], request: Any, accept: Unlisted = "") -> Response:
+    def endpoint(caller: Annotated[Caller, Depends(_caller)], request: Any, accept: Unlisted = "") -> Response:
         answer = command.run(caller, request)
         headers = _checkout_header(service, request, answer)
         render = command.text if accept.startswith("text/plain") else None

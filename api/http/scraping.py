@@ -1,14 +1,13 @@
 """`GET /metrics`. Its figures count over all repos, so it takes a token for all of them."""
 
 from hashlib import sha256
-from typing import Annotated
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from api.http.gate import Gate
+from api.http.gate import Gate, bearer_token
 from api.http.metrics import Metrics
-from api.http.routes import bearer_token
+from api.http.routes import Bearer
 from api.service import Service
 from graph.access import EVERYTHING
 from graph.errors import BadInput, Unavailable
@@ -21,11 +20,11 @@ def metrics_routes(service: Service, gate: Gate, metrics: Metrics) -> APIRouter:
     admitted: set[bytes] = set()
 
     @router.get("/metrics", response_class=Response)
-    def scrape(token: Annotated[str | None, Depends(bearer_token)]) -> Response:
+    def scrape(request: Request, _bearer: Bearer) -> Response:
         """Metrics in Prometheus's text format."""
-        scraper = sha256((token or "").encode()).digest()
+        scraper = sha256(bearer_token(request).encode()).digest()
         try:
-            caller = gate.caller(token, "prometheus")
+            caller = gate.admit(request)
             caller.require("reader", [EVERYTHING])
             admitted.add(scraper)
             status = service.status(caller, StatusRequest())

@@ -25,7 +25,7 @@ class Configuration:
     @classmethod
     def of_this_shell(cls) -> "Configuration":
         database = [os.environ.get(name, "") for name in _DATABASE_VARIABLES]
-        token = os.environ.get("LOREBASE_TOKEN")
+        token = os.environ.get("LOREBASE_ADMIN_TOKEN")
         webhooks = [os.environ.get(name, "") for name in ("LOREBASE_WEBHOOK_SECRET", "LOREBASE_WEBHOOK_SECRETS")]
         thresholds = sorted(
             f"{name}={value}" for name, value in os.environ.items() if name.startswith("LOREBASE_JOIN_")
@@ -42,8 +42,9 @@ class Configuration:
     def difference_from(self, running: "Configuration") -> str | None:
         """Why a service that runs with `running` will not do, if it will not.
 
-        A shell without a model or a token has no wish about them: an editor and a terminal would otherwise restart the
-        service in turns. A shell without NEO4J_URI does mean the local database: it must not write to another.
+        A shell without a model or an admin token has no wish about them: an editor and a terminal would otherwise
+        restart the service in turns. A shell without NEO4J_URI does mean the local database: it must not write to
+        another.
         """
         if self.code != running.code:
             return "Lorebase's code changed"
@@ -52,7 +53,7 @@ class Configuration:
         if self.model not in (None, running.model):
             return "LOREBASE_MODEL changed"
         if self.token not in (None, running.token):
-            return "LOREBASE_TOKEN changed"
+            return "LOREBASE_ADMIN_TOKEN changed"
         if self.webhooks not in (None, running.webhooks):
             return "the webhook secrets changed"
         if self.thresholds not in (None, running.thresholds):

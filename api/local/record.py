@@ -1,17 +1,17 @@
-"""The record of a home's resident service. Standard library only: every CLI read imports this."""
+"""The records of a home's services. Standard library only: every CLI read imports this."""
 
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from api.local.configuration import Configuration
-from graph.folders import home_folder
+from graph.folders import home_path
 from graph.server.lifelines import holder
 from graph.server.records import read_record, write_private
 
 
 def service_folder() -> Path:
-    return home_folder() / "service"
+    return home_path() / "service"
 
 
 def service_log() -> Path:
@@ -70,5 +70,18 @@ def resident_url() -> str | None:
 
 
 def owner_key_file() -> Path:
-    """Lets this home's commands in once the service asks for tokens. Only the home's owner can read it."""
+    """The credential of this home's owner, who alone can read it."""
     return service_folder() / "owner-key"
+
+
+def listener_lifeline(address: str, port: int) -> Path:
+    """Held by the service of this home that listens there, resident or not."""
+    return service_folder() / "listeners" / f"{address}-{port}"
+
+
+def owner_key_for(address: str, port: int) -> str | None:
+    """None unless a service of this home listens there: no other program may learn the key."""
+    try:
+        return owner_key_file().read_text().strip() if holder(listener_lifeline(address, port)) else None
+    except OSError:
+        return None

@@ -11,9 +11,9 @@ from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
 from api.local.configuration import CODE_ROOT, Configuration, uses_local_neo4j
-from api.local.record import ServiceRecord, service_folder, service_lifeline, service_log, service_record
+from api.local.record import ServiceRecord, service_lifeline, service_log, service_record
 from graph.errors import Unavailable, error_for
-from graph.folders import cache_folder, home_folder
+from graph.folders import cache_folder, home_folder, home_path
 from graph.server.local import LocalNeo4j
 from graph.server.locks import exclusively
 from graph.server.processes import POLL_SECONDS, KnownProcess, detached, log_tail
@@ -68,7 +68,7 @@ def up() -> Running:
 
 def down() -> list[str]:
     """Stops this home's servers, and names those that were running."""
-    if not home_folder().exists():
+    if not home_path().exists():
         return []
     with _lock():
         stopped = {"service": _stop_service(), "neo4j": LocalNeo4j(home_folder()).stop()}
@@ -77,7 +77,7 @@ def down() -> list[str]:
 
 def processes() -> Processes:
     """What runs for this home. Starts nothing and waits for nothing."""
-    record, neo4j = _live_record(), LocalNeo4j(home_folder()).process()
+    record, neo4j = _live_record(), LocalNeo4j(home_path()).process()
     return Processes(
         service=ServerProcess(record.pid, record.url, record.url is not None) if record else None,
         neo4j=ServerProcess(neo4j.process.pid, neo4j.uri, neo4j.phase == "ready") if neo4j else None,
@@ -86,7 +86,7 @@ def processes() -> Processes:
 
 
 def _lock() -> AbstractContextManager[None]:
-    return exclusively(service_folder() / "lock", waiting_for="another command to start or stop Lorebase")
+    return exclusively(home_folder() / "service" / "lock", waiting_for="another command to start or stop Lorebase")
 
 
 def _live_record() -> ServiceRecord | None:
@@ -135,6 +135,7 @@ def _launch(configuration: Configuration) -> KnownProcess:
     command = [sys.executable, "-P", str(CODE_ROOT / "lorebase.py"), "serve", "--resident"]
     env = {**os.environ, "LOREBASE_HOME": str(home_folder()), "LOREBASE_CACHE": str(cache_folder())}
     env.pop("LOREBASE_LLM_KEY", None)  # Only the CLI calls a language model.
+    env.pop("LOREBASE_TOKEN", None)  # A client's credential.
     if configuration.model:
         env["LOREBASE_MODEL"] = configuration.model
     with detached(command, cwd=home_folder(), env=env, log=service_log(), lifeline=service_lifeline()) as process:

@@ -1,10 +1,13 @@
 """Runs the HTTP service: in the foreground for a team, or as the resident process that `up` starts."""
 
+import json
 import logging
 import os
 import secrets
 import socket
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import uvicorn
@@ -12,16 +15,18 @@ from fastapi import FastAPI
 from pydantic import SecretStr
 
 from api.http.app import create_app
-from api.http.gate import check_exposure
+from api.http.gate import check_credentials
 from api.local.configuration import uses_local_neo4j
 from api.local.interpreter import tune_interpreter
-from api.local.record import ServiceRecord, owner_key_file, service_log
+from api.local.record import ServiceRecord, listener_lifeline, owner_key_file, service_log
 from api.local.resident import USUAL_PORT
 from api.logs import start_logging
 from graph.errors import BadInput, LorebaseError, Unavailable
-from graph.folders import home_folder
+from graph.folders import home_folder, home_path
+from graph.server.lifelines import new_lifeline
 from graph.server.local import LocalNeo4j, Neo4jAddress
-from graph.server.ports import LOOPBACK, listen, listen_preferably
+from graph.server.locks import exclusively
+from graph.server.ports import LOOPBACK, is_loopback, listen, listen_preferably
 from graph.server.processes import POLL_SECONDS
 from graph.server.records import write_private
 from graph.settings import Settings
@@ -31,32 +36,56 @@ DRAIN_SECONDS = 10
 
 def serve(*, host: str = LOOPBACK, port: int | None = None, resident: bool = False) -> None:
     """Serves until a signal ends it. Without `port`, a free one stands in for a taken 7690."""
-    app, listener = _prepare_resident(host, port) if resident else _prepare_foreground(host, port)
-    tune_interpreter()
-    logging.getLogger(__name__).info("Lorebase is serving at %s", _url(listener))
-    config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=DRAIN_SECONDS)
-    uvicorn.Server(config).run([listener])
+    with ExitStack() as stack:
+        app, listener = (_prepare_resident if resident else _prepare_foreground)(host, port, stack)
+        tune_interpreter()
+        logging.getLogger(__name__).info("Lorebase is serving at %s", _url(listener))
+        config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=DRAIN_SECONDS)
+        uvicorn.Server(config).run([listener])
 
 
-def _prepare_foreground(host: str, port: int | None) -> tuple[FastAPI, socket.socket]:
+def owner_key() -> SecretStr:
+    """Made once, so that all services of a home take the same one, also after a restart."""
+    file = owner_key_file()
+    with exclusively(home_folder() / "service" / "owner-key.lock", waiting_for="another service to start"):
+        if not (file.exists() and file.read_text().strip()):
+            write_private(file, secrets.token_urlsafe(32))
+        return SecretStr(file.read_text().strip())
+
+
+@contextmanager
+def taking_owner_key(listener: socket.socket) -> Iterator[None]:
+    """Tells this home's commands that they may send the owner's key to this socket."""
+    path = listener_lifeline(*listener.getsockname()[:2])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with new_lifeline(path) as lifeline:
+        lifeline.write(json.dumps({"pid": os.getpid()}).encode())
+        yield
+
+
+def _prepare_foreground(host: str, port: int | None, stack: ExitStack) -> tuple[FastAPI, socket.socket]:
     start_logging()
-    if uses_local_neo4j() and not home_folder().exists():
+    # A team's service has no owner.
+    key = owner_key() if is_loopback(host) and not Settings().admin_token else None
+    if uses_local_neo4j() and not (home_path() / "neo4j").exists():
         # A new store has no tokens, so Neo4j need not be downloaded and started to find that out.
-        check_exposure(Settings(host=host), has_tokens=False)
+        check_credentials(_settings(host, None, key), None)
     local = LocalNeo4j(home_folder()).ensure() if uses_local_neo4j() else None
-    return create_app(_settings(host, local)), _listen(host, port)
+    app, listener = create_app(_settings(host, local, key)), _listen(host, port)
+    if key:
+        stack.enter_context(taking_owner_key(listener))
+    return app, listener
 
 
-def _prepare_resident(host: str, port: int | None) -> tuple[FastAPI, socket.socket]:
+def _prepare_resident(host: str, port: int | None, stack: ExitStack) -> tuple[FastAPI, socket.socket]:
     record = ServiceRecord.load()
     if record is None or record.pid != os.getpid():
         raise BadInput("`serve --resident` is what `lorebase up` runs. Use `lorebase up`, or `lorebase serve`.")
     try:
         start_logging(service_log())
         local, needs = _await_local_neo4j(record.launcher_pid) if uses_local_neo4j() else (None, {})
-        write_private(owner_key_file(), key := secrets.token_urlsafe(32))
-        settings = _settings(host, local).model_copy(update={"owner_key": SecretStr(key)})
-        app, listener = create_app(settings), _listen(host, port)
+        app, listener = create_app(_settings(host, local, owner_key())), _listen(host, port)
+        stack.enter_context(taking_owner_key(listener))
     except LorebaseError as error:
         replace(record, error_code=error.code, error_message=str(error)).save()
         raise
@@ -74,11 +103,12 @@ def _await_local_neo4j(launcher_pid: int) -> tuple[Neo4jAddress, dict[str, int]]
     return address, {str(neo4j.lifeline): server.process.pid}
 
 
-def _settings(host: str, local: Neo4jAddress | None) -> Settings:
+def _settings(host: str, local: Neo4jAddress | None, key: SecretStr | None) -> Settings:
     if local is None:
-        return Settings(host=host)
+        return Settings(host=host, owner_key=key)
     return Settings(
         host=host,
+        owner_key=key,
         neo4j_uri=local.uri,
         neo4j_username=local.username,
         neo4j_password=SecretStr(local.password),

@@ -4,13 +4,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from anyio import to_thread
 from fastapi import APIRouter, Request
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from api.http.gate import Gate
 from api.http.limits import MAX_BODY_BYTES
 from api.mcp.answering import Toolbox
 from api.mcp.server import mcp_server
@@ -23,16 +21,14 @@ from graph.wire.tools import ToolCall, ToolReply
 class McpEndpoint:
     """It keeps no sessions, so any number of agents share it and any replica can answer any call."""
 
-    def __init__(self, service: Service, gate: Gate, *, observe: Callable[..., None]) -> None:
-        self._gate, self._toolbox, self._observe = gate, Toolbox(service), observe
-        # The guard has checked the Host and the Origin, as for every route.
+    def __init__(self, service: Service, *, observe: Callable[..., None]) -> None:
+        self._toolbox, self._observe = Toolbox(service), observe
+        # The guard has asked for a token, which no page of another site can know.
         self.sessions = StreamableHTTPSessionManager(
             mcp_server(self._answer), json_response=True, stateless=True, max_request_body_size=MAX_BODY_BYTES
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
-        request.state.caller = await to_thread.run_sync(self._gate.caller_of, request.headers)
         await self.sessions.handle_request(scope, receive, send)
 
     def routes(self) -> APIRouter:
@@ -41,7 +37,7 @@ class McpEndpoint:
 
         @router.post("/v1/mcp/call", summary="One call of an MCP tool, as `lorebase mcp` relays it.")
         def mcp_call(request: Request, call: ToolCall) -> ToolReply:
-            return self._observed(self._gate.caller_of(request.headers), call)
+            return self._observed(request.state.caller, call)
 
         return router
 

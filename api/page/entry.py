@@ -20,10 +20,11 @@ def entry_code(owner_key: str, *, seconds: int = CODE_SECONDS) -> str:
 
 
 class Entry:
-    """Only a resident service has an owner's key, and a new one at each start. So memory is enough for used codes."""
+    """Used codes are kept in memory, so those from before this service started are refused."""
 
     def __init__(self, owner_key: str | None) -> None:
         self._owner_key = owner_key
+        self._earliest_expiry = int(time.time()) + CODE_SECONDS
         self._used: set[str] = set()
         self._lock = threading.Lock()
 
@@ -32,7 +33,7 @@ class Entry:
         key = self._owner_key
         if key and code.isascii() and hmac.compare_digest(signature, _signature(key, stamp)):
             with self._lock:
-                if time.time() < int(stamp.partition(".")[0]) and stamp not in self._used:
+                if max(time.time(), self._earliest_expiry) <= int(stamp.partition(".")[0]) and stamp not in self._used:
                     self._used.add(stamp)
                     return key
         raise Unauthorized("this link was used already or has expired; run `lorebase review open` again")

@@ -14,6 +14,7 @@ from ingest.data.database import Database, quoted
 
 _AS_SQL = "Reply with only one SQL query that answers the question. If you cannot tell, reply with only UNKNOWN."
 _IN_WORDS = "Answer the question briefly. If you cannot tell, reply with only UNKNOWN."
+_TOKENS = ("LOREBASE_TOKEN", "LOREBASE_ADMIN_TOKEN")
 _FENCED = re.compile(r"```[a-zA-Z]*[ \t]*\r?\n(.*?)```", re.DOTALL)
 
 
@@ -44,7 +45,7 @@ class Agent:
 
     def _run(self, asked: bytes) -> str:
         # An agent that asked Lorebase itself would have the whole memory in every arm.
-        environment = {name: value for name, value in os.environ.items() if name != "LOREBASE_TOKEN"}
+        environment = {name: value for name, value in os.environ.items() if name not in _TOKENS}
         environment["LOREBASE_URL"] = "withheld by lorebase eval"
         pipe = subprocess.PIPE
         try:

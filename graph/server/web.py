@@ -9,13 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from graph.folders import cache_folder
+from graph.folders import cache_path
 from graph.server.jars import BROWSER_VERSION
 
 
 def unpacked_browser() -> Path:
     """What lies in its `browser` folder is served at /browser/, to anyone who reaches the port."""
-    return cache_folder() / f"browser-{BROWSER_VERSION}"
+    return cache_path() / f"browser-{BROWSER_VERSION}"
 
 
 def unpack_browser(jars: Path) -> None:

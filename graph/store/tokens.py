@@ -18,8 +18,11 @@ class TokenStore:
         self._ledger = ledger
 
     def any(self) -> bool:
-        """Revoked ones count: revoking the last token must not open the service to all."""
         return bool(self._database.latest("tokens.any")[0]["found"])
+
+    def was_issued(self, secret: str) -> bool:
+        """Also if it has been revoked."""
+        return bool(self._database.latest("tokens.by_hash", hash=_hash(secret)))
 
     def caller(self, secret: str) -> Caller:
         found = self._database.latest("tokens.by_hash", hash=_hash(secret))
@@ -33,8 +36,6 @@ class TokenStore:
         caller.require("admin", _scopes(info.repos))
         if info.agent and {"reviewer", "admin"} & set(info.roles):
             raise BadInput("an agent's token cannot review, so it cannot have the role reviewer or admin")
-        if caller.anonymous and "admin" not in info.roles:
-            raise BadInput("once a token exists, every request needs one; make the first with --role admin")
         secret = "lore_" + secrets.token_urlsafe(32)
 
         def write(tx: Transaction, revision: int) -> None:

@@ -137,7 +137,7 @@ def test_a_token_that_may_only_read_still_checks(lore, settings, repo, tmp_path)
     lore.index(build_billing(repo))
     base = repo.commit({"other.py": "x = 1\n"})
     head = branch(repo, {"limits.py": BAD})
-    with running_service(settings.model_copy(update={"token": SecretStr("admin")})) as team:
+    with running_service(settings.model_copy(update={"admin_token": SecretStr("admin")})) as team:
         runner = Runner(team, repo, tmp_path)
         try:
             runner.env["LOREBASE_TOKEN"] = team.using("admin").ask("token/create", name="ci", roles=["reader"])["token"]

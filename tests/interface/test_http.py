@@ -10,7 +10,7 @@ from tests.service import running_service
 
 @pytest.fixture
 def http(lore):
-    with httpx.Client(base_url=lore.url, trust_env=False) as client:
+    with httpx.Client(base_url=lore.url, headers=lore.headers, trust_env=False) as client:
         yield client
 
 
@@ -57,18 +57,29 @@ def test_an_upload_is_checked(lore, repo):
             lore.ask(command, repo, **source | fields)
 
 
-@pytest.mark.parametrize("headers", [{"Origin": "https://example.com"}, {"Origin": "null"}, {"Host": "example.com"}])
-def test_a_web_page_cannot_drive_the_service(http, headers):
-    assert http.post("/v1/status", headers=headers).status_code == 403
+@pytest.mark.parametrize("path", ["/v1/status", "/v1/export", "/v1/import", "/v1/token/create", "/v1/mcp/call", "/mcp"])
+def test_the_local_service_answers_nobody_without_a_token(lore, path):
+    assert httpx.post(lore.url + path, trust_env=False).status_code == 401
 
 
-def test_listening_beyond_loopback_needs_a_token(settings):
-    with pytest.raises(BadInput, match="LOREBASE_TOKEN"):
-        create_app(settings.model_copy(update={"host": "0.0.0.0"}))
+def test_a_command_finds_the_key_of_its_own_home_and_sends_it_to_no_other_service(lore, settings, tmp_path):
+    tokenless = lore.using(None)
+    assert tokenless.cli("token", "show").stdout.strip() == lore.token
+    assert "needs a token" in tokenless.cli("status", LOREBASE_HOME=str(tmp_path)).stderr
+    with running_service(settings.model_copy(update={"admin_token": SecretStr("open-sesame")})) as team:
+        assert team.client.credential() is None
 
 
-def test_a_token_once_set_is_required(settings, shop):
-    with running_service(settings.model_copy(update={"token": SecretStr("open-sesame")})) as guarded:
+def test_the_service_takes_no_clients_token_as_its_own(lore, settings):
+    issued = SecretStr(lore.ask("token/create", name="not-the-admin")["token"])
+    lore.ask("token/revoke", name="not-the-admin")
+    for given in ({"client_token": SecretStr("once the admin token")}, {"admin_token": issued}):
+        with pytest.raises(BadInput, match="LOREBASE_ADMIN_TOKEN"):
+            create_app(settings.model_copy(update=given))
+
+
+def test_a_teams_service_takes_its_admin_token(settings, shop):
+    with running_service(settings.model_copy(update={"admin_token": SecretStr("open-sesame")})) as guarded:
         codes = [guarded.cli("status", LOREBASE_TOKEN=token).returncode for token in ("", "wrong", "open-sesame")]
         assert httpx.get(f"{guarded.url}/healthz", trust_env=False).status_code == 200
     assert codes == [2, 2, 0]

@@ -19,7 +19,7 @@ SECRET_WORD = "kumquat"
 @pytest.fixture(scope="module")
 def team(settings, new_repo):
     """A team's service, with an open repo and a closed one whose every text holds the secret word."""
-    with running_service(settings.model_copy(update={"token": SecretStr("bootstrap")})) as service:
+    with running_service(settings.model_copy(update={"admin_token": SecretStr("bootstrap")})) as service:
         admin = service.using("bootstrap")
         public, private = new_repo(), new_repo()
         public.commit(
@@ -51,7 +51,7 @@ def team(settings, new_repo):
                 charge=f"{public.path.name}:pay.py::charge",
             )
         finally:
-            # The other tests' service asks for no token, which it does only while the store has none.
+            # Other tests issue tokens of the same names.
             service.cypher("MATCH (token:Token) DELETE token")
 
 
@@ -64,14 +64,6 @@ def test_tokens_are_hashed_and_revocable(team):
     for caller in (holder, team.anyone):
         with pytest.raises(Unauthorized):
             caller.ask("status")
-
-
-def test_once_a_token_exists_loopback_needs_one_too_and_other_addresses_may_be_served(team, settings):
-    team.person("somebody", "reader")
-    for host in ("127.0.0.1", "0.0.0.0"):
-        # The test's own socket is on loopback, whatever the setting says.
-        with running_service(settings.model_copy(update={"host": host})) as other, pytest.raises(Unauthorized):
-            other.ask("status")
 
 
 @pytest.mark.parametrize(

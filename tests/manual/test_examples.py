@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import uuid
+from itertools import pairwise
 
 import httpx
 import pytest
@@ -120,7 +121,7 @@ class Reader:
         reply = httpx.post(
             f"{self.lore.url}/mcp?repo={self.checkout.name}",
             json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call},
-            headers={"Accept": "application/json, text/event-stream"},
+            headers={"Accept": "application/json, text/event-stream", **self.lore.headers},
         )
         result = reply.json()["result"]
         assert not result.get("isError"), result
@@ -137,7 +138,9 @@ class Reader:
             return output
         if program == "curl":
             url = words[1].replace("http://127.0.0.1:7690", self.lore.url)
-            headers = dict([words[words.index("-H") + 1].split(": ")])
+            typed = [value for flag, value in pairwise(words) if flag == "-H"]
+            token = self.lorebase(["token", "show"], "").strip()
+            headers = dict(each.replace("$(lorebase token show)", token).split(": ") for each in typed)
             assert httpx.post(url, headers=headers, content=self.filled(words[words.index("-d") + 1])).json()["files"]
             self.done += 1
         if program == "pytest":

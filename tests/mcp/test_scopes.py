@@ -12,7 +12,7 @@ LISTING = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
 @pytest.fixture(scope="module")
 def team(settings, new_repo):
-    with running_service(settings.model_copy(update={"token": SecretStr("bootstrap")})) as service:
+    with running_service(settings.model_copy(update={"admin_token": SecretStr("bootstrap")})) as service:
         admin, public, private = service.using("bootstrap"), new_repo(), new_repo()
         public.commit({"pay.py": "def charge():\n    return 1\n"})
         private.commit({"kumquat.py": "def charge():\n    return 'kumquat'\n"})
@@ -22,7 +22,7 @@ def team(settings, new_repo):
         try:
             yield SimpleNamespace(url=service.url, admin=admin, reader=reader, public=public, private=private)
         finally:
-            # The other tests' service asks for no token, which it does only while the store has none.
+            # Other tests issue tokens of the same names.
             service.cypher("MATCH (token:Token) DELETE token")
 
 
@@ -58,4 +58,4 @@ def test_without_a_valid_token_nothing_answers(team, headers):
 
 
 def test_a_page_of_another_origin_is_refused(team):
-    assert httpx.post(f"{team.url}/mcp", json=LISTING, headers={"Origin": "https://example.com"}).status_code == 403
+    assert httpx.post(f"{team.url}/mcp", json=LISTING, headers={"Origin": "https://example.com"}).status_code == 401

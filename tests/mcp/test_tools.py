@@ -26,7 +26,7 @@ def store(lore, new_repo):
 
 @pytest.fixture(scope="module")
 def agent(lore, store):
-    with over_http(f"{lore.url}/mcp?repo={store.name}") as agent:
+    with over_http(f"{lore.url}/mcp?repo={store.name}", token=lore.token) as agent:
         yield agent
 
 
@@ -96,7 +96,7 @@ def test_a_lesson_warns_another_agent_only_after_review(lore, store, agent):
         lesson={"symptom": "A negative total."},
     )
     assert proposed["state"] == "pending"
-    with over_http(f"{lore.url}/mcp?repo={store.name}", mode="legacy") as other:
+    with over_http(f"{lore.url}/mcp?repo={store.name}", token=lore.token, mode="legacy") as other:
         assert "lessons" not in other.ask("impact", id=DISCOUNT)
         lore.ask("review/approve", id=proposed["id"])
         warned = other.ask("impact", id=DISCOUNT)
@@ -145,7 +145,7 @@ def test_no_tool_reviews(agent):
 
 def test_agents_at_once_each_get_their_own_answers(lore, store):
     def work(name):
-        with over_http(f"{lore.url}/mcp?repo={store.name}") as agent:
+        with over_http(f"{lore.url}/mcp?repo={store.name}", token=lore.token) as agent:
             return {agent.ask("resolve", id=name)["name"] for _ in range(3)}
 
     names = ["deliver", "retry_delay", "round_cents", "apply_discount", "formatBadge", "reserve"]

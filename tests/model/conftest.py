@@ -46,6 +46,7 @@ def model(monkeypatch, tmp_path):
 def cli(lore, model, monkeypatch):
     """In this process, since the SDK takes a second to import. Our errors are raised."""
     monkeypatch.setenv("LOREBASE_URL", lore.url)
+    monkeypatch.setenv("LOREBASE_TOKEN", lore.token)
     return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 

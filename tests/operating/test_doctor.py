@@ -140,7 +140,7 @@ def test_a_teams_service_that_is_away_lacks_its_database_or_wants_a_token(
 ):
     monkeypatch.setenv("LOREBASE_URL", f"http://{LOOPBACK}:{closed_port}")
     assert_one(faults(servers.service), "problem service", "LOREBASE_URL")
-    with running_service(settings.model_copy(update={"token": SecretStr("open-sesame")})) as team:
+    with running_service(settings.model_copy(update={"admin_token": SecretStr("open-sesame")})) as team:
         monkeypatch.setenv("LOREBASE_URL", team.url)
         assert_one(faults(servers.service), "problem token", "lorebase token create")
         monkeypatch.setenv("LOREBASE_TOKEN", "open-sesame")
@@ -151,6 +151,7 @@ def test_a_teams_service_that_is_away_lacks_its_database_or_wants_a_token(
 
 def test_a_service_of_another_release(lore, monkeypatch):
     monkeypatch.setenv("LOREBASE_URL", lore.url)
+    monkeypatch.setenv("LOREBASE_TOKEN", lore.token)
     monkeypatch.setattr(checkup, "version", lambda _: "9.9")
     assert_one(faults(servers.service, " version:"), "warning", "9.9")
     monkeypatch.setattr(checkup, "PARSE_FORMAT", 0)
@@ -162,6 +163,7 @@ def test_a_service_of_another_release(lore, monkeypatch):
 def test_an_index_that_is_missing_behind_outdated_or_cut_off(lore, shop, repo, monkeypatch):
     name = repo.path.name
     monkeypatch.setenv("LOREBASE_URL", lore.url)
+    monkeypatch.setenv("LOREBASE_TOKEN", lore.token)
     monkeypatch.chdir(repo.path)
     repo.commit({"a.py": "def one():\n    pass\n"})
     assert_one(faults(servers.service, "this checkout"), "not indexed", "lorebase index .")

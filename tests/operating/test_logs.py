@@ -48,12 +48,12 @@ def line_of(reply, log):
 def test_a_request_has_a_line_under_its_id_without_what_it_said(http, shop, log):
     unknown = http.post("/v1/resolve", params={"q": PRIVATE}, json={"id": PRIVATE, "repo": shop.name})
     refused = http.post("/v1/status", headers={"Authorization": "Bearer lore_secret", "Lorebase-Actor": PRIVATE})
-    guarded = http.post(f"/{PRIVATE}", headers={"Origin": "null"})
+    guarded = http.post(f"/{PRIVATE}", headers={"Authorization": ""})
     found = [line_of(reply, log) for reply in (unknown, refused, guarded)]
     assert [(each["level"], each["route"], each["status"], each.get("error")) for each in found] == [
         ("info", "/v1/resolve", 404, "not_found"),
         ("info", "/v1/status", 401, "unauthorized"),
-        ("info", "other", 403, None),
+        ("info", "other", 401, "unauthorized"),
     ]
     assert "Initech" not in log.read_text() and "lore_secret" not in log.read_text()
 

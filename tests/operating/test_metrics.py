@@ -59,7 +59,7 @@ def test_without_its_database_the_service_is_alive_and_not_ready(lore, http, dat
 
 
 def test_metrics_take_a_token_for_all_repos_and_a_revoked_one_stays_out(settings, shop, database_away):
-    with running_service(settings.model_copy(update={"token": SecretStr("open-sesame")})) as guarded:
+    with running_service(settings.model_copy(update={"admin_token": SecretStr("open-sesame")})) as guarded:
 
         def status(token):
             headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -75,5 +75,5 @@ def test_metrics_take_a_token_for_all_repos_and_a_revoked_one_stays_out(settings
             with database_away(guarded.service):
                 assert list(map(status, (None, narrow, wide, "open-sesame"))) == [401, 503, 503, 200]
         finally:
-            # The other tests' service asks for no token, which it does only while the store has none.
+            # Other tests issue tokens of the same names.
             guarded.cypher("MATCH (token:Token) DELETE token")

@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 
 
 def visit(page, lore, view, **fields):
+    if lore.token:
+        page.add_init_script(f"sessionStorage.setItem('lorebase-token', {lore.token!r})")
     page.goto(f"{lore.url}/review#/{view}?{urlencode(fields)}")
 
 

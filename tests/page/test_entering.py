@@ -6,10 +6,8 @@ from types import SimpleNamespace
 import httpx
 import pytest
 from playwright.sync_api import expect
-from pydantic import SecretStr
 
 from api.cli.review_page import open_page
-from api.local.record import owner_key_file
 from api.page.entry import Entry, entry_code
 from graph.errors import Unauthorized
 from tests.page.browsing import button, claim, shows, visit
@@ -21,8 +19,8 @@ ROLES = ("reader", "reviewer")
 
 @pytest.fixture(scope="module")
 def team(settings, new_repo):
-    with running_service(settings.model_copy(update={"owner_key": SecretStr(OWNER_KEY)})) as service:
-        owner, (ours, theirs) = service.using(OWNER_KEY), (new_repo().path.name for _ in range(2))
+    with running_service(settings) as service:
+        owner, (ours, theirs) = service, (new_repo().path.name for _ in range(2))
         owner.propose(ours, claim("Carts expire."))
         hidden = owner.claim(theirs, "Salaries are secret.")
         owner.propose(theirs, claim("Bonuses are secret."))
@@ -31,7 +29,7 @@ def team(settings, new_repo):
             tokens = {role: each["token"] for role, each in issued.items()}
             yield SimpleNamespace(owner=owner, ours=ours, theirs=theirs, hidden=hidden, tokens=tokens)
         finally:
-            # The other tests' service asks for no token, which it does only while the store has none.
+            # Other tests issue tokens of the same names.
             service.cypher("MATCH (token:Token) DELETE token")
 
 
@@ -41,14 +39,14 @@ def sign_in(page, token):
 
 
 def test_a_reader_needs_a_valid_token_sees_only_its_scopes_and_cannot_decide(page, team):
-    visit(page, team.owner, "queue")
+    visit(page, team.owner.using(None), "queue")
     sign_in(page, "wrong")
     shows(page.get_by_role("alert"), "unknown or was revoked")
     sign_in(page, team.tokens["reader"])
     shows(page.locator(".detail"), "Carts expire.", "Deciding needs the role reviewer")
     assert "secret" not in page.content() and team.theirs not in page.content()
     assert page.locator("main button").count() == 0
-    visit(page, team.owner, "node", id=team.hidden)
+    visit(page, team.owner.using(None), "node", id=team.hidden)
     shows(page.get_by_role("alert"), f"no {team.hidden} in")
     assert "secret" not in page.content()
     button(page, "Sign out").click()
@@ -58,7 +56,7 @@ def test_a_reader_needs_a_valid_token_sees_only_its_scopes_and_cannot_decide(pag
 
 def test_a_reviewers_undo_in_a_team_is_shown_as_not_in_effect(page, team):
     made = team.owner.propose(team.ours, claim("Fees are flat."))["id"]
-    visit(page, team.owner, "queue", item=made)
+    visit(page, team.owner.using(None), "queue", item=made)
     sign_in(page, team.tokens["reviewer"])
     button(page, "Approve").click()
     button(page, "Undo…").click()
@@ -68,18 +66,15 @@ def test_a_reviewers_undo_in_a_team_is_shown_as_not_in_effect(page, team):
     assert team.owner.ask("history", id=made)["events"][-1]["actor"] == "reviewer"
 
 
-def test_review_open_lets_the_owner_in_once_and_a_token_holder_not(page, team, monkeypatch, tmp_path, capsys):
+def test_review_open_lets_the_owner_in_once_and_a_token_holder_not(page, team, monkeypatch, capsys):
     def link():
         open_page(in_browser=False, as_json=True)
         return json.loads(capsys.readouterr().out)["url"]
 
-    monkeypatch.setenv("LOREBASE_HOME", str(tmp_path))
     monkeypatch.setenv("LOREBASE_ACTOR", "李雷")
     monkeypatch.setattr("api.cli.client.resident_url", lambda: team.owner.url)
-    owner_key_file().parent.mkdir()
-    owner_key_file().write_text(OWNER_KEY)
     url = link()
-    assert OWNER_KEY not in url
+    assert team.owner.token not in url
     page.goto(url)
     expect(page.locator("#user")).to_have_text("李雷")
     shows(page.get_by_label("Scope", exact=True), team.theirs)
@@ -107,4 +102,4 @@ def test_only_the_pages_own_files_are_served_without_a_token(team):
             assert "default-src 'none'" in policy and "unsafe" not in policy
         assert http.get("/").headers["Location"] == "review"
         assert http.get("/review/static/%2e%2e/entry.py").status_code == 404
-        assert http.post("/v1/review/list").status_code == 403
+        assert http.post("/v1/review/list").status_code == 401

@@ -43,8 +43,9 @@ def shell_with(variables: dict[str, str]) -> Configuration:
         ({}, {"LOREBASE_MODEL": "a"}, True),
         ({"LOREBASE_MODEL": "a"}, {"LOREBASE_MODEL": "b"}, True),
         ({"LOREBASE_MODEL": "a"}, {}, False),
-        ({}, {"LOREBASE_TOKEN": "t"}, True),
-        ({"LOREBASE_TOKEN": "t"}, {}, False),
+        ({}, {"LOREBASE_ADMIN_TOKEN": "t"}, True),
+        ({}, {"LOREBASE_TOKEN": "t"}, False),
+        ({"LOREBASE_ADMIN_TOKEN": "t"}, {}, False),
     ],
 )
 def test_which_shells_restart_the_service(
@@ -64,7 +65,7 @@ def test_changed_code_restarts_the_service_but_new_bytecode_does_not(code: Path)
 
 
 def test_no_secret_is_recorded() -> None:
-    assert "hunter2" not in repr(shell_with(TEAM_DATABASE | {"LOREBASE_TOKEN": "hunter2"}))
+    assert "hunter2" not in repr(shell_with(TEAM_DATABASE | {"LOREBASE_ADMIN_TOKEN": "hunter2"}))
 
 
 def test_finding_the_service_imports_no_library(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:

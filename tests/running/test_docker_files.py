@@ -54,7 +54,7 @@ def test_ports_are_published_on_loopback_only() -> None:
 
 def test_secrets_have_no_default() -> None:
     assert NEO4J["environment"]["NEO4J_AUTH"].startswith("neo4j/${NEO4J_PASSWORD:?")
-    for secret in ("NEO4J_PASSWORD", "LOREBASE_TOKEN"):
+    for secret in ("NEO4J_PASSWORD", "LOREBASE_ADMIN_TOKEN"):
         assert SERVICE["environment"][secret].startswith(f"${{{secret}:?")
 
 

@@ -177,8 +177,27 @@ def test_a_killed_neo4j_returns_on_another_port_with_its_data(shell: Shell, data
         assert len(driver.execute_query("MATCH (n:Survivor) DELETE n RETURN 1").records) == 1
 
 
-def test_a_new_token_restarts_the_service_and_a_shell_without_it_does_not(shell: Shell) -> None:
-    assert "LOREBASE_TOKEN changed" in shell.run("up", LOREBASE_TOKEN="a long random string").stderr
+def test_a_clients_token_never_becomes_the_services(shell: Shell) -> None:
+    issued = shell.run("token", "create", "a-reader", "--role", "reader").stdout.split()[-1]
+    kill(pids()[0])
+    assert "lacks the role admin" in shell.run("token", "list", LOREBASE_TOKEN=issued, expect=2).stderr
+    started = pids()
+    shell.run("token", "revoke", "a-reader")
+    assert "or unset it" in shell.run("token", "list", LOREBASE_TOKEN=issued, expect=2).stderr
+    assert pids() == started
+
+
+def test_the_local_service_and_its_home_are_closed_to_other_users(shell: Shell) -> None:
+    shell.home.chmod(0o755)  # As an earlier release left it.
+    url = shell.json("up")["url"]
+    assert shell.home.stat().st_mode & 0o777 == 0o700
+    headers = {"Authorization": f"Bearer {shell.run('token', 'show').stdout.strip()}"}
+    assert httpx.post(f"{url}/v1/export", trust_env=False).status_code == 401
+    assert httpx.post(f"{url}/v1/status", headers=headers, trust_env=False, timeout=None).status_code == 200
+
+
+def test_a_new_admin_token_restarts_the_service_and_a_shell_without_it_does_not(shell: Shell) -> None:
+    assert "LOREBASE_ADMIN_TOKEN changed" in shell.run("up", LOREBASE_ADMIN_TOKEN="a long random string").stderr
     guarded = pids()
     shell.run("up")
     assert pids() == guarded
@@ -225,7 +244,8 @@ def test_a_failed_download_leaves_nothing_running(newcomer: Shell, mirror: Mirro
 
 
 def test_serving_other_machines_without_a_token_is_refused_before_anything_starts(newcomer: Shell) -> None:
-    assert "LOREBASE_TOKEN" in newcomer.run("serve", "--host", "0.0.0.0", expect=2).stderr
+    for environment in ({}, {"LOREBASE_TOKEN": "what an earlier release took as the admin token"}):
+        assert "LOREBASE_ADMIN_TOKEN" in newcomer.run("serve", "--host", "0.0.0.0", expect=2, **environment).stderr
     assert not newcomer.home.exists()
 
 

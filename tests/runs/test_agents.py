@@ -5,7 +5,7 @@ from tests.runs.tasks import BRANCH, GREEN, TEST, causes, show, use
 
 
 def test_an_agent_opens_fills_and_closes_a_run_with_feedback(lore, till):
-    with over_http(f"{lore.url}/mcp?repo={till.name}") as agent:
+    with over_http(f"{lore.url}/mcp?repo={till.name}", token=lore.token) as agent:
         run = agent.ask("feedback", run="new", text="Cap the discount", acceptance=[TEST], outcome="")["id"]
         agent.ask("recall", text="apply_discount", run=run)
         agent.ask("feedback", run=run, uses=[use(till.rule)])

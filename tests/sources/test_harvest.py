@@ -168,7 +168,7 @@ def test_a_source_needs_text_or_an_indexed_file(lore, repo):
 
 
 def test_only_a_reviewer_can_send_what_needs_no_review(settings, repo):
-    with running_service(settings.model_copy(update={"token": SecretStr("bootstrap")})) as service:
+    with running_service(settings.model_copy(update={"admin_token": SecretStr("bootstrap")})) as service:
         admin, name = service.using("bootstrap"), repo.path.name
         tokens = {
             role: admin.ask("token/create", name=f"{name}-{role}", roles=[role]) for role in ("ingester", "reader")
@@ -183,7 +183,7 @@ def test_only_a_reviewer_can_send_what_needs_no_review(settings, repo):
             send(service.using(tokens["ingester"]["token"]), repo, source())
             assert concept(admin, repo, "Cart")["status"] == "needs_review"
         finally:
-            # The other tests' service asks for no token, which it does only while the store has none.
+            # Other tests issue tokens of the same names.
             service.cypher("MATCH (token:Token) DELETE token")
 
 

@@ -22,7 +22,11 @@ OPENED = github_event("opened", issue=github_issue())
 @pytest.fixture(scope="module")
 def hooked(settings):
     own = json.dumps({"signed": "whsec_" + b64encode(KEY).decode()})
-    secrets = {"webhook_secret": SecretStr(SHARED), "webhook_secrets": SecretStr(own), "token": SecretStr("closed")}
+    secrets = {
+        "webhook_secret": SecretStr(SHARED),
+        "webhook_secrets": SecretStr(own),
+        "admin_token": SecretStr("closed"),
+    }
     with running_service(settings.model_copy(update=secrets)) as service:
         yield service
 

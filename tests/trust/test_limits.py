@@ -38,7 +38,7 @@ def test_an_oversized_body_is_refused_unread(lore, path, most):
 
 
 def test_a_strangers_large_body_is_not_read_and_a_caller_past_the_rate_is_told_to_wait(settings):
-    with running_service(settings.model_copy(update={"token": SecretStr("sesame"), "rate": 0.05})) as guarded:
+    with running_service(settings.model_copy(update={"admin_token": SecretStr("sesame"), "rate": 0.05})) as guarded:
         assert status_unsent(guarded, "/v1/index", 2 * MB, Authorization="Bearer wrong") == 401
         with httpx.Client(base_url=guarded.url, headers={"Authorization": "Bearer sesame"}, trust_env=False) as http:
             replies = [http.post("/v1/snapshots") for _ in range(20)]
@@ -46,6 +46,23 @@ def test_a_strangers_large_body_is_not_read_and_a_caller_past_the_rate_is_told_t
             assert http.post("/v1/snapshots", headers={"Authorization": "Bearer other"}).status_code == 401
     assert [each.status_code for each in replies[:3]] == [200] * 3
     assert (replies[-1].status_code, replies[-1].headers["Retry-After"]) == (429, "1")
+
+
+def test_the_rate_is_that_of_the_checked_caller(settings):
+    with running_service(settings.model_copy(update={"rate": 0.05})) as slow:
+
+        def statuses(headers):
+            return [
+                httpx.post(f"{slow.url}/v1/snapshots", headers=each, trust_env=False).status_code for each in headers
+            ]
+
+        guesses = statuses({"Authorization": f"Bearer guess-{number}"} for number in range(20))
+        assert (guesses[0], guesses[-1]) == (401, 429)
+        # From the same address, and each time in another spelling and under another name.
+        own = statuses(
+            {"Authorization": f"bearer {' ' * each}{slow.token}", "Lorebase-Actor": f"a{each}"} for each in range(20)
+        )
+        assert (own[0], own[-1]) == (200, 429)
 
 
 def test_the_cli_waits_out_the_rate(lore, monkeypatch):
@@ -71,7 +88,9 @@ def test_the_cli_waits_out_the_rate(lore, monkeypatch):
     ids=["lists", "objects", "wide", "UTF-16"],
 )
 def test_json_is_measured_before_it_is_parsed(lore, path, body, status, message):
-    reply = httpx.post(lore.url + path, content=body, headers={"Content-Type": "application/json"}, trust_env=False)
+    reply = httpx.post(
+        lore.url + path, content=body, headers={"Content-Type": "application/json", **lore.headers}, trust_env=False
+    )
     assert (reply.status_code, message in reply.json()["message"]) == (status, True)
 
 
@@ -126,7 +145,7 @@ with running_service(Settings(embeds=False)) as lore:
         ("index/commits", lambda: start + b'"commits":[' + b",".join([wide(99_000)] * 19) + b"]}"),
         ("locate", lambda: wide(1_900_000)),
     ]:
-        headers = {"Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json", **lore.headers}
         reply = httpx.post(f"{lore.url}/v1/{path}", content=make(), headers=headers, timeout=120, trust_env=False)
         print(reply.status_code, flush=True)
     print(lore.ask("status")["format"] > 0)

@@ -32,7 +32,11 @@ def proxied(settings):
 def test_every_route_answers_503_and_the_service_recovers_by_itself(lore, proxied, shop):
     (service, proxy), question = proxied, {"text": "cart", "repo": shop.name}
     before = service.ask("browse", **question)["items"]
-    with httpx.Client(base_url=service.url, trust_env=False, timeout=120) as http, ThreadPoolExecutor(40) as pool:
+    holder = service.using(service.ask("token/create", name="during-the-outage")["token"])
+    with (
+        httpx.Client(base_url=service.url, headers=holder.headers, trust_env=False, timeout=120) as http,
+        ThreadPoolExecutor(40) as pool,
+    ):
         paths = [path for path in http.get("/openapi.json").json()["paths"] if path.startswith("/v1/")]
         bodies = {"/v1/mcp/call": {"name": "browse", "arguments": {"text": "cart"}}, "/v1/browse": question}
         proxy.is_away = True

@@ -48,8 +48,7 @@ async function view(signal) {
     await enter(actor, code);
     rights = await ask("review/rights", {}, signal);
   } catch (error) {
-    // Under another name than localhost, a request without a token is forbidden.
-    if (!["unauthorized", "forbidden"].includes(error.code)) throw error;
+    if (error.code !== "unauthorized") throw error;
     return signInForm((token() || code) && error);
   }
   showFrame(rights);

@@ -24,7 +24,7 @@ export function signOut() {
   sessionStorage.removeItem(TOKEN);
 }
 
-/** What `lorebase review open` put in the link: the owner's name, and a code if the service has tokens. */
+/** What `lorebase review open` put in the link: the owner's name, and a one-time code. */
 export async function enter(actor, code) {
   if (actor) localStorage.setItem(ACTOR, actor);
   if (code) signIn((await post("review/entry", { code })).token);
