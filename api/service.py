@@ -21,11 +21,9 @@ from graph.govern.vocabulary import ontology_state
 from graph.ids import is_code_id, repo_of
 from graph.render.check.report import report
 from graph.retrieve.across.answer import contracts
-from graph.retrieve.across.held import Held
 from graph.retrieve.browse import browse
 from graph.retrieve.check.answer import check
 from graph.retrieve.chronicle import history
-from graph.retrieve.corpora import Corpora
 from graph.retrieve.embedding import VectorWorker
 from graph.retrieve.gaps import gaps
 from graph.retrieve.impact.answer import impact
@@ -37,9 +35,9 @@ from graph.retrieve.status import status
 from graph.retrieve.traverse import traverse
 from graph.retrieve.wiki import note_unread
 from graph.settings import Settings
+from graph.snapshot.cache import SnapshotCache
 from graph.store.cursors import sync_cursor
 from graph.store.store import Store
-from graph.store.timelines import record_of
 from graph.store.views import checkout_repos, open_view
 from graph.verify.answer import verify
 from graph.wire import access, govern, index, reads
@@ -76,8 +74,8 @@ class Service:
         self._embeds = settings.embeds
         self.store = Store(settings)
         self.vectors = VectorWorker(self.store, Embedder(settings.model, cache=cache_folder()))
-        corpora = Corpora(self.store.database, most_documents=settings.cached_documents)
-        self._sources = Sources(self.store, corpora, self.vectors, Held())
+        corpora = SnapshotCache(self.store, most_documents=settings.cached_documents)
+        self._sources = Sources(self.store, corpora, self.vectors)
         self._indexer = Indexer(self.store, partial(on_new_head, self._sources, Linker(prepare, relink)))
         self.governance = Governance(self._sources)
         self.data = DataService(self.governance.desk, self.reading, settings.join)
@@ -85,8 +83,6 @@ class Service:
         self.following = Following(self._sources)
         with suppress(Importing):
             self.store.ledger.revision()
-        caches = (self._sources.corpora.clear, self._sources.held.clear, self._indexer.forget, record_of.cache_clear)
-        self.store.ledger.on_erasure += [*caches, self.vectors.embedder.clear_cache, self.following.latest.clear]
 
     def start(self) -> None:
         """The work behind answers."""

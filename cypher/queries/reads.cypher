@@ -24,14 +24,6 @@ RETURN version {.*, terms: null} AS version
 MATCH (:Entity {id: $id})-[:HAS_VERSION]->(version) WHERE version.to <= $at[version.timeline]
 RETURN max(version.to) - 1 AS position
 
-// name: text_candidates
-CALL db.index.fulltext.queryNodes('version_text', $lucene, {limit: $limit}) YIELD node
-RETURN collect(node.id) AS ids
-
-// name: timelines_with
-CALL db.index.fulltext.queryNodes('version_text', $lucene) YIELD node
-RETURN collect(DISTINCT node.timeline) AS timelines
-
 // name: edges_out
 // Per node and type: how many there are, and the first $fan_out, certain ones first.
 UNWIND $ids AS id

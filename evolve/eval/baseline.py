@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document, Vocabulary
-from graph.retrieve.postings import Hits, best_places, bm25
+from graph.retrieve.postings import Hits, best_places, bm25, idf
 from graph.retrieve.reading import Reading
 from graph.retrieve.shelves import Shelf
 
@@ -67,7 +67,7 @@ class PlainBm25:
         weights[asked] = list(query.values())
         found = np.flatnonzero(weights[term_ids])
         holders = np.bincount(term_ids[found], minlength=len(weights))
-        weights *= np.log1p((len(names) - holders + 0.5) / (holders + 0.5))
+        weights *= idf(holders, len(names))
         lengths = np.bincount(owners, counts, len(names)).astype(float)
         hits = Hits(owners[found], term_ids[found].astype(np.intp), counts[found].astype(float))
         return [names[place] for place in best_places(bm25(hits, lengths, lengths.mean(), weights[None])[0], _KEPT)]

@@ -1,7 +1,6 @@
 """The merged fix of a run. It follows from the head's history, so a revert or a reopened ticket takes it back."""
 
 import re
-from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -12,6 +11,7 @@ from graph.ids import commit_id
 from graph.retrieve.documents import Document
 from graph.retrieve.lineage import Lineage
 from graph.retrieve.reading import Reading
+from graph.retrieve.shelves import Shelf
 from graph.retrieve.terms import count_terms
 from graph.retrieve.tickets import lapse_of, reverted, ties_of
 from graph.store.task_runs import StoredRun
@@ -111,8 +111,8 @@ class Fixes:
 
     @cached_property
     def _trailers(self) -> dict[str, list[str]]:
-        marks = [array("i", [self._corpus.vocabulary.get(each, -1)]).tobytes() for each in count_terms(TRAILER)]
-        likely = [each for each in self.lineage.history.commits if all(mark in each.term_ids for mark in marks)]
+        order = self.lineage.history.order
+        likely = sorted(self._corpus.having(Shelf.COMMIT, count_terms(TRAILER)), key=lambda each: order[each.past.sha])
         found = defaultdict(list)
         for sha, message in self._messages(likely).items():
             for run_id in _TRAILER.findall(message):

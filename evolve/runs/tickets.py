@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from contextlib import suppress
-from weakref import WeakKeyDictionary
 
 from graph.errors import BadInput, NotFound
 from graph.redaction import redact
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.lookup import look_up
 from graph.retrieve.reading import Reading
+from graph.retrieve.shelves import Shelf
 from graph.retrieve.tickets import fixes_of
 from graph.tickets.references import sole_reference
 from graph.wire.reads import LocateRequest
@@ -18,8 +18,6 @@ from graph.wire.records import Ticket, Tracked
 # A bare `#1` also begins a frame of a stack trace, so a label needs a colon, brackets or a line of its own.
 _LABEL = re.compile(r"\[(\S{2,300})\]|(\S{2,300}?)(?::\s|：|:?[ \t]*(?:\r?\n|$))")
 _TITLE_KEY_CHARS = 60
-
-_titles: WeakKeyDictionary[Corpus, dict[str, list[str]]] = WeakKeyDictionary()
 
 
 def tracked_named(reading: Reading, name: str) -> Tracked | None:
@@ -75,13 +73,14 @@ def _pasted(reading: Reading, text: str) -> str | None:
 
 
 def _by_title(corpus: Corpus) -> dict[str, list[str]]:
-    if (found := _titles.get(corpus)) is None:
+    def make() -> dict[str, list[str]]:
         found = defaultdict(list)
-        for document in corpus.documents.values():
+        for document in corpus.postings(Shelf.TICKET).documents:
             if document.kind == "ticket":
                 found[_title_key(document.name)].append(document.id)
-        _titles[corpus] = found
-    return found
+        return found
+
+    return corpus.derived("tickets by title", make)
 
 
 def _title_key(title: str) -> str:

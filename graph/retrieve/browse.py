@@ -1,7 +1,7 @@
 """Entry points by exact name, words and meaning."""
 
 import posixpath
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from graph.errors import BadInput, NotFound
@@ -12,7 +12,7 @@ from graph.retrieve.excerpts import shortened
 from graph.retrieve.lookup import named_exactly
 from graph.retrieve.names import name_key, units_of
 from graph.retrieve.reading import Reading, StoredVersion, day_of
-from graph.retrieve.search import Query, text_candidates, vector_hits
+from graph.retrieve.search import Query, TextHit, text_hits, vector_hits
 from graph.retrieve.shelves import STATEMENTS, Shelf
 from graph.retrieve.showing import is_current, shown_in
 from graph.retrieve.terms import name_terms
@@ -65,9 +65,7 @@ def browse(reading: Reading, request: BrowseRequest) -> Browsed:
         if request.vectors
         else {}
     )
-    matches = [
-        match for corpus in corpora.values() for match in _matches(reading, corpus, request, query, kinds, cosines)
-    ]
+    matches = _matches(reading, list(corpora.values()), request, query, kinds, cosines)
     # A table or a column stands for the lines of SQL that define it, of which there may be many copies.
     tabular = (record_of(match.document.body) for match in matches if match.document.shelf == Shelf.TABLE)
     defining = {place for each in tabular if isinstance(each, Tabular) for place in each.defined_at if "::" in place}
@@ -108,33 +106,31 @@ def _kinds(reading: Reading, kind: str | None) -> Collection[str]:
 
 def _matches(
     reading: Reading,
-    corpus: Corpus,
+    corpora: Sequence[Corpus],
     request: BrowseRequest,
     query: Query,
     kinds: Collection[str],
     cosines: Mapping[str, float],
 ) -> list[_Match]:
-    exact = _exact(corpus, request.text.strip().strip("`").removesuffix("()"))
-    exact |= {
-        each.id: 1.0 for each in tabular_named(reading, request.text.strip()[:2000]) if each.id in corpus.documents
+    name = request.text.strip().strip("`").removesuffix("()")
+    key = name_key(units_of(name[:200]))
+    exact = {entity_id: share for corpus in corpora for entity_id, share in _exact(corpus, name, key).items()}
+    exact |= {each.id: 1.0 for each in tabular_named(reading, request.text.strip()[:2000])}
+    found = {
+        hit.document.id: hit
+        for shelves in (_CODE, _REST, STATEMENTS, *_APART)
+        for hit in text_hits(corpora, query, shelves=shelves, kinds=kinds, limit=_CANDIDATES + request.limit)
     }
-    ids = exact.keys() | (cosines.keys() & corpus.documents.keys())
-    for shelves in (_CODE, _REST, STATEMENTS, *_APART):
-        found = text_candidates(reading, corpus, query, shelves=shelves, kinds=kinds, limit=_CANDIDATES + request.limit)
-        ids |= {each.id for each in found}
-    if "incident" in kinds:
-        ids |= {each.id for each in text_candidates(reading, corpus, query, shelves=[Shelf.COMMIT], limit=_CANDIDATES)}
-    # An incident that only a ticket tells of is in the full-text index as its commit.
-    commits = [each for each in map(corpus.documents.__getitem__, ids) if each.kind == "commit"]
-    ids |= {fix.id for each in commits if (fix := corpus.history.incidents.get(each.past.sha))}
-    documents = [
-        each for each in map(corpus.documents.__getitem__, sorted(ids)) if _is_wanted(reading, corpus, each, kinds)
-    ]
-    absent = absent_sections(reading, ids)
-    documents = [each for each in documents if each.id not in absent]
+    others = {*exact, *cosines} - found.keys()
+    for corpus in corpora:
+        documents = [corpus.documents[each] for each in others & corpus.documents.keys()]
+        scores = corpus.score(documents, query.weights).tolist()
+        found |= {each.id: TextHit(corpus, each, score) for each, score in zip(documents, scores, strict=True)}
+    absent = absent_sections(reading, [each.id for _, each, _ in found.values() if each.shelf == Shelf.SECTION])
     return [
-        _Match(corpus, each, exact.get(each.id, 0), float(text), _name_overlap(each, query), cosines.get(each.id, 0))
-        for each, text in zip(documents, corpus.score(documents, query.weights), strict=True)
+        _Match(corpus, each, exact.get(each.id, 0), text, _name_overlap(each, query), cosines.get(each.id, 0))
+        for corpus, each, text in found.values()
+        if each.id not in absent and _is_wanted(reading, corpus, each, kinds)
     ]
 
 
@@ -150,13 +146,13 @@ def _is_wanted(reading: Reading, corpus: Corpus, document: Document, kinds: Coll
     return document.kind != "commit" or document.past.sha not in corpus.history.incidents
 
 
-def _exact(corpus: Corpus, text: str) -> dict[str, float]:
+def _exact(corpus: Corpus, text: str, key: str) -> dict[str, float]:
     """An id, a path or a name; half as much for a name in another letter case."""
     exact = {each.id: 0.5 for each in corpus.symbols_by_name.get(text.lower(), [])}
     exact |= {each.id: 1.0 for each in named_exactly(corpus, text)}
     files = corpus.files_by_name.get(posixpath.basename(text), [])
     exact |= {each.id: 1.0 for each in files if f"/{each.path}".endswith(f"/{text}")}
-    exact |= dict.fromkeys(corpus.by_key.get(name_key(units_of(text[:200])), ()), 1.0)
+    exact |= {each.id: 1.0 for each in corpus.by_key.get(key, ())}
     return exact | ({text: 1.0} if text in corpus.documents else {})
 
 

@@ -1,178 +1,216 @@
-"""The documents of one timeline at one position, with their own term statistics.
+"""The snapshot of one timeline at one position: its documents, and all that is derived from them.
 
-Lucene's statistics span every repo and version in the index. Scoring with these instead keeps an answer from
-changing when something else is indexed.
+Term statistics are a snapshot's own, so that an answer does not change when something else is indexed.
 """
 
-import math
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graph.ids import edge_prefix
 from graph.retrieve.documents import Document, Vocabulary
 from graph.retrieve.history import History
-from graph.retrieve.postings import Postings, Scores, bm25
+from graph.retrieve.postings import Places, Postings, Scores, idf
+from graph.retrieve.shelves import Shelf
+from graph.snapshot.memo import Memo, cached_property
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Statistics:
-    documents: int = 0
-    length: int = 0
-    frequencies: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
-
-    def changed(self, documents: Sequence[Document], sign: int) -> "Statistics":
-        counted = np.bincount(Postings(documents).term_ids, minlength=len(self.frequencies)).astype(np.int32) * sign
-        counted[: len(self.frequencies)] += self.frequencies
-        length = sum(document.length for document in documents)
-        return Statistics(self.documents + sign * len(documents), self.length + sign * length, counted)
-
-    def frequency(self, term_id: int | None) -> int:
-        return int(self.frequencies[term_id]) if term_id is not None and term_id < len(self.frequencies) else 0
+Groups = dict[str, list[Document]]
+_EMPTY_SHELF = Postings()
 
 
 class QueryTerms(dict[str, float]):
     """Each term's weight. Its rarity counts `among` all the corpora searched, or a small repo would always lose."""
 
-    among: Sequence["Corpus"] = ()
+    def __init__(self, weights: Mapping[str, float], among: Iterable["Corpus"] = ()) -> None:
+        super().__init__(weights)
+        self._among = frozenset(among)
+        self._ids: dict[Corpus, Places] = {}
+        self._by_id: dict[Corpus, dict[int, str]] = {}
+        self._rarity: dict[tuple[frozenset[Corpus], str], Scores] = {}
+        self._weights: dict[tuple[Corpus, str], dict[str, float]] = {}
+        self._scores: dict[tuple[Corpus, str], Scores] = {}
+
+    def ids(self, corpus: "Corpus") -> Places:
+        """Each term's number in the corpus, or -1."""
+        if corpus not in self._ids:
+            self._ids[corpus] = np.array([corpus.vocabulary.get(term, -1) for term in self], np.intp)
+        return self._ids[corpus]
+
+    def by_id(self, corpus: "Corpus") -> dict[int, str]:
+        if corpus not in self._by_id:
+            self._by_id[corpus] = dict(zip(self.ids(corpus).tolist(), self, strict=True))
+        return self._by_id[corpus]
+
+    def rarity(self, corpus: "Corpus", shelf: str) -> Scores:
+        """Each term's IDF on a shelf, also where the corpus lacks the term."""
+        pool = self._among if corpus in self._among else frozenset([corpus])
+        if (pool, shelf) not in self._rarity:
+            self._rarity[pool, shelf] = self.rarity_over(pool, [shelf])
+        return self._rarity[pool, shelf]
+
+    def rarity_over(self, corpora: Iterable["Corpus"], shelves: Sequence[str]) -> Scores:
+        holders, documents = np.zeros(len(self), np.intp), 0
+        for corpus in corpora:
+            for postings in (each for each in map(corpus.postings, shelves) if each.ids):
+                holders += postings.holders(self.ids(corpus))
+                documents += len(postings.ids)
+        return idf(holders, documents)
+
+    def of_shelf(self, corpus: "Corpus", shelf: str, values: Scores) -> dict[str, float]:
+        """The values of the terms that the shelf has."""
+        holders = corpus.postings(shelf).holders(self.ids(corpus)).tolist()
+        return {term: value for term, value, count in zip(self, values.tolist(), holders, strict=True) if count}
+
+    def weights(self, corpus: "Corpus", shelf: str) -> dict[str, float]:
+        if (corpus, shelf) not in self._weights:
+            self._weights[corpus, shelf] = self.of_shelf(corpus, shelf, self._row(corpus, shelf))
+        return self._weights[corpus, shelf]
+
+    def scores(self, corpus: "Corpus", shelf: str) -> Scores:
+        """BM25 of each document on a shelf."""
+        if (corpus, shelf) not in self._scores:
+            row = self._row(corpus, shelf)
+            self._scores[corpus, shelf] = corpus.postings(shelf).scores(self.ids(corpus), row[None])[0]
+        return self._scores[corpus, shelf]
+
+    def _row(self, corpus: "Corpus", shelf: str) -> Scores:
+        row: Scores = self.rarity(corpus, shelf) * np.fromiter(self.values(), float, len(self))
+        return row
 
 
 class Corpus:
-    """Never changed once made, so that readers need no lock."""
+    """Never changed once made, so that readers need no lock. Each list of documents is in the order of their ids."""
 
-    def __init__(
-        self,
-        timeline: str,
-        position: int = 0,
-        vocabulary: Vocabulary | None = None,
-        documents: Mapping[str, Document] | None = None,
-        statistics: Mapping[str, Statistics] | None = None,
-    ) -> None:
+    def __init__(self, timeline: str) -> None:
         self.timeline = timeline
-        self.position = position
-        self.vocabulary = Vocabulary() if vocabulary is None else vocabulary
-        self.documents = documents or {}
-        self._statistics = statistics or {}
+        self.position = 0
+        self.vocabulary = Vocabulary()
+        self.documents: Mapping[str, Document] = {}
+        self.files: Mapping[str, Document] = {}
+        self.files_by_name: Groups = {}
+        self.symbols_by_path: Groups = {}
+        self.symbols_by_name: Groups = {}  # by the last part of the name, in lower case
+        self.by_summary: Groups = {}
+        self.by_key: Groups = {}
+        self.skipped: list[Document] = []
+        self.unresolved = 0
+        # For whatever else follows from this snapshot. It ends with the snapshot.
+        self.derived = Memo()
+        # For what holds at every position of the timeline, such as what a commit's message says.
+        self.shared = Memo()
         self._postings: dict[str, Postings] = {}
 
     def moved(self, position: int, *, removed: Iterable[str], added: Sequence[Document]) -> "Corpus":
+        """Shares with this one whatever the difference does not touch."""
         documents = dict(self.documents)
         gone = [documents.pop(entity_id) for entity_id in removed]
-        documents.update((document.id, document) for document in added)
-        statistics = dict(self._statistics)
-        for sign, changed in ((-1, gone), (1, added)):
-            for shelf, members in _grouped((document.shelf, document) for document in changed).items():
-                statistics[shelf] = statistics.get(shelf, Statistics()).changed(members, sign)
-        return Corpus(self.timeline, position, self.vocabulary, documents, statistics)
+        added = sorted(added, key=attrgetter("id"))
+        documents.update((each.id, each) for each in added)
 
-    def weights(self, shelf: str, query: Mapping[str, float]) -> dict[str, float]:
+        def regrouped(groups: Groups, keys: Callable[[Document], Iterable[str]]) -> Groups:
+            return _regrouped(groups, _by(keys, gone), _by(keys, added))
+
+        new = Corpus(self.timeline)
+        new.position, new.documents, new.vocabulary, new.shared = position, documents, self.vocabulary, self.shared
+        new.files_by_name = regrouped(self.files_by_name, _file_name)
+        new.files = self._files(gone, added)
+        new.symbols_by_path = regrouped(self.symbols_by_path, lambda each: (each.path,) if each.qualname else ())
+        new.symbols_by_name = regrouped(self.symbols_by_name, _symbol_name)
+        new.by_summary = regrouped(self.by_summary, lambda each: (each.summary_key,) if each.summary_key else ())
+        new.by_key = regrouped(self.by_key, attrgetter("keys"))
+        new.skipped = [each for each in new.files.values() if each.skip]
+        new.unresolved = self.unresolved + sum(e.unresolved for e in added) - sum(e.unresolved for e in gone)
+        left, came = (_grouped((each.shelf, each) for each in side) for side in (gone, added))
+        new._postings = self._postings | {
+            shelf: self.postings(shelf).changed(removed=left.get(shelf, ()), added=came.get(shelf, ()))
+            for shelf in left.keys() | came.keys()
+        }
+        return new
+
+    def postings(self, shelf: str) -> Postings:
+        return self._postings.get(shelf, _EMPTY_SHELF)
+
+    def having(self, shelf: str, terms: Iterable[str]) -> list[Document]:
+        """The documents of a shelf that have all the terms, of which there is at least one."""
+        postings = self.postings(shelf)
+        term_ids = np.array([self.vocabulary.get(term, -1) for term in set(terms)], np.intp)
+        places, counts = np.unique(postings.hits(term_ids).owners, return_counts=True)
+        return [postings.documents[place] for place in places[counts == len(term_ids)].tolist()]
+
+    def weights(self, shelf: str, query: QueryTerms) -> dict[str, float]:
         """Each query term that the shelf has, weighted by its rarity there."""
-        pool = query.among if isinstance(query, QueryTerms) and self in query.among else [self]
-        shelves = [(each.vocabulary, each._statistics[shelf]) for each in pool if shelf in each._statistics]
-        own, documents = self._statistics.get(shelf, Statistics()), sum(each.documents for _, each in shelves)
-        weights = {}
-        for term, weight in query.items():
-            if own.frequency(self.vocabulary.get(term)):
-                count = sum(each.frequency(vocabulary.get(term)) for vocabulary, each in shelves)
-                weights[term] = weight * math.log1p((documents - count + 0.5) / (count + 0.5))
-        return weights
+        return query.weights(self, shelf)
 
-    def holders(self, shelf: str, term: str) -> tuple[int, int]:
-        """How many documents of the shelf have the term, and how many it has."""
-        statistics = self._statistics.get(shelf, Statistics())
-        return statistics.frequency(self.vocabulary.get(term)), statistics.documents
-
-    def score(self, documents: Sequence[Document], query: Mapping[str, float]) -> Scores:
+    def score(self, documents: Sequence[Document], query: QueryTerms) -> Scores:
         """BM25, each document by the statistics of its own shelf."""
         scores = np.zeros(len(documents))
-        for shelf, places in _grouped((each.shelf, place) for place, each in enumerate(documents)).items():
-            scores[places] = self._score_shelf(shelf, [documents[place] for place in places], query)
+        for shelf, rows in _grouped((each.shelf, row) for row, each in enumerate(documents)).items():
+            scores[rows] = query.scores(self, shelf)[self.postings(shelf).places_of(documents[row].id for row in rows)]
         return scores
+
+    def matched(self, document: Document, query: QueryTerms) -> list[str]:
+        """The query's terms that the document has, weightiest first."""
+        terms, weights = query.by_id(self), query.weights(self, document.shelf)
+        shared = terms.keys() & memoryview(document.term_ids).cast("i")
+        return sorted((terms[each] for each in shared), key=lambda term: (-weights[term], term))
 
     def members(self, document: Document) -> list[Document]:
         """The symbols inside a file or a symbol, at any depth."""
-        inside = f"{document.qualname}." if document.qualname else ""
-        return [each for each in self.symbols_by_path.get(document.path, []) if each.qualname.startswith(inside)]
-
-    def matched(self, document: Document, query: Mapping[str, float]) -> list[str]:
-        """The query's terms that the document has, weightiest first."""
-        present = set(np.frombuffer(document.term_ids, np.int32).tolist())
-        shared = {term: weight for term, weight in query.items() if self.vocabulary.get(term) in present}
-        weights = self.weights(document.shelf, shared)
-        return sorted(weights, key=lambda term: (-weights[term], term))
-
-    def _score_shelf(self, shelf: str, documents: Sequence[Document], query: Mapping[str, float]) -> Scores:
-        statistics = self._statistics[shelf]
-        weights, postings = self.weights(shelf, query), Postings(documents)
-        hits = postings.hits([self.vocabulary[term] for term in weights])
-        row = np.array([list(weights.values())], float)
-        scores: Scores = bm25(hits, postings.lengths, statistics.length / max(statistics.documents, 1), row)[0]
-        return scores
-
-    def postings(self, shelf: str) -> Postings:
-        """The whole shelf, by id."""
-        if shelf not in self._postings:
-            self._postings[shelf] = Postings(sorted(self._shelves.get(shelf, ()), key=lambda each: each.id))
-        return self._postings[shelf]
-
-    @cached_property
-    def _shelves(self) -> dict[str, list[Document]]:
-        return _grouped((each.shelf, each) for each in self.documents.values())
-
-    @cached_property
-    def files(self) -> dict[str, Document]:
-        return {each.path: each for each in self.documents.values() if each.kind == "file"}
-
-    @cached_property
-    def files_by_name(self) -> dict[str, list[Document]]:
-        return _grouped((posixpath.basename(path), self.files[path]) for path in sorted(self.files))
+        symbols = self.symbols_by_path.get(document.path, [])
+        inside = f"{document.qualname}."
+        return [each for each in symbols if each.qualname.startswith(inside)] if document.qualname else list(symbols)
 
     @cached_property
     def symbols(self) -> list[Document]:
-        return sorted((each for each in self.documents.values() if each.qualname), key=lambda each: each.id)
-
-    @cached_property
-    def symbols_by_path(self) -> dict[str, list[Document]]:
-        return _grouped((each.path, each) for each in self.symbols)
-
-    @cached_property
-    def symbols_by_name(self) -> dict[str, list[Document]]:
-        """By the last part of the name, in lower case."""
-        return _grouped((each.qualname.rpartition(".")[2].lower(), each) for each in self.symbols)
-
-    @cached_property
-    def by_summary(self) -> dict[str, list[Document]]:
-        return _grouped((each.summary_key, each) for each in self.documents.values() if each.summary_key)
-
-    @cached_property
-    def by_key(self) -> dict[str, list[str]]:
-        return _grouped((key, each.id) for each in self.documents.values() for key in each.keys)
+        return sorted((each for group in self.symbols_by_path.values() for each in group), key=attrgetter("id"))
 
     @cached_property
     def edge_sources(self) -> dict[str, list[str]]:
         """The ids that edges may start at, by how the ids of those edges begin."""
-        moved = (old for each in self.documents.values() for old in each.past.moves[::2])
+        moved = (old for each in self.history.commits for old in each.past.moves[::2])
         return _grouped((edge_prefix(source), source) for source in {*self.documents, *moved})
 
     @cached_property
-    def skipped(self) -> list[Document]:
-        return [self.files[path] for path in sorted(self.files) if self.files[path].skip]
-
-    @cached_property
-    def unresolved(self) -> int:
-        return sum(each.unresolved for each in self.documents.values())
-
-    @cached_property
     def history(self) -> History:
-        return History(self.documents)
+        commits, incidents = (self.postings(shelf).documents for shelf in (Shelf.COMMIT, Shelf.INCIDENT))
+        return History(self.documents, commits, incidents)
+
+    def _files(self, gone: Sequence[Document], added: Sequence[Document]) -> dict[str, Document]:
+        files = dict(self.files)
+        for each in gone:
+            if each.kind == "file":
+                del files[each.path]
+        files.update((each.path, each) for each in added if each.kind == "file")
+        return dict(sorted(files.items()))
+
+
+def _file_name(document: Document) -> tuple[str, ...]:
+    return (posixpath.basename(document.path),) if document.kind == "file" else ()
+
+
+def _symbol_name(document: Document) -> tuple[str, ...]:
+    return (document.qualname.rpartition(".")[2].lower(),) if document.qualname else ()
+
+
+def _by(keys: Callable[[Document], Iterable[str]], documents: Iterable[Document]) -> Groups:
+    return _grouped((key, each) for each in documents for key in keys(each))
+
+
+def _regrouped(groups: Groups, gone: Groups, added: Groups) -> Groups:
+    if not groups or not (gone or added):
+        return groups or added
+    changed = dict(groups)
+    for key in gone.keys() | added.keys():
+        ids = {each.id for each in gone.get(key, ())}
+        members = [each for each in changed.pop(key, ()) if each.id not in ids] + added.get(key, [])
+        if members:
+            changed[key] = sorted(members, key=attrgetter("id"))
+    return changed
 
 
 def _grouped(pairs: Iterable[tuple[str, T]]) -> dict[str, list[T]]:

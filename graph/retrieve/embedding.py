@@ -45,6 +45,7 @@ class VectorWorker:
         self._thread = threading.Thread(target=self._serve, name="vectors", daemon=True)
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "embed", _yield_to_requests)
         self._index_ready = False
+        store.ledger.on_erasure.append(embedder.clear_cache)
 
     def start(self) -> None:
         self._thread.start()

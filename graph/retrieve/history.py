@@ -4,10 +4,10 @@ import heapq
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from graph.retrieve.documents import Document
+from graph.snapshot.memo import cached_property
 
 
 class Origin(NamedTuple):
@@ -25,11 +25,11 @@ def origins_of(incident: Document) -> list[Origin]:
 
 
 class History:
-    def __init__(self, documents: Mapping[str, Document]) -> None:
+    def __init__(self, documents: Mapping[str, Document], commits: list[Document], incidents: list[Document]) -> None:
         self._documents = documents
-        self.commits = list(_oldest_first([each for each in documents.values() if each.kind == "commit"]))
+        self.commits = list(_oldest_first(commits))
         self.order = {commit.past.sha: place for place, commit in enumerate(self.commits)}
-        self.incidents = {each.past.sha: each for each in documents.values() if each.kind == "incident"}
+        self.incidents = {each.past.sha: each for each in incidents}
         self._moves: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
         self._origins: defaultdict[str, set[str]] = defaultdict(set)
         for place, commit in enumerate(self.commits):

@@ -1,6 +1,6 @@
 """The records that one read may see, by id and by what they refer to."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from graph.store.timelines import record_of
 from graph.wire.records import Claim, Concept, OntologyVersion, Record, Relation, Statement, Tombstone
 
 R = TypeVar("R", bound=Record)
+T = TypeVar("T")
 ONTOLOGY_ID = "ontology"
 # Keys besides the ids that a record refers to and its names.
 TIMED, FLAGGED, RETRACTED = "#timed", "#needs_review", "#retracted"
@@ -36,6 +37,12 @@ class Knowledge:
         self.corpora = corpora
         self.moment = moment
 
+    def derived(self, code: Corpus, name: str, make: Callable[[], T], *, as_at: datetime | None) -> T:
+        """What follows from some code and these records, kept with the code's snapshot."""
+        if type(self) is not Knowledge:  # It is that of a write in the making.
+            return make()
+        return code.derived(name, make, given=(as_at, *((key, each.position) for key, each in self.corpora.items())))
+
     def document(self, record_id: str) -> Document | None:
         return next((each.documents[record_id] for each in self.corpora.values() if record_id in each.documents), None)
 
@@ -44,7 +51,7 @@ class Knowledge:
         return record_of(document.body) if document else None
 
     def ids_under(self, key: str) -> list[str]:
-        return sorted(each for corpus in self.corpora.values() for each in corpus.by_key.get(key, ()))
+        return sorted(each.id for corpus in self.corpora.values() for each in corpus.by_key.get(key, ()))
 
     def has(self, key: str) -> bool:
         """Whether a stored record has the key."""

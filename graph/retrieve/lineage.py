@@ -2,10 +2,10 @@
 
 import heapq
 from bisect import bisect_left
-from functools import cached_property
 
 from graph.retrieve.documents import Document
 from graph.retrieve.history import History
+from graph.snapshot.memo import cached_property
 
 _SHORTEST_HASH = 7
 

@@ -1,13 +1,15 @@
-"""One shelf of a corpus as flat arrays, so that a long report is scored against all of it at once."""
+"""The inverted index of one shelf of a corpus, and BM25. All text search and ranking is done with these."""
 
-from collections.abc import Sequence
-from functools import cached_property
-from typing import NamedTuple
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graph.retrieve.documents import Document
+from graph.snapshot.memo import cached_property
 
 Scores = NDArray[np.float64]
 Places = NDArray[np.intp]
@@ -16,7 +18,7 @@ _B = 0.75
 
 
 class Hits(NamedTuple):
-    """Each occurrence of a query's term in a document, in the order of the documents."""
+    """Each occurrence of a query's term in a document."""
 
     owners: Places
     terms: Places  # the term's place in the query
@@ -24,25 +26,93 @@ class Hits(NamedTuple):
 
 
 class Postings:
-    def __init__(self, documents: Sequence[Document]) -> None:
-        self.documents = documents
-        self.lengths = np.array([each.length for each in documents], float)
-        self.term_ids = np.frombuffer(b"".join([each.term_ids for each in documents]), np.int32)
-        self._counts = np.frombuffer(b"".join([each.counts for each in documents]), np.uint8)
-        self._ends = np.cumsum([len(each.counts) for each in documents], dtype=np.intp)
+    """A document's place is its rank by id. Never changed once made."""
+
+    def __init__(self) -> None:
+        self.documents: list[Document] = []
+        self.ids: list[str] = []
+        self.lengths: Scores = np.zeros(0)
+        # The entries of term `t` lie from `_starts[t]` to `_starts[t + 1]`. The last term is one that nothing has.
+        self._starts = np.zeros(2, np.int32)
+        self._owners = np.zeros(0, np.int32)
+        self._counts = np.zeros(0, np.uint8)
+
+    def changed(self, *, removed: Sequence[Document], added: Iterable[Document]) -> "Postings":
+        """Sorts only the entries of the added documents, and merges them into the others."""
+        new = sorted(added, key=attrgetter("id"))
+        gone = self.places_of(each.id for each in removed)
+        stays = np.ones(len(self.ids), bool)
+        stays[gone] = False
+        after = np.array([bisect_left(self.ids, each.id) for each in new], np.intp)
+        new_places = after - np.searchsorted(np.sort(gone), after) + np.arange(len(new))
+        is_old = np.ones(len(self.ids) - len(gone) + len(new), bool)
+        is_old[new_places] = False
+        moved_to = np.full(len(self.ids), -1, np.int32)
+        moved_to[stays] = np.flatnonzero(is_old)
+
+        result = Postings()
+        result.documents = _merged(_objects(self.documents)[stays], _objects(new), is_old).tolist()
+        result.ids = _merged(_objects(self.ids)[stays], _objects([each.id for each in new]), is_old).tolist()
+        result.lengths = _merged(self.lengths[stays], np.array([each.length for each in new], float), is_old)
+
+        new_terms = _term_ids(new)
+        order = new_terms.argsort()
+        new_terms = new_terms[order]
+        width = max(len(self._starts) - 1, int(new_terms.max(initial=0)) + 2)
+        sizes = -np.bincount(_term_ids(removed), minlength=width)
+        sizes[: len(self._starts) - 1] += np.diff(self._starts)
+        is_old = np.ones(sizes.sum() + len(new_terms), bool)
+        is_old[sizes.cumsum()[new_terms] + np.arange(len(new_terms))] = False
+        result._starts = np.append(0, (sizes + np.bincount(new_terms, minlength=width)).cumsum()).astype(np.int32)
+        owners = moved_to.take(self._owners)
+        stays = owners >= 0
+        new_owners = np.repeat(new_places.astype(np.int32), [len(each.counts) for each in new])
+        new_counts = np.frombuffer(b"".join([each.counts for each in new]), np.uint8)
+        result._owners = _merged(owners[stays], new_owners[order], is_old)
+        result._counts = _merged(self._counts[stays], new_counts[order], is_old)
+        return result
+
+    def place(self, entity_id: str) -> int:
+        """Of a document that is on the shelf."""
+        return bisect_left(self.ids, entity_id)
+
+    def places_of(self, ids: Iterable[str]) -> Places:
+        return np.array([bisect_left(self.ids, each) for each in ids], np.intp)
+
+    def holders(self, term_ids: Places) -> Places:
+        """How many documents have each term. A negative id stands for a term that no document has."""
+        return self._spans(term_ids)[1]
+
+    def hits(self, term_ids: Places) -> Hits:
+        """In the order of the terms."""
+        starts, sizes = self._spans(term_ids)
+        entries = spanned(starts, sizes)
+        terms = np.repeat(np.arange(len(sizes)), sizes)
+        return Hits(self._owners.take(entries).astype(np.intp), terms, self._counts.take(entries).astype(float))
+
+    def scores(self, term_ids: Places, weights: Scores) -> Scores:
+        """BM25: for each row of term weights, a score for each document."""
+        return bm25(self.hits(term_ids), self.lengths, self._mean_length, weights)
 
     @cached_property
-    def places(self) -> dict[str, int]:
-        return {each.id: place for place, each in enumerate(self.documents)}
+    def kinds(self) -> NDArray[np.str_]:
+        return np.array([each.kind for each in self.documents], str)
 
-    def hits(self, term_ids: Sequence[int]) -> Hits:
-        """A negative id stands for a term that no document has."""
-        wanted = np.array(term_ids, np.intp)
-        columns = np.zeros(max(wanted.max(initial=0), self.term_ids.max(initial=0)) + 2, np.int32)
-        columns[wanted] = np.arange(1, len(wanted) + 1)
-        found = np.flatnonzero((columns > 0)[self.term_ids])
-        owners = np.searchsorted(self._ends, found, side="right")
-        return Hits(owners, columns[self.term_ids[found]].astype(np.intp) - 1, self._counts[found].astype(float))
+    @cached_property
+    def _mean_length(self) -> float:
+        return float(self.lengths.sum()) / max(len(self.lengths), 1)
+
+    def _spans(self, term_ids: Places) -> tuple[Places, Places]:
+        unknown = len(self._starts) - 2
+        known = np.where((term_ids < 0) | (term_ids > unknown), unknown, term_ids)
+        starts = self._starts[known].astype(np.intp)
+        return starts, self._starts[known + 1] - starts
+
+
+def idf(holders: NDArray[Any], documents: int) -> Scores:
+    """How telling each term is, where `holders` of the documents have it."""
+    rarity: Scores = np.log1p((documents - holders + 0.5) / (holders + 0.5))
+    return rarity
 
 
 def bm25(hits: Hits, lengths: Scores, mean_length: float, weights: Scores) -> Scores:
@@ -59,4 +129,26 @@ def best_places(scores: Scores, count: int) -> list[int]:
     if len(positive) > count > 0:
         high = values >= np.partition(values, -count)[-count]
         positive, values = positive[high], values[high]
-    return [int(place) for place in positive[(-values).argsort(kind="stable")[:count]]]
+    best: list[int] = positive[(-values).argsort(kind="stable")[:count]].tolist()
+    return best
+
+
+def spanned(starts: Places, sizes: Places) -> Places:
+    """All the numbers in some ranges, one range after another."""
+    numbers = np.repeat(starts - (sizes.cumsum() - sizes), sizes)
+    numbers += np.arange(len(numbers))
+    return numbers
+
+
+def _term_ids(documents: Iterable[Document]) -> NDArray[np.int32]:
+    return np.frombuffer(b"".join([each.term_ids for each in documents]), np.int32)
+
+
+def _objects(items: Sequence[object]) -> NDArray[Any]:
+    return np.fromiter(items, object, len(items))
+
+
+def _merged(old: NDArray[Any], new: NDArray[Any], is_old: NDArray[np.bool_]) -> NDArray[Any]:
+    merged = np.empty(len(is_old), old.dtype)
+    merged[is_old], merged[~is_old] = old, new
+    return merged

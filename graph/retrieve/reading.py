@@ -3,19 +3,18 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
 from typing import TypeVar, cast
 
 from graph.errors import LorebaseError
 from graph.ids import commit_id, is_code_id, repo_of
-from graph.retrieve.across.held import Held
-from graph.retrieve.corpora import Corpora
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
 from graph.retrieve.embedding import VectorWorker
 from graph.retrieve.knowledge import Knowledge
 from graph.retrieve.ticket_incidents import with_ticket_incidents
 from graph.retrieve.tombstones import buried_ids, without_buried
+from graph.snapshot.cache import SnapshotCache
+from graph.snapshot.memo import cached_property
 from graph.store.blobs import Blob
 from graph.store.facts import Content
 from graph.store.store import Store
@@ -36,9 +35,8 @@ class Sources:
     """What every read of one service draws on."""
 
     store: Store
-    corpora: Corpora
+    corpora: SnapshotCache
     worker: VectorWorker
-    held: Held
 
 
 class Reading:
@@ -137,7 +135,7 @@ class Reading:
     def blobs(self, documents: Sequence[Document]) -> dict[str, Blob]:
         """The stored text of the file that each document lies in, by the document's id."""
         keys = {each.id: corpus.files[each.path].blob for each in documents if (corpus := self.corpus_of(each.id))}
-        blobs = self.store.blobs.get(filter(None, keys.values())) if keys else {}
+        blobs = self.sources.corpora.blobs(filter(None, keys.values()))
         return {entity_id: blobs[key] if key else Blob("", {}) for entity_id, key in keys.items()}
 
     def complete(self, answer: A) -> A:

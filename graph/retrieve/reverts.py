@@ -1,15 +1,14 @@
 """Which commits of a Step stand reverted. It follows from the Step's history alone, so it is never stored."""
 
 import re
-from array import array
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from weakref import WeakKeyDictionary
 
 from graph.ids import repo_of
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
 from graph.retrieve.lineage import Lineage
+from graph.retrieve.shelves import Shelf
 from graph.retrieve.terms import count_terms
 from graph.store.commits import Commits
 
@@ -26,30 +25,32 @@ _IN_PART = re.compile(
 _PULL_NUMBER = re.compile(r" \([#!]\d+\)$")
 _MERGES_SEARCHED = 200
 
-_cache: WeakKeyDictionary[Corpus, dict[str, str]] = WeakKeyDictionary()
-
 
 def standing_reverts(commits: Commits, corpus: Corpus) -> Mapping[str, str]:
     """The hash of each reverted commit, with that of its revert. A revert that was itself reverted does not count."""
-    if corpus not in _cache:
-        candidates = _mentioning_reverts(corpus)
-        shas = [each.past.sha for each in candidates]
-        messages = commits.messages(repo_of(candidates[0].id), shas) if candidates else {}
-        lineage, reverted = Lineage(corpus.history), dict[str, str]()
-        for revert in reversed(candidates):
-            if revert.past.sha not in reverted:
-                for sha in _undone(commits, lineage, revert, messages[revert.past.sha]):
-                    reverted.update(dict.fromkeys([sha, *lineage.brought_in(sha)], revert.past.sha))
-        _cache[corpus] = reverted
-    return _cache[corpus]
+    return corpus.derived("reverts", lambda: _standing(commits, corpus))
+
+
+def _standing(commits: Commits, corpus: Corpus) -> dict[str, str]:
+    candidates = _mentioning_reverts(corpus)
+    messages = corpus.shared("messages of reverts", dict[str, str])
+    if unread := [each.past.sha for each in candidates if each.past.sha not in messages]:
+        messages |= commits.messages(repo_of(candidates[0].id), unread)
+    lineage, reverted = Lineage(corpus.history), dict[str, str]()
+    for revert in reversed(candidates):
+        if revert.past.sha not in reverted:
+            for sha in _undone(commits, lineage, revert, messages[revert.past.sha]):
+                reverted.update(dict.fromkeys([sha, *lineage.brought_in(sha)], revert.past.sha))
+    return reverted
 
 
 def _mentioning_reverts(corpus: Corpus) -> list[Document]:
     """Oldest first. A merge's message only repeats what the commits in it say."""
-    terms = (corpus.vocabulary.get(term) for term in count_terms("revert reverts reverted 回滚"))
-    marks = [array("i", [term]).tobytes() for term in terms if term is not None]
-    commits = (each for each in corpus.history.commits if len(each.past.parents) == 1)
-    return [each for each in commits if any(mark in each.term_ids for mark in marks)]
+    terms = count_terms("revert reverts reverted 回滚")
+    found = {each.past.sha: each for term in terms for each in corpus.having(Shelf.COMMIT, [term])}
+    return [
+        found[sha] for sha in sorted(found, key=corpus.history.order.__getitem__) if len(found[sha].past.parents) == 1
+    ]
 
 
 def _undone(commits: Commits, lineage: Lineage, revert: Document, message: str) -> Iterator[str]:

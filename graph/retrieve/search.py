@@ -1,18 +1,20 @@
-"""Entry into the graph through the full-text and vector indexes."""
+"""Entry into the graph through the postings in memory and Neo4j's vector index."""
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from embeddings.backend import Vectors
 from embeddings.errors import EmbeddingError
 from graph.retrieve.corpus import Corpus, QueryTerms
 from graph.retrieve.documents import Document
+from graph.retrieve.postings import best_places
 from graph.retrieve.reading import Reading
 from graph.retrieve.terms import count_terms, pieces_of, terms_of, without_cjk, words
-from graph.store.facts import OPEN, position_key, timeline_key
 
-_MOST_LUCENE_TERMS = 96
 _MOST_NEIGHBOURS = 3200
 _MOST_SPELT = 4
 # Below this cosine, unrelated sentences are as near as related ones.
@@ -32,9 +34,8 @@ class Query:
             for piece in pieces_of(word):
                 for term in terms_of(piece)[-1:]:
                     spellings.setdefault(term, piece)
-        weights = QueryTerms((term, 1 + math.log(count)) for term, count in count_terms(text).items())
-        weights.among = tuple(among)
-        return cls(weights, spellings)
+        weights = {term: 1 + math.log(count) for term, count in count_terms(text).items()}
+        return cls(QueryTerms(weights, among), spellings)
 
     def spell(self, terms: Sequence[str]) -> str:
         """An identifier is named only if it matched whole, and then its parts are not."""
@@ -43,43 +44,27 @@ class Query:
         return ", ".join([word for word in spelt if word.lower() not in parts][:_MOST_SPELT])
 
 
-def text_candidates(
-    reading: Reading, corpus: Corpus, query: Query, *, shelves: Sequence[str], limit: int, kinds: Collection[str] = ()
-) -> list[Document]:
-    """Documents that share terms with the query, by id. Lucene's order is not to be used: see `corpus`."""
-    weights: dict[str, float] = {}
-    for shelf in shelves:
-        for term, weight in corpus.weights(shelf, query.weights).items():
-            weights[term] = max(weight, weights.get(term, 0))
-    if not weights:
-        return []
-    chosen = sorted(weights, key=lambda term: (-weights[term], term))[:_MOST_LUCENE_TERMS]
-    lucene = _lucene({term: query.weights[term] for term in chosen}, corpus, shelves, kinds)
-    ids = reading.store.database.read("reads.text_candidates", lucene=lucene, limit=limit)[0]["ids"]
-    return [corpus.documents[entity_id] for entity_id in sorted(set(ids)) if entity_id in corpus.documents]
+class TextHit(NamedTuple):
+    corpus: Corpus
+    document: Document
+    score: float
 
 
-def timelines_with(reading: Reading, shelf: str, text: str) -> list[str]:
-    """Those that have ever had a document with all the terms of `text`, found without loading any."""
-    lucene = " ".join(
-        [f"+shelf:{shelf}", *(f'+terms:"{term}"' for term in list(count_terms(text))[:_MOST_LUCENE_TERMS])]
-    )
-    found = reading.store.database.read("reads.timelines_with", lucene=lucene)[0]["timelines"]
-    return [each for each in found if each in reading.view.at]
-
-
-def _lucene(terms: Mapping[str, float], corpus: Corpus, shelves: Sequence[str], kinds: Collection[str]) -> str:
-    # A term has only letters and digits, so nothing in it can end its quotes.
-    wanted = " ".join(f'terms:"{term}"^{boost:.2f}' for term, boost in terms.items())
-    now, first, last = position_key(corpus.position), position_key(0), position_key(OPEN)
-    filters = [
-        f"timeline_key:{timeline_key(corpus.timeline)}",
-        f"frm_key:[{first} TO {now}]",
-        f"to_key:{{{now} TO {last}]",
-        " ".join(f"shelf:{shelf}" for shelf in shelves),
-        " ".join(f'kind:"{kind}"' for kind in kinds),
-    ]
-    return f"+({wanted}) " + " ".join(f"+({each})^0" for each in filters if each)
+def text_hits(
+    corpora: Iterable[Corpus], query: Query, *, shelves: Sequence[str], limit: int, kinds: Collection[str] = ()
+) -> list[TextHit]:
+    """The documents with the highest BM25 in all the corpora, best first."""
+    searched = [(each, shelf) for each in corpora for shelf in shelves if each.postings(shelf).ids]
+    parts = [query.weights.scores(*each) for each in searched]
+    if kinds:
+        wanted = (np.isin(corpus.postings(shelf).kinds, list(kinds)) for corpus, shelf in searched)
+        parts = [scores * is_wanted for scores, is_wanted in zip(parts, wanted, strict=True)]
+    scores, starts = np.concatenate([[], *parts]), np.cumsum([0, *map(len, parts)])
+    best = np.array(best_places(scores, limit), np.intp)
+    owners = np.searchsorted(starts, best, side="right") - 1
+    documents = [corpus.postings(shelf).documents for corpus, shelf in searched]
+    rows = zip(owners.tolist(), (best - starts[owners]).tolist(), scores[best].tolist(), strict=True)
+    return [TextHit(searched[owner][0], documents[owner][place], score) for owner, place, score in rows]
 
 
 def vector_hits(reading: Reading, corpora: Mapping[str, Corpus], text: str, *, limit: int) -> dict[str, float]:
@@ -129,7 +114,7 @@ def nearest_documents(
         present = {
             each.id: cosine
             for key, cosine in near
-            for each in sorted(corpus.by_summary.get(key, ()), key=lambda each: each.id)
+            for each in corpus.by_summary.get(key, ())
             if tests or not each.is_test
         }
         # The index holds the summaries of all Steps; ask again if those of other Steps crowded these out.

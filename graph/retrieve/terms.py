@@ -46,7 +46,7 @@ def without_cjk(text: str) -> str:
 
 
 class StoredTerms(str):
-    """The form in the full-text index. It keeps its counts, so that a first corpus need not count again."""
+    """The form in the store. It keeps its counts, so that a first corpus need not count again."""
 
     counts: dict[str, int]
 

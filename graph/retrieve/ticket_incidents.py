@@ -1,7 +1,7 @@
 """A repo's corpus with the Incidents that only tickets tell of. All search and ranking then counts them."""
 
 from datetime import datetime
-from weakref import WeakKeyDictionary
+from functools import partial
 
 from graph.retrieve import ticket_keys as keys
 from graph.retrieve.corpus import Corpus
@@ -10,22 +10,26 @@ from graph.retrieve.knowledge import Knowledge
 from graph.retrieve.shelves import Shelf
 from graph.wire.records import Tie, Tracked
 
-_cache: WeakKeyDictionary[Corpus, tuple[list[Document], Corpus]] = WeakKeyDictionary()
-
 
 def with_ticket_incidents(corpus: Corpus, repo: str, knowledge: Knowledge, as_at: datetime | None) -> Corpus:
-    ties = {
-        tie.incident: tie
-        for tie in knowledge.under(keys.incidents_in(repo), Tie)
-        if tie.target in corpus.documents and tie.incident not in corpus.documents and is_founded(knowledge, tie, as_at)
-    }
-    added = [_incident(corpus.documents[tie.target], name, tie) for name, tie in ties.items() if name]
-    if not added:
-        return corpus
-    cached = _cache.get(corpus)
-    if cached is None or cached[0] != added:
-        cached = _cache[corpus] = added, corpus.moved(corpus.position, removed=[], added=added)
-    return cached[1]
+    def find() -> tuple[Document, ...]:
+        ties = {
+            tie.incident: tie
+            for tie in knowledge.under(keys.incidents_in(repo), Tie)
+            if tie.target in corpus.documents and tie.incident not in corpus.documents
+            if is_founded(knowledge, tie, as_at)
+        }
+        return tuple(_incident(corpus.documents[tie.target], name, tie) for name, tie in ties.items() if name)
+
+    def make() -> Corpus | None:
+        if not (added := find()):
+            return None
+        # Most writes of knowledge leave the incidents as they were, and so keep this corpus.
+        given = tuple((each.id, tuple(each.past.touched), tuple(each.past.tests)) for each in added)
+        with_added = partial(corpus.moved, corpus.position, removed=[], added=added)
+        return corpus.derived("with incidents", with_added, given=given)
+
+    return knowledge.derived(corpus, "with the incidents of tickets", make, as_at=as_at) or corpus
 
 
 def is_founded(knowledge: Knowledge, tie: Tie, as_at: datetime | None) -> bool:

@@ -3,13 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from graph.ids import commit_id, is_code_id, repo_of
 from graph.retrieve import ticket_keys as keys
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
-from graph.retrieve.knowledge import Knowledge
 from graph.retrieve.reading import Reading
 from graph.retrieve.reverts import standing_reverts
 from graph.retrieve.ticket_incidents import is_founded
@@ -27,10 +25,6 @@ class FixedTicket(NamedTuple):
 class _Fixes(NamedTuple):
     standing: dict[str, FixedTicket]
     superseded: dict[str, str]
-
-
-_cache: WeakKeyDictionary[Corpus, dict[object, _Fixes]] = WeakKeyDictionary()
-_VIEWS_KEPT = 4
 
 
 def tickets_of(reading: Reading, entity_id: str) -> list[Tracked]:
@@ -123,15 +117,9 @@ def _is_present(reading: Reading, tie: Tie) -> bool:
 
 
 def _fixes(reading: Reading, repo: str) -> _Fixes:
-    if type(reading.knowledge) is not Knowledge:  # It is that of a write in the making.
-        return _gather(reading, repo)
-    known = _cache.setdefault(reading.code(repo), {})
-    key = reading.view.as_at, *((name, each.position) for name, each in reading.knowledge.corpora.items())
-    if (fixes := known.get(key)) is None:
-        if len(known) >= _VIEWS_KEPT:
-            known.clear()
-        fixes = known[key] = _gather(reading, repo)
-    return fixes
+    return reading.knowledge.derived(
+        reading.code(repo), "fixes", lambda: _gather(reading, repo), as_at=reading.view.as_at
+    )
 
 
 def _gather(reading: Reading, repo: str) -> _Fixes:

@@ -1,14 +1,11 @@
 """A repo's corpus without the facts that were retracted. All search and ranking then ignores them."""
 
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
-from graph.ids import commit_id, edge_id, incident_id, repo_of
+from graph.ids import commit_id, edge_id, incident_id, is_edge_id, repo_of
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
 from graph.retrieve.history import Origin, origins_of
-
-_cache: WeakKeyDictionary[Corpus, tuple[frozenset[str], Corpus | None]] = WeakKeyDictionary()
 
 
 def buried_ids(corpus: Corpus, retracted: frozenset[str]) -> set[str]:
@@ -21,28 +18,23 @@ def buried_ids(corpus: Corpus, retracted: frozenset[str]) -> set[str]:
 
 
 def without_buried(corpus: Corpus, retracted: frozenset[str]) -> Corpus:
-    if not retracted:
-        return corpus
-    cached = _cache.get(corpus)
-    if cached is None or cached[0] != retracted:
+    def make() -> Corpus | None:
         buried = buried_ids(corpus, retracted)
         corrected = [each for each in _corrected(corpus, retracted) if each.id not in buried]
         removed = buried | {each.id for each in corrected}
-        # None in place of the corpus itself, which would keep its own key alive.
-        cached = _cache[corpus] = (
-            retracted,
-            corpus.moved(corpus.position, removed=removed, added=corrected) if removed else None,
-        )
-    return cached[1] or corpus
+        # None in place of the corpus itself, which would then be freed only by the garbage collector.
+        return corpus.moved(corpus.position, removed=removed, added=corrected) if removed else None
+
+    return (corpus.derived("without tombstones", make, given=retracted) if retracted else None) or corpus
 
 
 def _corrected(corpus: Corpus, retracted: frozenset[str]) -> Iterator[Document]:
     """Commits and incidents carry a copy of their edges, for ranking."""
-    prefixes = {each[:-16] for each in retracted}
+    prefixes = {each[:-16] for each in retracted if is_edge_id(each)}
     sources = {source for prefix in prefixes for source in corpus.edge_sources.get(prefix, ())}
-    for document in corpus.documents.values():
+    for document in (*corpus.history.commits, *corpus.history.incidents.values()):
         past = document.past
-        if past.sha and (document.id in sources or not sources.isdisjoint(past.moves)):
+        if document.id in sources or not sources.isdisjoint(past.moves):
             edge_type = "FIXED_AT" if document.kind == "incident" else "TOUCHED"
             touched = [each for each in past.touched if edge_id(edge_type, document.id, each) not in retracted]
             pairs = zip(past.moves[::2], past.moves[1::2], strict=True)

@@ -55,6 +55,7 @@ class Indexer:
         self._on_new_head = on_new_head
         self._lock = threading.Lock()
         self._workspaces: OrderedDict[str, Workspace] = OrderedDict()
+        store.ledger.on_erasure.append(self.forget)
 
     def index(self, request: IndexRequest, *, actor: str) -> Indexed:
         tree = tree_of(request)

@@ -30,7 +30,7 @@ _OF_DBT = (".sql", ".yml", ".yaml", ".md", ".csv")
 
 def follow_schemas(tree: Tree) -> Iterator[Work]:
     reading, repo, files = tree.reading, tree.repo, tree.code.files
-    ports = reading.sources.held.ports(reading.store.database, reading.view.steps[repo])
+    ports = reading.sources.corpora.ports(reading.view.steps[repo])
     ends = {
         path: {end.line for end in each.ends if end.kind == "table" and end.role != "maps"}
         for path, each in ports.items()

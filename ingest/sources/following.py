@@ -39,6 +39,7 @@ class Following:
         self._store = sources.store
         self.follows_heads = True  # off for one who calls `align` for other Steps
         self.latest: dict[str, Followed] = {}  # of this process, by repo
+        self._store.ledger.on_erasure.append(self.latest.clear)
         self._retry_at: dict[str, float] = {}
         self._wake = threading.Event()
         self._stopping = threading.Event()

@@ -3,7 +3,6 @@
 import re
 from functools import lru_cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from graph.ids import incident_id, repo_of
 from graph.retrieve.corpus import Corpus
@@ -28,9 +27,6 @@ _TAGGED = re.compile(r"[\[【(]?(?:bug|regression|crash|缺陷)(?: report)?[\]�
 class Repair(NamedTuple):
     fixed_at: list[str]
     tests: list[str]
-
-
-_repairs: WeakKeyDictionary[Commits, dict[object, Repair]] = WeakKeyDictionary()
 
 
 def is_bug(ticket: Delivery) -> bool:
@@ -61,9 +57,9 @@ def changes_product(commit: Document) -> bool:
     return is_fix("fix", [each.partition(":")[2] for each in commit.past.touched])
 
 
-def repair_by(commits: Commits, commit: Document) -> Repair:
+def repair_by(commits: Commits, code: Corpus, commit: Document) -> Repair:
     """What `index` would have stated of it, had its message said that it is a fix."""
-    known, repo = _repairs.setdefault(commits, {}), repo_of(commit.id)
+    known, repo = code.shared("repairs", dict[object, Repair]), repo_of(commit.id)
     # A fuller clone may tell more of the same commit.
     key = commit.id, commit.past.touched, commit.past.symbols
     if key not in known:

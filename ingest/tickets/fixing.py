@@ -110,7 +110,8 @@ class Fixing:
 
     def _incident(self, ticket: Delivery, sha: str) -> dict[str, Any]:
         lineage = self._ground.lineage
-        repair = {} if sha in lineage.history.incidents else repair_by(self._commits, lineage.commit(sha))._asdict()
+        is_known = sha in lineage.history.incidents
+        repair = {} if is_known else repair_by(self._commits, self._corpus, lineage.commit(sha))._asdict()
         return {
             "incident": incident_id(self._ground.repo, sha),
             "surfaced_at": surfaced_in(self._corpus, ticket),

@@ -10,8 +10,8 @@ from graph.retrieve import ticket_keys as keys
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.lineage import Lineage
 from graph.retrieve.reading import Reading
-from graph.retrieve.search import timelines_with
 from graph.retrieve.shelves import Shelf
+from graph.retrieve.terms import count_terms
 from graph.tickets.naming import linked
 from graph.tickets.references import duplicates_named_in
 from graph.wire.records import Ticket, Tie, Tracked
@@ -25,7 +25,7 @@ from ingest.tickets.signs import Ground, signs_by_ticket
 
 def prepare(reading: Reading, repo: str) -> None:
     """Reads what `relink` needs of a repo, which is slow the first time, before the ledger is locked."""
-    read_messages(reading.store.commits, repo, _code(reading, repo).history)
+    read_messages(reading.store.commits, repo, _code(reading, repo))
 
 
 def relink(changes: Changes, repos: Iterable[str]) -> None:
@@ -44,18 +44,16 @@ def repos_concerned(changes: Changes, records: Iterable[Tracked]) -> set[str]:
         found |= {each.scopes[0] for each in changes.under(key, Tracked)}
     found |= {each.repo for record in records for each in changes.under(record.id, Tie)}
     if others := steps.keys() - found:
-        timelines = {
-            each for family in own for each in timelines_with(changes.everything, Shelf.COMMIT, _spelt(family))
-        }
         hashes = {sha for each in records for sha in commits_abroad(each.delivery)}
-        found |= {repo for repo in others if code_timeline(repo) in timelines}
+        found |= {repo for repo in others for family in own if _may_name(changes.everything, repo, family)}
         found |= changes.store.commits.repos_with(others, hashes) if hashes else set()
     return found
 
 
-def _spelt(family: str) -> str:
-    """What every reference to the family has in it."""
-    return "bug" if family in ("tapd", "zentao") else family
+def _may_name(reading: Reading, repo: str, family: str) -> bool:
+    """Whether a commit of the repo has the words that every reference to the family has."""
+    terms = count_terms("bug" if family in ("tapd", "zentao") else family)
+    return not terms or bool(reading.indexed(repo).having(Shelf.COMMIT, terms))
 
 
 def _relink(changes: Changes, repo: str) -> set[str]:
@@ -78,7 +76,7 @@ def _relink(changes: Changes, repo: str) -> set[str]:
 def _ties(changes: Changes, repo: str) -> Iterator[Tie]:
     corpus, commits = _code(changes.everything, repo), changes.store.commits
     lineage, directory = Lineage(corpus.history), Directory(changes, repo)
-    said = read_messages(commits, repo, corpus.history)
+    said = read_messages(commits, repo, corpus)
     ground = Ground(repo, lineage, said, directory, find_landings(lineage, said, directory))
     for landing in ground.landings.values():
         yield from _of_landing(repo, landing)

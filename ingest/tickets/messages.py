@@ -1,12 +1,10 @@
 """What each commit's message says of tickets and pull requests. A message is read once by each service."""
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
-from graph.retrieve.history import History
+from graph.retrieve.corpus import Corpus
 from graph.store.commits import Commits
 from graph.tickets.references import Reference, references_in
 
@@ -26,12 +24,11 @@ class Said(NamedTuple):
 
 
 _NOTHING = Said()
-_cache: WeakKeyDictionary[Commits, defaultdict[str, dict[str, Said]]] = WeakKeyDictionary()
 
 
-def read_messages(commits: Commits, repo: str, history: History) -> Mapping[str, Said]:
+def read_messages(commits: Commits, repo: str, code: Corpus) -> Mapping[str, Said]:
     """By hash, for the commits that name anything."""
-    known = _cache.setdefault(commits, defaultdict(dict))[repo]
+    history, known = code.history, code.shared("references in messages", dict[str, Said])
     unread = [sha for sha in history.order if sha not in known]
     for start in range(0, len(unread), _BATCH):
         known.update(

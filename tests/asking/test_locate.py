@@ -96,7 +96,7 @@ def test_a_dotted_module_leads_to_its_file(lore, shop):
     assert "the report names shop.pricing" in {hit["path"]: hit["reasons"] for hit in files}["shop/pricing.py"]
 
 
-def test_a_long_report_full_of_lucene_operators_is_an_ordinary_query(lore, shop):
+def test_a_long_report_full_of_search_operators_is_an_ordinary_query(lore, shop):
     noise = "".join(f'+(a{n}:"b~2 AND [x TO *] || !y^3 \\ /re{{/ OR NOT terms:* ' for n in range(400))
     report = f"Coupon percent is subtracted twice\n{noise}"
     assert len(report) > 20_000

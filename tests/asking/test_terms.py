@@ -22,5 +22,5 @@ def test_plain_words():
 
 
 @given(st.text())
-def test_no_term_can_break_out_of_a_quoted_lucene_term(text):
+def test_no_term_holds_a_separator(text):
     assert not [term for term in count_terms(text) if term.split() != [term] or set(term) & set('"\\')]

@@ -15,7 +15,7 @@ from pydantic import SecretStr
 from api.http import limits
 from api.http.limits import MB, Room, check_json
 from graph.errors import TooLarge, TooMany
-from graph.retrieve.corpora import Corpora
+from graph.snapshot.cache import SnapshotCache
 from tests.service import running_service
 
 
@@ -166,7 +166,7 @@ def test_the_repo_that_was_asked_longest_ago_leaves_the_cache(lore, shop, repo):
     lore.index(repo)
     small, large = f"code:{repo.path.name}", f"code:{shop.name}"
     for most, stays in ((1000, True), (10, False)):
-        corpora = Corpora(lore.service.store.database, most_documents=most)
+        corpora = SnapshotCache(lore.service.store, most_documents=most)
         first, other = corpora.at(small, 1), corpora.at(large, 1)
         assert corpora.at(large, 1) is other
         assert ((again := corpora.at(small, 1)) is first, again.documents.keys()) == (stays, first.documents.keys())

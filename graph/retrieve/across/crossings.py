@@ -16,7 +16,6 @@ from graph.retrieve.across.services import AllPorts
 from graph.retrieve.across.sites import Connection
 from graph.retrieve.across.system import System
 from graph.retrieve.reading import Reading
-from graph.store.steps import Step
 from graph.wire.records import Observation
 
 # From a caller to the code that gives its route a path. Only a change right there can matter to it.
@@ -44,17 +43,21 @@ class Crossings:
 
 def system_of(reading: Reading) -> System:
     seen, ports = _observations(reading), _ports(reading)
-    basis: list[Step | str] = [
-        *(reading.view.steps[repo] for repo in ports if ports[repo]),
-        *(each.id for each in seen),
-    ]
-    group = ("system", reading.view.caller.actor)
-    return reading.sources.held.once(group, basis, lambda: System(ports, (each.traffic for each in seen)))
+    steps = (reading.view.steps[repo].key for repo in ports if ports[repo])
+    return reading.sources.corpora.derived(
+        ("system", reading.view.caller.repos),
+        lambda: System(ports, (each.traffic for each in seen)),
+        given=frozenset([*steps, *(each.id for each in seen)]),
+    )
 
 
 def crossings(reading: Reading) -> Crossings:
-    basis: list[Step | str] = [*reading.view.steps.values(), *(each.id for each in _observations(reading))]
-    return reading.sources.held.once(("crossings", reading.view.caller.actor), basis, lambda: _joined(reading))
+    given = frozenset(
+        [*(each.key for each in reading.view.steps.values()), *(each.id for each in _observations(reading))]
+    )
+    return reading.sources.corpora.derived(
+        ("crossings", reading.view.caller.repos), lambda: _joined(reading), given=given
+    )
 
 
 def visible(reading: Reading, found: Iterable[Crossing]) -> list[Crossing]:
@@ -67,8 +70,7 @@ def _observations(reading: Reading) -> list[Observation]:
 
 
 def _ports(reading: Reading) -> AllPorts:
-    held, database = reading.sources.held, reading.store.database
-    return {repo: held.ports(database, step) for repo, step in sorted(reading.view.steps.items())}
+    return {repo: reading.sources.corpora.ports(step) for repo, step in sorted(reading.view.steps.items())}
 
 
 def _joined(reading: Reading) -> Crossings:

@@ -2,10 +2,10 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
+from graph.snapshot.memo import cached_property
 from graph.wire.ports import Package, Place, Ports, Surface
 
 _CALL = "("

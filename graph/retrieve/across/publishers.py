@@ -20,21 +20,20 @@ def imports_between(reading: Reading, ports: AllPorts) -> Iterator[Import]:
         for repo, path, each in manifests
         if each and each.name
     }
-    held, steps = reading.sources.held, reading.view.steps
+    cache, steps = reading.sources.corpora, reading.view.steps
     for repo in ports:
         others = [each for each in named.values() if each[0] != repo]
-        names = (
-            held.once(("wanted", repo), [steps[repo]], partial(_wanted_by, reading, repo, ports)) if others else set()
-        )
+        wanted = partial(_wanted_by, reading, repo, ports)
+        names = cache.derived(("wanted", repo), wanted, given=steps[repo].number) if others else set()
         if offered := [each for each in others if normal_name(each[2].name) in names]:
-            basis = [steps[repo], *(steps[each[0]] for each in offered)]
-            yield from held.once(("imports", repo), basis, partial(_joined, reading, repo, ports, offered))
+            given = frozenset([steps[repo].key, *(steps[each[0]].key for each in offered)])
+            yield from cache.derived(("imports", repo), partial(_joined, reading, repo, ports, offered), given=given)
 
 
 def _wanted_by(reading: Reading, repo: str, ports: AllPorts) -> set[str]:
     """The packages that it requires, and those that its imports may name."""
     names = {name for each in ports[repo].values() if each.package for name in each.package.requires}
-    surfaces = reading.sources.held.surfaces(reading.store.database, reading.view.steps[repo])
+    surfaces = reading.sources.corpora.surfaces(reading.view.steps[repo])
     for first in {route.partition("\t")[0] for each in surfaces.values() for route in each.taken}:
         parts = first.split("/")
         names.update("/".join(parts[:length]) for length in range(1, len(parts) + 1))
@@ -42,7 +41,7 @@ def _wanted_by(reading: Reading, repo: str, ports: AllPorts) -> set[str]:
 
 
 def _joined(reading: Reading, repo: str, ports: AllPorts, offered: list[Published]) -> list[Import]:
-    surfaces = partial(reading.sources.held.surfaces, reading.store.database)
+    surfaces = reading.sources.corpora.surfaces
     libraries = [
         Library(other, path, package, reading.indexed(other), surfaces(reading.view.steps[other]), ports[other])
         for other, path, package in offered

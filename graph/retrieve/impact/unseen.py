@@ -20,9 +20,8 @@ def hidden_callers(reading: Reading, starts: Iterable[Document], *, known: Conta
     for repo, name in names if len(names) <= _MOST_NAMES else ():
         corpus = reading.code(repo)
         # The last term is that of the whole name.
-        term = [corpus.vocabulary.get(each, -1) for each in terms_of(name)[-1:]]
-        shelves = map(corpus.postings, (Shelf.SYMBOL, Shelf.TEST_SYMBOL))
-        mentioning = (shelf.documents[place] for shelf in shelves for place in shelf.hits(term).owners)
+        terms = terms_of(name)[-1:]
+        mentioning = (each for shelf in (Shelf.SYMBOL, Shelf.TEST_SYMBOL) for each in corpus.having(shelf, terms))
         if suspects := [each.id for each in mentioning if each.unresolved and each.id not in known]:
             yield (
                 f"{name} may have more callers: unresolved calls lie in {counted(len(suspects), 'other symbol')} "

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
-from graph.retrieve.postings import Hits, Places, Scores
+from graph.retrieve.postings import Hits, Places, Scores, spanned
 from graph.retrieve.shelves import Shelf
 
 # A commit that changes more is a sweep, such as a reformatting, and says nothing of any one place.
@@ -53,12 +52,12 @@ class Incidence:
 
     def joined(self, hits: Hits) -> Hits:
         """The hits in commits' messages, as if each place's messages were one text."""
+        order = hits.owners.argsort(kind="stable")
         voting = self.share > 0
         commit, place = self.commit[voting], self.place[voting]
         sizes = np.bincount(hits.owners, minlength=self._commits)
         counts = sizes[commit]
-        rows = np.repeat((np.cumsum(sizes) - sizes)[commit] - (np.cumsum(counts) - counts), counts)
-        rows += np.arange(len(rows))
+        rows = order[spanned((np.cumsum(sizes) - sizes)[commit], counts)]
         width = int(hits.terms.max(initial=0)) + 1
         keys, pairs = np.unique(np.repeat(place, counts) * width + hits.terms[rows], return_inverse=True)
         weights = np.repeat(self.share[voting], counts) * hits.counts[rows]
@@ -88,13 +87,8 @@ class Changes(NamedTuple):
         return np.maximum(values, values[self.merged_by] / self.branch_size)
 
 
-_made: WeakKeyDictionary[Corpus, Changes] = WeakKeyDictionary()
-
-
 def changes_of(corpus: Corpus) -> Changes:
-    if corpus not in _made:
-        _made[corpus] = _changes(corpus)
-    return _made[corpus]
+    return corpus.derived("changes", lambda: _changes(corpus))
 
 
 def _changes(corpus: Corpus) -> Changes:

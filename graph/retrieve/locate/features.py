@@ -91,7 +91,7 @@ def _shared_columns(clues: Clues, matches: Matches, documents: Sequence[Document
 
 def _term_weights(report: Report, matches: Matches, shelf: Shelf) -> tuple[dict[str, float], dict[str, float]]:
     """Of the title's terms and of all: from 0 for one that every document has to 1 for one that few have."""
-    rarity = matches.rarity[shelf]
+    rarity = matches.rarity(shelf)
     whole = {term: min(rarity[term] / 5, 1) for term in report.query.weights if term in rarity}
     return {term: whole[term] for term in report.title_query.weights if term in whole}, whole
 

@@ -84,7 +84,7 @@ def message_scores(matches: Matches, incidence: Incidence) -> Scores:
     """For the whole report and for its title, BM25 of all the messages of each place's commits as one text."""
     commits = matches.corpus.postings(Shelf.COMMIT)
     lengths = incidence.totals(commits.lengths)
-    hits = incidence.joined(matches.hits[Shelf.COMMIT])
+    hits = incidence.joined(matches.commit_hits)
     mean = lengths[incidence.is_product].sum() / max(incidence.is_product.sum(), 1)
     return bm25(hits, lengths, mean, matches.weights[Shelf.COMMIT][[TELLING, TITLE]])
 
@@ -96,13 +96,13 @@ def _only_best(scores: Scores, count: int) -> Scores:
 
 
 def _nearness(clues: Clues, changes: Changes, meaning: Meaning, fixes: Scores, near: Sequence[Document]) -> Scores:
-    incidents, places = clues.corpus.history.incidents, clues.corpus.postings(Shelf.COMMIT).places
+    incidents, commits = clues.corpus.history.incidents, clues.corpus.postings(Shelf.COMMIT)
     shas = {changes.commits[place].past.sha for place in np.flatnonzero(fixes).tolist()} | {
         each.past.sha for each in near
     }
     found = [incidents[sha] for sha in sorted(shas) if sha in incidents]
     nearness = np.zeros(len(fixes))
-    asked = [places[commit_id(repo_of(each.id), each.past.sha)] for each in found]
+    asked = commits.places_of(commit_id(repo_of(each.id), each.past.sha) for each in found)
     nearness[asked] = meaning.nearness(clues.corpus, found).mean(axis=0)
     return nearness
 
@@ -114,7 +114,7 @@ def _cited(clues: Clues, report: Report, matches: Matches, changes: Changes) -> 
         place = bisect_left(commits, short, key=lambda each: each.past.sha)
         if place < len(commits) and commits[place].past.sha.startswith(short):
             cited[place] = 1
-    terms, hits = list(report.query.weights), matches.hits[Shelf.COMMIT]
+    terms, hits = list(report.query.weights), matches.commit_hits
     for number in list(dict.fromkeys(_NUMBER.findall(report.text)))[:_MOST_CITED]:
         holders = hits.owners[hits.terms == terms.index(number)].tolist() if number in terms else []
         titled = [place for place in holders if number in _NUMBER.findall(commits[place].name)]

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from graph.retrieve.search import Query
 from graph.retrieve.stacks.jvm import frames_apart
 from graph.retrieve.terms import count_terms
 from graph.retrieve.tracebacks import is_frame
+from graph.snapshot.memo import cached_property
 
 # The share of bug reports, on any project, that have each of the commonest terms.
 COMMON_TERMS_FILE = Path(__file__).with_name("common_terms.json")

@@ -10,7 +10,7 @@ from graph.retrieve.documents import Document
 from graph.retrieve.locate.clues import Clues
 from graph.retrieve.locate.report import Report
 from graph.retrieve.locate.words import TELLING, TITLE
-from graph.retrieve.postings import best_places, bm25
+from graph.retrieve.postings import best_places
 from graph.retrieve.reading import Reading
 from graph.retrieve.recall.anchors import distinct, named_concepts
 from graph.retrieve.recall.conditions import Situation
@@ -111,10 +111,8 @@ def _similar_sections(reading: Reading, corpus: Corpus, report: Report) -> list[
     shelf = corpus.postings(Shelf.SECTION)
     if not shelf.documents:
         return []
-    hits = shelf.hits([corpus.vocabulary.get(term, -1) for term in report.query.weights])
-    holders = np.bincount(hits.terms, minlength=len(report.query.weights))
-    weights = report.weights[[TITLE, TELLING]] * np.log((len(shelf.documents) + 1) / (holders + 0.5))
-    scores = bm25(hits, shelf.lengths, shelf.lengths.mean(), weights)
+    terms = report.query.weights
+    scores = shelf.scores(terms.ids(corpus), report.weights[[TITLE, TELLING]] * terms.rarity(corpus, Shelf.SECTION))
     summed = (scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9)).sum(axis=0) / 2
     shares = {shelf.documents[place].id: float(summed[place]) ** 4 for place in best_places(summed, _SECTIONS)}
     sections = (each for each in map(reading.knowledge.get, shares) if isinstance(each, Section))

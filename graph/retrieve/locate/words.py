@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graph.retrieve.corpus import Corpus, QueryTerms
+from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
 from graph.retrieve.locate.report import VIEWS, Report
-from graph.retrieve.postings import Hits, Scores, best_places, bm25
+from graph.retrieve.postings import Scores, best_places
 from graph.retrieve.shelves import Shelf
 
 FILE_SHELVES = (Shelf.SOURCE_FILE, Shelf.TEST_FILE, Shelf.OTHER_FILE)
@@ -19,19 +19,17 @@ class Matches:
     def __init__(self, corpus: Corpus, report: Report) -> None:
         self.corpus = corpus
         self.scores: dict[str, Scores] = {}  # per shelf, a row for each view
-        self.hits: dict[str, Hits] = {}
+        terms = self._terms = report.query.weights
+        self.term_ids = terms.ids(corpus)
         self.weights: dict[str, Scores] = {}
-        self.rarity: dict[str, dict[str, float]] = {}
-        terms = QueryTerms(dict.fromkeys(report.query.weights, 1.0))
-        terms.among = report.query.weights.among
-        term_ids = [corpus.vocabulary.get(term, -1) for term in terms]
         for shelf in (*FILE_SHELVES, *SYMBOL_SHELVES, Shelf.COMMIT):
-            postings = corpus.postings(shelf)
-            rarity = self.rarity[shelf] = corpus.weights(shelf, terms)
-            weights = self.weights[shelf] = report.weights * [rarity.get(term, 0) for term in terms]
-            hits = self.hits[shelf] = postings.hits(term_ids)
-            mean_length = postings.lengths.sum() / max(len(postings.lengths), 1)
-            self.scores[shelf] = bm25(hits, postings.lengths, mean_length, weights)
+            self.weights[shelf] = report.weights * terms.rarity(corpus, shelf)
+            self.scores[shelf] = corpus.postings(shelf).scores(self.term_ids, self.weights[shelf])
+        self.commit_hits = corpus.postings(Shelf.COMMIT).hits(self.term_ids)
+
+    def rarity(self, shelf: str) -> dict[str, float]:
+        """Of the report's terms that the shelf has."""
+        return self._terms.of_shelf(self.corpus, shelf, self._terms.rarity(self.corpus, shelf))
 
     def overall(self, shelf: str) -> Scores:
         """The title and the whole report alike."""
@@ -48,9 +46,9 @@ class Matches:
         """A row for each view, with a column for each document."""
         scores = np.zeros((len(VIEWS), len(documents)))
         for shelf in {each.shelf for each in documents}:
-            places = self.corpus.postings(shelf).places
             columns = [column for column, each in enumerate(documents) if each.shelf == shelf]
-            scores[:, columns] = self.scores[shelf][:, [places[documents[column].id] for column in columns]]
+            places = self.corpus.postings(shelf).places_of(documents[column].id for column in columns)
+            scores[:, columns] = self.scores[shelf][:, places]
         return scores
 
 

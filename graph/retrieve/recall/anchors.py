@@ -10,7 +10,7 @@ from graph.retrieve.locate.mentions import named_files, possible_identifiers
 from graph.retrieve.lookup import named_exactly
 from graph.retrieve.names import name_key, units_of
 from graph.retrieve.reading import Reading
-from graph.retrieve.search import Query, text_candidates, vector_hits
+from graph.retrieve.search import Query, text_hits, vector_hits
 from graph.retrieve.shelves import STATEMENTS
 from graph.retrieve.terms import count_terms
 from graph.wire.records import Concept
@@ -67,7 +67,7 @@ def resembling(reading: Reading, text: str, *, vectors: bool) -> list[Resemblanc
     cosines = vector_hits(reading, corpora, text, limit=_CANDIDATES // 2) if vectors else {}
     found = []
     for corpus in corpora.values():
-        ids = {each.id for each in text_candidates(reading, corpus, query, shelves=STATEMENTS, limit=_CANDIDATES)}
+        ids = {each.document.id for each in text_hits([corpus], query, shelves=STATEMENTS, limit=_CANDIDATES)}
         for document in map(corpus.documents.__getitem__, ids | (cosines.keys() & corpus.documents.keys())):
             coverage = len(corpus.matched(document, query.weights)) / max(len(query.weights), 2)
             found.append(Resemblance(document, cosines.get(document.id, 0), coverage))

@@ -1,6 +1,5 @@
 """How well statements, sections and tables fit a question: by meaning, sentence by sentence, and by rare words."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
 from graph.retrieve.reading import Reading
 from graph.retrieve.recall.passages import telling_sentences
-from graph.retrieve.search import Query, nearest_documents, query_vector, text_candidates, with_vectors
+from graph.retrieve.search import Query, nearest_documents, query_vector, text_hits, with_vectors
 from graph.retrieve.shelves import STATEMENTS, Shelf
 from graph.retrieve.terms import count_terms, without_cjk
 from graph.wire.records import Claim, Concept, Material, Record
@@ -44,7 +43,8 @@ class Question:
         self._corpora = list(reading.statement_corpora.values())
         self._with_vectors = with_vectors(reading, reading.statement_corpora) if vectors else []
         self._vector = query_vector(reading, text) if self._with_vectors else None
-        self.rarity = {term: _rarity(self._corpora, term) for term in self._query.weights}
+        terms = self._query.weights
+        self.rarity = dict(zip(terms, terms.rarity_over(self._corpora, _SHELVES).tolist(), strict=True))
         # A model that left out the Chinese would find all that shares one English word to be the answer.
         is_chinese = len(count_terms(without_cjk(text))) < _LEAST_READ * len(self.rarity)
         if self._vector is not None and is_chinese and not reading.worker.embedder.reads_chinese:
@@ -74,7 +74,7 @@ class Question:
             cosines = nearest_documents(reading, corpus, self._vector, asked=_CANDIDATES, enough=_CANDIDATES / 4)
         ids = {*cosines, *(each.id for each in named if each.id in corpus.documents)}
         for shelves in _GROUPS:
-            ids |= {e.id for e in text_candidates(reading, corpus, self._query, shelves=shelves, limit=_CANDIDATES)}
+            ids |= {each.document.id for each in text_hits([corpus], self._query, shelves=shelves, limit=_CANDIDATES)}
         for document in (corpus.documents[each] for each in ids if corpus.documents[each].shelf in _SHELVES):
             matched = corpus.matched(document, weights)
             rare = sum(self.rarity[term] for term in matched) / (sum(self.rarity.values()) or 1)
@@ -104,12 +104,6 @@ class Question:
             self._vector = None
             return None
         return cosines
-
-
-def _rarity(corpora: Sequence[Corpus], term: str) -> float:
-    counts = [corpus.holders(shelf, term) for corpus in corpora for shelf in _SHELVES]
-    holders, documents = (sum(each[side] for each in counts) for side in (0, 1))
-    return math.log1p((documents - holders + 0.5) / (holders + 0.5))
 
 
 def _best_first(fits: Iterable[Fit]) -> list[Fit]:

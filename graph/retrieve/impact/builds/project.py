@@ -4,12 +4,12 @@ import posixpath
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from graph.retrieve.documents import Document
 from graph.retrieve.impact.kin import Kin, class_of, last_name, member_of
 from graph.retrieve.reading import Reading
+from graph.snapshot.memo import cached_property
 
 
 class Invocation(NamedTuple):

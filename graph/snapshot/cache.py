@@ -1,0 +1,157 @@
+"""The one cache of derived data. A new snapshot is made from the nearest cached one and their difference."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+from cypher.catalog import queries
+from graph.retrieve.corpus import Corpus
+from graph.retrieve.documents import FIELDS, Document
+from graph.snapshot.memo import Memo
+from graph.store.blobs import Blob
+from graph.store.database import Transaction
+from graph.store.steps import Step
+from graph.store.store import Store
+from graph.store.timelines import record_of
+from graph.wire.ports import Ports, Surface
+
+K = TypeVar("K", bound=Hashable)
+T = TypeVar("T")
+_POSITIONS_KEPT = 3
+_TEXT_CHARS_KEPT = 24_000_000
+_VALUES_KEPT = 50_000
+
+
+class _Timeline:
+    """The snapshots of one repo, or of one set of scopes, which share most of their documents."""
+
+    def __init__(self, name: str) -> None:
+        self.empty = Corpus(name)
+        self.snapshots: LRUCache[int, Corpus] = LRUCache(_POSITIONS_KEPT)
+        self.size = 0  # in documents
+        # Held while a difference is read, which adds to the vocabulary that the snapshots share.
+        self.loading = threading.Lock()
+
+
+class _Generation:
+    """All that is cached between two erasures. A load that an erasure overtakes fills one that nobody reads."""
+
+    def __init__(self, most_documents: int) -> None:
+        self.timelines: LRUCache[str, _Timeline] = LRUCache(most_documents, lambda each: min(each.size, most_documents))
+        self.blobs: LRUCache[str, Blob] = LRUCache(_TEXT_CHARS_KEPT, lambda each: min(len(each.text), _TEXT_CHARS_KEPT))
+        self.values: LRUCache[Hashable, Any] = LRUCache(_VALUES_KEPT)
+        self.memo = Memo()
+
+
+class SnapshotCache:
+    def __init__(self, store: Store, *, most_documents: int) -> None:
+        self._store = store
+        self._most_documents = most_documents
+        # Never held during a query or a computation.
+        self._lock = threading.Lock()
+        self._cached = _Generation(most_documents)
+        store.ledger.on_erasure.append(self.clear)
+
+    def clear(self) -> None:
+        self._cached = _Generation(self._most_documents)
+        record_of.cache_clear()
+
+    def at(self, timeline: str, position: int) -> Corpus:
+        """`position` is a published one, whose facts no longer change."""
+        cached = self._cached
+        with self._lock:
+            line = self._timeline(cached, timeline)
+            if corpus := line.snapshots.get(position):
+                return corpus
+        with line.loading:
+            corpus = self._load(line, position)
+            self._keep(cached, line, corpus)
+        return corpus
+
+    def keep(self, corpus: Corpus) -> None:
+        """`corpus` is that of a published position."""
+        cached = self._cached
+        with self._lock:
+            line = self._timeline(cached, corpus.timeline)
+        self._keep(cached, line, corpus)
+
+    def unpublished(self, timeline: str, position: int) -> Corpus:
+        """For the writer of that position. It is not cached, since it may yet be rolled back."""
+        with self._lock:
+            line = self._timeline(self._cached, timeline)
+        with line.loading:
+            return self._load(line, position)
+
+    def blobs(self, keys: Iterable[str]) -> dict[str, Blob]:
+        """A key names a file's content, so all snapshots share these."""
+        return self._through(self._cached.blobs, keys, self._store.blobs.get)
+
+    def values(self, keys: Iterable[K], read: Callable[[list[K]], Mapping[K, T]]) -> dict[K, T]:
+        """Small values that never change under their key. `read` is asked once for all that are missing."""
+        return self._through(self._cached.values, keys, read)
+
+    def derived(self, name: Hashable, make: Callable[[], T], *, given: Hashable) -> T:
+        """For what several timelines decide together, or what is needed without the documents of any."""
+        return self._cached.memo(name, make, given=given)
+
+    def ports(self, step: Step) -> dict[str, Ports]:
+        """By path."""
+        return self._by_path("ports", step, Ports.model_validate_json)
+
+    def surfaces(self, step: Step) -> dict[str, Surface]:
+        return self._by_path("surfaces", step, Surface.model_validate_json)
+
+    def _by_path(self, name: str, step: Step, decode: Callable[[str], T]) -> dict[str, T]:
+        def make() -> dict[str, T]:
+            rows = sorted(self._store.database.read(f"across.{name}", repo=step.repo, position=step.number)[0]["rows"])
+            # Most files are the same from one Step to the next.
+            decoded = self.values(((name, text) for _, text in rows), lambda new: {key: decode(key[1]) for key in new})
+            return {path: decoded[name, text] for path, text in rows}
+
+        return self.derived((name, step.repo), make, given=step.number)
+
+    def _through(
+        self, cache: LRUCache[Any, T], keys: Iterable[K], read: Callable[[list[K]], Mapping[K, T]]
+    ) -> dict[K, T]:
+        wanted = dict.fromkeys(keys)
+        with self._lock:
+            found = {key: cache[key] for key in wanted if key in cache}
+        if missing := [key for key in wanted if key not in found]:
+            found |= (new := read(missing))
+            with self._lock:
+                cache.update(new)
+        return found
+
+    def _timeline(self, cached: _Generation, name: str) -> _Timeline:
+        if (line := cached.timelines.get(name)) is None:
+            line = cached.timelines[name] = _Timeline(name)
+        return line
+
+    def _keep(self, cached: _Generation, line: _Timeline, corpus: Corpus) -> None:
+        with self._lock:
+            line.snapshots[corpus.position] = corpus
+            line.size = max(line.size, len(corpus.documents))
+            # Set again, so that it counts with its new size.
+            cached.timelines[corpus.timeline] = line
+
+    def _load(self, line: _Timeline, position: int) -> Corpus:
+        with self._lock:
+            nearest = min(line.snapshots, key=lambda each: abs(each - position), default=None)
+            base = line.empty if nearest is None else line.snapshots[nearest]
+        if base.position == position:
+            return base
+        after, until = sorted((base.position, position))
+        appeared, vanished = ("opened", "closed") if position > base.position else ("closed", "opened")
+
+        def versions(which: str, fields: list[str], convert: Callable[[list[Any]], T]) -> list[T]:
+            def work(tx: Transaction) -> list[T]:
+                parameters = {"timeline": base.timeline, "after": after, "until": until, "fields": fields}
+                return [convert(row) for (row,) in tx.stream(queries()[f"reads.versions_{which}"], parameters)]
+
+            return self._store.database.reading(work)
+
+        removed = versions(vanished, ["id"], lambda row: str(row[0])) if base.documents else []
+        added = versions(appeared, FIELDS, lambda row: Document.of(row, base.vocabulary))
+        return base.moved(position, removed=removed, added=added)
