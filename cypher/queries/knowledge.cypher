@@ -23,14 +23,7 @@ RETURN version.body AS body
 
 // name: versions_of
 MATCH (:Entity {id: $id})-[:HAS_VERSION]->(version) WHERE version.frm <= $at[version.timeline]
-RETURN version {.timeline, .frm, .to, .body, .signature} AS version ORDER BY version.frm
-
-// name: edges_from
-UNWIND $sources AS source
-MATCH (:Entity {id: source})-[edge]->(target:Entity) WHERE edge.frm <= $at[edge.timeline]
-RETURN source, type(edge) AS type, target.id AS target, edge.confidence AS confidence, edge.timeline AS timeline,
-       edge.frm AS frm, edge.to AS to, edge.via AS via
-ORDER BY frm
+RETURN version {.*, terms: null} AS version ORDER BY version.frm
 
 // name: receipt
 MATCH (receipt:Receipt {key: $key}) RETURN receipt

@@ -106,7 +106,7 @@ class Inquiry:
             return then is not None and then.is_live
         heads = {step.timeline: step.number for step, _ in store.steps.heads(revision)}
         at = {name: number for name, number in heads.items() if name == code_timeline(repo_of(item))}
-        return bool(store.database.read("reads.versions", ids=[item], at=at))
+        return bool(store.versions.at([item], at))
 
     @cached_property
     def _failed(self) -> set[str]:

@@ -101,7 +101,7 @@ class Judge:
             if any(fixes.is_in(sha, read.commit) for sha in fix.commits) if is_known else read.commit != run.commit:
                 continue
             at = {code_timeline(run.repo): read.step}
-            then = [each for (each,) in self._reading.store.database.read("reads.versions", ids=files, at=at)]
+            then = self._reading.store.versions.at(files, at).values()
             unread |= {each["id"]: each["skip"] for each in then if each.get("skip")}
             wanted = sorted(each["id"] for each in then)
             rank = next((place for place, each in enumerate(read.ranking, 1) if each in wanted), None)

@@ -20,6 +20,7 @@ from graph.store.erasures import MARK, Erasure, scrubbed, scrubbed_json, strings
 from graph.store.ledger import Cause
 from graph.store.seals import add_records, resealed
 from graph.store.timelines import record_of
+from graph.store.writes import version_row
 from graph.wire.govern import Erased, EraseRequest
 
 _PAGE = 500
@@ -127,7 +128,7 @@ class _Eraser:
 
     def _of_record(self, body: str) -> dict[str, Any]:
         record = record_of(scrubbed_json(body, self._secret))
-        return dict(content_of(record, lookup_keys(record, all_refs(record))))
+        return version_row(record.id, content_of(record, lookup_keys(record, all_refs(record))))
 
     def _of_code(self, version: Any, lost_terms: set[str]) -> dict[str, Any]:
         cleaned = {key: scrubbed(version[key], self._secret) for key in _TEXT_PROPERTIES if version[key]}

@@ -11,13 +11,14 @@ from graph.retrieve.documents import Document
 from graph.retrieve.excerpts import shortened
 from graph.retrieve.lookup import named_exactly
 from graph.retrieve.names import name_key, units_of
-from graph.retrieve.reading import Reading, StoredVersion, day_of
+from graph.retrieve.reading import Reading, day_of
 from graph.retrieve.search import Query, TextHit, text_hits, vector_hits
 from graph.retrieve.shelves import STATEMENTS, Shelf
 from graph.retrieve.showing import is_current, shown_in
 from graph.retrieve.terms import name_terms
 from graph.retrieve.tickets import text_of
 from graph.retrieve.wiki import absent_sections
+from graph.store.facts import StoredVersion
 from graph.store.timelines import record_of
 from graph.tickets.text import state_line
 from graph.wire.reads import Browsed, BrowseRequest, Item

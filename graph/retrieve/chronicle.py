@@ -92,7 +92,7 @@ def _chain(reading: Reading, start: str) -> list[str]:
 
 def _of_record(reading: Reading, key: str) -> Iterator[Event]:
     before = None
-    for (version,) in reading.store.database.read("knowledge.versions_of", id=key, at=reading.view.at):
+    for version, _, _ in reading.store.versions.history(key, reading.view.at):
         record, stamp = record_of(version["body"]), stamp_of(reading, version["frm"])
         grade = record.grade_at(datetime.fromisoformat(stamp.time)) if isinstance(record, Statement) else None
         change = describe_change(before, record)
@@ -101,16 +101,13 @@ def _of_record(reading: Reading, key: str) -> Iterator[Event]:
 
 
 def _of_code(reading: Reading, entity_id: str) -> Iterator[Event]:
-    versions = [
-        each for (each,) in reading.store.database.read("knowledge.versions_of", id=entity_id, at=reading.view.at)
-    ]
-    starts, ends = {each["frm"] for each in versions}, {each["to"] for each in versions}
-    for each in versions:
-        yield _at_step(
-            reading, entity_id, each["frm"], "changed" if each["frm"] in ends else "appeared", each["signature"]
-        )
-        if each["to"] not in starts and each["to"] <= reading.view.at[each["timeline"]]:
-            yield _at_step(reading, entity_id, each["to"], "gone", None)
+    spans = reading.store.versions.history(entity_id, reading.view.at)
+    starts, ends = {each.version["frm"] for each in spans}, {each.to for each in spans}
+    for version, timeline, to in spans:
+        change = "changed" if version["frm"] in ends else "appeared"
+        yield _at_step(reading, entity_id, version["frm"], change, version.get("signature"))
+        if to not in starts and to <= reading.view.at[timeline]:
+            yield _at_step(reading, entity_id, to, "gone", None)
 
 
 def _of_edge(reading: Reading, edge_id: str) -> Iterator[Event]:

@@ -3,16 +3,10 @@
 import sys
 from array import array
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from graph.retrieve.terms import stored_counts
-
-# The properties of a Version that `Document.of` takes, in its order.
-FIELDS = [
-    *("id", "kind", "name", "shelf", "terms", "path", "qualname", "is_test", "summary_key", "unresolved"),
-    *("blob", "skip", "error_lines", "sha", "time", "parents", "touched", "moves", "text_hash", "body", "keys"),
-    *("symbols", "tests", "causes", "blamed"),
-]
+from graph.ids import digest
+from graph.store.facts import Content
 
 
 class Vocabulary(dict[str, int]):
@@ -63,33 +57,42 @@ class Document(NamedTuple):
     keys: Sequence[str]
 
     @classmethod
-    def of(cls, row: Sequence[Any], vocabulary: Vocabulary) -> "Document":
-        entity_id, kind, name, shelf, terms, path, qualname, is_test, summary_key, unresolved = row[:10]
-        blob, skip, error_lines, sha, time, parents, touched, moves, text_hash, body, keys = row[10:21]
-        symbols, tests, causes, blamed = row[21:]
-        counts = stored_counts(terms or "")
-        past = _NO_PAST
-        if sha:
-            touched, symbols = (tuple(map(sys.intern, each or ())) for each in (touched, symbols))
-            past = Past(sha, time, parents or (), touched, moves or (), symbols, tests or (), causes or (), blamed)
+    def of(cls, entity_id: str, content: Content, vocabulary: Vocabulary) -> "Document":
+        get = content.get
+        counts, summary = get("terms", {}), get("summary")
         return cls(
             id=entity_id,
-            kind=sys.intern(kind),
-            name=name,
-            shelf=sys.intern(shelf),
+            kind=sys.intern(content["kind"]),
+            name=content["name"],
+            shelf=sys.intern(content["shelf"]),
             term_ids=array("i", map(vocabulary.__getitem__, counts)).tobytes(),
             counts=bytes(counts.values()),
             length=sum(counts.values()),
-            path=sys.intern(path or ""),
-            qualname=qualname or "",
-            is_test=bool(is_test),
-            summary_key=summary_key or "",
-            unresolved=unresolved or 0,
-            blob=blob,
-            skip=skip,
-            error_lines=error_lines or (),
-            past=past,
-            text_hash=text_hash or "",
-            body=body or "",
-            keys=keys or (),
+            path=sys.intern(get("path", "")),
+            qualname=get("qualname", ""),
+            is_test=get("is_test", False),
+            summary_key="" if summary is None else digest(summary),
+            unresolved=get("unresolved", 0),
+            blob=get("blob"),
+            skip=get("skip"),
+            error_lines=get("error_lines") or (),
+            past=_past_of(content) if "sha" in content else _NO_PAST,
+            text_hash=get("text_hash", ""),
+            body=get("body", ""),
+            keys=get("keys") or (),
         )
+
+
+def _past_of(content: Content) -> Past:
+    get = content.get
+    return Past(
+        sha=content["sha"],
+        time=content["time"],
+        parents=get("parents") or (),
+        touched=tuple(map(sys.intern, get("touched", ()))),
+        moves=get("moves") or (),
+        symbols=tuple(map(sys.intern, get("symbols", ()))),
+        tests=get("tests") or (),
+        causes=get("causes") or (),
+        blamed=get("blamed"),
+    )

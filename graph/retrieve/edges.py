@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from graph.retrieve.reading import Reading
+from graph.retrieve.tested import tested_intervals
 from graph.wire.records import EdgeRef
 
 
@@ -21,7 +22,9 @@ def edge_intervals(reading: Reading, edge_id: str, source: str | None = None) ->
     sources = (
         [source] if source else [each for corpus in corpora for each in corpus.edge_sources.get(edge_id[:-16], ())]
     )
-    found = reading.store.database.read("knowledge.edges_from", sources=sources, at=reading.view.at)
+    found = reading.store.edges.intervals(sources, reading.view.at)
+    for case in sources:
+        found += tested_intervals(reading, case, edge_id, own=[each for each in found if each.source == case])
     intervals = (EdgeInterval(EdgeRef.between(kind, start, end), *rest) for start, kind, end, *rest in found)
     return [each for each in intervals if each.edge.id == edge_id]
 

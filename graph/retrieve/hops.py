@@ -3,19 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from neo4j import Record
-
 from graph.ids import edge_id
 from graph.retrieve.across.crossings import Crossing, crossings, visible
 from graph.retrieve.reading import Reading
+from graph.retrieve.tested import TESTS, Tested
 from graph.retrieve.tickets import closed_ways
 from graph.retrieve.wiki import absent_sections
+from graph.store.edges import EVERY_EDGE, Group, Hop
 from graph.store.entities import edge_types
 from graph.wire.reads import Direction, Link, LinkGroup
 
 # These keep pointing at the id that their target had when the commit was made.
 HISTORY_EDGES = ("FIXED_AT", "TOUCHED")
-EVERY_EDGE = 1_000_000
 
 
 def hop(
@@ -122,17 +121,14 @@ def _caused_groups(
 
 def _ask(
     reading: Reading, ids: Sequence[str], types: list[str], direction: Direction, fan_out: int, confidences: list[str]
-) -> list[Record]:
-    if not ids or not types:
-        return []
-    parameters = {"ids": list(ids), "types": types, "fan_out": fan_out, "confidences": confidences}
-    return reading.store.database.read(
-        f"reads.edges_{direction}",
-        at=reading.view.at,
-        hidden=[*reading.hidden, *closed_ways(reading, ids)],
-        hidden_edges=reading.hidden_edges,
-        **parameters,
-    )
+) -> list[Group]:
+    sight = reading.sight._replace(hidden=[*reading.hidden, *closed_ways(reading, ids)])
+    stored = Hop(ids, [each for each in types if each != TESTS], direction, fan_out, confidences)
+    if TESTS not in types:
+        return reading.store.edges.groups(sight, stored)[0]
+    tested = Tested(reading, stored)
+    groups, calls = reading.store.edges.groups(sight, stored, tested.calls)
+    return [*groups, *tested.groups(calls)]
 
 
 def _link(reading: Reading, edge_type: str, source: str, target: str, confidence: str) -> Link:

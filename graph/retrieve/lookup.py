@@ -106,7 +106,8 @@ def _unknown(reading: Reading, asked: str, spellings: list[str]) -> NotFound:
     for entity_id in filter(is_code_id, spellings):
         if entity_id in reading.hidden:
             return NotFound(f"{entity_id} was retracted; see `lorebase history`")
-        position = reading.store.database.read("reads.last_seen", id=entity_id, at=reading.view.at)[0]["position"]
+        spans = reading.store.versions.history(entity_id, reading.view.at)
+        position = max((each.to - 1 for each in spans if each.to <= reading.view.at[each.timeline]), default=0)
         if position and (step := reading.store.steps.numbered(repo_of(entity_id), position)):
             return NotFound(f"{entity_id} is not in {where}; it was last seen with --at {step.commit[:12]}")
     near = [each for corpus in reading.corpora.values() for each in _near_misses(corpus, asked)][:5]

@@ -16,18 +16,14 @@ from graph.retrieve.tombstones import buried_ids, without_buried
 from graph.snapshot.cache import SnapshotCache
 from graph.snapshot.memo import cached_property
 from graph.store.blobs import Blob
-from graph.store.facts import Content
+from graph.store.edges import Sight
+from graph.store.facts import StoredVersion
 from graph.store.store import Store
 from graph.store.views import View
 from graph.wire.reads import Answer
 from graph.wire.records import Tombstone
 
 A = TypeVar("A", bound=Answer)
-
-
-class StoredVersion(Content):
-    id: str
-    frm: int
 
 
 @dataclass(frozen=True)
@@ -85,6 +81,10 @@ class Reading:
     def hidden_edges(self) -> list[list[str]]:
         return [[each.type, each.source, each.target] for tombstone in self._tombstones for each in tombstone.edges]
 
+    @property
+    def sight(self) -> Sight:
+        return Sight(self.view.at, self.hidden, self.hidden_edges)
+
     @cached_property
     def _tombstones(self) -> list[Tombstone]:
         return self.knowledge.tombstones()
@@ -118,11 +118,9 @@ class Reading:
     def versions(self, ids: Iterable[str]) -> dict[str, StoredVersion]:
         """The whole content of entities that are present."""
         stored_as = {each: self._stored_as(each) for each in ids}
-        wanted = sorted(set(stored_as.values()))
-        found = self.store.database.read("reads.versions", ids=wanted, at=self.view.at) if wanted else []
-        if len(found) != len(wanted):
+        versions = self.store.versions.at(stored_as.values(), self.view.at)
+        if not all(each in versions for each in stored_as.values()):
             raise LorebaseError("the store no longer holds a version that it published; was it edited by hand?")
-        versions = {version["id"]: version for (version,) in found}
         return {each: cast(StoredVersion, versions[source] | {"id": each}) for each, source in stored_as.items()}
 
     def _stored_as(self, entity_id: str) -> str:

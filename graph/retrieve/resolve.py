@@ -12,13 +12,14 @@ from graph.retrieve.incidents import incident_hit, incidents_at, with_stories
 from graph.retrieve.lessons.finding import taught_by
 from graph.retrieve.lessons.parts import summarised
 from graph.retrieve.lookup import look_up
-from graph.retrieve.reading import Reading, StoredVersion, day_of
+from graph.retrieve.reading import Reading, day_of
 from graph.retrieve.showing import shown_in, statements_about
 from graph.retrieve.stories.card import incident_card
 from graph.retrieve.stories.why import rationales
 from graph.retrieve.ticket_card import add_ticket
 from graph.retrieve.wiki import id_of
 from graph.retrieve.wiki_card import add_wiki
+from graph.store.facts import StoredVersion
 from graph.wire.reads import LinkGroup, Provenance, Resolved, ResolveRequest
 from graph.wire.records import Material, Statement, Tracked
 from graph.wire.tables import Tabular

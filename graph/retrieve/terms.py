@@ -45,22 +45,9 @@ def without_cjk(text: str) -> str:
     return re.sub(f"[{_CJK}]+", " ", text)
 
 
-class StoredTerms(str):
-    """The form in the store. It keeps its counts, so that a first corpus need not count again."""
-
-    counts: dict[str, int]
-
-
-def stored_terms(counts: Counter[str], *, most: int = 16) -> str:
+def stored_terms(counts: Counter[str], *, most: int = 16) -> dict[str, int]:
     """Past `most` repeats, BM25 has nearly stopped counting."""
-    capped = {term: count if count < most else most for term, count in counts.items()}
-    stored = StoredTerms("".join([f"{term} " * count for term, count in capped.items()]))
-    stored.counts = capped
-    return stored
-
-
-def stored_counts(stored: str) -> dict[str, int]:
-    return stored.counts if isinstance(stored, StoredTerms) else Counter(stored.split())
+    return {term: count if count < most else most for term, count in counts.items()}
 
 
 @lru_cache(maxsize=4096)

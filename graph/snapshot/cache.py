@@ -6,12 +6,10 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
-from cypher.catalog import queries
 from graph.retrieve.corpus import Corpus
-from graph.retrieve.documents import FIELDS, Document
+from graph.retrieve.documents import Document
 from graph.snapshot.memo import Memo
 from graph.store.blobs import Blob
-from graph.store.database import Transaction
 from graph.store.steps import Step
 from graph.store.store import Store
 from graph.store.timelines import record_of
@@ -98,14 +96,16 @@ class SnapshotCache:
 
     def ports(self, step: Step) -> dict[str, Ports]:
         """By path."""
-        return self._by_path("ports", step, Ports.model_validate_json)
+        return self._by_path("ports", step, self._store.versions.ports, Ports.model_validate_json)
 
     def surfaces(self, step: Step) -> dict[str, Surface]:
-        return self._by_path("surfaces", step, Surface.model_validate_json)
+        return self._by_path("surfaces", step, self._store.versions.surfaces, Surface.model_validate_json)
 
-    def _by_path(self, name: str, step: Step, decode: Callable[[str], T]) -> dict[str, T]:
+    def _by_path(
+        self, name: str, step: Step, read: Callable[[str, int], dict[str, str]], decode: Callable[[str], T]
+    ) -> dict[str, T]:
         def make() -> dict[str, T]:
-            rows = sorted(self._store.database.read(f"across.{name}", repo=step.repo, position=step.number)[0]["rows"])
+            rows = read(step.repo, step.number).items()
             # Most files are the same from one Step to the next.
             decoded = self.values(((name, text) for _, text in rows), lambda new: {key: decode(key[1]) for key in new})
             return {path: decoded[name, text] for path, text in rows}
@@ -142,16 +142,6 @@ class SnapshotCache:
             base = line.empty if nearest is None else line.snapshots[nearest]
         if base.position == position:
             return base
-        after, until = sorted((base.position, position))
-        appeared, vanished = ("opened", "closed") if position > base.position else ("closed", "opened")
-
-        def versions(which: str, fields: list[str], convert: Callable[[list[Any]], T]) -> list[T]:
-            def work(tx: Transaction) -> list[T]:
-                parameters = {"timeline": base.timeline, "after": after, "until": until, "fields": fields}
-                return [convert(row) for (row,) in tx.stream(queries()[f"reads.versions_{which}"], parameters)]
-
-            return self._store.database.reading(work)
-
-        removed = versions(vanished, ["id"], lambda row: str(row[0])) if base.documents else []
-        added = versions(appeared, FIELDS, lambda row: Document.of(row, base.vocabulary))
-        return base.moved(position, removed=removed, added=added)
+        removed, added = self._store.versions.changes(base.timeline, base=base.position, position=position)
+        documents = [Document.of(each["id"], each, base.vocabulary) for each in added]
+        return base.moved(position, removed=removed, added=documents)

@@ -16,7 +16,7 @@ class Content(TypedDict, total=False):
     kind: Required[str]
     name: Required[str]
     shelf: str  # which documents it is searched and weighed among
-    terms: str  # for the full-text index
+    terms: dict[str, int]  # how often it has each search term
     summary: str  # for the vector index
     bundle: str  # on an owner: a hash of all that its facts were made from
     path: str
@@ -50,6 +50,11 @@ class Content(TypedDict, total=False):
     keys: list[str]  # what a record is looked up by
     status: str
     grade: str
+
+
+class StoredVersion(Content):
+    id: str
+    frm: int  # the position at which this content began
 
 
 class Identity(NamedTuple):

@@ -4,6 +4,7 @@ from graph.settings import Settings
 from graph.store.blobs import Blobs
 from graph.store.commits import Commits
 from graph.store.database import Database
+from graph.store.edges import Edges
 from graph.store.ledger import Ledger
 from graph.store.migrate import migrate
 from graph.store.runs import TestRuns
@@ -11,6 +12,7 @@ from graph.store.steps import Steps
 from graph.store.task_runs import TaskRuns
 from graph.store.timelines import Timelines
 from graph.store.tokens import TokenStore
+from graph.store.versions import Versions
 
 
 class Store:
@@ -26,6 +28,8 @@ class Store:
         self.steps = Steps(self.database)
         self.blobs = Blobs(self.database)
         self.commits = Commits(self.database)
+        self.versions = Versions(self.database)
+        self.edges = Edges(self.database)
         self.timelines = Timelines(self.database)
         self.runs = TestRuns(self.database)
         self.task_runs = TaskRuns(self.database)

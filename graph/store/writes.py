@@ -98,6 +98,8 @@ class Writes:
 
 def version_row(entity_id: str, content: Content) -> dict[str, object]:
     row: dict[str, object] = {**content, "id": entity_id}
+    if "terms" in content:
+        row["terms"] = "".join([f"{term} " * count for term, count in content["terms"].items()])
     if "summary" in content:
         row["summary_key"] = digest(content["summary"])
     return row

@@ -7,7 +7,7 @@ from graph.wire.tickets import Delivery
 _SEARCHED_COMMENT_CHARS = 20_000
 
 
-def ticket_terms(ticket: Delivery) -> str:
+def ticket_terms(ticket: Delivery) -> dict[str, int]:
     title = ticket.title or ""
     comments = "\n".join(each.text for each in ticket.comments)[:_SEARCHED_COMMENT_CHARS]
     texts = [ticket.key, title, title, ticket.body, ticket.environment, *(ticket.labels or []), comments]

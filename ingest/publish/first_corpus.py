@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from graph.retrieve.corpus import Corpus
-from graph.retrieve.documents import FIELDS, Document
+from graph.retrieve.documents import Document
 from graph.store.facts import Bundle
-from graph.store.writes import version_row
 
 
 class FirstCorpus:
@@ -16,8 +15,7 @@ class FirstCorpus:
     def add(self, bundles: Iterable[Bundle]) -> None:
         for bundle in bundles:
             for identity, content in bundle.versions.items():
-                row = version_row(identity.id, content)
-                self._documents.append(Document.of(list(map(row.get, FIELDS)), self._empty.vocabulary))
+                self._documents.append(Document.of(identity.id, content, self._empty.vocabulary))
 
     def complete(self) -> Corpus:
         return self._empty.moved(1, removed=(), added=self._documents)

@@ -126,7 +126,7 @@ def test_an_element_calls_its_component(path: str) -> None:
 def test_a_title_names_a_test_and_binds_nothing() -> None:
     text = "import { add } from './add'\ndescribe('add', () => { it('sums 1.5', () => { expect(add()).toBe(1) }) })"
     tree = {"add.ts": "export function add() {}", "add.test.ts": text}
-    assert links(tree, "TESTS") == ["add.sums 1.5 > add.ts::add"]
+    assert links(tree) == ["add.sums 1.5 > add.ts::add"]
     assert resolved(tree)["add.test.ts"][1:3] == ({"add.sums 1.5"}, {})
 
 

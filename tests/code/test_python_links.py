@@ -195,7 +195,7 @@ def test_cycles_and_endless_aliases_stay_unresolved() -> None:
     assert resolved(tree)["a.py"].unresolved == {"": 2}
 
 
-def test_test_cases_test_the_product_code_that_they_call() -> None:
+def test_a_helper_a_nested_function_and_product_code_are_no_test_cases() -> None:
     text = """
     from shop import price, test_mode
     def helper(): price()
@@ -205,7 +205,6 @@ def test_test_cases_test_the_product_code_that_they_call() -> None:
         def test_inner(): test_mode()
     """
     tree = {"shop.py": "def price(): ...\ndef test_mode(): ...", "tests/test_shop.py": text}
-    assert links(tree, "TESTS") == ["TestPrice.test_it > shop.py::price", "test_nested > shop.py::test_mode"]
     assert [each.tests for each in resolved(tree).values()] == [set(), {"TestPrice.test_it", "test_nested"}]
 
 

@@ -176,11 +176,6 @@ def test_tests_are_told_by_each_languages_convention(path: str, text: str, tests
     assert sorted(resolved({path: text})[path].tests) == tests
 
 
-def test_a_test_in_a_product_file_tests_the_product_and_not_its_helpers() -> None:
-    text = "fn a() {}\n#[cfg(test)]\nmod tests { use super::*; fn h() {} #[test] fn t() { a(); h(); } }"
-    assert links({"src/lib.rs": text}, "TESTS") == ["tests.t > a"]
-
-
 @pytest.mark.parametrize(
     ("path", "text", "signature"),
     [

@@ -1,10 +1,11 @@
 """The edges that carry a change. A walk passes thousands and shows none, so they get no ids and no wire models."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from graph.retrieve.across.crossings import crossings
 from graph.retrieve.reading import Reading
+from graph.store.edges import Hop
 from graph.wire.reads import Direction
 
 # Of two edges from one source, a walk names the one that comes first here.
@@ -25,7 +26,7 @@ class Dependants(NamedTuple):
 
 def dependants(reading: Reading, ids: Collection[str], *, fan_out: int) -> Dependants:
     """At most `fan_out` edges of each type into each node, certain ones first."""
-    rows = _rows(reading, "reads.dependants", ids, fan_out=fan_out)
+    (rows,) = reading.store.edges.groups(reading.sight, Hop(list(ids), _TYPES, "in", fan_out))
     edges: dict[str, list[Inbound]] = {node: [] for node in ids}
     for node, edge_type, _, sources in sorted(rows, key=lambda row: _TYPES.index(row[1])):
         edges[node] += [Inbound(edge_type, source, confidence) for source, confidence in dict(sources).items()]
@@ -37,18 +38,11 @@ def dependants(reading: Reading, ids: Collection[str], *, fan_out: int) -> Depen
 
 def inheritance(reading: Reading, ids: Collection[str], direction: Direction) -> dict[str, list[str]]:
     """The direct bases (`out`) or subclasses (`in`) of these classes, and of all that they lead to."""
-    found: dict[str, list[str]] = dict(_rows(reading, f"reads.inheritance_{direction}", ids))
+    found = reading.store.edges.closure(reading.sight, ids, "EXTENDS", direction)
     return {node: [] for nodes in (ids, *found.values()) for node in nodes} | found
 
 
 def overridden(reading: Reading, ids: Collection[str]) -> dict[str, list[str]]:
     """The methods that these override directly, and so on upwards."""
-    found: dict[str, list[str]] = dict(_rows(reading, "dispatch.overridden", ids))
+    found = reading.store.edges.closure(reading.sight, ids, "OVERRIDES", "out")
     return {node: [] for nodes in (ids, *found.values()) for node in nodes} | found
-
-
-def _rows(reading: Reading, query: str, ids: Collection[str], **parameters: object) -> list[Any]:
-    if not ids:
-        return []
-    view = {"at": reading.view.at, "hidden": reading.hidden, "hidden_edges": reading.hidden_edges}
-    return list(reading.store.database.read(query, ids=list(ids), **view, **parameters)[0]["rows"])

@@ -13,14 +13,14 @@ from ingest.code.resolve.facts import TooDeep
 from ingest.code.resolve.guesses import Guesses
 from ingest.code.resolve.overrides import Overrides
 from ingest.code.resolve.values import ANYTHING, NOTHING, UNKNOWN, Kind, Values
-from ingest.code.testing import cases_in, is_test_code
+from ingest.code.testing import cases_in
 
 _NAMED = (Kind.FUNCTION, Kind.CLASS, Kind.FIELD)
 _CALLED = (Kind.FUNCTION, Kind.CLASS, Kind.OWN_CLASS)
 
 
 class Link(NamedTuple):
-    type: str  # IMPORTS, CALLS, EXTENDS, OVERRIDES, USES or TESTS
+    type: str  # IMPORTS, CALLS, EXTENDS, OVERRIDES or USES
     source: str  # a qualified name in this file, or '' for the file itself
     target_path: str
     target: str  # a qualified name, or '' for the file
@@ -61,7 +61,6 @@ class Linker:
         self._link_imports()
         self._link_bases()
         unresolved = self._link_references()
-        self._link_tests(tests)
         self._link_overrides()
         self._link_prototypes()
         self._link_used_files()
@@ -128,15 +127,6 @@ class Linker:
                 if misses:
                     unresolved[source] += misses * count
         return dict(unresolved)
-
-    def _link_tests(self, tests: frozenset[str]) -> None:
-        """A function that is defined inside a test case calls on the case's behalf."""
-        parents = {symbol.qualname: symbol.parent for symbol in self._parse.symbols} if tests else {}
-        for (kind, source, path, name), is_certain in list(self._found.items()) if tests else ():
-            while source not in tests and len(parents.get(source, source)) < len(source):
-                source = parents[source]
-            if kind == "CALLS" and source in tests and not is_test_code(path, self._facts.parses[path], name):
-                self._add(source, [_Reach("TESTS", path, name, is_certain)])
 
     def _walk(self, chain: Chain) -> tuple[list[_Reach], int]:
         """What each part of a chain names or calls, and how many of its calls stay unresolved."""
