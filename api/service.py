@@ -54,6 +54,7 @@ from graph.wire.sync import Cursor
 from graph.wire.tickets import TicketUpload
 from graph.wire.traces import TraceUpload
 from graph.wire.wiki import DocumentUpload
+from ingest.chats.folders import Destination
 from ingest.chats.intake import store_chats
 from ingest.files import ingest_files, sent_files
 from ingest.publish import uploads
@@ -61,7 +62,7 @@ from ingest.publish.indexer import Indexer
 from ingest.publish.outcome import index_result
 from ingest.reports.intake import ingest_reports
 from ingest.sources.following import Following
-from ingest.sources.intake import store_extractions
+from ingest.sources.intake import scope_of, store_extractions
 from ingest.tickets.intake import store_deliveries
 from ingest.tickets.linking import prepare, relink
 from ingest.tickets.tracing import with_ticket_fixes
@@ -149,6 +150,7 @@ class Service:
             ),
             store_traces=lambda each: self.ingest_traces(caller, each.model_copy(update=scope)),
             store=lambda each: stores[each.command](caller, each.request.model_copy(update=scope)),
+            destination=lambda: Destination(scope_of(desk, caller, request.repo, request.checkout), bool(request.repo)),
         )
 
     def ingest_traces(self, caller: Caller, request: TraceUpload) -> govern.Ingested:

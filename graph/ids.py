@@ -53,6 +53,10 @@ def is_code_id(text: str) -> bool:
     return repo_of(text) != text
 
 
+def is_chat_id(text: str) -> bool:
+    return re.fullmatch("chat-[0-9a-f]{16}", text) is not None
+
+
 def created_id(proposal: str, form: str, number: int, part: int = 0) -> str:
     """The id of what a proposal's operation creates. The first has the proposal's own."""
     return (

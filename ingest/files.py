@@ -13,6 +13,7 @@ from graph.wire.govern import Ingested
 from graph.wire.index import Skipped
 from graph.wire.tickets import MAX_DELIVERIES, Delivery
 from graph.wire.traces import TraceUpload
+from ingest.chats.folders import Destination
 from ingest.sources.formats import READERS
 from ingest.sources.reader import Content, Reader, Upload
 from ingest.text.decoding import Skip, decode
@@ -51,6 +52,7 @@ def ingest_files(
     store_tickets: StoreTickets,
     store_traces: StoreTraces,
     store: StoreUpload | None = None,
+    destination: Callable[[], Destination] = lambda: Destination(None, is_named=True),
 ) -> Ingested:
     """Raises BadInput only if there were faults and nothing else. Without `store`, READERS read no file."""
     reports, deliveries, spans, faults = [], [], list[Span](), 0
@@ -61,7 +63,7 @@ def ingest_files(
         if isinstance(content, Skip):
             unread.skipped.append(Skipped(path=name, reason=content.reason))
             faults += 1
-        elif reader := _reader_of(whole := Content(name, content, source or name, in_checkout), options):
+        elif reader := _reader_of(whole := Content(name, content, source or name, in_checkout, destination), options):
             claimed[reader] += [whole] if store else []
         elif options.format == "otlp" or (options.format is None and is_otlp(content[:4096])):
             found, fault = read_spans(text) if isinstance(text := decode(content), str) else ([], text.reason)

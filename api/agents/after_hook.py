@@ -1,9 +1,12 @@
 """What a hook leaves running, since it takes longer than a hook may."""
 
 import fcntl
-import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from api.agents.conversation import Conversation, forget_old_conversations
 from api.agents.hooks import FAILURE
@@ -11,7 +14,11 @@ from api.cli.checkout import checkout_marks
 from api.cli.client import Client
 from api.cli.options import file_bytes
 from graph.errors import BadInput, LorebaseError
+from graph.ids import digest
 from graph.server.records import write_private
+
+if TYPE_CHECKING:
+    from graph.wire.chats import Transcript
 
 _SECONDS = 60
 
@@ -21,40 +28,63 @@ def warm_up(repo: str | None) -> None:
     forget_old_conversations()
     # The next hook reports a failure, if it lasts.
     with suppress(LorebaseError):
-        _scope(Client.if_running(seconds=_SECONDS), repo)
+        _ask_for(Client.if_running(seconds=_SECONDS), repo)
+
+
+def _ask_for(client: Client, repo: str | None) -> None:
+    """Raises if there is no such repo or project."""
+    client.post("memory/file", {"repo": repo, "checkout": checkout_marks(Path()), "path": "."})
 
 
 def send_transcript(session: str, transcript: Path, repo: str | None) -> None:
-    """All of it each time, so a turn that was missed comes with the next."""
     folder = Conversation(session).folder
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "sending").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         try:
             client = Client.if_running(seconds=_SECONDS)
-            # Nothing of a conversation in some other project leaves this machine.
-            if scope := _scope(client, repo):
-                _send(client, transcript, scope)
+            for scope, chat in _by_repo(client, transcript, repo):
+                _send_new(client, scope, chat, mark=folder / f"sent-{digest(client.url, scope, chat.name)}")
         except LorebaseError as error:
             write_private(folder / FAILURE, str(error))
         else:
             (folder / FAILURE).unlink(missing_ok=True)
 
 
-def _scope(client: Client, repo: str | None) -> str | None:
-    reply = client.post("memory/file", {"repo": repo, "checkout": checkout_marks(Path()), "path": "."})
-    return json.loads(reply)["scope"] or None
+def _by_repo(client: Client, transcript: Path, repo: str | None) -> Iterator[tuple[str, "Transcript"]]:
+    """Nothing that was typed outside an indexed checkout leaves this machine, unless a project was named for it."""
+    from api.agents.places import destination_here
+    from graph.wire.files import MAX_FILE_BYTES
+    from ingest.chats.transcripts import sessions_in
+
+    here = destination_here(client, repo)
+    try:
+        sessions = list(sessions_in(file_bytes(str(transcript), most_bytes=MAX_FILE_BYTES), Counter()))
+    except BadInput as error:
+        raise BadInput(f"{transcript.name}: {error}") from error
+    for session in sessions:
+        folders = session.folders or [str(Path.cwd())]
+        own: defaultdict[str, set[str]] = defaultdict(set)
+        if repo and not here.is_indexed:
+            _ask_for(client, repo)
+            own[repo] = here._replace(root=None).own_folders(folders)
+        else:
+            for each in folders:
+                if (place := here.place_of(each)) and place.repo and repo in (None, place.repo):
+                    own[place.repo].add(each)
+        yield from ((scope, session.transcript(each)) for scope, each in own.items() if each)
 
 
-def _send(client: Client, transcript: Path, scope: str) -> None:
-    from graph.wire.files import MAX_FILE_BYTES, ReadOptions
-    from graph.wire.index import Skipped
-    from ingest.chats.transcripts import read_transcripts
-    from ingest.sources.reader import Content, Upload
+def _send_new(client: Client, scope: str, chat: "Transcript", *, mark: Path) -> None:
+    """`mark` tells what the service has taken, so a turn that was missed comes with the next."""
+    turns = [each.model_dump(mode="json", exclude_defaults=True) for each in chat.turns]
 
-    content = Content(transcript.name, file_bytes(str(transcript), most_bytes=MAX_FILE_BYTES), transcript.name)
-    for result in read_transcripts([content], ReadOptions()):
-        if isinstance(result, Skipped):
-            raise BadInput(f"{result.path}: {result.reason}")
-        if isinstance(result, Upload):
-            client.post(result.command, result.request.model_dump(mode="json", exclude_unset=True) | {"repo": scope})
+    def marked(count: int) -> str:
+        return f"{count} {digest(*(each.said for each in chat.turns[:count]))}"
+
+    noted = mark.read_text("utf-8") if mark.exists() else ""
+    sent = int(found[0]) if (found := re.match("[0-9]+", noted)) and marked(int(found[0])) == noted else 0
+    # The last turn may have changed more files since, and a decision may be about the files of the turn before it.
+    new = {"name": chat.name, "folder": chat.folder, "turns": turns[max(0, sent - 2) :]}
+    client.post("ingest/chats", {"repo": scope, "transcripts": [new]})
+    write_private(mark, marked(len(turns)))

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from api.agents.places import destination_here
 from api.cli.checkout import checkout_marks, local_commit
 from api.cli.client import Client
 from api.cli.options import file_bytes
@@ -19,6 +20,7 @@ from graph.wire.govern import Ingested
 from graph.wire.sync import Cursor
 from graph.wire.tickets import Delivery
 from graph.wire.traces import TraceUpload
+from ingest.chats.folders import Destination
 from ingest.files import File, combined, ingest_files
 from ingest.folders import folder_files, source_name
 from ingest.git.paths import path_text
@@ -29,7 +31,7 @@ from ingest.sources.reader import Upload
 class _Destination:
     def __init__(self, repo: str | None, commit: str | None = None) -> None:
         self._scope = {"repo": repo, "checkout": checkout_marks(Path())}
-        self._commit = commit
+        self._repo, self._commit = repo, commit
 
     @cached_property
     def _client(self) -> Client:
@@ -53,6 +55,12 @@ class _Destination:
     def store(self, upload: Upload) -> Ingested:
         sent = upload.request.model_dump(mode="json", exclude_unset=True)
         return Ingested.model_validate_json(self._client.post(upload.command, {**sent, **self._scope}))
+
+    def of_chats(self) -> Destination:
+        destination = destination_here(self._client, self._repo)
+        if destination.repo is None:
+            raise BadInput("this folder is no indexed checkout, so name a repo or a project with --repo")
+        return destination
 
     def cursor(self, cursor: Cursor) -> Cursor:
         return Cursor.model_validate_json(self._client.post("sync/cursor", cursor.model_dump_json()))
@@ -86,6 +94,7 @@ def _ingest_files(names: list[str], options: ReadOptions, to: _Destination) -> I
         store_tickets=to.store_tickets,
         store_traces=to.store_traces,
         store=to.store,
+        destination=cache(to.of_chats),
     )
 
 

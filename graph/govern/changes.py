@@ -8,6 +8,7 @@ from graph.govern.record_facts import all_refs, lookup_keys
 from graph.ids import is_code_id, repo_of
 from graph.retrieve.knowledge import Knowledge
 from graph.retrieve.reading import Reading
+from graph.wire.origins import Chat
 from graph.wire.records import Claim, EdgeRef, Record, Statement, Tombstone
 
 R = TypeVar("R", bound=Record)
@@ -15,7 +16,7 @@ R = TypeVar("R", bound=Record)
 
 class Overlay(Knowledge):
     def __init__(self, base: Knowledge) -> None:
-        super().__init__(base.corpora, base.moment)
+        super().__init__(base.corpora, base.moment, base.may_read)
         self.base = base
         self.records: dict[str, Record] = {}
         self.keys: dict[str, list[str]] = {}
@@ -86,16 +87,19 @@ class Changes(Overlay):
         if is_code_id(ref):
             return [repo_of(ref)]
         record = self.get(ref)
+        if isinstance(record, Chat):
+            # A statement shares its quote, and nothing else of the chat, with the readers of the repo.
+            return [record.scope]
         return record.scopes if record else []
 
     def seen(self, record_id: str) -> Record | None:
         record = self.get(record_id)
-        return record if record and self.caller.sees(record.scopes) else None
+        return record if record and self._may_read(record) else None
 
     def as_seen(self) -> Overlay:
         overlay = Overlay(self.visible.knowledge)
         for record in self.records.values():
-            if self.caller.sees(record.scopes):
+            if self._may_read(record):
                 overlay.lay(record, self.keys[record.id])
         return overlay
 
@@ -108,6 +112,9 @@ class Changes(Overlay):
     def direct_scopes(self) -> list[str]:
         return sorted({scope for each in self.direct for scope in self.records[each].scopes})
 
+    def _may_read(self, record: Record) -> bool:
+        return self.caller.sees(record.scopes) and self.visible.knowledge.may_read(record)
+
     def _own_scopes(self, record: Record) -> set[str]:
         if not isinstance(record, Statement):
             return set(record.scopes)
@@ -116,7 +123,7 @@ class Changes(Overlay):
         return set(filter(None, named))
 
     def _widen_referrers(self, record: Record, added: list[str]) -> None:
-        """Whoever can read a record can read all that it refers to, so no reference betrays anything."""
+        """Whoever can read a record can read all that it refers to, but for chats, so no reference betrays anything."""
         if record.id in self.direct:
             self.notes.append(
                 f"{record.id}, and what refers to it, will be seen only with access to {', '.join(added)} too"

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from itertools import count
 
+from graph.access import personal_scope
 from graph.errors import BadInput, Forbidden, NotFound
 from graph.govern import proposals
 from graph.govern.changes import Changes
 from graph.govern.contradictions import close_settled
 from graph.govern.dependants import flag, flag_referrers
 from graph.govern.planning import Planner, adding
-from graph.ids import digest, file_id, proposal_key
+from graph.ids import digest, file_id, is_chat_id, proposal_key
+from graph.retrieve.chats import own_chat_id
 from graph.retrieve.terms import count_terms
 from graph.wire.extraction import Body, Extraction, Finding, FindingCounts
 from graph.wire.govern import ProposeRequest
@@ -34,11 +36,13 @@ class Harvester:
         self._changes = changes
         self._scope = scope
         self._vouched = vouched
+        self._chats: set[str] = set()
         self.counts = FindingCounts()
         self.skipped: list[Skipped] = []
 
     def take(self, extractions: Sequence[Extraction]) -> None:
         """What ends goes first, so that a concept's name is free when it moves to another source."""
+        self._chats = {each.name for each in extractions if each.kind == "chat"}
         stored = [(each, self._open(each)) for each in extractions]
         wanted = {self._said(each.statement) for extraction in extractions for each in extraction.findings}
         for extraction, earlier in stored:
@@ -59,13 +63,22 @@ class Harvester:
             standing = {} if rest else {"status": "superseded", "status_reason": "the file is gone"}
             self._changes.update(source, direct=True, harvests=rest, **standing)
 
+    def _source_id(self, name: str) -> str:
+        if name not in self._chats:
+            return source_id(self._scope, name)
+        return own_chat_id(
+            self._changes.visible.knowledge, scope=self._scope, user=self._changes.caller.user, name=name
+        )
+
     def _source(self, name: str) -> Source | None:
-        record = self._changes.get(source_id(self._scope, name))
+        record = self._changes.get(self._source_id(name))
         return record if isinstance(record, Source) else None
 
     def _open(self, extraction: Extraction) -> dict[str, Yield]:
         """Stores the source, so that quotes can be found in it, and returns what it yielded before."""
         name, known = extraction.name, self._source(extraction.name)
+        if isinstance(known, Chat) and name not in self._chats:
+            raise BadInput(f"{name} is the name of a chat; give this source another")
         if known and known.status == "retracted":
             self.skipped.append(Skipped(path=name, reason=f"it was retracted; see `lorebase history {known.id}`"))
             return {}
@@ -81,9 +94,9 @@ class Harvester:
             refused = {key: each.id for key, each in earlier.yields.items() if self._is_turned_down(each.id)}
             harvest.yields, harvest.turned_down = earlier.yields, earlier.turned_down | refused
         kind = known.label.lower() if known else extraction.kind
-        fields = {
+        fields: dict[str, object] = {
             "form": kind,
-            "id": source_id(self._scope, name),
+            "id": self._source_id(name),
             "scopes": [self._scope],
             "scope": self._scope,
             "name": name,
@@ -91,6 +104,9 @@ class Harvester:
             "text": extraction.text,
             "harvests": {**(known.harvests if known else {}), extraction.extractor: harvest},
         }
+        if is_chat_id(self._source_id(name)):
+            author = self._changes.caller.user
+            fields |= {"author": author, "scopes": [self._scope, personal_scope(author)]}
         self._changes.put(_SOURCES[kind].model_validate(fields), direct=True)
         return harvest.yields
 
@@ -162,7 +178,7 @@ class Harvester:
 
     def _placed(self, extraction: Extraction, body: Body, local: dict[str, Yield]) -> Body:
         name = extraction.name
-        here = file_id(self._scope, name) if extraction.text is None else source_id(self._scope, name)
+        here = file_id(self._scope, name) if extraction.text is None else self._source_id(name)
         evidence = [each.model_copy(update={"source": each.source or here}) for each in body.evidence]
         body = body.model_copy(update={"evidence": evidence, "scope": body.scope or self._scope})
         return with_refs(body, lambda ref: local[ref[1:]].id if ref[0] == "$" and ref[1:] in local else ref)
@@ -212,7 +228,7 @@ class Harvester:
         earlier = self._standing(old.id) if old else None
         if isinstance(earlier, Proposal) and isinstance(waiting := earlier.operations[0], Supersede):
             earlier = self._changes.get(waiting.id)
-        here = source_id(self._scope, extraction.name)
+        here = self._source_id(extraction.name)
         is_alike = earlier and earlier.is_live and isinstance(earlier, type(body))
         if earlier and is_alike and all(each.id == here for each in self._holders(earlier.id)):
             return Supersede(op="supersede", id=earlier.id, by=body)

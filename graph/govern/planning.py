@@ -61,14 +61,12 @@ class Planner:
         self._home = home
         self._local: dict[str, str] = {}
 
-    def plan(self, operations: Sequence[ops.Operation]) -> list[ops.Operation]:
+    def plan(self, operations: Sequence[ops.Operation], *, is_stored: bool = False) -> list[ops.Operation]:
         """Returns the operations with their references resolved."""
-        resolved = []
+        resolved, resolve = [], partial(resolve_ref, self._changes, self._local, is_stored=is_stored)
         for number, operation in enumerate(operations):
             try:
-                resolved.append(
-                    with_refs(with_data_ids(self._changes, operation), partial(resolve_ref, self._changes, self._local))
-                )
+                resolved.append(with_refs(with_data_ids(self._changes, operation), resolve))
                 self._apply(resolved[-1], number)
             except LorebaseError as error:
                 if len(operations) == 1:

@@ -126,7 +126,9 @@ def refusal_to_approve(changes: Changes, proposal: Proposal, risk: Risk) -> str 
 
 def _plan(changes: Changes, proposal: Proposal) -> None:
     scopes = {"named_scope": proposal.named_scope, "home": proposal.home}
-    Planner(changes, proposal=public_id(proposal), author=proposal.author, **scopes).plan(proposal.operations)
+    Planner(changes, proposal=public_id(proposal), author=proposal.author, **scopes).plan(
+        proposal.operations, is_stored=True
+    )
 
 
 def _is_all_personal(changes: Changes, proposal: Proposal) -> bool:

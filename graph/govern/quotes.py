@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from graph.errors import BadInput, NotIndexed
 from graph.ids import commit_id, digest, file_id, repo_of, symbol_id
+from graph.retrieve.chats import turns_of
 from graph.retrieve.reading import Reading
 from graph.retrieve.shelves import Shelf
-from graph.wire.origins import Document, Skill, Source
+from graph.wire.origins import Chat, Document, Skill, Source
 from graph.wire.parts import Evidence
 from graph.wire.records import Tracked
 
@@ -68,6 +69,8 @@ def _words_of(reading: Reading, source: str) -> list[str] | None:
         commit = commit_id(repo_of(source), document.past.sha)
         return [reading.versions([commit])[commit]["doc"]]
     record = reading.knowledge.get(source)
+    if isinstance(record, Chat):
+        return [each.text or "" for each in turns_of(reading.knowledge, record)]
     if isinstance(record, Source) and record.text is not None:
         return [record.text]
     if isinstance(record, Tracked):

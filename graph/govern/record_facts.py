@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from graph.data.names import ALL_JOINS, JOINS, join_key, joins_key, origin_key, tables_of
 from graph.govern.ticket_facts import ticket_keys, tie_edges, tie_keys
 from graph.govern.wording import lesson_key, wording_key
-from graph.ids import is_code_id, is_edge_id, repo_of
+from graph.ids import is_chat_id, is_code_id, is_edge_id, repo_of
 from graph.retrieve.data.mentions import called_keys
 from graph.retrieve.excerpts import shortened
 from graph.retrieve.knowledge import FLAGGED, RETRACTED, TIMED, cites_key, form_key, taught_key
@@ -121,7 +121,12 @@ def edges_of(record: Record) -> set[Edge]:
         "SUPERSEDES": record.supersedes,
         "CONFUSED_WITH": record.confused_with if isinstance(record, Concept) else [],
     }
-    edges = {Edge(kind, record.id, each) for kind, ids in targets.items() for each in ids if not is_edge_id(each)}
+    edges = {
+        Edge(kind, record.id, each)
+        for kind, ids in targets.items()
+        for each in ids
+        if not (is_edge_id(each) or is_chat_id(each))
+    }
     if isinstance(record, Relation) and record.join:
         ends = [] if record.verdict and record.verdict.grade == "refused" else [*record.pairs, record.tables]
         confidence = "certain" if record.is_verified else "possible"

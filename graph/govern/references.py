@@ -5,18 +5,20 @@ from graph.govern.changes import Changes
 from graph.ids import is_edge_id
 from graph.retrieve.edges import present_edge
 from graph.retrieve.lookup import look_up
+from graph.wire.origins import Chat
 from graph.wire.records import Material, RuledOut, Statement, Tie, Tracked
 
 
-def resolve_ref(changes: Changes, local: dict[str, str], ref: str) -> str:
-    """`local` holds the `$names` of earlier operations."""
+def resolve_ref(changes: Changes, local: dict[str, str], ref: str, *, is_stored: bool = False) -> str:
+    """`local` holds the `$names` of earlier operations. A stored proposal may quote a chat of its author's."""
     if ref.startswith("$"):
         if ref[1:] not in local:
             raise BadInput(f"no earlier operation has the `ref` {ref[1:]}")
         return local[ref[1:]]
     if is_edge_id(ref):
         return _edge(changes, ref)
-    found = ref if changes.seen(ref) else look_up(changes.visible, ref)[0].id
+    is_quoted_chat = is_stored and isinstance(changes.get(ref), Chat)
+    found = ref if is_quoted_chat or changes.seen(ref) else look_up(changes.visible, ref)[0].id
     if record := changes.get(found):
         if not isinstance(record, Statement | Material | RuledOut | Tracked | Tie):
             raise BadInput(

@@ -18,7 +18,7 @@ def close_stranded(changes: Changes) -> list[str]:
             reason = f"its end {ends[0]} was {gone[ends[0]]}"
             status = "retracted" if gone[ends[0]] == "rejected" else "superseded"
             changes.update(proposal, status=status, status_reason=reason)
-            if changes.caller.sees(proposal.scopes):
+            if changes.seen(proposal.id):
                 notes.append(f"{public_id(proposal)} no longer awaits review: {reason}")
     return notes
 

@@ -94,6 +94,8 @@ def _of_record(reading: Reading, key: str) -> Iterator[Event]:
     before = None
     for version, _, _ in reading.store.versions.history(key, reading.view.at):
         record, stamp = record_of(version["body"]), stamp_of(reading, version["frm"])
+        if not reading.knowledge.may_read(record):
+            continue
         grade = record.grade_at(datetime.fromisoformat(stamp.time)) if isinstance(record, Statement) else None
         change = describe_change(before, record)
         yield Event(id=key, **stamp._asdict(), change=change, status=record.status, grade=grade, text=record.title)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from typing import TypeVar
 
+from graph.ids import is_chat_id
 from graph.ontology.ontology import Ontology, base_ontology
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
@@ -33,9 +34,11 @@ def taught_key(incident: str) -> str:
 
 
 class Knowledge:
-    def __init__(self, corpora: Mapping[str, Corpus], moment: datetime) -> None:
+    def __init__(self, corpora: Mapping[str, Corpus], moment: datetime, may_read: Callable[[Record], bool]) -> None:
+        """`may_read` decides on chats and proposals, some of which not every reader of their timeline may see."""
         self.corpora = corpora
         self.moment = moment
+        self.may_read = may_read
 
     def derived(self, code: Corpus, name: str, make: Callable[[], T], *, as_at: datetime | None) -> T:
         """What follows from some code and these records, kept with the code's snapshot."""
@@ -44,7 +47,9 @@ class Knowledge:
         return code.derived(name, make, given=(as_at, *((key, each.position) for key, each in self.corpora.items())))
 
     def document(self, record_id: str) -> Document | None:
-        return next((each.documents[record_id] for each in self.corpora.values() if record_id in each.documents), None)
+        found = next((each.documents[record_id] for each in self.corpora.values() if record_id in each.documents), None)
+        is_private = found and found.kind in ("chat", "proposal") and not self.may_read(record_of(found.body))
+        return None if is_private else found
 
     def get(self, record_id: str) -> Record | None:
         document = self.document(record_id)
@@ -71,10 +76,15 @@ class Knowledge:
         return [each for each in self.live(Tombstone) if not (each.valid_from and self.moment < each.valid_from)]
 
     def out_of_sight(self) -> set[str]:
-        """Statements that an edge may still lead to, and that a walk must not reach."""
+        """Records that an edge may still lead to, and that a walk must not reach."""
         timed = self.under(TIMED, Statement)
         lapsed = {each.id for each in timed if not each.holds_at(self.moment) or each.has_expired(self.moment)}
-        return lapsed | {each for each in self.ids_under(RETRACTED) if self.ids_under(each)}
+        quoted = (each for each in self.ids_under(form_key("Chat")) if not is_chat_id(each) and self.has(each))
+        return (
+            lapsed
+            | {each for each in quoted if not self.document(each)}
+            | {each for each in self.ids_under(RETRACTED) if self.ids_under(each)}
+        )
 
     def ontology(self) -> Ontology:
         record = self.get(ONTOLOGY_ID)

@@ -7,6 +7,7 @@ from typing import TypeVar, cast
 
 from graph.errors import LorebaseError
 from graph.ids import commit_id, is_code_id, repo_of
+from graph.retrieve.chats import may_read
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
 from graph.retrieve.embedding import VectorWorker
@@ -56,7 +57,7 @@ class Reading:
     @cached_property
     def knowledge(self) -> Knowledge:
         corpora = {each.name: self.sources.corpora.at(each.name, each.last) for each in self.view.timelines}
-        return Knowledge(corpora, self.view.moment)
+        return Knowledge(corpora, self.view.moment, lambda each: may_read(self.store, self.view.caller, each))
 
     @cached_property
     def corpora(self) -> dict[str, Corpus]:

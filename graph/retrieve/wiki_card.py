@@ -1,10 +1,11 @@
 """What `resolve` shows of documents and their sections."""
 
 from graph.ids import repo_of
+from graph.retrieve.chats import chat_text
 from graph.retrieve.excerpts import shortened
 from graph.retrieve.reading import Reading
 from graph.retrieve.wiki import first_line, sections_in, sections_mentioning, sections_quoted_by, source_text
-from graph.wire.origins import Source
+from graph.wire.origins import Chat, Source
 from graph.wire.reads import Line, Resolved, ResolveRequest, SectionHit
 from graph.wire.records import Statement
 from graph.wire.wiki import Section
@@ -23,7 +24,11 @@ def add_wiki(reading: Reading, answer: Resolved, request: ResolveRequest) -> Non
         _add_section(reading, answer, record, _TEXT_LINES[request.depth])
         own = [each for each in map(reading.knowledge.get, record.targets) if isinstance(each, Section)]
     elif isinstance(record, Source):
-        text = source_text(reading, record.scope, record.name)
+        text = (
+            chat_text(reading.knowledge, record)
+            if isinstance(record, Chat)
+            else source_text(reading, record.scope, record.name)
+        )
         answer.path, answer.status = record.name, record.status
         _add_lines(reading, answer, text, 1, _TEXT_LINES[request.depth])
         own = sections_in(reading, record.scope, record.name)

@@ -16,6 +16,12 @@ Words = Annotated[str, Field(max_length=MAX_TURN_CHARS), AfterValidator(lambda t
 
 
 class Turn(Request):
+    number: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_TURNS,
+        description="In the whole transcript, of which only new turns need be sent. Default: its place in the list.",
+    )
     said: Words = Field(description="By the person.")
     asked: Words = Field(default="", description="The agent's question that this answers, with its options.")
     files: list[Annotated[str, Field(max_length=4096)]] = Field(
@@ -24,7 +30,9 @@ class Turn(Request):
 
 
 class Transcript(Request):
-    name: SourceName = Field(description="Unique in its scope, and the same after the transcript has grown.")
+    name: SourceName = Field(
+        max_length=4000, description="Unique in its scope, and the same after the transcript has grown."
+    )
     folder: str = Field(default="", max_length=4096, description="The last parts of the agent's working folder.")
     turns: list[Turn] = Field(max_length=MAX_TURNS)
 

@@ -1,5 +1,6 @@
 """The sources that statements were extracted from, as a knowledge timeline stores them."""
 
+import re
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -7,9 +8,24 @@ from pydantic import BaseModel, Field
 from graph.ids import digest
 from graph.wire.records import Material
 
+_TURN = re.compile(r"(.+), turn ([0-9]{1,9})", re.DOTALL)
+
 
 def source_id(scope: str, name: str) -> str:
     return f"source-{digest(scope, name)[:16]}"
+
+
+def chat_id(scope: str, author: str, name: str) -> str:
+    return f"chat-{digest(scope, author, name)[:16]}"
+
+
+def turn_name(conversation: str, number: int) -> str:
+    return f"{conversation}, turn {number}"
+
+
+def chat_key(scope: str, author: str, conversation: str) -> str:
+    """The key of every turn of one conversation."""
+    return f"#chat {digest(scope, author, conversation)}"
 
 
 def yields_key(statement_id: str) -> str:
@@ -61,8 +77,22 @@ class Document(Source):
 
 
 class Chat(Source):
+    """One turn of a conversation, or one that was sent whole as a text. Only its author reads it."""
+
     label = "Chat"
     form: Literal["chat"]
+    author: str = Field(default="", description="Empty up to format 4, where it is whoever first stored it.")
+
+    @property
+    def turn(self) -> int | None:
+        return int(found[2]) if (found := _TURN.fullmatch(self.name)) else None
+
+    @property
+    def conversation(self) -> str:
+        return found[1] if (found := _TURN.fullmatch(self.name)) else self.name
+
+    def lookup_keys(self) -> list[str]:
+        return [*super().lookup_keys(), chat_key(self.scope, self.author, self.conversation)]
 
 
 class Skill(Source):

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 from pydantic import BaseModel, Field
 
 from graph.data.names import tables_of
-from graph.ids import edge_id
+from graph.ids import edge_id, is_chat_id
 from graph.ontology.ontology import Ontology
 from graph.tickets.dossier import Dossier
 from graph.wire.base import Request
@@ -27,6 +27,7 @@ Risk = Literal["low", "high"]
 # Begins the last line of a metric's title, so that whatever shows a title shows the formula.
 FORMULA = "\nformula: "
 _UNDONE = re.compile(r"revision \d+ was undone|undone back to snapshot .+", re.DOTALL)
+_EXTRACTED_FROM_CHAT = re.compile(r"extracted by (?:chat|model/chat/\w+) from ")
 _WEIGHT_OF_BASIS = {"code": 3, "document": 2, "person": 1, None: 1, "name": 0}
 
 
@@ -252,6 +253,13 @@ class Proposal(Remark):
     bases: dict[str, str] = Field(description="A hash of each statement that it changes, as it was when proposed.")
     cited: dict[str, str] = Field(description="A hash of the code that it cites, likewise.")
     decided_in: int | None = None
+
+    @property
+    def is_from_chat(self) -> bool:
+        """Then only its author and reviewers see it. Up to format 4, a chat's id was like a document's."""
+        bodies = (getattr(each, "by", each) for each in self.operations)
+        sources = (one.source or "" for each in bodies for one in getattr(each, "evidence", None) or [])
+        return bool(_EXTRACTED_FROM_CHAT.match(self.reason or "")) or any(map(is_chat_id, sources))
 
 
 class Snapshot(Remark):

@@ -24,7 +24,7 @@ class Decision:
 
     @property
     def key(self) -> str:
-        return f"{self.turn} {digest(*self.quotes)[:12]}"
+        return digest(*self.quotes)[:12]
 
 
 def decisions_in(turns: Sequence[Turn]) -> list[Decision]:

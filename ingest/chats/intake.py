@@ -1,8 +1,8 @@
-"""Stores transcripts, and proposes their decisions, each about the files that it bore on."""
+"""Stores each turn of a transcript once, for its author alone, and proposes the decisions in it."""
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from graph.access import Caller
 from graph.govern.changes import Changes
@@ -12,11 +12,12 @@ from graph.ids import proposal_key
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.excerpts import shortened
 from graph.retrieve.lookup import named_exactly
-from graph.wire.chats import ChatUpload, Transcript
-from graph.wire.extraction import MAX_FINDINGS, MAX_SOURCE_CHARS, Extraction, Finding
+from graph.wire.chats import ChatUpload, Transcript, Turn
+from graph.wire.extraction import MAX_FINDINGS, Extraction, Finding
 from graph.wire.govern import Ingested
+from graph.wire.index import Skipped
 from graph.wire.operations import AddClaim
-from graph.wire.origins import Source, source_id
+from graph.wire.origins import Chat, chat_id, chat_key, source_id, turn_name
 from graph.wire.parts import MAX_LIST, MAX_PROSE_CHARS, ClaimBody, Evidence, RejectedOption
 from graph.wire.records import Proposal
 from ingest.chats.decisions import Decision, decisions_in, turned_down
@@ -26,40 +27,83 @@ _EXTRACTOR = "chat"
 _MOST_SUBJECTS = 8
 _PATH = re.compile(r"(?<![\w./-])[\w./-]*\w\.[A-Za-z]\w{0,5}\b", re.ASCII)
 _IDENTIFIER = re.compile(r"`([\w.]+)(?:\(\))?`|\b(\w*(?:[a-z][A-Z]|[a-z]_[a-z])\w*)", re.ASCII)
+_NEXT_TURN = re.compile(r"\n\n(?=Agent: |User: )")
 
 
 def store_chats(desk: Desk, caller: Caller, upload: ChatUpload) -> Ingested:
     upload = desk.without_erased(upload)
     scope = scope_of(desk, caller, upload.repo, upload.checkout)
-    read = [(each, decisions_in(each.turns)[:MAX_FINDINGS]) for each in upload.transcripts]
 
     def work(changes: Changes, harvester: Harvester) -> None:
-        harvester.take(list(filter(None, (_extraction(changes, scope, *each) for each in read))))
+        for each in upload.transcripts:
+            harvester.take(list(_extractions(changes, scope, each, harvester.skipped)))
 
-    return harvest(desk, caller, scope, work, sent=upload).model_copy(update={"read": len(read)})
+    return harvest(desk, caller, scope, work, sent=upload).model_copy(update={"read": len(upload.transcripts)})
 
 
-def _extraction(changes: Changes, scope: str, chat: Transcript, decisions: Sequence[Decision]) -> Extraction | None:
-    turns = ((f"Agent: {each.asked}\n" if each.asked else "") + f"User: {each.said}\n" for each in chat.turns)
-    text = "\n".join(turns)[:MAX_SOURCE_CHARS]
-    known = changes.get(source_id(scope, chat.name))
-    source = known if isinstance(known, Source) else None
-    if source and source.text and source.text != text and source.text.startswith(text):
-        changes.notes.append(f"{chat.name} was read when it was longer, so this older copy changes nothing")
-        return None
-    yields = source.harvests[_EXTRACTOR].yields if source and _EXTRACTOR in source.harvests else {}
+def _extractions(changes: Changes, scope: str, sent: Transcript, skipped: list[Skipped]) -> Iterator[Extraction]:
+    """One for each turn, also for those that were stored earlier, since a new turn may reverse their decisions."""
+    stored = list(changes.under(chat_key(scope, changes.caller.user, sent.name), Chat))
+    # Up to format 4, a chat was one record. It is split into turns when it is sent again.
+    whole = changes.seen(source_id(scope, sent.name))
+    stored += [whole] if isinstance(whole, Chat) else []
+    earlier = _stored_turns(stored)
+    chat = sent.model_copy(update={"turns": _merged(earlier, sent.turns)})
+    if any(each.status == "retracted" for each in stored) or _is_retracted(changes, scope, chat):
+        skipped.append(Skipped(path=sent.name, reason="it was retracted"))
+        return
+    findings = _findings(changes, scope, chat, stored)
+    texts = dict.fromkeys((each.name for each in stored), "")
+    texts |= {turn_name(chat.name, each.number or 0): _text(each) for each in chat.turns}
+    for name, text in texts.items():
+        yield Extraction(kind="chat", name=name, text=text, extractor=_EXTRACTOR, findings=findings.get(name, []))
+
+
+def _is_retracted(changes: Changes, scope: str, chat: Transcript) -> bool:
+    """No key finds the turns of a retracted chat, and retracting one turn retracts them all."""
+    numbers = range(1, max((each.number or 0 for each in chat.turns), default=0) + 1)
+    turns = (changes.get(chat_id(scope, changes.caller.user, turn_name(chat.name, each))) for each in numbers)
+    return any(each and each.status == "retracted" for each in turns)
+
+
+def _text(turn: Turn) -> str:
+    return (f"Agent: {turn.asked}\n" if turn.asked else "") + f"User: {turn.said}"
+
+
+def _stored_turns(stored: Sequence[Chat]) -> dict[int, Turn]:
+    """The reverse of `_text`. The names of the changed files are not stored."""
+    turns = {}
+    for chat in (each for each in stored if each.text):
+        texts = [chat.text or ""] if chat.turn else _NEXT_TURN.split((chat.text or "").strip())
+        for number, text in enumerate(texts, chat.turn or 1):
+            asked, _, said = f"\n{text}".partition("\nUser: ")
+            turns[number] = Turn.model_construct(number=number, asked=asked.removeprefix("\nAgent: "), said=said)
+    return turns
+
+
+def _merged(stored: dict[int, Turn], sent: Sequence[Turn]) -> list[Turn]:
+    """A turn that now reads otherwise shows that the transcript was rewritten, so the stored ones after it end."""
+    new = {each.number or at: each.model_copy(update={"number": each.number or at}) for at, each in enumerate(sent, 1)}
+    rewritten = [number for number, each in new.items() if number in stored and stored[number].said != each.said]
+    kept = {number: each for number, each in stored.items() if not rewritten or number < min(rewritten)}
+    return [each for _, each in sorted((kept | new).items())]
+
+
+def _findings(changes: Changes, scope: str, chat: Transcript, stored: Sequence[Chat]) -> dict[str, list[Finding]]:
+    """By the name of the turn."""
+    harvests = (each.harvests[_EXTRACTOR] for each in stored if _EXTRACTOR in each.harvests)
+    yields = {key: one for each in harvests for key, one in each.yields.items()}
     code = changes.code.code(scope) if scope in changes.code.view.steps else None
-    findings = []
-    for decision in decisions:
-        earlier = changes.get(proposal_key(yields[decision.key].id)) if decision.key in yields else None
-        about = _settled(earlier)
+    findings: dict[str, list[Finding]] = {}
+    for decision in decisions_in(chat.turns)[:MAX_FINDINGS]:
+        number = chat.turns[decision.turn].number or 0
+        key = f"{number - 1} {decision.key}"
+        about = _settled(changes.get(proposal_key(yields[key].id)) if key in yields else None)
         if about is None:
             about = _subjects(code, chat, decision, changes.notes) if code else []
-        findings.append(Finding(key=decision.key, statement=_claim(decision, about)))
-    title = shortened(chat.turns[0].said.partition("\n")[0], 80).strip() if chat.turns else ""
-    return Extraction(
-        kind="chat", name=chat.name, title=title or None, text=text, extractor=_EXTRACTOR, findings=findings
-    )
+        finding = Finding(key=key, statement=_claim(decision, about))
+        findings.setdefault(turn_name(chat.name, number), []).append(finding)
+    return findings
 
 
 def _claim(decision: Decision, about: list[str]) -> ClaimBody:

@@ -14,6 +14,7 @@ _PATCHED = re.compile(
     r"\*\*\* (?:Add File|Update File|Delete File|Move to): ([^\n\"]{1,1000}?)[^\S\n]{0,20}+(?=\n|\\n|\"|$)"
 )
 _WRITES = re.compile(r"(?i)edit|write|creat|replace|insert|patch|append|save|modify|update_?file|delete")
+_ENVIRONMENT = re.compile(r"\s*<environment_context>.*?(?:<cwd>|Current working directory: )([^<\n]+)", re.DOTALL)
 _PATH_FIELDS = ("file_path", "path", "notebook_path", "filename", "file", "target_file", "filePath")
 _CALLS = ("tool_use", "function_call", "custom_tool_call", "local_shell_call", "tool_call")
 _BOOKKEEPING = {
@@ -24,7 +25,7 @@ _BOOKKEEPING = {
 
 
 class Event(NamedTuple):
-    kind: str  # human, echo (a second record of a human's message), agent, asked, file, folder or session
+    kind: str  # human, echo (a second record of a human's message), agent, asked, file, folder, turn_folder or session
     text: str
 
 
@@ -34,8 +35,9 @@ def events(record: Record, unknown: Counter[str]) -> Iterator[Event]:
     if record.get("isSidechain"):  # A subagent's user is another agent. Its edits still count.
         yield from (each for each in _message(body, "assistant") if each.kind == "file")
         return
-    if isinstance(folder := record.get("cwd") or body.get("cwd"), str):
-        yield Event("folder", folder)
+    # The folder of one of Codex's events is that of a command, and not the person's.
+    if isinstance(folder := record.get("cwd") or (kind != "event_msg" and body.get("cwd")), str):
+        yield Event("turn_folder" if kind == "turn_context" else "folder", folder)
     is_head = kind == "session_meta" or (not kind and "instructions" in record and "role" not in record)
     if isinstance(session := body.get("id") if is_head else record.get("sessionId"), str):
         yield Event("session", session)
@@ -74,6 +76,9 @@ def _codex_event(body: Record) -> Iterator[Event]:
 def _message(body: Record, role: str) -> Iterator[Event]:
     content = body.get("content", body.get("message"))
     if role in ("user", "human"):
+        for part in (content, *(each.get("text") for each in _list(content))):
+            if isinstance(part, str) and (environment := _ENVIRONMENT.match(part)):
+                yield Event("folder", environment[1].strip())
         yield from [Event("human", text)] if (text := _text(content)) else []
     elif role == "assistant":
         yield from [Event("agent", text)] if (text := _text(content)) else []

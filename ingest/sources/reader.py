@@ -7,6 +7,7 @@ from graph.wire.base import Request
 from graph.wire.extraction import Extraction
 from graph.wire.files import ReadOptions
 from graph.wire.index import Skipped
+from ingest.chats.folders import Destination
 
 
 class Content(NamedTuple):
@@ -14,6 +15,8 @@ class Content(NamedTuple):
     data: bytes
     source: str  # the name to keep it under, which is the same from whichever folder it is read
     in_checkout: bool = False  # whether `source` is the name of a checkout's folder, and then a path in it
+    # A call, since it asks the service.
+    destination: Callable[[], Destination] = lambda: Destination(None, is_named=True)
 
 
 class Upload(NamedTuple):

@@ -7,7 +7,7 @@ from graph.errors import BadInput
 from graph.wire.chats import MAX_TURN_CHARS, Turn
 from ingest.chats.decisions import decisions_in, turned_down
 from ingest.chats.replies import reply_to
-from ingest.chats.transcripts import is_transcript, transcripts_in
+from ingest.chats.transcripts import is_transcript, sessions_in
 from ingest.sources.reader import Content
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -29,6 +29,10 @@ def result(text):
 
 def lines(*records):
     return "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in records)
+
+
+def transcripts_in(data, left_out):
+    return (each.transcript(each.folders) for each in sessions_in(data, left_out))
 
 
 def read(text, encoding="utf-8"):
@@ -327,4 +331,5 @@ def test_a_grown_transcript_only_adds_and_a_reversal_withdraws(lore, repo, tmp_p
     }
     assert [each[0] for each in candidates("warm_cache")] == ["Drop Redis, use SQLite in `warm_cache`."]
     del records[3:]
-    assert ingested() == {}
+    revision = lore.ask("status")["revision"]
+    assert (ingested(), lore.ask("status")["revision"]) == ({"unchanged": 2}, revision)

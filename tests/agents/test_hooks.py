@@ -95,7 +95,8 @@ def test_a_turn_is_ingested_without_what_the_hook_said(lore, known, hook, repo, 
     repo.commit({"a.py": ""})
     told = edit(hook, known, "web/view.py")
     transcript = tmp_path / "chat.jsonl"
-    transcript.write_text(lines(claude("user", "Add a cache."), claude("user", f"{told}\nNever log card numbers.")))
+    said = ("Add a cache.", f"{told}\nNever log card numbers.")
+    transcript.write_text(lines(*(claude("user", each, cwd=str(repo.path)) for each in said)))
     revision = lore.ask("status")["revision"]
     assert hook("Stop", repo.path, transcript_path=str(transcript)) == {}
     assert lore.ask("status")["revision"] == revision

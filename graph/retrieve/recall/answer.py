@@ -16,7 +16,6 @@ from graph.retrieve.recall.folders import asked_file, folder_rules
 from graph.retrieve.recall.pending import pending
 from graph.retrieve.shelves import Shelf
 from graph.retrieve.showing import formula_of
-from graph.retrieve.wiki import note_unread
 from graph.wire.knowledge import Passage, Shown
 from graph.wire.reads import BrowseRequest, Node
 from graph.wire.recall import Anchor, Recalled, RecallRequest
@@ -32,7 +31,7 @@ class Group(NamedTuple):
 
 def recall(reading: Reading, request: RecallRequest) -> Recalled:
     situation = Situation.in_view(reading.view, version=request.version, path=request.path)
-    conversation = Conversation(note_unread(reading), request.conversation)
+    conversation = Conversation(reading, request.conversation)
     referent, text = conversation.referent(request.text)
     entries = enter(reading, request, text, referent, situation)
     anchors = [*entries.chosen, *asked_file(reading, situation, text, entries.chosen)]

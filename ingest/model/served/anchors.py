@@ -12,13 +12,13 @@ from graph.retrieve.recall.anchors import distinct, named_concepts
 from graph.retrieve.showing import is_current
 from graph.retrieve.wiki import note_unread
 from graph.wire.modelling import Anchor, AnchorKind, Anchors, AnchorsRequest, Berth
-from graph.wire.origins import Source, source_id
+from graph.wire.origins import source_id
 from ingest.model.served.code import code_spots
 from ingest.model.served.contracts import contract_spots
 from ingest.model.served.fixes import fix_spots
 from ingest.model.served.prose import chat_spots, document_spots
 from ingest.model.served.schemas import schema_spots
-from ingest.model.served.spots import Content, Spot
+from ingest.model.served.spots import Content, Spot, source_of
 
 _FINDERS: dict[AnchorKind, Callable[[Reading, str], Iterator[Spot]]] = {
     "code": code_spots,
@@ -81,8 +81,8 @@ def _is_retracted(reading: Reading, repo: str, spot: Spot) -> bool:
 
 
 def _was_read(reading: Reading, repo: str, berth: Berth) -> bool:
-    source = reading.knowledge.get(source_id(repo, berth.source))
-    harvest = source.harvests.get(berth.extractor) if isinstance(source, Source) else None
+    source = source_of(reading, repo, berth)
+    harvest = source.harvests.get(berth.extractor) if source else None
     return harvest is not None and harvest.version == berth.stamp
 
 

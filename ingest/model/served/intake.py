@@ -15,6 +15,7 @@ from graph.wire.parts import ClaimBody, ConceptBody, Evidence, RelationBody
 from graph.wire.records import Claim, Proposal, Record, Statement
 from graph.wire.tables import Table, Tabular
 from ingest.model.served.precedents import Precedents, body_of, still_quoted
+from ingest.model.served.spots import is_chat, source_of
 
 
 class Intake:
@@ -42,6 +43,7 @@ class Intake:
         source = self._source()
         text = berth.text or (source.text if source else None)
         head = {"name": berth.source, "text": text, "extractor": berth.extractor, "version": berth.stamp}
+        head |= {"kind": "chat"} if is_chat(berth) else {}
         harvester.take([Extraction.model_validate(head | {"findings": findings, "keeps": self._keeps})])
         yields, reasons = self._yields(), [each.reason for each in harvester.skipped]
         for key in (each.key for each in findings):
@@ -144,8 +146,7 @@ class Intake:
         return self._changes.get(statement_id) or self._changes.get(proposal_key(statement_id))
 
     def _source(self) -> Source | None:
-        record = self._changes.get(source_id(self._upload.repo, self._upload.berth.source))
-        return record if isinstance(record, Source) else None
+        return source_of(self._changes.visible.given(self._changes.as_seen()), self._upload.repo, self._upload.berth)
 
     def _yields(self) -> dict[str, Yield]:
         source = self._source()

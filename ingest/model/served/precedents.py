@@ -54,7 +54,9 @@ def body_of(record: Record) -> Stated | None:
 def unfounded(reading: Reading, repo: str) -> list[str]:
     """A model's waiting proposals whose quote is gone. No later run would end them if their anchor is gone too."""
     waiting = (each for each in reading.knowledge.live(Proposal) if (each.reason or "").startswith(_BY_A_MODEL))
-    bodies = ((each.id, body_of(each)) for each in waiting if each.named_scope == repo)
+    # A reviewer cannot read another person's chat, and so cannot tell.
+    readable = (each for each in waiting if not each.is_from_chat or each.author == reading.view.caller.user)
+    bodies = ((each.id, body_of(each)) for each in readable if each.named_scope == repo)
     return [key for key, body in bodies if body and not all(still_quoted(reading, each) for each in body.evidence)]
 
 

@@ -1,9 +1,10 @@
 """Anchors in what people wrote: the parts of documents and of chats."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from graph.ids import file_id
+from graph.retrieve.chats import turns_of
 from graph.retrieve.locate.mentions import possible_identifiers
 from graph.retrieve.lookup import named_exactly
 from graph.retrieve.reading import Reading
@@ -12,7 +13,7 @@ from graph.wire.modelling import Passage
 from graph.wire.origins import Chat, Source
 from graph.wire.wiki import Section, sections_key
 from ingest.model.served.risks import risk_of_text
-from ingest.model.served.spots import Content, Spot, passage, pieces
+from ingest.model.served.spots import ANCHOR_CHARS, Content, Spot, passage, pieces
 
 _MOST_NAMES = 20
 _LEAST_SECTION_BYTES = 40
@@ -49,11 +50,26 @@ def _section(reading: Reading, section: Section, text: str) -> Content:
 
 
 def chat_spots(reading: Reading, repo: str) -> Iterator[Spot]:
-    """A chat grows at its end, so its earlier pieces stay as they were read."""
-    for chat in (each for each in reading.knowledge.live(Chat) if each.scope == repo):
-        for number, text in enumerate(pieces(chat.text or "", "\n\n"), 1):
-            load = partial(_chat, reading, repo, chat.title, text, chat.id)
-            yield Spot(f"{chat.id}#{number}", chat.name, risk_of_text("", text), load)
+    """The reader's own chats. A chat grows at its end, so its earlier pieces stay as they were read."""
+    chats = {each.conversation: each for each in reading.knowledge.live(Chat) if each.scope == repo and each.text}
+    for _, chat in sorted(chats.items()):
+        for run in _runs(turns_of(reading.knowledge, chat)):
+            first = run[0]
+            for number, text in enumerate(pieces("\n\n".join(each.text or "" for each in run), "\n\n"), 1):
+                load = partial(_chat, reading, repo, first.title, text, first.id)
+                yield Spot(f"{first.id}#{number}", first.name, risk_of_text("", text), load, paths=[chat.conversation])
+
+
+def _runs(turns: Sequence[Chat]) -> list[list[Chat]]:
+    """As many turns in a row as fit into one anchor."""
+    runs: list[list[Chat]] = []
+    size = ANCHOR_CHARS
+    for turn in turns:
+        if (size := size + len(turn.text or "") + 2) > ANCHOR_CHARS:
+            runs.append([])
+            size = len(turn.text or "")
+        runs[-1].append(turn)
+    return runs
 
 
 def _chat(reading: Reading, repo: str, title: str, text: str, source: str) -> Content:

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from graph.retrieve.chats import own_chat_id
 from graph.retrieve.documents import Document
 from graph.retrieve.excerpts import line_numbers
 from graph.retrieve.reading import Reading
-from graph.wire.modelling import Passage
+from graph.wire.modelling import Berth, Passage
+from graph.wire.origins import Source, source_id
 from ingest.model.served.risks import Risk
 
 ANCHOR_CHARS = 6000
@@ -31,6 +33,17 @@ class Spot(NamedTuple):
     load: Callable[[], Content]
     text: str | None = None  # of that source, unless it is stored already
     paths: Sequence[str] = ()  # further files that choose it
+
+
+def is_chat(berth: Berth) -> bool:
+    return berth.extractor.startswith("model/chat/")
+
+
+def source_of(reading: Reading, repo: str, berth: Berth) -> Source | None:
+    """The source under which an anchor's findings are kept."""
+    knowledge, user, name = reading.knowledge, reading.view.caller.user, berth.source
+    own = own_chat_id(knowledge, scope=repo, user=user, name=name) if is_chat(berth) else source_id(repo, name)
+    return record if isinstance(record := knowledge.get(own), Source) else None
 
 
 def passage(name: str, text: str, source: str | None, *, most: int = ANCHOR_CHARS, side: str = "") -> Passage:
