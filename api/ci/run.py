@@ -90,7 +90,7 @@ class _Run:
 
     def _check(self, clone: Clone, change: Change) -> Checked:
         base, diff = clone.diff(change)
-        request = {"repo": self._repo, "diff": diff_text(diff, "the diff"), "limit": _LIMIT}
+        request = {"repo": self._repo, "diff": diff_text(diff, "the diff"), "limit": _LIMIT, "allow_empty": True}
 
         def check(at: str | None) -> Checked:
             return Checked.model_validate_json(self._client.post("check", request | {"at": at}))

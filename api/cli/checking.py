@@ -24,6 +24,7 @@ def check(
     ] = None,
     dialect: Annotated[str | None, typer.Option(help="Of the SQL. Default: the first that fits.")] = None,
     format: Annotated[str, typer.Option(help="text, json, markdown or sarif")] = "text",
+    allow_empty: Annotated[bool, typer.Option("--allow-empty", help="Pass an empty diff, and not refuse it.")] = False,
     version: Version = None,
     limit: Limit = 10,
     repo: Repo = None,
@@ -49,6 +50,7 @@ def check(
             sql, as_json, dialect=dialect, repo=repo, at=at, known_at=known_at, max_chars=max_chars or 6000, run=run
         )
     flags = {"version": version, "limit": limit, "repo": repo, "at": at, "known_at": known_at, "max_chars": max_chars}
+    flags |= {"allow_empty": allow_empty}
     reply = answer_to(
         "check", as_json=True, diff=_diff_file(diff or ""), format=None if as_json else format, run=run, **flags
     )

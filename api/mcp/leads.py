@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from graph.wire.check import Checked
+from graph.wire.check import HIDDEN_RULE, Checked
 from graph.wire.govern import Outcome
 from graph.wire.impact import Impact
 from graph.wire.joins import SqlChecked
@@ -52,6 +52,7 @@ def _leads(request: BaseModel, answer: BaseModel) -> Iterator[NextCall]:
             yield _call("check", "after you edit", diff="<git diff>")
         case Checked():
             ids = (each.id for found in (answer.blocking, answer.undone, answer.lessons) for each in found)
+            ids = (each for each in ids if each != HIDDEN_RULE)
             yield from (_call("resolve", "why it matters", id=each, depth="detail") for each in islice(ids, 1))
         case SqlChecked():
             doubted = (each.id for each in answer.joins if each.id and each.outcome != "verified")

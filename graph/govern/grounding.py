@@ -14,6 +14,8 @@ from graph.govern.dependants import shaky_source
 from graph.govern.quotes import checked_evidence
 from graph.ids import is_code_id, is_edge_id
 from graph.ontology.ontology import CODE_KINDS, Ontology
+from graph.path_patterns import fixed_start, is_literal, matches_any
+from graph.phrasing import some
 from graph.retrieve.edges import present_edge
 from graph.retrieve.names import name_key, units_of
 from graph.retrieve.showing import incidents_of, kind_of, subjects_of
@@ -77,9 +79,8 @@ def check_vocabulary(changes: Changes, ontology: Ontology, statement: Statement)
 def check_conditions(changes: Changes, statement: Statement) -> None:
     conditions = statement.conditions
     versions = SpecifierSet(",".join(each.version for each in conditions if each.version))
-    folders = sorted(
-        each.path.rstrip("/") + "/" for each in conditions if each.path and not set(each.path) & set("*?[")
-    )
+    literal = (fixed_start(each.path) for each in conditions if each.path and is_literal(each.path))
+    folders = sorted(each.rstrip("/") + "/" for each in literal if each)
     apart = any(not inner.startswith(outer) for outer, inner in pairwise(folders))
     if apart or versions.is_unsatisfiable() or len({each.repo for each in conditions if each.repo}) > 1:
         raise BadInput("all conditions must hold at once, and these never can; write one statement for each case")
@@ -87,6 +88,22 @@ def check_conditions(changes: Changes, statement: Statement) -> None:
     known = {*view.repos, *(scope for each in view.timelines for scope in each.scopes)}
     new = [each for each in statement.scopes if each not in known and not each.startswith("@")]
     changes.notes += [f"{each} is no indexed repo, so this starts a project of that name" for each in new]
+    _note_unmatched_paths(changes, statement)
+
+
+def _note_unmatched_paths(changes: Changes, statement: Statement) -> None:
+    """Not refused, since a rule may be for files that are yet to come."""
+    steps = changes.visible.view.steps
+    repos = [each for each in statement.scopes if each in steps] or list(steps)
+
+    def is_matched(pattern: str) -> bool:
+        return any(matches_any(pattern, changes.visible.code(each).files) for each in repos)
+
+    for pattern in (each.path for each in (*statement.conditions, *statement.exceptions) if each.path and repos):
+        if not is_matched(pattern):
+            deeper = f"**/{pattern.removeprefix('./').lstrip('/')}"
+            hint = f"; paths begin at the repo's root, so you may mean {deeper}" if is_matched(deeper) else ""
+            changes.notes.append(f"the path {pattern} matches no file in {some(repos, 2)}{hint}")
 
 
 def _edges(changes: Changes, statement: Statement, earlier: list[EdgeRef]) -> list[EdgeRef]:

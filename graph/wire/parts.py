@@ -68,7 +68,7 @@ class Condition(Request):
 
     version: VersionRange | None = None
     repo: ScopeName | None = None
-    path: Name | None = Field(None, description="A file, a folder or a glob.")
+    path: Name | None = Field(None, description="A file, a folder or a glob, from the repo's root, as git takes it.")
     text: Prose | None = None
 
     @model_validator(mode="after")

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from functools import partial
 
 from graph.access import Caller
@@ -11,6 +10,7 @@ from graph.govern.changes import Changes
 from graph.govern.desk import Desk
 from graph.govern.extraction import Harvester
 from graph.ids import proposal_key
+from graph.path_patterns import matches
 from graph.retrieve.knowledge import Knowledge
 from graph.retrieve.reading import Reading
 from graph.wire.code_rules import RULE_KINDS, CodeCandidate, ExtractCodeRequest, ExtractedCode, RuleKind
@@ -77,8 +77,7 @@ def extract_code(desk: Desk, caller: Caller, request: ExtractCodeRequest) -> Ext
 
 
 def _is_under(path: str, patterns: Sequence[str]) -> bool:
-    folders = (each.replace("\\", "/").removeprefix("./").rstrip("/") for each in patterns or ["."])
-    return any(each in ("", ".") or f"{path}/".startswith(f"{each}/") or fnmatchcase(path, each) for each in folders)
+    return any(matches(each.replace("\\", "/"), path) for each in patterns or ["."])
 
 
 def _sources(reading: Reading, repo: str, paths: Sequence[str]) -> Iterator[SourceFile]:

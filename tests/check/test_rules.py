@@ -156,4 +156,19 @@ def test_the_command_exits_by_the_verdict(lore, ruled, tmp_path):
 def test_without_a_repo_the_paths_must_tell(lore, ruled, billing):
     with pytest.raises(BadInput, match="pass --repo"):
         lore.ask("check", diff=diff_of(ruled, FLOATS))
-    assert "the diff is empty" in lore.text("check", ruled, diff="")
+
+
+def test_a_diff_that_leaves_the_change_out_does_not_pass(lore, ruled):
+    for diff, cause in (("", "empty"), ("\n", "empty"), ("Only in new/db: 2.sql\n", "diff -ruN")):
+        with pytest.raises(BadInput, match=cause):
+            lore.ask("check", ruled, diff=diff)
+    assert [lore.cli("check", "--diff", "-", *flag, cwd=ruled.path).returncode for flag in ([], ["--allow-empty"])] == [
+        2,
+        0,
+    ]
+
+
+def test_a_guarded_file_under_a_name_that_the_index_lacks_still_blocks(lore, ruled):
+    answer = lore.ask("check", ruled, diff=diff_of(ruled, FLOATS).replace("limits.py", "quota.py"))
+    assert (answer["passed"], answer["files"][0]["fit"], ids(answer)[0]) == (False, "unknown", ruled.block)
+    assert answer["constraints"][0]["confidence"] == "possible"

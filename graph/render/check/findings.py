@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from graph.phrasing import counted
 from graph.render.page import short_id
 from graph.render.statements import statement_text
-from graph.wire.check import Checked, Place, TouchedIncident, TouchedStatement
+from graph.wire.check import HIDDEN_RULE, Checked, Place, TouchedIncident, TouchedStatement
 
 
 class Rule(NamedTuple):
@@ -61,10 +61,11 @@ def verdict(answer: Checked) -> str:
     return f"{', '.join(parts)} ({size})"
 
 
-def waiver(answer: Checked) -> str:
-    """The proposal that would let this change pass."""
-    about = [each.id for each in answer.blocking]
-    return json.dumps({"op": "add_claim", "kind": "decision", "text": "WHY", "about": about, "waives": answer.change})
+def waiver(answer: Checked) -> str | None:
+    """The proposal that would waive the blocking claims which the caller may read."""
+    about = [each.id for each in answer.blocking if each.id != HIDDEN_RULE]
+    proposal = {"op": "add_claim", "kind": "decision", "text": "WHY", "about": about, "waives": answer.change}
+    return json.dumps(proposal) if about else None
 
 
 def _statement(rule: Rule, statement: TouchedStatement) -> Finding:

@@ -33,7 +33,7 @@ def checked_markdown(answer: Checked) -> str:
             lines += ["", f"<details><summary>{rule.heading} ({len(items)})</summary>", "", *items, "", "</details>"]
         elif items:
             lines += ["", f"#### {rule.heading}", "", *items]
-    if not answer.passed and len(proposal := waiver(answer)) < room:
+    if (proposal := waiver(answer)) and len(proposal) < room:
         lines += ["", "To let this change pass, propose and approve:", "", "```json", proposal, "```"]
     notes = [
         *answer.notes,

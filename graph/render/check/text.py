@@ -17,8 +17,8 @@ def checked_text(answer: Checked, budget: int) -> str:
             Block(rule.heading, rule.noun, {BLOCKING: -2, UNDONE: -1}.get(rule, seen[rule.id]), _text(finding))
         )
         seen[rule.id] += 1
-    if not answer.passed:
-        blocks.append(Block("To let this change pass, propose and approve", "waivers", -1.5, waiver(answer)))
+    if proposal := waiver(answer):
+        blocks.append(Block("To let this change pass, propose and approve", "waivers", -1.5, proposal))
     return page(answer.model_copy(update={"notes": [*answer.notes, *beyond_limit(answer.left_out)]}), blocks, budget)
 
 

@@ -10,6 +10,7 @@ import yaml
 
 from graph.ids import digest
 from graph.marks import sealed
+from graph.path_patterns import fixed_start
 from graph.render.exports.names import slug
 from graph.render.markup import code_block, on_one_line, plain
 from graph.render.memory import sourced_text
@@ -107,8 +108,7 @@ def _entry(statement: Sourced) -> str:
 
 
 def _folder(place: str) -> str:
-    fixed = re.split(r"[*?\[]", place, maxsplit=1)[0]
-    return "/".join(posixpath.dirname(fixed).split("/")[:_FOLDER_DEPTH])
+    return "/".join(posixpath.dirname(fixed_start(place)).split("/")[:_FOLDER_DEPTH])
 
 
 def _front_matter(name: str, description: str) -> str:

@@ -1,9 +1,12 @@
 """`check`: what is known about the code that a diff changes. It writes nothing."""
 
-from graph.retrieve.check.edits import Edit, change_key
+from dataclasses import replace
+
+from graph.retrieve.check.change_key import change_key
+from graph.retrieve.check.edits import Edit
 from graph.retrieve.check.fitting import laid_over
 from graph.retrieve.check.past import past_of
-from graph.retrieve.check.statements import touched_statements
+from graph.retrieve.check.statements import touched_statements, with_hidden_rules
 from graph.retrieve.check.testing import tests_to_run, untested_cases
 from graph.retrieve.limits import Limiter
 from graph.retrieve.reading import Reading
@@ -13,10 +16,16 @@ from graph.wire.check import ChangedFile, Checked, CheckRequest
 
 def check(reading: Reading, present: Reading, request: CheckRequest) -> Checked:
     """`reading` has the commit that the diff is laid over, and `present` the statements that hold now."""
-    repo, edits, fits = laid_over(reading, request.diff)
+    repo, edits, fits = laid_over(reading, request.diff, allow_empty=request.allow_empty)
     situation = Situation.of(version=request.version, repo=repo, path=None)
     change, past = change_key(edits), past_of(reading, repo, edits)
-    statements = touched_statements(present, situation, edits, [*past.undone, *past.incidents], change)
+    incidents = [*past.undone, *past.incidents]
+    if present.view.focus is None:
+        # Another repo's rules for a path are not this one's.
+        present = Reading(present.sources, replace(present.view, focus=repo))
+    statements = readable = touched_statements(present, situation, edits, incidents, change)
+    if unscoped := _without_scopes(present):
+        statements = with_hidden_rules(readable, touched_statements(unscoped, situation, edits, incidents, change))
     limited = Limiter(request.limit)
     lessons, constraints = ([x for x in statements if (x.kind == "lesson") == is_so] for is_so in (True, False))
     answer = Checked(
@@ -28,13 +37,23 @@ def check(reading: Reading, present: Reading, request: CheckRequest) -> Checked:
         lessons=limited("lessons", lessons, least=sum(each.blocks for each in lessons)),
         undone=limited("undone", past.undone),
         incidents=limited("incidents", past.incidents),
-        tests=limited("tests", tests_to_run(reading, edits, past, statements)),
-        untested=limited("untested", untested_cases(reading, edits, past, statements)),
+        tests=limited("tests", tests_to_run(reading, edits, past, readable)),
+        untested=limited("untested", untested_cases(reading, edits, past, readable)),
     )
     answer.left_out = limited.left_out
     reading.complete(answer)
     answer.commit, answer.commits = answer.commits[repo], {repo: answer.commits[repo]}
     return answer
+
+
+def _without_scopes(reading: Reading) -> Reading | None:
+    """With the knowledge of all repos, or None if the caller has that already. Every token gets the same verdict."""
+    view = reading.view
+    caller = replace(view.caller, repos=None)
+    timelines = [each for each in reading.store.timelines.by(view.revision) if caller.sees(each.scopes)]
+    if len(timelines) == len(view.timelines):
+        return None
+    return Reading(reading.sources, replace(view, caller=caller, timelines=timelines, focus_is_named=True))
 
 
 def _file(edit: Edit) -> ChangedFile:

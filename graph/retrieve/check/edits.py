@@ -8,7 +8,7 @@ from functools import cached_property
 from graph.diffs.owners import assign_owners, innermost
 from graph.diffs.patching import Row, patched
 from graph.diffs.unified import FileDiff
-from graph.ids import digest, file_id, symbol_id
+from graph.ids import file_id, symbol_id
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
 from graph.retrieve.reading import Reading
@@ -17,6 +17,8 @@ from graph.wire.check import Fit, Place
 from graph.wire.records import Confidence
 
 _MOST_GUESSES = 5
+# A shorter line, such as `else:`, stands in too many files to tell them apart.
+_LEAST_TELLING_CHARS = 8
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,12 @@ class Edit:
         """Whether it changes what belongs to no indexed symbol: imports, top-level statements, new definitions."""
         return any(row.is_changed and row.text.strip() and not row.owners for row in self.rows)
 
+    def resembles(self, blob: Blob) -> bool:
+        """Whether half of the lines that its hunks expect stand in that file."""
+        lines = (text.strip() for hunk in self.diffs[0].hunks for sign, text in hunk.lines if sign != "+")
+        expected = {each for each in lines if len(each) >= _LEAST_TELLING_CHARS}
+        return 2 * len(expected.intersection(map(str.strip, blob.lines))) >= max(len(expected), 1)
+
     @cached_property
     def deleted(self) -> set[str]:
         """The ids of the symbols of which no line is left."""
@@ -85,17 +93,6 @@ def edits_of(reading: Reading, repo: str, diffs: Sequence[FileDiff]) -> list[Edi
         # A path that the diff does not spell out is believed only where the text bears it out.
         edits.append(next(iter(fitting[:1] + named), None) or _edit(repo, steps, None, Blob("", {})))
     return edits
-
-
-def change_key(edits: Sequence[Edit]) -> str:
-    """Of what is changed and in which symbols, without line numbers and context: a rebase keeps it."""
-    parts: list[object] = []
-    for edit in sorted(edits, key=lambda each: each.path):
-        parts += [edit.old_path, edit.new_path, sorted(edit.touched)]
-        for diff in edit.diffs:
-            lines = [sign + text.rstrip() for hunk in diff.hunks for sign, text in hunk.lines if sign != " "]
-            parts += [diff.mode, diff.new_blob[:7] if diff.is_binary else "", lines]
-    return digest(*parts)
 
 
 def _by_file(diffs: Sequence[FileDiff]) -> list[list[FileDiff]]:

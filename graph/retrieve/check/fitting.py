@@ -13,7 +13,7 @@ from graph.wire.check import Fit
 _REMEDY = "Index the commit that the diff was made against, and pass it to --at"
 _FIT_NOTES: dict[Fit, str] = {
     "misfit": f"the diff does not fit the indexed commit in {{}}. Every rule of such a file counts. {_REMEDY}",
-    "unknown": f"the indexed commit has no {{}}, so only rules for paths were checked there. {_REMEDY}",
+    "unknown": f"the indexed commit has no {{}}. Rules for its path count, and those of files like it. {_REMEDY}",
     "unread": "the lines of {} were not compared: binary, or skipped by the index",
     "applied": "the indexed commit already holds the change to {}",
     "shifted": "the diff was made against another version of {}; its hunks were found by their text",
@@ -26,12 +26,16 @@ class Overlay(NamedTuple):
     fits: bool
 
 
-def laid_over(reading: Reading, text: str) -> Overlay:
+def laid_over(reading: Reading, text: str, *, allow_empty: bool = False) -> Overlay:
     diff = read_diff(text)
+    if diff.unlisted:
+        raise BadInput(f"the diff leaves out what is only in {some(diff.unlisted, 2)}; make it with `diff -ruN`")
+    if not (diff.files or allow_empty):
+        raise BadInput("the diff is empty; did the command that makes it fail?")
     repo = _repo(reading, diff)
     edits = edits_of(reading, repo, diff.files)
-    reading.notes += _notes(diff, edits)
-    return Overlay(repo, edits, not diff.unlisted and all(each.fit not in ("misfit", "unknown") for each in edits))
+    reading.notes += _notes(edits)
+    return Overlay(repo, edits, all(each.fit not in ("misfit", "unknown") for each in edits))
 
 
 def _repo(reading: Reading, diff: Diff) -> str:
@@ -47,13 +51,11 @@ def _repo(reading: Reading, diff: Diff) -> str:
     return repos[0]
 
 
-def _notes(diff: Diff, edits: Sequence[Edit]) -> Iterator[str]:
+def _notes(edits: Sequence[Edit]) -> Iterator[str]:
     for fit, note in _FIT_NOTES.items():
         if paths := [each.path for each in edits if each.fit == fit]:
             yield note.format(some(paths, 2))
-    if diff.unlisted:
-        yield f"the diff leaves out what is only in {some(diff.unlisted, 2)}; make it with `diff -ruN`"
-    elif not edits:
+    if not edits:
         yield "the diff is empty, so nothing was checked"
     if unparsed := [each.path for each in edits if each.file and each.file.error_lines]:
         yield f"syntax errors may hide symbols in {some(unparsed, 2)}"

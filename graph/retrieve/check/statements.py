@@ -11,7 +11,7 @@ from graph.retrieve.reading import Reading
 from graph.retrieve.recall.conditions import Situation
 from graph.retrieve.recall.folders import path_rules
 from graph.retrieve.showing import is_current, shown, shown_in, subjects_of, trust_order
-from graph.wire.check import Place, TouchedIncident, TouchedStatement
+from graph.wire.check import HIDDEN_RULE, Place, TouchedIncident, TouchedStatement
 from graph.wire.knowledge import Shown
 from graph.wire.records import Claim, Relation, Statement
 
@@ -31,11 +31,44 @@ def touched_statements(
 ) -> list[TouchedStatement]:
     """`reading` is of the present, also where the diff is against an older commit: today's rules apply to it."""
     knowledge = reading.knowledge
-    pending = [*_code(reading, edits), *_by_path(reading, edits)]
+    pending = [*_code(reading, edits), *_by_path(reading, edits), *_by_likeness(reading, edits)]
     pending += [_Reach(each.id, "", Touch(each.place), each.place.path) for each in incidents]
     listed = sorted(_statements(knowledge, situation, pending), key=_order)
     touched = [_shown(knowledge, statement, reach, change) for statement, reach in listed]
-    return sorted(touched, key=lambda each: (not each.blocks, not each.waived_by))
+    return _blocking_first(touched)
+
+
+def with_hidden_rules(
+    readable: Sequence[TouchedStatement], every: Sequence[TouchedStatement]
+) -> list[TouchedStatement]:
+    """`readable` with the verdicts of `every`. Of a claim that the caller may not read, only the place is told."""
+    waived = {each.id for each in every if each.waived_by}
+    lifted = {"blocks": False, "waived_by": "a waiver that this token may not read"}
+    listed = [each.model_copy(update=lifted) if each.blocks and each.id in waived else each for each in readable]
+    named = {each.id for each in readable if each.blocks}
+    hidden = {(each.place.path, each.place.line): each for each in every if each.blocks and each.id not in named}
+    return _blocking_first([*listed, *(_stand_in(hidden[place]) for place in sorted(hidden))])
+
+
+def _stand_in(hidden: TouchedStatement) -> TouchedStatement:
+    return TouchedStatement(
+        id=HIDDEN_RULE,
+        form="claim",
+        kind="constraint",
+        scopes=[],
+        text="A blocking rule that this token may not read covers this change. "
+        "Ask a reviewer with wider access to check the same diff, which shows the rule and how to waive it.",
+        grade="asserted",
+        status="active",
+        via="a change here",
+        place=hidden.place,
+        confidence=hidden.confidence,
+        blocks=True,
+    )
+
+
+def _blocking_first(statements: Sequence[TouchedStatement]) -> list[TouchedStatement]:
+    return sorted(statements, key=lambda each: (not each.blocks, not each.waived_by))
 
 
 def statements_at(reading: Reading, situation: Situation, places: Sequence[str]) -> list[Shown]:
@@ -84,6 +117,32 @@ def _by_path(reading: Reading, edits: Sequence[Edit]) -> Iterator[_Reach]:
         for edit in edits:
             touch = edit.touched[edit.id_of()]
             yield from (_Reach(claim.id, f"applies to {path}", touch, path) for path in _paths(edit))
+
+
+def _by_likeness(reading: Reading, edits: Sequence[Edit]) -> Iterator[_Reach]:
+    """A file that the commit lacks may be a guarded one under an earlier or a later name."""
+    unknown = [each for each in edits if each.fit == "unknown"]
+    if not unknown or (repo := unknown[0].repo) not in reading.view.steps:
+        return
+    guarded = [each for each in map(reading.document, _guarded_ids(reading.knowledge, repo)) if each and each.path]
+    blobs = reading.blobs(guarded)
+    for path in sorted({each.path for each in guarded}):
+        members = [each.id for each in guarded if each.path == path]
+        for edit in (each for each in unknown if each.resembles(blobs[members[0]])):
+            touch = Touch(Place(path=edit.path, line=1), "possible", is_direct=False)
+            yield from (_Reach(each, "", touch, path) for each in members)
+
+
+def _guarded_ids(knowledge: Knowledge, repo: str) -> list[str]:
+    """The code from which a change reaches a blocking claim."""
+    pending, seen = [each.id for each in knowledge.live(Claim) if each.blocking], set()
+    for each in pending:
+        if each not in seen and isinstance(statement := knowledge.get(each), Statement):
+            ways = _ways(statement)
+            pending += filter(None, [*ways["about"], *ways["derived from"]])
+            pending += [link.id for link in knowledge.under(each, Relation)]
+        seen.add(each)
+    return sorted(each for each in seen if is_code_id(each) and repo_of(each) == repo)
 
 
 def _paths(edit: Edit) -> list[str]:

@@ -1,16 +1,14 @@
 """`memory`: what an agent should know before it asks anything, by user, project and folder."""
 
 import posixpath
-import re
 
 from graph.ids import is_code_id, repo_of
+from graph.path_patterns import may_match_in
 from graph.retrieve.limits import Limiter
 from graph.retrieve.memory.reviewed import impersonal, is_personal, is_read_from, reviewed, sourced
 from graph.retrieve.reading import Reading
 from graph.wire.memory import Layer, Memory, MemoryRequest
 from graph.wire.records import Claim, Relation, Statement
-
-_WILDCARD = re.compile(r"[*?\[]")
 
 
 def memory(reading: Reading, request: MemoryRequest) -> Memory:
@@ -52,15 +50,8 @@ def _layer(statement: Statement, scope: str | None, folder: str) -> Layer | None
         return "user" if statement.scopes and all(each.startswith("@") for each in statement.scopes) else None
     patterns = [each.path for each in statement.conditions if each.path]
     paths = code_paths(statement, scope)
-    if not all(_meets(each, folder) for each in patterns):
+    if not all(may_match_in(each, folder) for each in patterns):
         return None
     if paths and folder and not any(each.startswith(f"{folder}/") for each in paths):
         return None
     return "user" if is_personal(statement) else "folder" if patterns or paths else "project"
-
-
-def _meets(pattern: str, folder: str) -> bool:
-    """Whether some path in the folder may match."""
-    fixed, *wild = _WILDCARD.split(pattern, maxsplit=1)
-    fixed, inside = fixed if wild else f"{fixed.rstrip('/')}/", f"{folder}/".lstrip("/")
-    return fixed.startswith(inside) or inside.startswith(fixed)

@@ -1,12 +1,12 @@
 """Whether a statement applies to the asker. What cannot be decided is kept, and shown with its conditions."""
 
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from graph.errors import BadInput
+from graph.path_patterns import matches
 from graph.store.views import View
 from graph.wire.parts import Condition
 from graph.wire.records import Statement
@@ -45,6 +45,5 @@ class Situation:
         if condition.repo:
             verdicts.append(self.repo == condition.repo if self.repo else None)
         if condition.path:
-            patterns = (condition.path, condition.path.rstrip("/") + "/*")
-            verdicts.append(any(fnmatchcase(self.path, each) for each in patterns) if self.path else None)
+            verdicts.append(matches(condition.path, self.path) if self.path else None)
         return False if False in verdicts else None if None in verdicts else True
