@@ -35,7 +35,7 @@ def commands(service: Service) -> list[Command]:
     return [
         Command("status", service.status, state.status_text, "The newest revision, and what is being filled in."),
         Command("doctor", Checkups(service).checkup, None, "The release, and what is wrong with the index."),
-        Command("index/names", service.names, None, "The repos that a checkout was indexed as."),
+        Command("index/names", service.identify, None, "The repo of a checkout, and the branch that its head follows."),
         Command("index/plan", service.plan, None, "Which blobs and commits of a checkout the service lacks."),
         Command("index/blobs", service.add_blobs, None, "Stores files' text and parse results, unseen as yet."),
         Command("index/commits", service.add_commits, None, "Stores commits, unseen as yet."),

@@ -38,7 +38,7 @@ from graph.settings import Settings
 from graph.snapshot.cache import SnapshotCache
 from graph.store.cursors import sync_cursor
 from graph.store.store import Store
-from graph.store.views import checkout_repos, open_view
+from graph.store.views import open_view
 from graph.verify.answer import verify
 from graph.wire import access, govern, index, reads
 from graph.wire.backup import Verified
@@ -58,6 +58,7 @@ from ingest.chats.folders import Destination
 from ingest.chats.intake import store_chats
 from ingest.files import ingest_files, sent_files
 from ingest.publish import uploads
+from ingest.publish.identity import identify
 from ingest.publish.indexer import Indexer
 from ingest.publish.outcome import index_result
 from ingest.reports.intake import ingest_reports
@@ -96,8 +97,8 @@ class Service:
         self.vectors.stop()
         self.store.close()
 
-    def names(self, caller: Caller, request: index.NamesRequest) -> index.Names:
-        return index.Names(repos=checkout_repos(self.store, caller, request.checkout))
+    def identify(self, caller: Caller, request: index.IdentityRequest) -> index.Identity:
+        return identify(self.store, caller, request)
 
     def plan(self, caller: Caller, request: index.PlanRequest) -> index.Plan:
         caller.require("ingester", [request.repo])
@@ -230,7 +231,7 @@ class Service:
 
     def reflected(self, checkout: Sequence[str], answer: reads.Answer) -> tuple[str, str] | None:
         """The repo and commit that a read reflects of the caller's checkout, to compare its files with."""
-        repos = self.store.steps.checkout_repos(checkout)
+        repos = self.store.checkouts.repos(checkout)
         return next(((each, commit) for each in repos if (commit := answer.commits.get(each))), None)
 
     def reading(self, caller: Caller, request: reads.ReadRequest, *, about: str | None = None) -> Reading:

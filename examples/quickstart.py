@@ -40,11 +40,10 @@ def main() -> None:
 
     install()
     path, report = (_repository(arguments.source), arguments.report) if arguments.source else _example()
-    name = (path.parent if path.name == ".git" else path).name.removesuffix(".git")
-    status = _lorebase("index", str(path), "--name", name)
+    status = _lorebase("index", str(path))
     if status == 0 and report:
-        status = _lorebase("locate", "--repo", name, "--", report)
-    _say_what_is_next(name if status == 0 else None)
+        status = _lorebase("locate", "--", report, folder=path)
+    _say_what_is_next(path if status == 0 else None)
     sys.exit(status)
 
 
@@ -116,15 +115,15 @@ def _cache_folder() -> Path:
     return Path(os.fsdecode(subprocess.check_output([PYTHON, "-I", "-c", script])))
 
 
-def _lorebase(*arguments: str) -> int:
+def _lorebase(*arguments: str, folder: Path | None = None) -> int:
     _say(f"\n$ lorebase {shlex.join(arguments)}")
-    return subprocess.run([LOREBASE, *arguments]).returncode
+    return subprocess.run([LOREBASE, *arguments], cwd=folder).returncode
 
 
-def _say_what_is_next(repo: str | None) -> None:
+def _say_what_is_next(checkout: Path | None) -> None:
     _say(f"\nTo go on:\n  source {shlex.quote(os.path.relpath(VENV / 'bin' / 'activate'))}")
-    if repo:
-        _say(f"  lorebase locate 'your bug report' --repo {shlex.quote(repo)}")
+    if checkout:
+        _say(f"  cd {shlex.quote(str(checkout))}\n  lorebase locate 'your bug report'")
     _say("  lorebase index PATH\n  lorebase --help")
     _say("Neo4j and the Lorebase service stay up between commands. To stop them:\n  lorebase down")
 

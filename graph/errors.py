@@ -5,6 +5,7 @@ LorebaseError
 │   ├── NotFound         HTTP 404
 │   │   └── NotIndexed   a commit, tag or date that no Step covers
 │   ├── Conflict         HTTP 409
+│   │   ├── NameTaken      another repository is indexed under that name
 │   │   ├── StaleProposal  what it changes has changed since
 │   │   └── Importing      the store is being restored
 │   ├── TooLarge         HTTP 413
@@ -40,6 +41,10 @@ class NotIndexed(NotFound):
 class Conflict(BadInput):
     code = "conflict"
     http_status = 409
+
+
+class NameTaken(Conflict):
+    code = "name_taken"
 
 
 class StaleProposal(Conflict):

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel
 
@@ -13,6 +13,7 @@ from graph.wire.index import (
     BlameUpload,
     BlobUpload,
     CommitUpload,
+    HeadChoice,
     IndexRequest,
     IndexResult,
     Plan,
@@ -54,7 +55,7 @@ class Push:
         self._source = {"repo": repo, "reader": reader_version(), "parse_format": PARSE_FORMAT}
 
     def run(
-        self, *, head: Literal["move", "advance", "keep"], deep: bool, marks: Sequence[str], blame: int | None = None
+        self, *, head: HeadChoice, deep: bool, marks: Sequence[str], blame: int | None = None, is_first: bool = False
     ) -> IndexResult:
         """It blames nothing; `blame_fixes` does. `blame` sets how many of the newest fixes are due for that."""
         tree, ancestry = self._checkout.tree(self._commit), self._checkout.ancestry(self._commit)
@@ -74,6 +75,7 @@ class Push:
             tree=[entry.model_copy(update={"skip": MISSING}) if entry.path in absent else entry for entry in tree],
             tags=self._checkout.tags(),
             head=head,
+            is_first=is_first,
             shallow=self._checkout.is_shallow,
             checkout=list(marks),
             blame=blame,

@@ -11,13 +11,12 @@ from pathlib import Path
 
 import uvicorn
 
-from api.cli.checkout import checkout_marks
 from api.cli.client import Client
+from api.cli.indexing import Indexing
 from api.http.app import create_app
 from api.local.serve import owner_key, taking_owner_key
 from graph.server.ports import LOOPBACK, listen
 from ingest.git.checkout import Checkout
-from ingest.push import Push
 
 LAUNCHER = Path(__file__).parents[1] / "lorebase.py"
 
@@ -37,9 +36,8 @@ class Lore:
         """With `blame`, that many of the newest fixes are blamed."""
         path = getattr(repo, "path", repo)
         checkout = Checkout.open(path)
-        commit = checkout.commit(rev)
-        push = Push(checkout, repo=name or checkout.name, commit=commit, post=self.client.post, report=lambda _: None)
-        result = push.run(head="advance" if rev else "move", deep=deep, marks=checkout_marks(path), blame=blame)
+        indexing = Indexing(checkout, checkout.commit(rev), self.client, name=name or checkout.name)
+        *_, (push, result) = indexing.run(indexing.default_branch(), catches_up=not rev, deep=deep, blame=blame)
         return push.blame_fixes(result) if blame else result
 
     def ask(self, command, repo=None, **fields):

@@ -36,6 +36,15 @@ class Clone:
                 return
             self._fetch(deepening, commit)
 
+    def tip_of(self, branch: str) -> str:
+        """Where the origin has the branch now. That commit is fetched."""
+        ref = f"refs/heads/{branch}"
+        lines = os.fsdecode(self._git("ls-remote", "origin", ref)).splitlines()
+        if not (tip := next((each.partition("\t")[0] for each in lines if each.endswith(f"\t{ref}")), None)):
+            raise GitFailed(f"the origin has no branch {branch}", f"there is no {ref}")
+        self._have(tip)
+        return tip
+
     def _test_merge(self, change: Change) -> tuple[str, str] | None:
         """If what was checked out is the change merged into its target, that is what would land."""
         commit = self.checkout.commit(None)

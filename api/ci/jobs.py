@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +25,10 @@ class Job:
     repo: str
     change: Change | None = None  # to check
     commit: str | None = None  # to index
-    is_default_branch: bool = False
-    is_forced: bool = False
+    branch: str | None = None  # that `commit` was pushed to
+    before: str | None = None  # where that branch was until then
+    pushed_at: float | None = None
+    default_branch: str | None = None
     event_file: Path | None = None
     event_url: str | None = None  # GitLab gives a job no event, so its merge requests are asked for
 
@@ -48,19 +51,25 @@ def _github(env: Mapping[str, str]) -> Job:
         Path(env["GITHUB_EVENT_PATH"]),
     )
     event = _event(file)
+    repository = event.get("repository") or {}
+    default = repository.get("default_branch")
     if name in _GITHUB_PULLS and event["pull_request"]["state"] == "open":
         change = Change(*(_sha(event["pull_request"][end]["sha"]) for end in ("base", "head")))
-        return Job(repo, change=change, event_file=file)
+        return Job(repo, change=change, default_branch=default, event_file=file)
     if name in _GITHUB_PULLS + _GITHUB_TICKETS:
         return Job(repo, event_file=file)
     if name == "merge_group":
-        return Job(repo, change=Change(*(_sha(event["merge_group"][end]) for end in ("base_sha", "head_sha"))))
-    default = (event.get("repository") or {}).get("default_branch")
+        change = Change(*(_sha(event["merge_group"][end]) for end in ("base_sha", "head_sha")))
+        return Job(repo, change=change, default_branch=default)
+    ref = env["GITHUB_REF"]
+    branch = ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
     return Job(
         repo,
         commit=None if event.get("deleted") else _sha(env["GITHUB_SHA"]),
-        is_default_branch=name == "schedule" or env["GITHUB_REF"] == f"refs/heads/{default}",
-        is_forced=bool(event.get("forced")),
+        branch=branch,
+        before=event.get("before"),
+        pushed_at=_time(repository.get("pushed_at")) if name == "push" else None,
+        default_branch=branch if name == "schedule" else default,
     )
 
 
@@ -72,11 +81,16 @@ def _gitlab(env: Mapping[str, str]) -> Job:
         base = env.get("CI_MERGE_REQUEST_TARGET_BRANCH_SHA") or env["CI_MERGE_REQUEST_DIFF_BASE_SHA"]
         head = env.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or commit
         url = f"{projects}/{env['CI_MERGE_REQUEST_PROJECT_ID']}/merge_requests/{number}"
-        return Job(repo, change=Change(_sha(base), _sha(head)), event_url=url)
+        return Job(
+            repo, change=Change(_sha(base), _sha(head)), default_branch=env.get("CI_DEFAULT_BRANCH"), event_url=url
+        )
     return Job(
         repo,
         commit=commit,
-        is_default_branch=env.get("CI_COMMIT_BRANCH") == env["CI_DEFAULT_BRANCH"],
+        branch=env.get("CI_COMMIT_BRANCH"),
+        before=env.get("CI_COMMIT_BEFORE_SHA"),
+        pushed_at=_time(env.get("CI_PIPELINE_CREATED_AT")),
+        default_branch=env["CI_DEFAULT_BRANCH"],
         event_url=f"{projects}/{env['CI_PROJECT_ID']}/repository/commits/{commit}/merge_requests",
     )
 
@@ -86,6 +100,16 @@ def _event(file: Path) -> dict[str, Any]:
         return dict(json.loads(file.read_bytes()))
     except (OSError, ValueError) as error:
         raise BadInput(f"cannot read the event in {file}: {error}") from error
+
+
+def _time(value: object) -> float | None:
+    """GitHub's push event has seconds, and GitLab an ISO time."""
+    if isinstance(value, int):
+        return value
+    try:
+        return datetime.fromisoformat(str(value)).timestamp()
+    except ValueError:
+        return None
 
 
 def _sha(text: object) -> str:

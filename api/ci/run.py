@@ -1,12 +1,13 @@
 """`lorebase ci`: indexes a push, ingests the event, and checks a pull request."""
 
+import json
 import os
 import secrets
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
 
 from api.ci.clone import Clone
 from api.ci.gitlab import merge_requests
@@ -14,17 +15,18 @@ from api.ci.jobs import Change, Job, job_of
 from api.cli.checking import diff_text
 from api.cli.checkout import checkout_marks
 from api.cli.client import Client
-from api.cli.indexing import valid_name
+from api.cli.default_branch import DefaultBranch
+from api.cli.indexing import Indexing, valid_name
 from api.cli.ingesting import ingest_paths
-from graph.errors import BadInput, Forbidden, LorebaseError, NotFound
+from graph.errors import BadInput, Forbidden, LorebaseError, NameTaken, NotFound
 from graph.ids import commit_id
 from graph.render.check.report import report
 from graph.render.state import index_text
 from graph.render.terminal import printable
 from graph.wire.check import Checked
+from graph.wire.index import BranchRule
 from ingest.git.checkout import Checkout
 from ingest.git.process import GitFailed
-from ingest.push import Push
 
 _LIMIT = 50
 _LOG_CHARS = 100_000
@@ -35,23 +37,27 @@ def run_job(*, name: str | None, out: Path) -> int:
     with _log_as_text():
         try:
             job = job_of(os.environ)
-            return _Run(job, valid_name(name or job.repo), out).complete()
+            return _Run(job, valid_name(name) if name else None, out).complete()
         except LorebaseError as error:
             _say(f"error: {error}")
             return error.exit_code
 
 
 class _Run:
-    def __init__(self, job: Job, repo: str, out: Path) -> None:
-        self._job, self._repo, self._out = job, repo, out
+    def __init__(self, job: Job, name: str | None, out: Path) -> None:
+        self._job, self._name, self._out = job, name, out
+        self._repo = name or valid_name(job.repo)
         self._client = Client.connect()
 
     def complete(self) -> int:
         job = self._job
         if job.commit:
-            # Jobs finish in any order, and an old one that is run again must not take the head back.
-            moves = job.is_default_branch and (job.is_forced or not self._is_known(job.commit))
-            self._index(Clone(Checkout.open(Path())), job.commit, "move" if moves else "keep")
+            self._index(Clone(Checkout.open(Path())), job.commit)
+        elif job.change:
+            self._identify(Clone(Checkout.open(Path())), job.change.base)
+        elif not self._name:
+            known = json.loads(self._client.post("index/names", {"checkout": checkout_marks(Path())}))
+            self._repo = known["repo"] or self._repo
         answer = job.change and self._check(Clone(Checkout.open(Path())), job.change)
         try:
             self._ingest()
@@ -63,14 +69,51 @@ class _Run:
             self._publish(answer)
         return 1 if answer and not answer.passed else 0
 
-    def _index(self, clone: Clone, commit: str, head: Literal["move", "keep"]) -> None:
+    def _identify(self, clone: Clone, commit: str) -> Indexing:
+        """A shallow clone whose origin the service has not seen is known only once its history joins the repo's."""
+
+        def identified() -> Indexing:
+            return Indexing(clone.checkout, commit, self._client, name=self._name, default_name=self._job.repo)
+
+        try:
+            indexing = identified()
+            is_known = indexing.repo.head is not None
+        except NameTaken:
+            is_known = False
+        if not is_known:
+            self._reach(clone, commit)
+            indexing = identified()
+        self._repo = indexing.name
+        return indexing
+
+    def _index(self, clone: Clone, commit: str) -> None:
+        indexing = self._identify(clone, commit)
+        branch = self._default_branch(clone, indexing, commit)
+        self._reach(clone, commit)
+        for push, result in indexing.run(branch, catches_up=bool(self._job.commit), deep=True):
+            _say(index_text(push.blame_fixes(result) if result.is_head else result))
+
+    def _default_branch(self, clone: Clone, indexing: Indexing, commit: str) -> DefaultBranch | None:
+        """Jobs finish in any order and are run again, so the origin is asked where the branch is now."""
+        job, repo = self._job, indexing.repo
+        rule: BranchRule = "named" if repo.rule == "named" else "declared"
+        if not (name := repo.branch if rule == "named" else job.default_branch):
+            return None
+        seen = now = time.time() + indexing.clock_offset
+        try:
+            self._reach(clone, tip := clone.tip_of(name))
+        except GitFailed as failure:
+            if job.branch != name:
+                return None
+            _say(f"warning: the origin could not be asked for {name}, so the event's time counts: {failure.stderr}")
+            tip, seen = commit, job.pushed_at or (now if job.before == repo.head else 0)
+        return DefaultBranch(indexing.here, name, rule, tip, seen, now, sets_origin=True)
+
+    def _reach(self, clone: Clone, commit: str) -> None:
         try:
             clone.reach(commit, self._is_known)
         except GitFailed as failure:
             _say(f"warning: the history before this clone could not be fetched: {failure.stderr}")
-        push = Push(clone.checkout, repo=self._repo, commit=commit, post=self._client.post, report=lambda _: None)
-        result = push.run(head=head, deep=True, marks=checkout_marks(clone.checkout.root))
-        _say(index_text(push.blame_fixes(result) if head == "move" else result))
 
     def _is_known(self, commit: str) -> bool:
         """As the head, or one of its ancestors."""
@@ -100,7 +143,7 @@ class _Run:
         except NotFound:
             pass
         try:
-            self._index(clone, base, "keep")
+            self._index(clone, base)
         except Forbidden:
             _say(f"warning: {base[:12]} is not indexed and this token may not index, so the head stands in for it")
             return check(None)

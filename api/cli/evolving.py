@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from api.cli.checkout import checkout_marks
 from api.cli.client import Client
 from api.cli.evaluating import exit_on_sigterm, own_cases, read_tickets, work_folder
-from api.cli.indexing import usual_name, valid_name
+from api.cli.indexing import Indexing, valid_name
 from api.local.scratch import scratch_product
 from evolve.eval import own_fixes
 from evolve.eval.cases import Cases
@@ -77,7 +76,7 @@ def evolve_checkout(
 
 
 def _name(checkout: Checkout, name: str | None) -> str:
-    return usual_name(Client.connect(), checkout, checkout_marks(checkout.root)) if name is None else valid_name(name)
+    return valid_name(name) if name else Indexing(checkout, checkout.commit(None), Client.connect(), name=None).name
 
 
 def _fixes(checkout: Checkout, commit: str, last: int, tickets: Sequence[Delivery]) -> Cases:

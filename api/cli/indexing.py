@@ -4,14 +4,14 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from api.cli.checkout import checkout_marks
+from api.cli.checkout import Repository, checkout_marks
 from api.cli.client import Client
+from api.cli.default_branch import DefaultBranch, default_branch
 from api.cli.watching import Watch
 from api.local.configuration import CODE_ROOT
 from graph.errors import BadInput, Unavailable
@@ -21,31 +21,111 @@ from graph.render.state import index_text
 from graph.server.locks import exclusively
 from graph.server.progress import announce
 from graph.wire.base import ScopeName
-from graph.wire.index import Followed, IndexResult, Names
+from graph.wire.index import IDENTIFYING_COMMITS, Followed, HeadChoice, Identity, IndexResult
 from graph.wire.status import Status
 from ingest.git.checkout import Checkout
+from ingest.git.paths import path_text
 from ingest.push import RECENT_COMMITS, Push
 
 _SECONDS_BETWEEN_REPORTS = 5
 # In a short history, blaming this many takes less time than starting a process for it.
 _FEW_FIXES = 10
+# A smaller difference between two clocks, in seconds, cannot be told from the time that a request takes.
+_CLOCK_TOLERANCE = 10
+
+
+class Indexing:
+    """One commit of a checkout on its way to the service. Making this refuses a namesake, and writes nothing."""
+
+    def __init__(
+        self, checkout: Checkout, commit: str, client: Client, *, name: str | None, default_name: str | None = None
+    ) -> None:
+        self._checkout, self._commit, self._client = checkout, commit, client
+        if not (here := Repository.around(checkout.root)):
+            raise BadInput(f"git cannot tell where {checkout.root} keeps its repository; see what `git status` says")
+        self.here = here
+        self._marks = checkout_marks(checkout.root, indexing=commit)
+        self._history = (here.git("rev-list", f"--max-count={IDENTIFYING_COMMITS}", commit, "--") or "").split()
+        self.repo = self._identify(name=name)
+        if self.repo.repo is None:
+            self.repo = self._identify(default_name=valid_name(default_name or _project_folder(checkout, here)))
+        self.name = str(self.repo.repo)
+        offset = self.repo.time - time.time()
+        self.clock_offset = offset if abs(offset) > _CLOCK_TOLERANCE else 0
+
+    def default_branch(self, named: str | None = None) -> DefaultBranch | None:
+        return default_branch(self.here, self.repo, offset=self.clock_offset, named=named)
+
+    def run(
+        self,
+        branch: DefaultBranch | None,
+        *,
+        catches_up: bool,
+        deep: bool,
+        blame: int | None = None,
+        report: Callable[[str], None] = lambda _: None,
+    ) -> Iterator[tuple[Push, IndexResult]]:
+        """Indexes the commit, and before it the default branch's newest one if the head is due to go there."""
+        head = self.repo.head
+        newest = self._due_first(branch, catches_up=catches_up) if branch else None
+        for commit in filter(None, [newest, self._commit]):
+            choice: HeadChoice = branch.sighting(self.here, head) if branch and branch.has(commit) else "keep"
+            push = Push(self._checkout, repo=self.name, commit=commit, post=self._client.post, report=report)
+            result = push.run(head=choice, deep=deep, marks=self._marks, blame=blame, is_first=head is None)
+            head = commit if result.is_head else head
+            if commit == self._commit and head and not result.is_head:
+                result.notes.append(_why_beside(branch, head))
+            yield push, result
+
+    def _due_first(self, branch: DefaultBranch, *, catches_up: bool) -> str | None:
+        head, newest = self.repo.head, branch.newest_in(self.here)
+        if newest == self._commit:
+            return None
+        if branch.rule == "named" and branch.name != self.repo.branch:
+            return newest
+        if head is None or branch.has(head):
+            # An older commit of the default branch is indexed for its own sake, as when history is replayed.
+            is_due = head is None or (catches_up and newest != head)
+            return newest if is_due and not branch.has(self._commit) else None
+        is_later = branch.seen > (self.repo.on_branch_at or -1)
+        return newest if is_later and (catches_up or branch.has(self._commit)) else None
+
+    def related_notes(self) -> list[str]:
+        if not (others := ", ".join(self.repo.related[:3])):
+            return []
+        if self.repo.head is None:
+            return [f"{self.name} is a new repo, without the rules of {others}, with which it shares history"]
+        return [f"this repository is also indexed as {others}; `lorebase retire NAME` ends a duplicate"]
+
+    def _identify(self, **names: str | None) -> Identity:
+        body: dict[str, object] = {"checkout": self._marks, "commits": self._history}
+        return Identity.model_validate_json(self._client.post("index/names", body | names))
 
 
 def index_checkout(
-    path: Path, *, name: str | None, rev: str | None, wait: bool, blame: int | None, watch: bool, as_json: bool
+    path: Path,
+    *,
+    name: str | None,
+    rev: str | None,
+    branch: str | None,
+    wait: bool,
+    blame: int | None,
+    watch: bool,
+    as_json: bool,
 ) -> None:
     checkout = Checkout.open(path)
     given = None if name is None else valid_name(name)
 
-    def index(client: Client, commit: str) -> None:
-        marks = checkout_marks(checkout.root)
-        repo = given or usual_name(client, checkout, marks)
-        push = Push(checkout, repo=repo, commit=commit, post=client.post, report=_Reporter())
-        # A watched branch is followed wherever it goes, also through a force-push.
-        head: Literal["advance", "move"] = "advance" if rev and not watch else "move"
-        result = push.run(head=head, deep=wait, marks=marks, blame=blame)
-        result = _finish(checkout, push, client, result, wait=wait)
+    def index(client: Client, commit: str) -> bool:
+        indexing = Indexing(checkout, commit, client, name=given)
+        followed = indexing.default_branch(branch)
+        runs = indexing.run(followed, catches_up=rev is None, deep=wait, blame=blame, report=_Reporter())
+        *earlier, result = (_finish(checkout, push, client, each, wait=wait) for push, each in runs)
+        result.notes += indexing.related_notes()
+        for each in earlier:
+            announce(index_text(each))
         print(result.model_dump_json() if as_json else index_text(result), flush=True)
+        return result.is_head
 
     if not watch:
         commit = checkout.commit(rev)
@@ -116,10 +196,19 @@ def _await_background(client: Client, result: IndexResult) -> None:
         time.sleep(pause := min(2 * pause, 0.5))
 
 
-def usual_name(client: Client, checkout: Checkout, marks: Sequence[str]) -> str:
-    """The last one of this very checkout. Another clone or work tree may be on another branch, and keeps its own."""
-    known = Names.model_validate_json(client.post("index/names", {"checkout": marks[:1]}))
-    return known.repos[0] if known.repos else valid_name(checkout.name)
+def _why_beside(branch: DefaultBranch | None, head: str) -> str:
+    if branch:
+        return f"the head stays at {head[:12]}, and follows what the team has on {branch.name}"
+    return (
+        f"the head stays at {head[:12]}, since this checkout has no default branch from the team's origin; "
+        "if the project has moved here, pass --default-branch BRANCH"
+    )
+
+
+def _project_folder(checkout: Checkout, here: Repository) -> str:
+    """A linked worktree is named after a branch as a rule, and its main work tree after the project."""
+    main = here.common_dir.parent if here.common_dir.name.startswith(".") else here.common_dir
+    return checkout.name if here.git_dir == here.common_dir else path_text(os.fsencode(main.name)).removesuffix(".git")
 
 
 def valid_name(name: str) -> str:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from api.cli.checkout import is_rebasing, local_commit
+from api.cli.checkout import git, is_rebasing, local_commit
 from api.cli.client import Client
 from api.local.record import resident_url
-from graph.errors import BadInput, Conflict, Forbidden, LorebaseError, NewerFormat, Unauthorized
+from graph.errors import BadInput, Conflict, Forbidden, LorebaseError, NameTaken, NewerFormat, Unauthorized
 from graph.server.progress import announce
 
 _SECONDS_BETWEEN_LOOKS = 1
@@ -18,12 +18,14 @@ _MOST_LOOKS_BETWEEN_TRIES = 30
 
 
 class Watch:
-    def __init__(self, folder: Path, rev: str | None, index: Callable[[Client, str], None]) -> None:
-        """`index` publishes a commit, and prints the result."""
+    def __init__(self, folder: Path, rev: str | None, index: Callable[[Client, str], bool]) -> None:
+        """`index` publishes a commit, prints the result, and returns whether the commit is the head."""
         self._folder = folder
         self._rev = rev or "HEAD"
         self._index = index
         self._seen: str | None = None
+        # The branches that ended at it, if it is not the head: a push or a merge can make it that.
+        self._branches: str | None = None
         self._failures = 0
         self._looks_to_skip = 0
         self._said = ""
@@ -42,14 +44,17 @@ class Watch:
             if not self._folder.is_dir():
                 raise BadInput(f"{self._folder} is gone, so there is nothing to watch")
             self._say(f"{self._rev} names no commit; waiting for one")
-        elif commit != self._seen:
+        elif commit != self._seen or (self._branches is not None and self._branches != self._branches_at(commit)):
             if self._is_settled(commit):
-                self._seen, self._failures = commit, 0
+                self._seen, self._branches, self._failures = commit, None, 0
                 self._try(commit, _started_service)
         elif self._looks_to_skip:
             self._looks_to_skip -= 1
         elif self._failures:
             self._try(commit, _running_service)
+
+    def _branches_at(self, commit: str) -> str:
+        return git(self._folder, "for-each-ref", f"--points-at={commit}", "refs/heads", "refs/remotes") or ""
 
     def _is_settled(self, commit: str) -> bool:
         """A rebase moves HEAD through commits that nobody will ask about, and a branch only at its end."""
@@ -64,10 +69,11 @@ class Watch:
             if not (url := service()):
                 self._say(f"{commit[:12]} waits for the local service; `lorebase up` or a new commit starts it")
                 return
+            branches = self._branches_at(commit)
             # This client starts nothing, so a `down` in the middle of a run holds.
-            self._index(Client(url), commit)
+            self._branches = None if self._index(Client(url), commit) else branches
             self._said = ""
-        except (Unauthorized, Forbidden, NewerFormat):
+        except (Unauthorized, Forbidden, NameTaken, NewerFormat):
             raise
         except LorebaseError as error:
             if isinstance(error, Conflict) or not isinstance(error, BadInput):

@@ -8,26 +8,43 @@ MATCH (step:Step {key: $repo + '#' + toString($number)}) RETURN step
 // name: heads
 // Of every repo, or of one, with the number of its newest Step.
 MATCH (repo:Repo) WHERE repo.first_revision <= $revision AND ($repo IS NULL OR repo.name = $repo)
-WITH repo.name AS repo
+WITH repo.name AS repo, coalesce(repo.retired_in, []) AS retired_in
 CALL (repo) {
   MATCH (newest:Step) WHERE newest.repo = repo AND newest.revision <= $revision
   RETURN newest ORDER BY newest.repo DESC, newest.revision DESC LIMIT 1
 }
-MATCH (step:Step {key: repo + '#' + toString(newest.head)})
+MATCH (step:Step {key: repo + '#' + toString(newest.head)}) WHERE $with_retired OR NOT step.revision IN retired_in
 WITH step, newest ORDER BY step.repo
 RETURN collect([properties(step), newest.number]) AS rows
 
 // name: of_commit
-// The newest Step of each commit that begins with the prefix.
-UNWIND $repos AS repo
-MATCH (step:Step) WHERE step.repo = repo AND step.commit STARTS WITH $prefix AND step.revision <= $revision
+// The newest Step of each commit that begins with the prefix. Those before a retirement were another repo's.
+MATCH (repo:Repo) WHERE repo.name IN $repos
+WITH repo.name AS repo, coalesce(last([each IN repo.retired_in WHERE each <= $revision]), 0) AS retired
+MATCH (step:Step) WHERE step.repo = repo AND step.commit STARTS WITH $prefix AND retired < step.revision <= $revision
 WITH step ORDER BY step.number DESC
 WITH step.repo AS repo, step.commit AS commit, collect(step)[0] AS step
 RETURN step ORDER BY repo, commit
 
+// name: nearest
+MATCH (repo:Repo {name: $repo})
+WITH coalesce(last([each IN repo.retired_in WHERE each <= $revision]), 0) AS retired
+UNWIND range(0, size($commits) - 1) AS place
+MATCH (step:Step {repo: $repo, commit: $commits[place]}) WHERE retired < step.revision <= $revision
+RETURN step ORDER BY place, step.number DESC LIMIT 1
+
+// name: former_heads
+MATCH (repo:Repo {name: $repo})
+MATCH (step:Step) WHERE step.repo = $repo AND step.revision > coalesce(last(repo.retired_in), 0)
+  AND step.head = step.number
+RETURN collect(DISTINCT step.commit) AS commits
+
 // name: head_by_time
+MATCH (repo:Repo {name: $repo})
+WITH coalesce(last([each IN repo.retired_in WHERE each <= $revision]), 0) AS retired
 MATCH (step:Step)
-WHERE step.repo = $repo AND step.revision <= $revision AND step.head = step.number AND step.commit_time <= $time
+WHERE step.repo = $repo AND retired < step.revision <= $revision AND step.head = step.number
+  AND step.commit_time <= $time
 RETURN step.commit AS commit, EXISTS {
   (:Entity {id: $repo + '@' + step.commit})-[:HAS_VERSION]->(version) WHERE version.frm <= $head < version.to
 } AS is_ancestor
@@ -40,15 +57,6 @@ RETURN step.commit AS commit, step.number AS number ORDER BY number DESC
 // name: tags
 MATCH (tag:Tag {repo: $repo}) WHERE tag.revision <= $revision AND ($name IS NULL OR tag.name = $name)
 RETURN tag.name AS name, tag.commit AS commit ORDER BY tag.revision
-
-// name: mark_checkout
-UNWIND $marks AS mark
-MERGE (checkout:Checkout {key: mark + ':' + $repo})
-SET checkout.mark = mark, checkout.repo = $repo, checkout.seen = timestamp()
-
-// name: checkout_repos
-MATCH (checkout:Checkout) WHERE checkout.mark IN $marks
-RETURN checkout.mark AS mark, checkout.repo AS repo ORDER BY checkout.seen DESC
 
 // name: begin
 MERGE (repo:Repo {name: $step.repo})

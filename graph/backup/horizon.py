@@ -37,7 +37,8 @@ class Horizon:
 
     @classmethod
     def at(cls, database: Database, revision: int) -> "Horizon":
-        return cls(revision, {step.timeline: newest for step, newest in Steps(database).heads(revision)})
+        heads = Steps(database).heads(revision, with_retired=True)
+        return cls(revision, {step.timeline: newest for step, newest in heads})
 
     def position(self, timeline: str) -> int:
         return self.steps.get(timeline, 0) if timeline.startswith(_CODE) else self.revision

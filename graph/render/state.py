@@ -29,7 +29,7 @@ def index_text(result: IndexResult, _: int = 0) -> str:
         lines.append(f"not blamed: {result.unblamed_fixes:,} fixes, beyond --blame N or this clone's history")
     lines += _documents_lines(result.documents)
     if not result.is_head:
-        lines.append(f"this is not the repo's head; read it with --at {result.commit[:12]}")
+        lines.append(f"indexed beside the head: a checkout of it reads it, and so does --at {result.commit[:12]}")
     waiting = {
         "vectors": result.vectors_pending,
         "documents": result.documents_pending,

@@ -67,6 +67,13 @@ class Repo(StructuredNode):
     first_revision = IntegerProperty()
     serial = IntegerProperty()
     blame_bound = IntegerProperty()
+    origins = ArrayProperty(StringProperty())
+    hub = StringProperty()
+    branch = StringProperty()
+    branch_rule = StringProperty()
+    on_branch_at = FloatProperty()
+    at_tip_at = FloatProperty()
+    retired_in = ArrayProperty(IntegerProperty())
     steps = RelationshipTo("Step", "HAS_STEP")
 
 
@@ -98,6 +105,8 @@ class Checkout(StructuredNode):
 
     key = StringProperty(unique_index=True)
     mark = StringProperty(index=True)
+    kind = StringProperty()
+    origin = StringProperty()
     repo = StringProperty()
     seen = IntegerProperty()
 

@@ -48,8 +48,8 @@ class Steps:
     def numbered(self, repo: str, number: int) -> Step | None:
         return next(iter(_steps(self._database.read("steps.numbered", repo=repo, number=number))), None)
 
-    def heads(self, revision: int = OPEN, *, repo: str | None = None) -> list[Head]:
-        rows = self._database.read("steps.heads", repo=repo, revision=revision)[0]["rows"]
+    def heads(self, revision: int = OPEN, *, repo: str | None = None, with_retired: bool = False) -> list[Head]:
+        rows = self._database.read("steps.heads", repo=repo, revision=revision, with_retired=with_retired)[0]["rows"]
         # Every read asks for all of these, and neomodel would take longer to inflate them than Neo4j to find them.
         return [
             Head(Step(**{name: value for name, value in step.items() if name != "key"}), newest)
@@ -58,6 +58,14 @@ class Steps:
 
     def of_commit(self, repos: Sequence[str], prefix: str, revision: int = OPEN) -> list[Step]:
         return _steps(self._database.read("steps.of_commit", repos=list(repos), prefix=prefix, revision=revision))
+
+    def nearest(self, repo: str, commits: Sequence[str], revision: int) -> Step | None:
+        """The newest Step of the first of these commits that has one."""
+        found = self._database.read("steps.nearest", repo=repo, commits=list(commits), revision=revision)
+        return next(iter(_steps(found)), None)
+
+    def former_heads(self, repo: str) -> list[str]:
+        return list(self._database.read("steps.former_heads", repo=repo)[0]["commits"])
 
     def head_by_time(self, head: Step, time: float, revision: int) -> tuple[Step, bool] | None:
         """The newest former head by then, and whether `head` descends from it. An abandoned one comes last."""
@@ -75,14 +83,6 @@ class Steps:
     def tags(self, repo: str, revision: int = OPEN, *, name: str | None = None) -> dict[str, str]:
         found = self._database.read("steps.tags", repo=repo, revision=revision, name=name)
         return {record["name"]: record["commit"] for record in found}
-
-    def mark_checkout(self, repo: str, marks: Sequence[str]) -> None:
-        self._database.write("steps.mark_checkout", repo=repo, marks=list(marks))
-
-    def checkout_repos(self, marks: Sequence[str]) -> list[str]:
-        """The repos that a checkout was indexed as: by the first mark first, then the most recent first."""
-        found = self._database.read("steps.checkout_repos", marks=list(marks)) if marks else []
-        return [record["repo"] for record in sorted(found, key=lambda record: marks.index(record["mark"]))]
 
 
 def _steps(records: Iterable[Record]) -> list[Step]:

@@ -2,6 +2,7 @@
 
 from graph.settings import Settings
 from graph.store.blobs import Blobs
+from graph.store.checkouts import Checkouts
 from graph.store.commits import Commits
 from graph.store.database import Database
 from graph.store.edges import Edges
@@ -26,6 +27,7 @@ class Store:
             raise
         self.ledger = Ledger(self.database)
         self.steps = Steps(self.database)
+        self.checkouts = Checkouts(self.database)
         self.blobs = Blobs(self.database)
         self.commits = Commits(self.database)
         self.versions = Versions(self.database)

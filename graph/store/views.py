@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time
 from difflib import get_close_matches
 from functools import cached_property
 
 from graph.access import Caller
 from graph.errors import BadInput, NotFound, NotIndexed
+from graph.store.checkouts import CheckoutMarks
 from graph.store.steps import Step
 from graph.store.store import Store
 from graph.store.timelines import Timeline
@@ -31,6 +32,8 @@ class View:
     focus_is_named: bool = False
     notes: tuple[str, ...] = ()
     as_at: datetime | None = None  # `moment`, if it was asked for
+    # Of the repos that are read at another Step. Statements name code by the ids that it has at the head.
+    heads: dict[str, Step] = field(default_factory=dict)
 
     @cached_property
     def at(self) -> dict[str, int]:
@@ -47,6 +50,12 @@ class View:
         steps = {repo: step for repo, step in self.steps.items() if caller.sees([repo])}
         timelines = [each for each in self.timelines if caller.sees(each.scopes)]
         return replace(self, caller=caller, steps=steps, timelines=timelines, repos=frozenset(steps), focus=focus)
+
+    def beside_head(self, step: Step) -> "View":
+        """With today's knowledge over the code of a Step that need not be the head."""
+        heads = {step.repo: self.steps[step.repo]} | self.heads
+        heads = {repo: head for repo, head in heads.items() if head != step}
+        return replace(self, steps=self.steps | {step.repo: step}, heads=heads)
 
     def is_in_focus(self, scopes: Sequence[str]) -> bool:
         """A user's general preferences go with every repo, and so do projects unless a scope was asked for by name."""
@@ -66,11 +75,13 @@ def open_view(store: Store, caller: Caller, request: ReadRequest, *, about: str 
     revision = known_revision(store, request.known_at)
     then = store.ledger.record(revision).time if request.known_at is not None and revision else None
     view = view_at(store, caller, revision, datetime.fromtimestamp(then, UTC) if then else datetime.now(UTC))
-    view = replace(view, focus=_focus(store, view, request, about), focus_is_named=request.repo is not None)
+    own = [repo for repo in checkout_repos(store, caller, request.checkout) if repo in view.steps]
+    focus = _focus(view, request, about if about in view.steps else next(iter(own), None))
+    view = replace(view, focus=focus, focus_is_named=request.repo is not None)
     if request.checkout and view.focus is None and view.steps:
         view = replace(view, notes=("this checkout is not indexed, so all repos were searched",))
     if request.at is None:
-        return view
+        return _at_checkout(store, view, focus if focus in own else own[0], request.checkout) if own else view
     repos = list(view.focused_steps)
     if pinned := _pinned(store, repos, request.at, revision):
         moment = datetime.fromtimestamp(max(step.commit_time for step in pinned.values()), UTC)
@@ -81,8 +92,8 @@ def open_view(store: Store, caller: Caller, request: ReadRequest, *, about: str 
 
 
 def checkout_repos(store: Store, caller: Caller, marks: Sequence[str]) -> list[str]:
-    """The repos that a checkout was indexed as and the caller may see, the likeliest first."""
-    return [repo for repo in store.steps.checkout_repos(marks) if caller.sees([repo])]
+    """The repos that a checkout belongs to and the caller may see, the likeliest first."""
+    return [repo for repo in store.checkouts.repos(marks) if caller.sees([repo])]
 
 
 def checkout_repo(store: Store, view: View, marks: Sequence[str]) -> str | None:
@@ -114,9 +125,18 @@ def parse_moment(text: str) -> datetime | None:
     return moment.replace(tzinfo=moment.tzinfo or UTC) if moment else None
 
 
-def _focus(store: Store, view: View, request: ReadRequest, about: str | None) -> str | None:
+def _at_checkout(store: Store, view: View, repo: str, marks: Sequence[str]) -> View:
+    """At the checkout's commit if that was indexed, or else at the last commit of its branch that was."""
+    line = CheckoutMarks(marks).of("line")
+    line = line[: line.index(head)] if (head := view.steps[repo].commit) in line else line
+    step = store.steps.nearest(repo, line, view.revision) if line else None
+    # From a former head, the checkout may have gone on towards the present one.
+    return view.beside_head(step) if step and (step.commit == line[0] or step.head != step.number) else view
+
+
+def _focus(view: View, request: ReadRequest, default: str | None) -> str | None:
     if request.repo is None:
-        return about if about in view.steps else checkout_repo(store, view, request.checkout)
+        return default
     scopes = sorted({*view.steps, *(scope for each in view.timelines for scope in each.scopes if scope[0] not in "@#")})
     if request.repo not in scopes:
         by_then = f" by revision {view.revision}" if request.known_at is not None else ""

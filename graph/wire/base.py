@@ -27,7 +27,7 @@ ScopeName = Annotated[str, AfterValidator(_scope_name)]
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), AfterValidator(_not_blank)]
 Id = Annotated[str, Field(min_length=1, max_length=10_000)]
 RunId = Annotated[str, Field(min_length=1, max_length=100)]
-Marks = Annotated[list[Annotated[str, Field(max_length=64)]], Field(max_length=8)]
+Marks = Annotated[list[Annotated[str, Field(max_length=80)]], Field(max_length=128)]
 
 
 def _fail_fast(schema: Any) -> None:

@@ -10,14 +10,46 @@ from graph.wire.sources import Blame, BlobRecord, CommitRecord, Sha, TreeEntry
 
 MAX_FILES = 300_000
 BLAMED_FIXES = 100
+IDENTIFYING_COMMITS = 5000
+BranchRule = Literal["guessed", "declared", "named"]
+BranchName = Annotated[str, Field(min_length=1, max_length=1000)]
 
 
-class NamesRequest(Request):
+class IdentityRequest(Request):
     checkout: Marks
+    commits: list[Sha] = Field([], max_length=IDENTIFYING_COMMITS, description="The newest of those to index.")
+    name: ScopeName | None = Field(None, description="The repo, if the user named one.")
+    default_name: ScopeName | None = Field(None, description="The name to take if the checkout is of no known repo.")
 
 
-class Names(BaseModel):
-    repos: list[str] = Field(description="The most recent first.")
+class Identity(BaseModel):
+    """The repo that a checkout is to be indexed as, and what it needs to find that repo's default branch."""
+
+    repo: str | None
+    related: list[str] = Field(description="Other repos that share its history.")
+    head: str | None = Field(default=None, description="Null for a new repo.")
+    origins: list[str] = Field(description="The marks of those of its remotes that the head may follow.")
+    is_hub: bool = Field(description="Whether a history without a remote lives where this checkout's comes from.")
+    branch: str | None = None
+    rule: BranchRule = Field(default="guessed", description="By its name, by git, or with --default-branch.")
+    on_branch_at: float | None = Field(default=None, description="When the head was last seen on that branch.")
+    time: float = Field(description="The service's clock.")
+
+
+class Sighting(Request):
+    """The default branch as a checkout saw it, with the commit to index on it. Times are on the service's clock."""
+
+    branch: BranchName
+    rule: BranchRule
+    tip: Sha
+    seen: float = Field(allow_inf_nan=False, description="It was at `tip` at this time or later.")
+    seen_at_latest: float = Field(allow_inf_nan=False)
+    sets_origin: bool = Field(False, description="The checkout's origin is the team's from now on.")
+    lacks: Sha | None = Field(None, description="The repo's head, if it is not on the branch.")
+    knows_head: bool = Field(False, description="Whether the checkout has that commit all the same.")
+
+
+HeadChoice = Sighting | Literal["move", "keep"]
 
 
 class SourceRequest(Request):
@@ -59,9 +91,10 @@ class IndexRequest(SourceRequest):
     commit: Sha
     tree: list[TreeEntry] = Field(max_length=MAX_FILES)
     tags: dict[Annotated[str, Field(max_length=1000)], Sha] = {}
-    head: Literal["move", "advance", "keep"] = Field(
-        "move", description="Whether the repo's head moves here: always, only from an ancestor, or never."
+    head: HeadChoice = Field(
+        "keep", description="Whether the head moves here: if the sighting shows that it is due, always, or never."
     )
+    is_first: bool = Field(False, description="The checkout took the repo for a new one.")
     shallow: bool = False
     checkout: Marks = []
     blame: int | None = Field(

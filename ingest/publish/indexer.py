@@ -20,13 +20,14 @@ from graph.store.ledger import Cause
 from graph.store.seals import add_records
 from graph.store.steps import Step
 from graph.store.store import Store
-from graph.wire.index import Change, IndexRequest
+from graph.wire.index import Change, IndexRequest, Sighting
 from graph.wire.sources import Blame
 from ingest.code.model import FileParse
 from ingest.publish import blame_facts, code_facts, history_facts
 from ingest.publish.ancestry import Ancestry, ancestry_of
 from ingest.publish.code_facts import TreeFile
 from ingest.publish.first_corpus import FirstCorpus
+from ingest.publish.head import becomes_head, record_sighting
 from ingest.publish.succession import record_succession
 from ingest.publish.uploads import tree_of
 from ingest.publish.workspace import Workspace, decoded_parse
@@ -65,11 +66,15 @@ class Indexer:
             with self._lock:
                 workspace = self._workspaces.pop(request.repo, None) or Workspace(self._store.blobs)
             indexed = _Run(self._store, lease, workspace, request, tree, actor, self._on_new_head).complete()
+            if indexed.is_head:
+                record_sighting(self._store, request)
+            if request.checkout:
+                is_team = isinstance(request.head, Sighting) and request.head.sets_origin
+                self._store.checkouts.bind(request.repo, request.checkout, is_team=is_team)
             with self._lock:
                 self._workspaces[request.repo] = workspace
                 if len(self._workspaces) > _WORKSPACES_KEPT:
                     self._workspaces.popitem(last=False)
-        self._store.steps.mark_checkout(request.repo, request.checkout)
         return indexed
 
     def forget(self) -> None:
@@ -103,14 +108,14 @@ class _Run:
         repo, commit = self.request.repo, self.request.commit
         head = next((each.step for each in self.store.steps.heads(repo=repo)), None)
         earlier = next(iter(self.store.steps.of_commit([repo], commit)), None)
+        is_head = becomes_head(self.store, self.request, head, self.store.commits.known(repo))
         if head and not earlier:
-            record_succession(self.store, self.workspace, self.request, self.tree, head)
+            record_succession(self.store, self.workspace, self.request, self.tree, head, is_head=is_head)
         self.known = self.store.commits.known(repo)
         ancestry = ancestry_of(commit, self.known)
         due = self._choose_blames(ancestry)
         history = {sha: self._commit_hash(sha) for sha in ancestry.commits}
-        step = self._next_step(head, ancestry, history)
-        is_head = step.head == step.number
+        step = self._next_step(None if is_head else head, ancestry, history)
         tags = sorted(self.request.tags.items() - self.store.steps.tags(repo).items())
         if earlier and earlier.fingerprint == step.fingerprint and (not is_head or head == earlier):
             revision = self._publish("new tags", tags) if tags else self.store.ledger.revision()
@@ -120,7 +125,7 @@ class _Run:
         file_changes = self._write(draft, step, history, first)
         notes: list[str] = []
         revision = self._publish("index", tags, draft.publish, *([self.on_new_head(step, notes)] if is_head else []))
-        notes, corpus = notes + self._notes(head, ancestry), first.complete() if first else None
+        corpus = first.complete() if first else None
         return Indexed(replace(step, revision=revision), revision, True, is_head, file_changes, notes, corpus, due)
 
     def _choose_blames(self, ancestry: Ancestry) -> list[str]:
@@ -132,25 +137,22 @@ class _Run:
             sha for sha in newest if self.known[sha].blame_reader != self.request.reader or self.blames[sha].partial
         ]
 
-    def _next_step(self, head: Step | None, ancestry: Ancestry, history: Mapping[str, str]) -> Step:
+    def _next_step(self, beside: Step | None, ancestry: Ancestry, history: Mapping[str, str]) -> Step:
+        """`beside` is the head, if that stays."""
         request = self.request
         newest = self.store.steps.newest(request.repo)
         number = newest.number + 1 if newest else 1
-        stays = head and head.commit != request.commit and not self._moves_head(head, ancestry)
         extractor = extractor_of(request.reader)
         return Step(
             repo=request.repo,
             number=number,
             commit=request.commit,
             commit_time=self.known[request.commit].time,
-            head=head.number if head and stays else number,
+            head=beside.number if beside else number,
             extractor=extractor,
             fingerprint=digest(extractor, sorted(self.tree.items()), sorted(history.values())),
             history_gaps=ancestry.gaps(),
         )
-
-    def _moves_head(self, head: Step, ancestry: Ancestry) -> bool:
-        return self.request.head == "move" or (self.request.head == "advance" and head.commit in ancestry.commits)
 
     def _commit_hash(self, sha: str) -> str:
         return digest(FACTS, self.known[sha].digest, self.known[sha].encoded_moves, self.blames.get(sha))
@@ -202,11 +204,3 @@ class _Run:
 
         cause = Cause(self.actor, reason, commit_id(repo, self.request.commit), (repo,))
         return self.store.ledger.publish(cause, write)
-
-    def _notes(self, head: Step | None, ancestry: Ancestry) -> list[str]:
-        if head and not ancestry.unknown and ancestry.commits.isdisjoint(ancestry_of(head.commit, self.known).commits):
-            return [
-                f"this commit shares no history with {head.commit[:12]}, the head of {head.repo} so far; "
-                "if it is another repository, index it with a --name of its own"
-            ]
-        return []

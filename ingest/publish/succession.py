@@ -17,12 +17,18 @@ _MOST_COMMITS_BETWEEN = 2000
 
 
 def record_succession(
-    store: Store, workspace: Workspace, request: IndexRequest, tree: Mapping[str, TreeFile], head: Step
+    store: Store,
+    workspace: Workspace,
+    request: IndexRequest,
+    tree: Mapping[str, TreeFile],
+    head: Step,
+    *,
+    is_head: bool,
 ) -> None:
     """Keeps what it finds with the commit, so that it holds at every Step that descends from it, and at no other."""
     known = store.commits.known(request.repo)
     ancestry = ancestry_of(request.commit, known)
-    moves_on = request.head == "move" and head.commit_time <= known[request.commit].time
+    moves_on = is_head and head.commit_time <= known[request.commit].time
     unrelated = head.commit not in ancestry.commits
     assumed = head.commit if moves_on and unrelated and request.shallow and ancestry.unknown else None
     indexed = [(commit, number) for commit, number in store.steps.commits(request.repo) if commit in ancestry.commits]

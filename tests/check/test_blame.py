@@ -79,7 +79,7 @@ def test_edges_follow_moves_obey_time_and_can_be_retracted(lore, moved):
     name, incident = moved.path.name, f"{moved.path.name}@fix-{moved.fix[:12]}"
     first = lore.index(moved)
     assert (first.unblamed_fixes, first.blame_due) == (2, [moved.later, moved.fix])
-    result = json.loads(lore.cli("index", moved.path, "--json").stdout)
+    result = json.loads(lore.cli("index", moved.path, "--name", moved.path.name, "--json").stdout)
     assert (result["unblamed_fixes"], result["blame_pending"]) == (0, False)
     introduced = ("INTRODUCED_BY", f"@{moved.bug}", "certain")
     assert blamed(lore, name, moved.fix) == [("CAUSED_AT", ":billing.py::fee", "certain"), introduced]

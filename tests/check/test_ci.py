@@ -166,6 +166,7 @@ def gitlab():
 
 
 def test_gitlab_checks_a_merge_request_and_then_indexes_its_merge(lore, repo, gitlab, tmp_path):
+    repo.commit({}, f"Begin {repo.path.name}")  # With the history of another test, it would be that test's repo.
     runner = Runner(lore, build_billing(repo), tmp_path)
     head = branch(repo, {"limits.py": BAD})
     request = {"iid": 3, "title": HOSTILE, "web_url": "https://git.example/acme/shop/-/merge_requests/3", "sha": head}

@@ -112,11 +112,3 @@ def test_a_secret_is_not_stored(lore, repo):
     lore.index(repo)
     assert secret not in lore.text("resolve", repo, id="conf.py", depth="evidence")
     assert lore.ask("browse", repo, text=secret, vectors=False)["items"] == []
-
-
-def test_an_unrelated_repository_under_the_same_name_is_pointed_out(lore, repo, new_repo):
-    repo.commit({"a.py": ""})
-    lore.index(repo)
-    other = new_repo()
-    other.commit({"b.py": ""})
-    assert "shares no history" in lore.index(other, name=repo.path.name).notes[0]

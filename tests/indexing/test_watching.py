@@ -37,6 +37,7 @@ def test_a_branch_of_a_bare_repo_is_followed_through_a_force_push_until_sigterm(
     repo.git("clone", "-q", "--bare", ".", str(bare))
     repo.git("push", "-q", str(bare), "main:release")
     command = [sys.executable, "-P", LAUNCHER, "index", bare, "--watch", "--rev", "release", "--json"]
+    command += ["--default-branch", "release", "--name", repo.path.name]
     environment = {**os.environ, "LOREBASE_URL": lore.url}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:

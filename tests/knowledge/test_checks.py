@@ -120,6 +120,7 @@ def test_a_report_that_came_early_counts_once_its_commit_is_the_head(lore, gatew
     lore.index(gateway, rev=commit)
     report(lore, gateway, commit=commit)
     assert standing(lore, claim)[0] == "asserted"
+    gateway.git("branch", "-M", "main")
     lore.index(gateway)
     assert standing(lore, claim)[0] == "verified"
 

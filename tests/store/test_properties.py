@@ -106,9 +106,9 @@ def test_any_order_of_indexing_agrees_with_the_model(lore, replica, new_repo, hi
     question = {"text": "otter lynx crash when it swims", "vectors": False}
     for choice, plain in order:
         commit = commits[choice % len(commits)]
-        repo.git("checkout", "-q", "--detach", commit.sha)
+        repo.git("checkout", "-q", *(("-B", "main") if plain else ("--detach",)), commit.sha)
         result = lore.index(repo, rev=None if plain else commit.sha)
-        head = commit if plain or head is None or head.sha in commit.ancestors else head
+        head = commit if plain else head or commits[0]
 
         # Success means committed: a service that took no part in the write sees it at once.
         assert replica.locate(SERVICE, LocateRequest(repo=name, at=commit.sha, **question)).commit == commit.sha

@@ -62,7 +62,7 @@ def test_a_time_that_cannot_be_is_refused(lore, shop, axes, message):
         lore.ask("browse", shop, text="cart", **axes)
 
 
-def test_rev_moves_the_head_only_to_a_descendant(lore, repo):
+def test_rev_moves_the_head_only_forward_on_the_default_branch(lore, repo):
     first, second, third = (release(repo, number) for number in (1, 2, 3))
     repo.git("checkout", "-q", "-b", "side", first)
     release(repo, 9)
@@ -92,6 +92,7 @@ def test_a_date_prefers_the_heads_that_the_present_one_descends_from(lore, repo)
     release(repo, 3)
     repo.git("checkout", "-q", "--orphan", "rewritten")
     release(repo, 4)
+    repo.git("branch", "-M", "main")
     lore.index(repo)
     assert "not known to be an ancestor" in lore.ask("resolve", repo, id="a.py", at="2024-01-01")["notes"][0]
 
