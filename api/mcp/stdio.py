@@ -41,13 +41,14 @@ def _are_paths(reports: object) -> bool:
 
 class Relay:
     def __init__(self, folder: Path, repo: str | None) -> None:
-        self._repo, self._marks, self._copy = repo, checkout_marks(folder), WorkingCopy.around(folder)
+        self._repo, self._folder, self._copy = repo, folder, WorkingCopy.around(folder)
         self._comparing = ThreadPoolExecutor()
         self._last_commit = ""
 
     def answer(self, _: object, call: ToolCall) -> ToolReply:
         arguments = self._local(call.name, dict(call.arguments))
-        body = {"name": call.name, "arguments": arguments, "repo": self._repo, "checkout": self._marks}
+        # The checkout may be on another branch than at the last call.
+        body = {"name": call.name, "arguments": arguments, "repo": self._repo, "checkout": checkout_marks(self._folder)}
         reads_the_present = call.name in _READS and not (arguments.get("at") or arguments.get("known_at"))
         copy = self._copy if reads_the_present else None
         # In a large tree git takes as long as the service, and an answer mostly reflects the commit that the last did.

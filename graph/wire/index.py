@@ -26,6 +26,7 @@ class Identity(BaseModel):
     """The repo that a checkout is to be indexed as, and what it needs to find that repo's default branch."""
 
     repo: str | None
+    repos: list[str] = Field(description="Those that it belongs to so far, the likeliest first.")
     related: list[str] = Field(description="Other repos that share its history.")
     head: str | None = Field(default=None, description="Null for a new repo.")
     origins: list[str] = Field(description="The marks of those of its remotes that the head may follow.")

@@ -24,15 +24,16 @@ def identify(store: Store, caller: Caller, request: IdentityRequest) -> Identity
     same = store.checkouts.ranked([each for each in candidates.values() if each.is_same])
     name = request.name or next(iter(same), request.default_name)
     if name is None or (found := candidates.get(name)) is None:
-        home = CheckoutMarks(request.checkout).home
+        origins = CheckoutMarks(request.checkout).of("origin", "hub")
         related = same or [each.repo for each in candidates.values() if each.commits]
-        return Identity(repo=name, related=related, origins=[home] if home else [], is_hub=True, time=time.time())
+        return Identity(repo=name, repos=same, related=related, origins=origins, is_hub=True, time=time.time())
     # With --name, a fork joins its repo, and a checkout whose whole history was rewritten stays in its own.
     if not (found.is_same or (request.name and (found.commits or found.has("place")))):
         raise NameTaken(_namesake(found))
     branch = store.checkouts.branch(name)
     return Identity(
         repo=name,
+        repos=same,
         related=[each for each in same if each != name],
         head=store.steps.heads(repo=name)[0].step.commit,
         origins=found.followed,
