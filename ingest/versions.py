@@ -5,9 +5,9 @@ samples, and names the number. Data is also derived again when a number that it 
 """
 
 # What a checkout reads from git: a file's redacted text and parse, a commit's record, and blame.
-READER = 1
+READER = 2
 # The links that the resolver finds between parsed files, and their contracts.
-RESOLVER = 2
+RESOLVER = 3
 # The nodes, edges and search terms that are made of all that.
 FACTS = 1
 # The sections and statements of documents.

@@ -3,9 +3,10 @@
 Only expressions that may speak to another service are kept in this way. A local variable is replaced by its values.
 """
 
-import json
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
+
+import msgspec
 
 from ingest.code.chains import Chain
 
@@ -62,14 +63,14 @@ Form: TypeAlias = "str | Name | Call | Parameter | Function | None"
 
 
 def encode_form(form: Form) -> str:
-    return json.dumps(form, separators=(",", ":"))
+    return msgspec.json.encode(form).decode()
 
 
 @lru_cache(maxsize=8192)
 def decode_form(text: str) -> Form:
     """What encode_form could not have written is an unknown value."""
     try:
-        return _decode(json.loads(text))
+        return _decode(msgspec.json.decode(text))
     except (ValueError, TypeError, RecursionError):
         return None
 
@@ -81,7 +82,7 @@ def _decode(row: Any) -> Form:
         case [str(name), str(chain), holder]:
             return Name(name, chain, _decode(holder))
         case [str(name), list(given), list(named), receiver, str(callee), int(line), int(column), bool(decorates)]:
-            keywords = tuple((str(key), _decode(value)) for key, value in named)
+            keywords = tuple([(str(key), _decode(value)) for key, value in named]) if named else ()
             return Call(name, tuple(map(_decode, given)), keywords, _decode(receiver), callee, line, column, decorates)
         case [str(name), str(chain), str(function), int(place), default]:
             return Parameter(name, chain, function, place, _decode(default))

@@ -1,7 +1,8 @@
 """Links between the files of one tree, kept up to date as files change."""
 
-from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
+from typing import NamedTuple
 
 from ingest.code.collector import collector_paused
 from ingest.code.contracts.ports import PortReader, contract_entries
@@ -10,40 +11,88 @@ from ingest.code.contracts.tracing import Tracer
 from ingest.code.languages import is_source
 from ingest.code.model import FileParse
 from ingest.code.resolve.evaluator import Evaluator
-from ingest.code.resolve.facts import Entry, Facts
+from ingest.code.resolve.facts import Entry, Facts, packed, unpacked
 from ingest.code.resolve.guesses import Guesses, method_entries
 from ingest.code.resolve.linker import FileLinks, Link, Linker
 from ingest.code.resolve.overrides import Overrides
 
-__all__ = ["FileLinks", "Link", "Resolver"]
+__all__ = ["FileLinks", "Link", "Resolver", "ResolverState"]
+
+_SPARE_GROUPS = 1000
+_NONE: Mapping[str, FileParse] = {}
+
+
+class ResolverState(NamedTuple):
+    """What a resolver knows besides the parses. It holds names and checksums, and no other text of a file."""
+
+    reads: dict[str, bytes]
+    groups: dict[bytes, int]
+    entries: list[tuple[tuple[str, ...], set[tuple[str, str]]]]
 
 
 class Resolver:
     """Any sequence of updates gives the links of one update with the final tree. Not for use by two threads at once."""
 
-    def __init__(self) -> None:
-        self._facts = Facts()
+    def __init__(
+        self, state: ResolverState | None = None, load: Callable[[str], FileParse] = _NONE.__getitem__
+    ) -> None:
+        """With a `state`, it goes on from there, and calls `load` for those parses of that tree which it needs."""
+        self._facts = Facts(load)
         self._evaluator = Evaluator(self._facts)
         self._overrides = Overrides(self._evaluator)
         self._guesses = Guesses(self._evaluator)
         self._tracer = Tracer(self._evaluator)
         self._ports = PortReader(self._tracer)
-        self._reads: dict[str, array[int]] = {}  # for each file, the facts that its links rest on
+        self._reads: dict[str, bytes] = {}  # for each file, the facts that its links rest on
+        if state:
+            self._reads, self._facts.groups, self._facts.index = state.reads, state.groups, dict(state.entries)
+            self._facts.paths.update(state.reads)
+        self._live_groups = len(self._facts.groups)
+
+    def state(self) -> ResolverState:
+        """Valid until the next change. Every file that `change` returned must have been linked."""
+        return ResolverState(self._reads, self._facts.groups, list(self._facts.index.items()))
+
+    def parse_of(self, path: str) -> FileParse | None:
+        return self._facts.parses[path] if path in self._facts.paths else None
 
     @collector_paused()
     def update(self, changes: Mapping[str, FileParse | None]) -> dict[str, FileLinks]:
-        """Takes new parses, or None for a removed file. Returns the links of every file that may be affected."""
+        """`change`, with the links of every file that may be affected."""
+        try:
+            return {path: self.link(path) for path in self.change(changes)}
+        finally:
+            self.rest()
+
+    def change(self, changes: Mapping[str, FileParse | None]) -> list[str]:
+        """Takes new parses, or None for a removed file. Returns the files to `link` before the next `rest`."""
         changed: set[int] = set()
         for path, parse in changes.items():
-            changed |= self._facts.refile(self._entries(path, self._facts.parses.get(path)), self._entries(path, parse))
+            changed |= self._facts.refile(self._entries(path, self.parse_of(path)), self._entries(path, parse))
             changed |= self._facts.replace(path, parse)
             self._reads.pop(path, None)
-        stale = [path for path, reads in self._reads.items() if changed and not changed.isdisjoint(reads)]
-        stale += [path for path, parse in changes.items() if parse is not None]
-        try:
-            return {path: self._link(path) for path in sorted(stale)}
-        finally:
-            self._facts.forget_answers()
+        stale = [path for path, parse in changes.items() if parse is not None]
+        if changed:
+            self._facts.drop_groups(changed)
+            stale += [path for path, reads in self._reads.items() if not changed.isdisjoint(unpacked(reads))]
+        return sorted(stale)
+
+    def link(self, path: str) -> FileLinks:
+        self._facts.reads, parse = set(), self._facts.parses[path]
+        links = FileLinks((), frozenset(), {})
+        if is_source(path):
+            links = Linker(self._evaluator, self._overrides, self._guesses, path).link()
+            links = links._replace(surface=surface_of(self._tracer, path, parse, links))
+        links = links._replace(ports=self._ports.read(path, parse))
+        self._reads[path] = packed(self._facts.reads)
+        return links
+
+    def rest(self) -> None:
+        """Frees what only served the linking of one change. It must come before the next."""
+        self._facts.forget_answers()
+        if len(self._facts.groups) > 2 * self._live_groups + _SPARE_GROUPS:
+            self._facts.keep_groups(set(chain.from_iterable(map(unpacked, self._reads.values()))))
+            self._live_groups = len(self._facts.groups)
 
     def _entries(self, path: str, parse: FileParse | None) -> Iterator[Entry]:
         if parse is not None:
@@ -51,13 +100,3 @@ class Resolver:
             yield from contract_entries(path, parse)
             for modules in self._evaluator.families.values():
                 yield from modules.entries(path, parse)
-
-    def _link(self, path: str) -> FileLinks:
-        self._facts.reads, parse = set(), self._facts.parses[path]
-        links = FileLinks((), frozenset(), {})
-        if is_source(path):
-            links = Linker(self._evaluator, self._overrides, self._guesses, path).link()
-            links = links._replace(surface=surface_of(self._tracer, path, parse, links))
-        links = links._replace(ports=self._ports.read(path, parse))
-        self._reads[path] = array("q", self._facts.reads)
-        return links

@@ -1,8 +1,12 @@
+from random import Random
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ingest.code.languages import family_of
 from ingest.code.model import FileParse
+from ingest.code.resolve import c_modules, facts, stars
 from ingest.code.resolver import FileLinks, Link, Resolver
 from tests.code.trees import parsed
 
@@ -89,6 +93,43 @@ def test_any_updates_give_the_links_of_a_fresh_resolver(updates: list[dict[str, 
         assert known == Resolver().update(dict(reversed(tree.items())))
         # Alone, a file meets no answer that another file left behind.
         assert all(resolver.update({path: parse}) == {path: known[path]} for path, parse in tree.items())
+
+
+STARS = {
+    "{}.py": [
+        *("from {} import *", "from os import *", "def f(): ...", "def _g(): ...", "from {} import f"),
+        *("__all__ = ['f', '_g']", "__all__ = ['h'] + x", "f(); _g(); h()", "import {0}; {0}.f(); {0}.h()"),
+    ],
+    "{}.ts": [
+        *("export * from './{}'", "export * from 'react'", "export function f() {{}}"),
+        *("export {{ f }} from './{}'", "import {{ f as g }} from './{}'; g()"),
+    ],
+    "src/{}.rs": ["pub use crate::{}::*;", "use super::*;", "pub fn f() {{}}", "fn g() {{ f(); crate::{}::f(); }}"],
+    "{}.h": ['#include "{}.h"', "static int f() {{}}", "int f();", "int g() {{ f(); }}"],
+}
+
+
+@pytest.mark.parametrize("pattern", STARS)
+def test_shared_maps_of_imports_give_what_a_plain_walk_gives_through_any_updates(pattern, monkeypatch):
+    random, resolver, tree, known = Random(1), Resolver(), {}, {}
+    monkeypatch.setattr(facts, "_MOST_LOOSE_READS", 3)
+    monkeypatch.setattr("ingest.code.resolver._SPARE_GROUPS", 0)
+
+    def walking(most):
+        for module in (stars, c_modules):
+            monkeypatch.setattr(module, "MOST_WALKED", most)
+
+    changes = {"src/lib.rs": parsed("src/lib.rs", "mod a; mod b; mod c; mod d; mod e; pub use a::*;")}
+    for _ in range(200):
+        lines = [STARS[pattern][0]] * random.randrange(3) + random.choices(STARS[pattern], k=3)
+        path = pattern.format(random.choice("abcde"))
+        changes[path] = parsed(path, "\n".join(each.format(random.choice("abcde")) for each in lines))
+        tree |= changes
+        walking(random.randrange(3))
+        known |= resolver.update(changes)
+        walking(1000)
+        assert known == Resolver().update(tree)
+        changes = {}
 
 
 def test_an_unchanged_caller_follows_its_target() -> None:

@@ -1,6 +1,7 @@
 """A field's name on the wire, its type, its default and whether it may be missing, read from its declaration."""
 
 import re
+from functools import cache
 
 from graph.wire.ports import DataField
 from ingest.code.languages import family_of
@@ -29,17 +30,18 @@ _NATURES = {
 }
 _OPTIONAL = re.compile(r"^Option(?:al)?[<\[](.*)[>\]]$|^\*(.*)|(.*)\?$|(.*?)\s*\|\s*(?:None|null|undefined)$")
 _LITERAL = re.compile(r"""-?[\d_.]+[fdLm]?|"[^"]*"|'[^']*'|(?i:true|false)""")
+_NO_DATA = re.compile(r"\b(?:static|const|ClassVar|JsonIgnore)\b")
 
 
 def declared_field(path: str, symbol: SymbolDef, shape: str) -> DataField | None:
     """None for what is no data of an instance."""
     family, text = family_of(path), symbol.signature
-    bare = _MODIFIERS.sub("", _MARKS.sub("", text + " ")).strip()
-    layout = _LAYOUTS.get(family, _TYPE_BEFORE).format(name=re.escape(symbol.name))
-    match = re.fullmatch(layout, bare) if symbol.kind == "field" else None
     renamed = _RENAMED.search(text)
     name = renamed[1] if renamed else symbol.name
-    if not match or name == "-" or name.startswith("_") or re.search(r"\b(?:static|const|ClassVar|JsonIgnore)\b", text):
+    if symbol.kind != "field" or name == "-" or name.startswith("_") or _NO_DATA.search(text):
+        return None
+    bare = _MODIFIERS.sub("", _MARKS.sub("", text + " ")).strip()
+    if not (match := _layout(family).fullmatch(f"{symbol.name}\n{bare}")):
         return None
     parts = match.groupdict("")
     wrapped = _OPTIONAL.match(parts["type"])
@@ -57,3 +59,9 @@ def declared_field(path: str, symbol: SymbolDef, shape: str) -> DataField | None
         optional=True if is_lenient else False if is_strict and default in ("", "...") else None,
         default=literal,
     )
+
+
+@cache
+def _layout(family: str) -> re.Pattern[str]:
+    """It takes the field's name in a line above the declaration, so that one pattern serves every field."""
+    return re.compile("(?P<name>.*)\n" + _LAYOUTS.get(family, _TYPE_BEFORE).format(name="(?P=name)"))

@@ -18,6 +18,7 @@ from ingest.code.contracts.tracing import Bound, Frame, Tracer, spine
 from ingest.code.documents.settings import telling
 from ingest.code.forms import CONFIGURED, QUERY, Call
 from ingest.code.model import FileParse
+from ingest.code.resolve.facts import TooDeep
 from ingest.code.testing import is_test_code
 
 _SITES = chains.sites_key("")
@@ -88,15 +89,28 @@ class EndReader:
         """By the call itself, or by the function that it calls, if that leaves the address to its callers."""
         function = self._tracer.function(bound.frame.path, call.callee) if call.arguments or call.keywords else None
         found: list[End] = []
-        for site in self._tracer.sites(function.path, function.name) if function and depth else ():
+        for each, inner in self._open_calls(function.path, function.name, depth) if function and depth else ():
             assert function
-            inner = list(spine(site))
-            for each in inner:
-                alone = self._sent(Bound(each, Frame(function.path)), each, inner, depth - 1)
-                if any(_OPEN.search(end.name.partition("?")[0]) for end in alone):
-                    found += self._sent(Bound(each, self._tracer.inside(bound, function)), each, inner, depth - 1)
+            found += self._sent(Bound(each, self._tracer.inside(bound, function)), each, inner, depth - 1)
         found = [each.model_copy(update={"line": call.line}) for each in found]
         return found or [*self._clients.of(bound, call, row), *self._topics.of(bound, call)]
+
+    def _open_calls(self, path: str, function: str, depth: int) -> list[tuple[Call, list[Call]]]:
+        """A function's calls that send to an address which its callers complete, each with its row of calls."""
+        try:
+            return self._tracer.facts.ask(self._find_open_calls, path, function, depth)
+        except TooDeep:
+            return []
+
+    def _find_open_calls(self, path: str, function: str, depth: int) -> list[tuple[Call, list[Call]]]:
+        found = []
+        for row in (list(spine(site)) for site in self._tracer.sites(path, function)):
+            with self._tracer.own_room():
+                for call in row:
+                    alone = self._sent(Bound(call, Frame(path)), call, row, depth - 1)
+                    if any(_OPEN.search(end.name.partition("?")[0]) for end in alone):
+                        found.append((call, row))
+        return found
 
     def _finished(self, path: str, end: End) -> End:
         name = re.sub(r"\{@([^{}]*)\}", lambda hole: self._routes.inline.get(hole[1], "{url}"), end.name)

@@ -1,13 +1,16 @@
 """The classes of data that a function deals in, and what each of their fields is on the wire."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from graph.wire.ports import DataField, Place
 from ingest.code import chains
 from ingest.code.contracts.declarations import declared_field
 from ingest.code.contracts.tracing import Tracer
+from ingest.code.model import SymbolDef
 from ingest.code.resolve.facts import TooDeep
 from ingest.code.resolve.values import Kind, Value
 
@@ -34,18 +37,28 @@ class Shapes:
                 named += sorted(each for each in values if each.kind == Kind.CLASS and each[1:3] != (path, own))
         shapes = list(dict.fromkeys((each.path, each.name) for each in named if not _WORKER.search(each.name)))
         fields: list[DataField] = []
-        for place in shapes:
-            found = list(self._fields(place))[:_MOST_FIELDS] if shapes.index(place) < _MOST_SHAPES else []
-            fields += found
-            shapes += [each for each in dict.fromkeys(self._held(found)) if each not in shapes]
+        for place in islice(shapes, _MOST_SHAPES):
+            with suppress(TooDeep):
+                found = self._facts.ask(self._fields, place)
+                fields += found
+                shapes += [each for each in dict.fromkeys(self._held(found)) if each not in shapes]
         return fields
 
-    def _fields(self, shape: Place) -> Iterator[DataField]:
-        with suppress(TooDeep):
-            for owner in self._tracer.evaluator.classes.order(Value(Kind.CLASS, *shape)):
-                for symbol in self._facts.whole(owner.path).symbols if owner.kind == Kind.CLASS else ():
-                    if symbol.parent == owner.name and (field := declared_field(owner.path, symbol, shape[1])):
-                        yield field
+    def _fields(self, shape: Place) -> list[DataField]:
+        order = self._tracer.evaluator.classes.order(Value(Kind.CLASS, *shape))
+        members = (
+            (owner.path, each)
+            for owner in order
+            if owner.kind == Kind.CLASS
+            for each in self._facts.ask(self._members, owner.path).get(owner.name, ())
+        )
+        return list(islice(filter(None, (declared_field(*each, shape[1]) for each in members)), _MOST_FIELDS))
+
+    def _members(self, path: str) -> Mapping[str, Sequence[SymbolDef]]:
+        members = defaultdict(list)
+        for symbol in self._facts.whole(path).symbols:
+            members[symbol.parent].append(symbol)
+        return members
 
     def _held(self, fields: list[DataField]) -> Iterator[Place]:
         for field in fields:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 from typing import NamedTuple
 
 from ingest.code import chains
@@ -76,6 +78,15 @@ class Tracer:
         """Each site gets the same room, so that what is found does not depend on what was read before."""
         self._room = _MOST_STEPS
 
+    @contextmanager
+    def own_room(self) -> Iterator[None]:
+        """For an answer that is remembered, and so must not depend on the site that asks first."""
+        left, self._room = self._room, _MOST_STEPS
+        try:
+            yield
+        finally:
+            self._room = left
+
     def sites(self, path: str, source: str) -> list[Form]:
         return [decode_form(each) for each in self.facts.binding(path, chains.sites_key(source)) or ()]
 
@@ -98,9 +109,14 @@ class Tracer:
             return NOTHING
 
     def function(self, path: str, chain: Chain, kinds: tuple[Kind, ...] = (Kind.FUNCTION,)) -> Value | None:
-        return min(
-            (each for each in self.contents(self.values(path, chain)) if each.kind in kinds), key=_place, default=None
-        )
+        try:
+            return self.facts.ask(self._function, path, chain, kinds) if chain else None
+        except TooDeep:
+            return None
+
+    def _function(self, path: str, chain: Chain, kinds: tuple[Kind, ...]) -> Value | None:
+        values = self.evaluator.contents(self.evaluator.evaluate(path, chain))
+        return min((each for each in values if each.kind in kinds), key=_place, default=None)
 
     def inside(self, call: Bound, function: Value) -> Frame:
         """The frame of a function's body during a call."""
@@ -110,7 +126,7 @@ class Tracer:
     def follow(self, bound: Bound, depth: int = _MOST_DEPTH) -> list[Bound]:
         """Never empty: what cannot be followed stands for itself."""
         self._room -= 1
-        onward = list(self._onward(bound, depth - 1))[:_MOST_VALUES] if depth > 0 and self._room > 0 else []
+        onward = list(islice(self._onward(bound, depth - 1), _MOST_VALUES)) if depth > 0 and self._room > 0 else []
         return [end for each in onward for end in self.follow(each, depth - 1)][:_MOST_VALUES] or [bound]
 
     def _onward(self, bound: Bound, depth: int) -> Iterator[Bound]:
@@ -159,14 +175,10 @@ class Tracer:
             yield holder.at(given)
             return
         try:
-            values = self._slots.evaluate(frame.path, name.chain)
-            whole = chains.export_key(chains.WHOLE_MODULE)
-            values = values.union(
-                *[self._slots.variable(each.path, whole) for each in values if each.kind == Kind.MODULE]
-            )
+            fields = self.facts.ask(self._fields, frame.path, name.chain)
         except TooDeep:
             return
-        for field in sorted((each for each in values if each.kind == Kind.FIELD), key=_place):
+        for field in fields:
             inner = Frame(field.path, this=holder)
             if forms := self._forms(field.path, field.key):
                 yield from (Bound(each, inner) for each in forms)
@@ -174,6 +186,11 @@ class Tracer:
                 bound = self.facts.binding(field.path, field.key) or ()
                 aliases = (each for each in bound if each[0] in "vgim" and "\t(" not in each)
                 yield from (Bound(Name(name.name, each), inner) for each in aliases)
+
+    def _fields(self, path: str, chain: Chain) -> list[Value]:
+        values, whole = self._slots.evaluate(path, chain), chains.export_key(chains.WHOLE_MODULE)
+        values = values.union(*[self._slots.variable(each.path, whole) for each in values if each.kind == Kind.MODULE])
+        return sorted((each for each in values if each.kind == Kind.FIELD), key=_place)
 
     def _object(self, receiver: Bound, depth: int) -> Bound | None:
         """The call that made it. For `self`, and for no receiver at all, that of the frame."""

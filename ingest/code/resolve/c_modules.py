@@ -1,7 +1,7 @@
 """Where a name of C or C++ leads, without knowing the include path or what is linked together."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 
 from ingest.code import chains
 from ingest.code.languages import family_of
@@ -9,6 +9,7 @@ from ingest.code.model import FileParse, SymbolDef
 from ingest.code.resolve.facts import Entry
 from ingest.code.resolve.modules import folders_above, nearest
 from ingest.code.resolve.namespaces import Namespaces, joined, with_outer
+from ingest.code.resolve.stars import MOST_WALKED
 from ingest.code.resolve.values import ANYTHING, Kind, Values, external, foreign, only
 
 _METHODS = """append at back begin c_str clear count data emplace emplace_back empty end erase find first front get
@@ -53,16 +54,34 @@ class CModules(Namespaces):
         chosen = nearest(folder + "/", usual or (fitting if is_quoted or "/" in name else ()))
         return frozenset().union(*[only(Kind.MODULE, path) for path, _ in chosen]) or foreign(name)
 
-    def _included(self, path: str) -> frozenset[str]:
-        """The file, and all that it includes at any depth."""
+    def _includes(self, path: str, other: str) -> bool:
+        """At any depth. A file counts as including itself."""
+        return any(other in each for each in self.facts.ask(self._included, path))
+
+    def _included(self, path: str) -> list[Set[str]]:
+        """The headers near the file, and then sets of those further out, which all their includers share."""
+        near, shared, room = {path}, [], MOST_WALKED
+        for importer in (order := [path]):
+            headers = self.facts.ask(self._headers, importer)
+            if len(headers) > room:
+                shared.append(self.facts.ask(self._closure, importer))
+            else:
+                room -= len(headers)
+                order += (each for each in headers if each not in near)
+                near.update(headers)
+        return [near, *shared]
+
+    def _closure(self, path: str) -> Set[str]:
         found, pending = {path}, [path]
         while pending:
-            importer = pending.pop()
-            for specifier in self.facts.settings(importer).get("includes", ()):
-                headers = {each.path for each in self.locate(importer, specifier) if each.kind == Kind.MODULE} - found
-                found |= headers
-                pending += headers
-        return frozenset(found)
+            headers = [each for each in self.facts.ask(self._headers, pending.pop()) if each not in found]
+            found.update(headers)
+            pending += headers
+        return found
+
+    def _headers(self, path: str) -> list[str]:
+        located = (self.locate(path, specifier) for specifier in self.facts.settings(path).get("includes", ()))
+        return sorted({each.path for values in located for each in values if each.kind == Kind.MODULE})
 
     def _around(self, path: str) -> list[str]:
         opened = self.facts.settings(path).get("namespaces", ())
@@ -77,11 +96,10 @@ class CModules(Namespaces):
         defined = [each for each in everyone if chains.PROTOTYPE not in (self.facts.binding(*each) or ())]
         if own := [each for each in defined if each[0] == importer]:
             return self.values_of(own)
-        included = self.facts.ask(self._included, importer)
-        if seen := [each for each in defined if each[0] in included]:
+        if seen := [each for each in defined if self._includes(importer, each[0])]:
             return self.values_of(seen)
         linked = nearest(importer, (each for each in defined if not self._is_private(*each)))
-        if announced := [each for each in everyone if each[0] in included]:
+        if announced := [each for each in everyone if self._includes(importer, each[0])]:
             return self.values_of(linked or announced)
         # A header may rely on what its includer has seen, and a type on a forward declaration.
         is_plain = not importer.endswith(_UNITS) or all(self.facts.kind(*each) == "class" for each in linked)
@@ -101,7 +119,7 @@ class CModules(Namespaces):
             filed = (
                 self.facts.filed_under("member", self.family, each, function.qualname) for each in self._around(path)
             )
-            found = [each for places in filed for each in places if each[0] in self.facts.ask(self._included, path)]
+            found = [each for places in filed for each in places if self._includes(path, each[0])]
         return [each for each in found if each[0] != path and self.facts.kind(*each) == "function"]
 
     def _is_private(self, path: str, name: str) -> bool:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from ingest.code import chains
 from ingest.code.languages import family_of
 from ingest.code.resolve.hierarchy import linearize
+from ingest.code.resolve.namespaces import parts_key
 from ingest.code.resolve.values import ANYTHING, NOTHING, UNKNOWN, Kind, Value, Values, external, further, only
 
 if TYPE_CHECKING:
@@ -113,7 +114,7 @@ class Classes:
 
     def _parts(self, path: str, name: str) -> tuple[Value, ...]:
         own = Value(Kind.CLASS, path, name)
-        namesakes = self._facts.filed_under("part", family_of(path), name.rpartition(".")[2])
+        namesakes = self._facts.filed_under(*parts_key(path, name))
         others = (Value(Kind.CLASS, *each) for each in sorted(namesakes) if each != (path, name))
         return (own, *(each for each in others if self._facts.ask(self._whole, each.path, each.name) == own))
 

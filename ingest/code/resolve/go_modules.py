@@ -30,6 +30,8 @@ class GoModules(Namespaces):
             yield from ((("go module", name), (path, "")) for name in parse.settings.get("name", ()))
         elif language_of(path) == "go":
             yield ("go package", next(folders_above(path)), "".join(parse.settings.get("package", ()))), (path, "")
+            for each in (each for each in parse.symbols if each.kind == "function" and each.qualname != each.name):
+                yield ("go methods", next(folders_above(path)), each.qualname.rpartition(".")[0]), (path, each.name)
             for key, methods in parse.bindings.items():
                 listed = (each[1:] for each in methods if key.endswith(_SHAPE) and each[0] == chains.MEMBER)
                 yield from ((("interface", each), (path, key.removesuffix(_SHAPE))) for each in listed)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
 
 from ingest.code import chains
 from ingest.code.languages import family_of, is_source, is_test_path
@@ -33,10 +35,11 @@ class Guesses:
         if name in self._modules(path).builtin_methods or name.startswith(("__", "#")):
             return []
         shared = self._facts.ask(self._shared, family_of(path), name)
-        found = [*shared, *self._facts.filed_under("method", path, name)]
-        if len(found) > MAX_GUESSES:
-            near = self._facts.ask(self._imported, path)
-            found = [each for each in found if each[0] in near]
+        own = self._facts.filed_under("method", path, name)
+        if len(shared) + len(own) <= MAX_GUESSES:
+            return [*shared, *own]
+        by_file = self._facts.ask(self._by_file, family_of(path), name)
+        found = [*own, *(each for near in self._facts.ask(self._imported, path) for each in by_file.get(near, ()))]
         return found if len(found) <= MAX_GUESSES else []
 
     def extensions(self, path: str, marked: str) -> list[tuple[str, str]]:
@@ -50,6 +53,9 @@ class Guesses:
             # What a function defines for its own use is less likely to be met elsewhere.
             found = [each for each in found if self._facts.kind(each[0], each[1].partition(".")[0]) != "function"]
         return tuple(found)
+
+    def _by_file(self, family: str, name: str) -> dict[str, list[tuple[str, str]]]:
+        return {path: list(each) for path, each in groupby(self._facts.ask(self._shared, family, name), itemgetter(0))}
 
     def _imported(self, path: str) -> frozenset[str]:
         """The file itself, and those that it imports."""

@@ -9,7 +9,8 @@ from ingest.code.chains import Chain
 from ingest.code.languages import is_test_path
 from ingest.code.model import FileParse, SymbolDef
 from ingest.code.resolve.facts import Entry, Facts
-from ingest.code.resolve.values import ANYTHING, INHERITED, NOTHING, Kind, Value, Values
+from ingest.code.resolve.stars import Stars
+from ingest.code.resolve.values import ANYTHING, NOTHING, Value, Values
 
 
 class Evaluation(Protocol):
@@ -28,6 +29,7 @@ class Modules(ABC):
     def __init__(self, facts: Facts, evaluation: Evaluation) -> None:
         self.facts = facts
         self.evaluation = evaluation
+        self.star_imports = Stars(self)
 
     @abstractmethod
     def entries(self, path: str, parse: FileParse) -> Iterator[Entry]:
@@ -58,23 +60,17 @@ class Modules(ABC):
         """The modules that one of FileParse.imports loads."""
         return self.facts.ask(self.locate, importer, chain[1:]) if chain[:1] == chains.MODULE else NOTHING
 
-    def through_stars(self, path: str, name: str) -> tuple[Values, Values]:
-        """The values that star imports give the name, and what to assume if they give none."""
-        found: set[Value] = set()
-        otherwise = ANYTHING
-        seen, pending = {path}, [path]
-        while pending:
-            importer = pending.pop()
-            for chain in self.facts.binding(importer, chains.STARS) or ():
-                for module in self.evaluation.evaluate(importer, chain):
-                    if module.kind == Kind.EXTERNAL:
-                        otherwise = INHERITED
-                    elif module.kind == Kind.MODULE and module.path not in seen:
-                        seen.add(module.path)
-                        values = self.own_export(module.path, name)
-                        pending.extend([module.path] if values is None else [])
-                        found.update(values or ())
-        return frozenset(found), otherwise
+    def export_key(self, name: str) -> str:
+        """The binding that a module exports under this name."""
+        return name
+
+    def answers(self, path: str, name: str) -> bool:
+        """Whether `own_export` gives anything but None. It evaluates nothing."""
+        return self.facts.binding(path, self.export_key(name)) is not None
+
+    def listed_exports(self, path: str) -> Iterable[str]:
+        """The names that a module may export without binding them."""
+        return ()
 
 
 def folders_above(path: str) -> Iterator[str]:

@@ -7,17 +7,23 @@ from ingest.code import chains
 from ingest.code.languages import family_of
 from ingest.code.model import FileParse
 from ingest.code.resolve.facts import Entry
-from ingest.code.resolve.modules import Modules, nearest
+from ingest.code.resolve.modules import Modules, folders_above, nearest
 from ingest.code.resolve.values import NOTHING, Kind, Value, Values, external, foreign
 
 _PART = chains.part_key("")
+
+
+def parts_key(path: str, owner: str) -> tuple[str, ...]:
+    """Where the parts of a type are filed. In Go they lie in its own folder."""
+    family = family_of(path)
+    return "part", family, next(folders_above(path)) if family == "go" else "", owner.rpartition(".")[2]
 
 
 def part_entries(path: str, parse: FileParse) -> Iterator[Entry]:
     for key in parse.bindings:
         if key.endswith(_PART):
             owner = key.removesuffix(_PART)
-            yield ("part", family_of(path), owner.rpartition(".")[2]), (path, owner)
+            yield parts_key(path, owner), (path, owner)
 
 
 def with_outer(namespace: str) -> list[str]:

@@ -3,7 +3,7 @@
 import builtins
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ingest.code import chains
 from ingest.code.chains import Chain
@@ -107,7 +107,7 @@ class PythonModules(Modules):
             return self._submodule(module, name) or only(Kind.INHERITED)  # a folder may just share a library's name
         if (bound := self._bound(module.path, name)) is not None:
             return bound
-        found, otherwise = self.through_stars(module.path, name)
+        found, otherwise = self.star_imports.find(module.path, name)
         return found or self._submodule(module, name) or otherwise
 
     def _bound(self, path: str, name: str) -> Values | None:
@@ -123,16 +123,26 @@ class PythonModules(Modules):
         return self.evaluation.variable(path, name)
 
     def own_export(self, path: str, name: str) -> Values | None:
-        listed = self.facts.settings(path).get("__all__", ("*",))
-        if name not in listed and ("*" not in listed or name.startswith("_")):
+        if self._hides(path, name):
             return NOTHING
         bound = self._bound(path, name)
-        if bound is None and name in listed:
-            return self._submodule(Value(Kind.MODULE, path), name) or None
-        return bound
+        return self._listed_submodule(path, name) or None if bound is None else bound
+
+    def answers(self, path: str, name: str) -> bool:
+        return self._hides(path, name) or super().answers(path, name) or bool(self._listed_submodule(path, name))
+
+    def listed_exports(self, path: str) -> Iterable[str]:
+        return self.facts.settings(path).get("__all__", ()) if "__init__.py" in path else ()
+
+    def _hides(self, path: str, name: str) -> bool:
+        listed = self.facts.settings(path).get("__all__", ("*",))
+        return name not in listed and ("*" not in listed or name.startswith("_"))
+
+    def _listed_submodule(self, path: str, name: str) -> Values:
+        return self._submodule(Value(Kind.MODULE, path), name) if name in self.listed_exports(path) else NOTHING
 
     def global_name(self, path: str, name: str) -> Values:
-        found, otherwise = self.through_stars(path, name)
+        found, otherwise = self.star_imports.find(path, name)
         return found or (external(name) if name in _BUILTINS else otherwise)
 
     def imported(self, importer: str, chain: Chain) -> Values:

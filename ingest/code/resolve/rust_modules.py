@@ -64,7 +64,7 @@ class RustModules(Modules):
     def member(self, module: Value, name: str) -> Values:
         found = self.own_export(module.path, name)
         if found is None:
-            found, otherwise = self.through_stars(module.path, name)
+            found, otherwise = self.star_imports.find(module.path, name)
             return found or otherwise
         return found
 
@@ -77,7 +77,7 @@ class RustModules(Modules):
             return frozenset(Value(Kind.FUNCTION, *each) for each in macros) or external(name)
         if name in ("std", "core", "alloc"):
             return external(name)
-        return self._crate(path, name) or self.through_stars(path, name)[0] or external(name)
+        return self._crate(path, name) or self.star_imports.find(path, name)[0] or external(name)
 
     def extension(self, order: Sequence[Value], name: str) -> Values | None:
         """Through `Deref` or a blanket implementation, a type has more than it declares."""
