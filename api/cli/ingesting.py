@@ -12,6 +12,7 @@ from api.agents.places import destination_here
 from api.cli.checkout import checkout_marks, local_commit
 from api.cli.client import Client
 from api.cli.options import file_bytes
+from api.cli.run_evidence import tested_here
 from graph.errors import BadInput
 from graph.render.governance import ingested_text
 from graph.server.progress import announce
@@ -41,7 +42,8 @@ class _Destination:
     def store_reports(self, reports: list[SentFile]) -> Ingested:
         commit = self._commit and (local_commit(self._commit) or self._commit)
         body = {"files": [each.model_dump(exclude_none=True) for each in reports], "format": "junit", "commit": commit}
-        reply = self._client.post("ingest", {**self._scope, **body, "checkout_commit": local_commit("HEAD")})
+        tested = tested_here([each.name for each in reports], is_commit_named=bool(commit))
+        reply = self._client.post("ingest", {**self._scope, **body, **tested})
         return Ingested.model_validate_json(reply)
 
     def store_tickets(self, deliveries: list[Delivery]) -> Ingested:

@@ -1,6 +1,6 @@
-"""A run's test reports as they leave this machine: names and outcomes, without the tests' output."""
+"""Test reports as they leave this machine: the commit that they are of, and for a run only names and outcomes."""
 
-import subprocess
+import os
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,28 +8,55 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from api.cli.checkout import local_commit
 from api.cli.options import file_text
+from api.cli.working_copy import WorkingCopy
 from graph.errors import BadInput
 from graph.redaction import redact
 from graph.wire.files import MAX_FILE_BYTES
+from ingest.git.paths import path_text
 from ingest.reports.junit import read_junit
 
 _MARKS = {"failed": "failure", "skipped": "skipped"}
+_MOST_NAMED = 3
 
 
 def evidence_here(folder: Path, reports: Sequence[str], commit: str | None) -> dict[str, object]:
     """The fields `reports` and `commit` of a closing."""
-    sent = [{"name": Path(each).name, "text": _bare(each)} for each in _files(folder, reports)]
-    if sent and not commit and _has_changes(folder):
-        raise BadInput("tracked files have changed since HEAD; commit them, or say with --commit what was tested")
+    files = list(_files(folder, reports))
+    sent = [{"name": Path(each).name, "text": _bare(each)} for each in files]
+    if sent and not commit and _has_changes(folder, files):
+        raise BadInput("files have changed since HEAD; commit them, or say with --commit what was tested")
     tested = (local_commit(commit, folder) or commit) if commit else local_commit("HEAD", folder) if sent else None
     return {"reports": sent, "commit": tested}
 
 
-def _has_changes(folder: Path) -> bool:
-    if local_commit("HEAD", folder) is None:
-        return False
-    status = ["git", "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"]
-    return bool(subprocess.run(status, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL).stdout)
+def tested_here(reports: Sequence[str], *, is_commit_named: bool) -> dict[str, object]:
+    """The fields of an `ingest` that say which commit the reports are of, and what speaks against that."""
+    files = [
+        file.resolve()
+        for each in reports
+        if (file := Path("/dev/stdin" if each == "standard input" else each)).is_file()
+    ]
+    here = WorkingCopy.around(Path())
+    # A report that lies in another worktree was made there.
+    around = (WorkingCopy.around(folder) for folder in {each.parent for each in files})
+    head = local_commit("HEAD")
+    copies = {each.root: each for each in around if each and head and each.has(head)}
+    if len(copies) > 1:
+        raise BadInput("the reports lie in several checkouts; ingest those of each apart")
+    copy = next(iter(copies.values()), here)
+    if copy is None or head is None:
+        return {"checkout_commit": head}
+    # A report that was made elsewhere, and fetched with its date, is older than the checkout.
+    written = None if is_commit_named else min((each.stat().st_mtime for each in files), default=None)
+    changes = [path_text(os.fsencode(each)) for each in copy.not_as_committed(set(files), since=written)]
+    return {"checkout_commit": local_commit("HEAD", copy.root), "checkout_changes": changes[:_MOST_NAMED]}
+
+
+def _has_changes(folder: Path, reports: Sequence[str]) -> bool:
+    copy = WorkingCopy.around(folder)
+    return bool(
+        copy and local_commit("HEAD", folder) and copy.not_as_committed({Path(each).resolve() for each in reports})
+    )
 
 
 def _files(folder: Path, reports: Sequence[str]) -> Iterator[str]:

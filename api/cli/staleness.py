@@ -75,13 +75,6 @@ def staleness(answer: str | dict[str, Any], *, folder: Path, repo: str, commit: 
     return Comparison(folder, commit).staleness(answer, repo)
 
 
-def untracked_lines(copy: WorkingCopy) -> list[str]:
-    """What a diff of the uncommitted changes leaves out."""
-    paths = copy.untracked()
-    names = ", ".join(map(_one_line, paths[:_MOST_SHOWN])) + ", …" * (len(paths) > _MOST_SHOWN)
-    return [f"note: untracked files are not checked until `git add -N` ({len(paths):,}): {names}"] if paths else []
-
-
 def flagged_report(report: str, form: str, stale: Staleness) -> str:
     """`form` is text, markdown or sarif."""
     if not (lines := stale.lines()):

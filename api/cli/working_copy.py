@@ -2,10 +2,14 @@
 
 import os
 import subprocess
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from stat import S_ISDIR
 from typing import Literal, NamedTuple
 
+from ingest.code.languages import is_code
 from ingest.git.process import GitFailed, offline_environment
 
 _SECONDS = 5
@@ -59,20 +63,59 @@ class WorkingCopy:
                 yield Difference(path, "edited", old if is_unread else b"")
 
     def uncommitted(self) -> bytes:
-        """A patch from HEAD to the tracked files as they are."""
-        return self._git("diff-index", "--patch", "--find-renames", "--ignore-submodules", "HEAD", "--")
+        """A patch from HEAD to the files as they are. Of an untracked file it has only the name and the hash."""
+        patch = self._git("diff-index", "--patch", "--find-renames", "--ignore-submodules", "HEAD", "--")
+        new = [
+            each for each in self.untracked() if (self.root / each).is_file() and os.access(self.root / each, os.R_OK)
+        ]
+        for path, blob in zip(new, self._hashes(new), strict=True):
+            names = tuple(_quoted(f"{side}/{path}").rstrip() for side in "ab")
+            patch += b"diff --git %b %b\nnew file mode 100644\nindex 0000000..%b\nGIT binary patch\n" % (*names, blob)
+        return patch
+
+    def not_as_committed(self, reports: Collection[Path] = (), *, since: float | None = None) -> list[str]:
+        """The files by which a run of the tests here may differ from one at HEAD.
+
+        An untracked file counts if it is code, or if code names it, as it would a fixture. `reports` never count.
+        With `since`, also those that were written after that time, as by `git stash` or a change of branch.
+        """
+        found = [each.path for each in self.confirmed(list(self.differences("HEAD")))]
+        untracked = [each for each in self.untracked() if (self.root / each).resolve() not in reports]
+        named = self._named_in_code({Path(each).name for each in untracked})
+        found += [each for each in untracked if is_code(each) or Path(each).name in named]
+        if since is not None:
+            for path in self._paths("ls-files", "-z"):
+                with suppress(OSError):
+                    status = os.lstat(self.root / path)
+                    # A time in the future is an archive's or another clock's, and tells nothing.
+                    found += [path] if since < status.st_mtime <= time.time() and not S_ISDIR(status.st_mode) else []
+        return list(dict.fromkeys(found))
 
     def untracked(self) -> list[str]:
         """Without those that git ignores."""
-        return os.fsdecode(self._git("ls-files", "-z", "--others", "--exclude-standard")).split("\0")[:-1]
+        return self._paths("ls-files", "-z", "--others", "--exclude-standard")
 
     def confirmed(self, differences: Sequence[Difference]) -> list[Difference]:
         """Without the files that were only touched."""
         unsure = [each for each in differences if each.unless_blob and os.access(self.root / each.path, os.R_OK)]
-        names = b"".join(_quoted(each.path) for each in unsure)
-        blobs = self._git("hash-object", "--stdin-paths", stdin=names).split() if unsure else []
+        blobs = self._hashes([each.path for each in unsure])
         same = {each for each, blob in zip(unsure, blobs, strict=True) if blob == each.unless_blob}
         return [each for each in differences if each not in same]
+
+    def _named_in_code(self, names: Collection[str]) -> set[str]:
+        if not (listed := b"\n".join(os.fsencode(each) for each in names if "\n" not in each)):
+            return set()
+        rows = self._git(
+            "grep", "--no-color", "--no-line-number", "--no-column", "-FIowz", "-f", "-", stdin=listed, also_fine=1
+        )
+        hits = (row.rpartition("\0") for row in os.fsdecode(rows).split("\n"))
+        return {name for path, _, name in hits if is_code(path)}
+
+    def _hashes(self, paths: Sequence[str]) -> list[bytes]:
+        return self._git("hash-object", "--stdin-paths", stdin=b"".join(map(_quoted, paths))).split() if paths else []
+
+    def _paths(self, *arguments: str) -> list[str]:
+        return os.fsdecode(self._git(*arguments)).split("\0")[:-1]
 
     def _filter_settings(self) -> list[str]:
         names = os.fsdecode(self._git("config", "--list", "--name-only", "-z")).split("\0")
@@ -85,18 +128,18 @@ class WorkingCopy:
             self._environment |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": ""}
         self._environment["GIT_CONFIG_COUNT"] = str(first + len(settings))
 
-    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        return _git(self.root, self._environment, *arguments, stdin=stdin)
+    def _git(self, *arguments: str, stdin: bytes = b"", also_fine: int = 0) -> bytes:
+        return _git(self.root, self._environment, *arguments, stdin=stdin, also_fine=also_fine)
 
 
-def _git(folder: Path, environment: dict[str, str], *arguments: str, stdin: bytes = b"") -> bytes:
+def _git(folder: Path, environment: dict[str, str], *arguments: str, stdin: bytes = b"", also_fine: int = 0) -> bytes:
     try:
         done = subprocess.run(
             ["git", *arguments], cwd=folder, env=environment, input=stdin, capture_output=True, timeout=_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise GitFailed(f"git {arguments[0]} did not finish") from error
-    if done.returncode:
+    if done.returncode not in (0, also_fine):
         raise GitFailed(f"git {arguments[0]} failed; see what `git status` says")
     return done.stdout
 

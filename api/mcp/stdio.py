@@ -12,7 +12,7 @@ from api.cli.checking import diff_text
 from api.cli.checkout import checkout_marks
 from api.cli.client import Client
 from api.cli.run_evidence import evidence_here
-from api.cli.staleness import Comparison, untracked_lines
+from api.cli.staleness import Comparison
 from api.cli.working_copy import WorkingCopy
 from api.mcp.server import mcp_server
 from api.mcp.tools import TOOLS
@@ -63,8 +63,6 @@ class Relay:
             )
             if stale and (lines := stale.lines()):
                 reply.text, reply.outline = "\n".join([reply.text, *lines]), reply.outline | stale.fields()
-        if self._copy and call.name == "check" and not (call.arguments.get("diff") or call.arguments.get("sql")):
-            reply.text = "\n".join([reply.text, *untracked_lines(self._copy)])
         return reply
 
     def _local(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -83,8 +81,7 @@ class Relay:
             arguments["diff"] = diff_text(diff.encode(errors="replace"), "the diff")
         elif tool == "check" and not diff and not sql and self._copy:
             if not (changes := self._copy.uncommitted()):
-                problem = "no tracked file has uncommitted changes; give diff or sql"
-                raise BadInput("\n".join([problem, *untracked_lines(self._copy)]))
+                raise BadInput("no file has uncommitted changes; give diff or sql")
             arguments["diff"] = diff_text(changes, "the uncommitted changes")
         return arguments
 

@@ -116,6 +116,9 @@ class IngestRequest(Scoped, ReadOptions):
     files: list[SentFile] = Field(min_length=1, max_length=1000)
     commit: str | None = Field(None, max_length=1000, description="The indexed commit that was tested. Default: head.")
     checkout_commit: Sha | None = Field(None, description="The default instead, if `checkout` is of the same repo.")
+    checkout_changes: list[str] = Field(
+        [], max_length=100, description="Files that may not have been as in `checkout_commit` when the tests ran."
+    )
 
 
 class Altered(BaseModel):

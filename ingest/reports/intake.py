@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from graph.access import Caller
-from graph.errors import BadInput
+from graph.errors import BadInput, Forbidden
 from graph.govern.changes import Changes
 from graph.govern.checks import stored_outcomes
 from graph.govern.citations import follow_code
@@ -27,6 +27,8 @@ from ingest.reports.matching import TestMatcher
 
 def ingest_reports(desk: Desk, caller: Caller, request: IngestRequest) -> Ingested:
     caller.require("ingester", filter(None, [request.repo]))
+    if caller.agent:
+        raise Forbidden("a test report can verify a claim, so an agent's token cannot ingest one")
     store = desk.sources.store
     here = [repo for repo in checkout_repos(store, caller, request.checkout) if request.repo in (None, repo)]
     at = request.commit or (request.checkout_commit if here else None)
@@ -34,6 +36,11 @@ def ingest_reports(desk: Desk, caller: Caller, request: IngestRequest) -> Ingest
     if len(view.focused_steps) != 1:
         raise BadInput("say which indexed repo was tested, with --repo")
     (step,) = view.focused_steps.values()
+    if request.checkout_changes and step.commit == request.checkout_commit:
+        raise BadInput(
+            f"the report may not be of {step.commit[:12]}: {', '.join(request.checkout_changes)} changed since that "
+            "commit, or since the report was written. Commit or stash your changes, and run the tests again"
+        )
     cases, read, skipped = _read(request, TestMatcher(Reading(desk.sources, view).code(step.repo)))
 
     def work(tx: Transaction, newest: int) -> Ingested:

@@ -47,14 +47,14 @@ def test_check_takes_the_uncommitted_changes(store, agent, undone):
     (new := store.path / "shop/new.py").write_text("")
     checked = agent.ask("check")
     new.unlink()
-    assert "not checked until `git add -N` (1): shop/new.py" in checked["text"]
+    assert "(2 files, " in checked["text"] and "shop/new.py" in checked["text"]
     assert len(checked["undone"]) == 1
     assert "Fix newsletter queue stalling overnight" in checked["text"]
 
 
 def test_check_does_not_pass_when_there_is_nothing_to_check(store, agent):
     (store.path / "shop/mail.py").touch()
-    assert "no tracked file has uncommitted changes" in agent.refusal("check")["text"]
+    assert "no file has uncommitted changes" in agent.refusal("check")["text"]
 
 
 def test_a_service_that_is_down_is_an_error_and_not_an_empty_answer(store):
