@@ -32,7 +32,7 @@ def commands(service: Service) -> list[Command]:
     extract = Extractors(govern.desk)
     memories = Memories(service.reading)
     evolution = Evolution(govern.desk, service.reading)
-    return [
+    table = [
         Command("status", service.status, state.status_text, "The newest revision, and what is being filled in."),
         Command("doctor", Checkups(service).checkup, None, "The release, and what is wrong with the index."),
         Command("index/names", service.identify, None, "The repo of a checkout, and the branch that its head follows."),
@@ -104,3 +104,4 @@ def commands(service: Service) -> list[Command]:
         Command("token/list", service.tokens, state.tokens_text, "The tokens that were issued."),
         Command("token/revoke", service.revoke, state.tokens_text, "Revokes a token at once."),
     ]
+    return [each._replace(run=service.intake(each.name, each.run)) for each in table]

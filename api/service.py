@@ -1,9 +1,9 @@
 """Each command on the store as one function, which every adapter calls."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import partial
-from typing import Any
+from contextlib import nullcontext, suppress
+from functools import partial, wraps
+from typing import Any, TypeVar
 
 from api.data import DataService
 from embeddings.embedder import Embedder
@@ -12,13 +12,14 @@ from evolve.runs.tickets import ticket_asked
 from graph.access import Caller
 from graph.errors import Importing
 from graph.folders import cache_folder
-from graph.govern.erasing import erase
+from graph.govern.erasing import catching_up_with_erasures, erase, redact_stored
 from graph.govern.governance import Governance
 from graph.govern.mismatches import propose_mismatches
 from graph.govern.snapshots import diff, list_snapshots
 from graph.govern.staleness import Linker, on_new_head
 from graph.govern.vocabulary import ontology_state
 from graph.ids import is_code_id, repo_of
+from graph.redaction import redacted
 from graph.render.check.report import report
 from graph.retrieve.across.answer import contracts
 from graph.retrieve.browse import browse
@@ -57,6 +58,7 @@ from graph.wire.wiki import DocumentUpload
 from ingest.chats.folders import Destination
 from ingest.chats.intake import store_chats
 from ingest.files import ingest_files, sent_files
+from ingest.git.content import file_secrets
 from ingest.publish import uploads
 from ingest.publish.identity import identify
 from ingest.publish.indexer import Indexer
@@ -69,6 +71,10 @@ from ingest.tickets.linking import prepare, relink
 from ingest.tickets.tracing import with_ticket_fixes
 from ingest.traces.intake import store_traces
 from ingest.wiki.intake import store_sent_documents
+
+T = TypeVar("T")
+# A tree holds only paths, files are redacted where they are parsed, and `erase` is given the very secret.
+_UNREDACTED = ("index", "index/plan", "index/blobs", "erase")
 
 
 class Service:
@@ -83,8 +89,20 @@ class Service:
         self.data = DataService(self.governance.desk, self.reading, settings.join)
         self.runs = RunCommands(self.governance)
         self.following = Following(self._sources)
+        self.store.ledger.redact_stored = partial(redact_stored, self.store, file_secrets)
         with suppress(Importing):
             self.store.ledger.revision()
+
+    def intake(self, command: str, run: Callable[[Caller, Any], T]) -> Callable[[Caller, Any], T]:
+        """The one way in for every request and every source, so that no command sees a secret that it could store."""
+        is_upload = command.startswith(("index/blobs", "index/commits", "ingest/"))
+
+        @wraps(run)
+        def admitted(caller: Caller, request: Any) -> T:
+            with catching_up_with_erasures(self._sources) if is_upload else nullcontext():
+                return run(caller, request if command in _UNREDACTED else redacted(request))
+
+        return admitted
 
     def start(self) -> None:
         """The work behind answers."""
@@ -118,7 +136,6 @@ class Service:
 
     def index(self, caller: Caller, request: index.IndexRequest) -> index.IndexResult:
         caller.require("ingester", [request.repo])
-        self.store.ledger.revision()  # Drops caches that an erasure elsewhere has outdated.
         indexed = self._indexer.index(request, actor=caller.actor)
         timeline, position = indexed.step.timeline, indexed.step.number
         if indexed.corpus:
@@ -141,16 +158,22 @@ class Service:
             "ingest/data": self.data.ingest,
             "ingest/documents": self.ingest_documents,
             "ingest/chats": partial(store_chats, desk),
+            "ingest/tickets": self.ingest_tickets,
+            "ingest/traces": self.ingest_traces,
         }
+
+        def store(command: str, upload: Request) -> govern.Ingested:
+            return self.intake(command, stores[command])(caller, upload.model_copy(update=scope))
+
         return ingest_files(
             sent_files(request.files),
             ReadOptions.model_validate(request.model_dump(include=set(ReadOptions.model_fields))),
-            store_reports=lambda files: ingest_reports(desk, caller, request.model_copy(update={"files": files})),
-            store_tickets=lambda each: self.ingest_tickets(
-                caller, TicketUpload.model_validate({**scope, "deliveries": each})
+            store_reports=lambda files: ingest_reports(
+                desk, caller, request.model_copy(update={"files": redacted(files)})
             ),
-            store_traces=lambda each: self.ingest_traces(caller, each.model_copy(update=scope)),
-            store=lambda each: stores[each.command](caller, each.request.model_copy(update=scope)),
+            store_tickets=lambda each: store("ingest/tickets", TicketUpload(deliveries=each)),
+            store_traces=partial(store, "ingest/traces"),
+            store=lambda each: store(each.command, each.request),
             destination=lambda: Destination(scope_of(desk, caller, request.repo, request.checkout), bool(request.repo)),
         )
 

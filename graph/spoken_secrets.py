@@ -6,7 +6,7 @@ A word too many is better lost than a password kept, which is why this is for wh
 import re
 from collections.abc import Iterator
 
-from graph.redaction import REDACTED, Span, redact
+from graph.redaction import REDACTED, Span, redact, replaced
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _PASSWORD = r"(?:pass(?:\ ?word|wd|\ ?phrase|code)|(?<![a-z])(?:pwd?|creds|credentials))(?![a-z])|密码|密碼|口令"
@@ -66,12 +66,7 @@ def redact_spoken(text: str, *, after: str = "") -> str:
     text = redact(text)
     spans = [*_told(text), *_near_passwords(text), *_answered(text, after)]
     spans += (_trimmed(each, 1) for each in _LOGIN.finditer(text))
-    pieces, position = [], 0
-    for start, end in sorted(spans):
-        if start >= position:
-            pieces += [text[position:start], REDACTED]
-        position = max(position, end)
-    return "".join([*pieces, text[position:]])
+    return replaced(text, spans)
 
 
 def _told(text: str) -> Iterator[Span]:

@@ -91,9 +91,7 @@ def ci(
 
 
 def _check_sql(name: str, as_json: bool, **flags: object) -> NoReturn:
-    from graph.redaction import redact
-
-    _exit_with(answer_to("check/sql", as_json=True, sql=redact(file_text(name)), **flags), as_json=as_json)
+    _exit_with(answer_to("check/sql", as_json=True, sql=file_text(name), **flags), as_json=as_json)
 
 
 def _exit_with(reply: str, *, as_json: bool) -> NoReturn:

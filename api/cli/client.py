@@ -17,6 +17,8 @@ T = TypeVar("T")
 _JSON, _GZIP = "application/json", "application/gzip"
 _CHUNK_BYTES = 1024 * 1024
 _RATE_RETRIES = 10
+# What these send was read from files, a tracker or a database. `index` and diffs are redacted as they are read.
+_SENDS_SOURCES = ("ingest", "extract/", "check/sql", "run/close", "mcp/call")
 _CONNECT_SECONDS = 10
 _ANSWER_SECONDS = 3600
 
@@ -61,6 +63,8 @@ class Client:
         """`body` is JSON, or its fields; those that are None are left out."""
         if not isinstance(body, str):
             body = json.dumps({name: value for name, value in body.items() if value is not None})
+        if command.startswith(_SENDS_SOURCES):
+            body = _redacted(command, body)
         expected, encoded = "text/plain" if as_text else _JSON, body.encode()
         response, reply = self._persist(lambda: self._send(command, encoded, expected=expected))
         commit, _, repo = response.getheader("Lorebase-Checkout", "").partition(" ")
@@ -161,6 +165,15 @@ class Client:
             return error_for(problem["error"], problem["message"] + hint)
         except (ValueError, KeyError, TypeError):
             return Unavailable(f"{self.url} answered {status}, and not as a Lorebase service of this release would")
+
+
+def _redacted(command: str, body: str) -> str:
+    from graph.redaction import redacted
+
+    fields = json.loads(body)
+    if command == "ingest":
+        fields["files"] = redacted(fields.get("files", []))
+    return json.dumps(redacted(fields))
 
 
 def _headers(accept: str) -> dict[str, str]:

@@ -10,7 +10,6 @@ from api.cli.checkout import local_commit
 from api.cli.options import file_text
 from api.cli.working_copy import WorkingCopy
 from graph.errors import BadInput
-from graph.redaction import redact
 from graph.wire.files import MAX_FILE_BYTES
 from ingest.git.paths import path_text
 from ingest.reports.junit import read_junit
@@ -76,7 +75,7 @@ def _bare(name: str) -> str:
     except BadInput as error:
         raise BadInput(f"{name}: {error}") from error
     for case in cases:
-        element = SubElement(suite, "testcase", file=case.file, classname=case.classname, name=redact(case.name))
+        element = SubElement(suite, "testcase", file=case.file, classname=case.classname, name=case.name)
         if case.ran and (case.ran.tzinfo or name != "-"):
             # A time without a zone may be local or UTC, but the file's own is certain.
             ran = case.ran if case.ran.tzinfo else datetime.fromtimestamp(Path(name).stat().st_mtime, UTC)

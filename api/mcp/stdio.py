@@ -17,7 +17,6 @@ from api.cli.working_copy import WorkingCopy
 from api.mcp.server import mcp_server
 from api.mcp.tools import TOOLS
 from graph.errors import BadInput
-from graph.redaction import redact
 from graph.wire.tools import ToolCall, ToolReply
 
 _READS = {each.name for each in TOOLS if each.annotations and each.annotations.read_only_hint}
@@ -66,7 +65,7 @@ class Relay:
         return reply
 
     def _local(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        """Paths from the top of the checkout, and no secret in what leaves this machine."""
+        """Paths from the top of the checkout, and the files that a call stands for."""
         for name in ("id", "path"):
             if isinstance(value := arguments.get(name), str):
                 arguments[name] = self._relative(value)
@@ -75,11 +74,9 @@ class Relay:
         if tool == "feedback" and self._copy and _are_paths(reports := arguments.get("reports") or []):
             commit = arguments.get("commit")
             arguments |= evidence_here(self._copy.root, reports, str(commit) if commit else None)
-        if isinstance(sql := arguments.get("sql"), str):
-            arguments["sql"] = redact(sql)
         if (diff := arguments.get("diff")) and isinstance(diff, str):
             arguments["diff"] = diff_text(diff.encode(errors="replace"), "the diff")
-        elif tool == "check" and not diff and not sql and self._copy:
+        elif tool == "check" and not diff and not arguments.get("sql") and self._copy:
             if not (changes := self._copy.uncommitted()):
                 raise BadInput("no file has uncommitted changes; give diff or sql")
             arguments["diff"] = diff_text(changes, "the uncommitted changes")

@@ -6,6 +6,12 @@ MATCH (erasure:Erasure) RETURN erasure ORDER BY erasure.revision
 // name: drop_caches
 MATCH (ledger:Ledger {key: 'ledger'}) SET ledger.erasures = coalesce(ledger.erasures, 0) + 1
 
+// name: record_rules
+MATCH (ledger:Ledger {key: 'ledger'}) SET ledger.redaction = $version
+
+// name: repos
+MATCH (repo:Repo) RETURN repo.name AS name ORDER BY name
+
 // name: in_ids
 MATCH (entity:Entity) WHERE entity.id CONTAINS $text RETURN entity.id AS id LIMIT 1
 
@@ -26,13 +32,13 @@ MATCH (source:CommitSource {key: $key}) SET source.record = $record
 // name: files_of_blobs
 MATCH (version:Version) WHERE version.blob IN $keys RETURN DISTINCT version.id AS id, version.blob AS key
 
-// name: bodies
-MATCH (version:Version) WHERE version.body CONTAINS $encoded RETURN DISTINCT version.id AS id
+// name: holders
+// Of `body`, or of `ports`: a URL is built from constants, so it may lie in the ports of a file whose own text lacks it.
+MATCH (version:Version) WHERE version[$name] IS NOT NULL RETURN collect(DISTINCT version.id) AS ids
 
-// name: ports
-// A URL is built from constants, so it may lie in the ports of a file whose own text lacks it.
-MATCH (version:Version) WHERE version.ports_of IS NOT NULL AND version.ports CONTAINS $encoded
-RETURN DISTINCT version.id AS id
+// name: held
+UNWIND $ids AS id
+MATCH (:Entity {id: id})-[:HAS_VERSION]->(version) WHERE version[$name] IS NOT NULL RETURN id, version[$name] AS text
 
 // name: versions
 MATCH (entity:Entity {owner: $owner})-[:HAS_VERSION]->(version) RETURN entity, version
@@ -48,17 +54,18 @@ MATCH (vector:Vector) WHERE vector.summary_key IN $keys DELETE vector
 MATCH (progress:VectorProgress) WHERE progress.timeline IN $timelines SET progress.position = 0
 
 // name: reasons
-MATCH (revision:Revision) WHERE revision.reason CONTAINS $text RETURN properties(revision)
+MATCH (revision:Revision) WHERE revision.number > $after
+RETURN revision.number AS key, properties(revision) ORDER BY key LIMIT $limit
 
 // name: runs
-MATCH (run:TaskRun) WHERE run.body CONTAINS $encoded RETURN run.id AS key, run.body AS body
+MATCH (run:TaskRun) WHERE run.id > $after RETURN run.id AS key, run.body AS body ORDER BY key LIMIT $limit
 
 // name: set_run
 // A run that was closed meanwhile keeps its closing, and is cleaned on the next pass.
-MATCH (run:TaskRun {id: $key}) WHERE run.body = $old SET run.body = $body
+MATCH (run:TaskRun {id: $key}) WHERE run.body = $old SET run.body = $body RETURN run.id AS key
 
 // name: run_entries
-MATCH (entry:RunEntry) WHERE entry.body CONTAINS $encoded RETURN entry.key AS key, entry.body AS body
+MATCH (entry:RunEntry) WHERE entry.key > $after RETURN entry.key AS key, entry.body AS body ORDER BY key LIMIT $limit
 
 // name: set_run_entry
-MATCH (entry:RunEntry {key: $key}) WHERE entry.body = $old SET entry.body = $body
+MATCH (entry:RunEntry {key: $key}) WHERE entry.body = $old SET entry.body = $body RETURN entry.key AS key

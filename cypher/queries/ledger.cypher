@@ -4,7 +4,7 @@ CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN v
 // name: state
 MATCH (ledger:Ledger {key: 'ledger'}) RETURN ledger.revision AS revision, ledger.format AS format,
   coalesce(ledger.erasures, 0) AS erasures, coalesce(ledger.imports, 0) AS imports, ledger.importing AS importing,
-  ledger.sealed_after AS sealed_after
+  ledger.sealed_after AS sealed_after, coalesce(ledger.redaction, 0) AS redaction
 
 // name: record_format
 MATCH (ledger:Ledger {key: 'ledger'})

@@ -7,7 +7,6 @@ from typing import Any
 from pydantic import ValidationError
 
 from evolve.gated.candidates import ALIAS_STRENGTH, MOST_ITEMS, Proposer
-from graph.redaction import redact
 from graph.retrieve.locate.signals import LAYER_OF
 from graph.wire.evolution import Candidate
 from graph.wire.runs import Cause
@@ -71,7 +70,7 @@ class ModelProposer:
             "weights": [_known(proposer.building[-1].under(proposer.state.tuning)[1]["files"])],
         }
         material = fenced(
-            (title, redact("\n".join(json.dumps(each, ensure_ascii=False) for each in lines)))
+            (title, "\n".join(json.dumps(each, ensure_ascii=False) for each in lines))
             for title, lines in blocks.items()
         )
         question = Question(self._model, _INSTRUCTIONS, material, _object(1, candidates=_array(_CANDIDATE)))

@@ -19,7 +19,7 @@ from graph.errors import BadInput, Conflict, Forbidden, NotFound
 from graph.govern.governance import Governance
 from graph.ids import digest
 from graph.phrasing import counted
-from graph.redaction import redact
+from graph.redaction import redacted
 from graph.retrieve.excerpts import shortened
 from graph.retrieve.lookup import look_up
 from graph.retrieve.reading import Reading
@@ -116,6 +116,7 @@ class RunCommands:
         """The text of any command's answer, if `render` asks for one. The read of a run is logged on the way."""
         if not isinstance(request, ReadRequest) or not isinstance(answer, Answer):
             return render(answer, getattr(request, "max_chars", _TEXT_CHARS)) if render else None
+        request = redacted(request)  # As the command was given it.
         run = self._run_of(caller, request, answer)
         text = render(answer, request.max_chars) if render else None
         if run:
@@ -139,7 +140,7 @@ class RunCommands:
     def _on_ticket(self, caller: Caller, ticket: str, repo: str, text: str) -> StoredRun:
         if run := self._store.task_runs.open_on(ticket, repo=repo, author=caller.user):
             return run
-        goal = shortened(redact(text).strip().partition("\n")[0], 200)
+        goal = shortened(text.strip().partition("\n")[0], 200)
         return self._store.task_runs.open(
             self._desk.without_erased(_new_run(self._reading(caller), repo, goal, ticket))
         )

@@ -6,7 +6,6 @@ from datetime import timedelta
 
 from graph.errors import BadInput
 from graph.ids import symbol_id
-from graph.redaction import redact
 from graph.retrieve.reading import Reading
 from graph.store.runs import TestOutcome, by_test
 from graph.store.task_runs import StoredRun, Tested
@@ -131,4 +130,4 @@ def _worst(outcomes: Iterable[TestOutcome]) -> TestOutcome:
 def _name(case: Case, matcher: TestMatcher | None) -> str:
     if matcher and len(tests := matcher.matches(case)) == 1:
         return tests[0].id
-    return redact(f"{case.classname} {case.name}".strip())[:_NAME_CHARS]
+    return f"{case.classname} {case.name}".strip()[:_NAME_CHARS]

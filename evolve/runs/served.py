@@ -5,7 +5,6 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from graph.redaction import redact
 from graph.render.page import short_id
 from graph.store.steps import Step
 from graph.wire.check import TestToRun, TouchedIncident
@@ -39,7 +38,7 @@ def logged(command: str, request: ReadRequest, answer: Answer, text: str | None,
     return LoggedRead(
         command=command,
         time=datetime.now(UTC),
-        text=asked and redact(asked),
+        text=asked,
         scopes=[request.repo] if request.repo else list(answer.commits) if len(answer.commits) == 1 else [],
         revision=answer.revision,
         commit=step.commit if step else None,

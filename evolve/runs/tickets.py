@@ -5,7 +5,6 @@ from collections import defaultdict
 from contextlib import suppress
 
 from graph.errors import BadInput, NotFound
-from graph.redaction import redact
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.lookup import look_up
 from graph.retrieve.reading import Reading
@@ -62,7 +61,7 @@ def _pasted(reading: Reading, text: str) -> str | None:
     key = _title_key(text.partition("\n")[0])
     ids = [each for corpus in reading.knowledge.corpora.values() for each in _by_title(corpus).get(key, ())]
     tickets = [each for each in map(reading.knowledge.get, ids) if isinstance(each, Ticket) and each.is_live]
-    said = _plain(redact(text)) if tickets else ""
+    said = _plain(text) if tickets else ""
     same = [
         each.id
         for each in tickets

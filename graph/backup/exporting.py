@@ -18,7 +18,10 @@ def export(database: Database, ledger: Ledger, file: IO[bytes]) -> None:
 def _lines(contents: Contents) -> Iterator[Line]:
     for node in chain(contents.logs(), contents.records()):
         yield {"node": node.labels, "properties": node.properties}
-    state = {"revision": contents.horizon.revision, "sealed_after": contents.state["sealed_after"]}
+    state = {
+        "revision": contents.horizon.revision,
+        **{name: contents.state[name] for name in ("sealed_after", "redaction")},
+    }
     yield {"node": ["Ledger"], "properties": {name: value for name, value in state.items() if value is not None}}
     for entity in contents.entities():
         yield {"node": entity.labels, "properties": entity.properties}

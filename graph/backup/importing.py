@@ -98,6 +98,7 @@ class _Loader:
         elif (labels := tuple(map(_name, line["node"]))) == ("Ledger",):
             revision = int(properties["revision"])
             self._ledger = {"revision": revision, "sealed_after": int(properties.get("sealed_after", revision))}
+            self._ledger["redaction"] = int(properties.get("redaction", 0))
         elif self._labels.isdisjoint(labels) or "Ledger" in labels:
             raise ValueError(f"no node is labelled {labels}")
         else:

@@ -4,13 +4,16 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from graph.diffs.unified import FileDiff, Hunk
+from graph.redaction import REDACTED, could_be
 from graph.wire.check import Fit
 
 _MOST_PLACES_TRIED = 50
 _MOST_CONTEXT_DROPPED = 3
+_MOST_LOOKUPS = 500
 
 
 @dataclass(slots=True, eq=False)
@@ -89,19 +92,29 @@ class _Finder:
         self._places = defaultdict(list)
         for at, text in enumerate(self._keys):
             self._places[text].append(at)
-        self._floor = self._shift = 0
+        self._redacted = sorted((each for each in self._places if REDACTED in each), key=len, reverse=True)
+        self._floor = self._shift = self._lookups = 0
 
     def find(self, whole: Hunk, is_lenient: bool) -> tuple[int, Hunk] | None:
         """Where it begins, and as much of it as was matched."""
         for dropped in range(_MOST_CONTEXT_DROPPED + 1 if is_lenient else 1):
             hunk = _trimmed(whole, dropped)
-            wanted = [self._key(text) for sign, text in hunk.lines if sign != "+"]
+            wanted = [self._indexed(self._key(text)) for sign, text in hunk.lines if sign != "+"]
             starts = self._starts(wanted, hunk.old_start + self._shift) if wanted or not dropped else []
             # With less to go by, a second match would make it a guess.
             if starts and not (dropped and starts[1:]):
                 self._floor, self._shift = starts[0] + len(wanted), starts[0] - hunk.old_start
                 return starts[0], hunk
         return None
+
+    def _indexed(self, line: str) -> str:
+        """A hunk lacks its file's syntax tree and most of its context, so it may be redacted more or less."""
+        if line in self._places or self._lookups >= _MOST_LOOKUPS:
+            return line
+        self._lookups += 1
+        less = (each for each in self._redacted if could_be(each, line))
+        more = (each for each in self._places if could_be(line, each)) if REDACTED in line else ()
+        return next(chain(less, more), line)
 
     def _starts(self, wanted: list[str], expected: int) -> list[int]:
         if not wanted:

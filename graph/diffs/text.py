@@ -17,6 +17,6 @@ def plain_lines(diff: str) -> list[str]:
     text = diff.lstrip("\ufeff")
     text = _COLOUR.sub("", text) if _COLOURED.search(text) else text
     lines = [line.rstrip("\r") for line in text.split("\n" if "\n" in text else "\r")]
-    # Without its first column, code is redacted as it was when it was indexed.
+    # Without its first column, code reads as it does in its file.
     code = redact("\n".join(line[1:] for line in lines)).split("\n")
     return [line[:1] + rest for line, rest in zip(lines, code, strict=True)]

@@ -1,9 +1,12 @@
-"""The audited removal of leaked text from every version, stored source, index and vector."""
+"""Rewrites what was published: for an audited `erase`, and for text that was stored under weaker rules of redaction."""
 
 import json
+import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Protocol
 
 from neo4j import Record
 from pydantic import ValidationError
@@ -13,140 +16,338 @@ from graph.errors import BadInput
 from graph.govern.record_facts import all_refs, content_of, lookup_keys
 from graph.ids import digest
 from graph.ontology.ontology import CODE_KINDS
+from graph.redaction import REDACTED, RULES_VERSION, Span, copies_of, redact, redacted, replaced, secret_spans
 from graph.retrieve.reading import Sources
 from graph.retrieve.terms import count_terms, plain_words
-from graph.store.blobs import pack, unpack
-from graph.store.erasures import MARK, Erasure, scrubbed, scrubbed_json, strings_in
-from graph.store.ledger import Cause
+from graph.store.blobs import blob_language, pack, unpack
+from graph.store.erasures import (
+    MARK,
+    Erasure,
+    changed_json,
+    holds,
+    known_erasures,
+    plain,
+    scrubbed,
+    secrets_in,
+    strings_in,
+)
+from graph.store.leases import Lease
+from graph.store.ledger import Cause, lock
 from graph.store.seals import add_records, resealed
+from graph.store.store import Store
+from graph.store.task_runs import Entry, StoredRun
 from graph.store.timelines import record_of
 from graph.store.writes import version_row
 from graph.wire.govern import Erased, EraseRequest
+from graph.wire.sources import MAX_AUTHOR_CHARS, MAX_MESSAGE_CHARS
+
+FileSecrets = Callable[[str, str | None], list[Span]]  # from a file's text and its language
 
 _PAGE = 500
+_WAIT_SECONDS = 3600
+_FEWEST_CHARS = 6
+# What cannot be read is not served either. `verify` reports it, so it must not keep the service from starting.
+_DAMAGED = (zlib.error, json.JSONDecodeError)
 _TEXT_PROPERTIES = ("name", "signature", "doc", "author")
 
 
 def erase(sources: Sources, caller: Caller, request: EraseRequest) -> Erased:
-    """If it is cut off, running it again completes it: each source is cleaned only after the versions made from it."""
+    """If it is cut off, running it again completes it."""
     caller.require("admin", [EVERYTHING])
-    eraser = _Eraser(sources, request.text)
-    eraser.check()
-    cause = Cause(caller.actor, f"erase: {scrubbed(request.reason, request.text)}", "erase", (EVERYTHING,))
+    store, spellings = sources.store, sorted({request.text.strip(), plain(request.text)}, key=len, reverse=True)
+    if len(spellings[-1]) < _FEWEST_CHARS:
+        raise BadInput("that text is too short without its white space and comment leaders")
+    if any(each in (MARK, *CODE_KINDS) for each in spellings):
+        raise BadInput("that text is part of the store's own format")
+    for each in spellings:
+        if found := store.database.read("erasure.in_ids", text=each):
+            raise BadInput(f"the text is part of the id {found[0]['id']}, and ids cannot be erased")
+    store.ledger.revision()
+    cleaner = _Erasing(lambda text: spellings if holds(text, spellings[-1]) or spellings[0] in text else [])
+    rewrite = _Rewrite(store, cleaner)
+    rewrite.check()
+    cause = Cause(caller.actor, f"erase: {redact(cleaner.value(request.reason))}", "erase", (EVERYTHING,))
     audit = Erasure.of(request.text)._asdict()
-    revision = sources.store.ledger.publish(
+    revision = store.ledger.publish(
         cause, lambda tx, number: add_records(tx, number, "Erasure", [audit | {"revision": number}])
     )
+    _erase_everywhere(sources, rewrite)
+    return Erased(revision=revision, erased=dict(rewrite.counts))
+
+
+@contextmanager
+def catching_up_with_erasures(sources: Sources) -> Iterator[None]:
+    """Around an upload, which may store a text after an `erase` that began meanwhile has looked for it."""
+    before = known_erasures(sources.store.database)
     try:
-        eraser.run()
+        yield
     finally:
-        sources.store.database.write("erasure.drop_caches")
-        sources.store.ledger.revision()
-        sources.worker.wake()
-    return Erased(revision=revision, erased=dict(eraser.counts))
+        if new := known_erasures(sources.store.database)[len(before) :]:
+            _erase_everywhere(sources, _Rewrite(sources.store, _Erasing(partial(secrets_in, erasures=new))))
 
 
-class _Eraser:
-    def __init__(self, sources: Sources, secret: str) -> None:
-        self._database = sources.store.database
-        self._runs = sources.store.task_runs
-        self._secret = secret
-        self._encoded = json.dumps(secret, ensure_ascii=False)[1:-1]
+def redact_stored(store: Store, file_secrets: FileSecrets) -> None:
+    """Passes all stored text through the present rules. If it is cut off, the next request starts it again."""
+    with Lease(store.database, "the redaction of stored text").held(wait=_WAIT_SECONDS):
+        if store.database.latest("ledger.state")[0]["redaction"] >= RULES_VERSION:
+            return
+        _Rewrite(store, _Redacting(file_secrets)).run()
+        if erasures := known_erasures(store.database):
+            # Earlier releases missed copies that were wrapped or escaped.
+            _Rewrite(store, _Erasing(partial(secrets_in, erasures=erasures))).run()
+        store.database.write("erasure.record_rules", version=RULES_VERSION)
+
+
+def _erase_everywhere(sources: Sources, rewrite: "_Rewrite") -> None:
+    database, ledger = sources.store.database, sources.store.ledger
+    with ExitStack() as leases:
+        # An index that is running has read the text already, so it ends first.
+        for (repo,) in database.read("erasure.repos"):
+            leases.enter_context(Lease(database, f"repo {repo}").held(wait=_WAIT_SECONDS))
+        try:
+            rewrite.run()
+            # So does a write of knowledge, which may quote a file as it was.
+            database.writing(lock)
+            rewrite.records()
+        finally:
+            database.write("erasure.drop_caches")
+            ledger.revision()
+            sources.worker.wake()
+
+
+class _Cleaner(Protocol):
+    mark: str
+
+    def source(self, text: str, language: str | None) -> tuple[str, set[str]]:
+        """A file or a message without its secrets, and those to take out of all that was derived from it."""
+
+    def value(self, value: Any) -> Any:
+        """A text, or anything that JSON holds. It is asked after every source was seen."""
+
+
+class _Erasing:
+    mark = MARK
+
+    def __init__(self, find: Callable[[str], Sequence[str]]) -> None:
+        self._find = find
+
+    def source(self, text: str, language: str | None) -> tuple[str, set[str]]:
+        found = set(self._find(text))
+        return _without(text, found, MARK), found
+
+    def value(self, value: Any) -> Any:
+        return _without(value, {each for text in strings_in(value) for each in self._find(text)}, MARK)
+
+
+class _Redacting:
+    mark = REDACTED
+
+    def __init__(self, file_secrets: FileSecrets) -> None:
+        self._file_secrets = file_secrets
+        self._seen: set[str] = set()
+
+    def source(self, text: str, language: str | None) -> tuple[str, set[str]]:
+        spans = self._file_secrets(text, language) if language else secret_spans(text)
+        cleaned = replaced(text, spans)
+        # What is also an ordinary word or name of the file stays in what was derived.
+        gone = {secret for secret in {text[start:end] for start, end in spans} if secret not in cleaned}
+        self._seen |= gone
+        return cleaned, gone
+
+    def value(self, value: Any) -> Any:
+        # A quote may hold a secret without the name by which its file gave it away.
+        return redacted(value, lambda text: redact(replaced(text, self._copies(text))))
+
+    @cached_property
+    def _copies(self) -> Callable[[str], Iterable[Span]]:
+        return copies_of(self._seen)
+
+
+def _without(value: Any, secrets: Iterable[str], mark: str) -> Any:
+    for secret in sorted(secrets, key=lambda each: (-len(each), each)):
+        value = scrubbed(value, secret, mark)
+    return value
+
+
+class _Loss(NamedTuple):
+    """What goes from the versions of one file or commit."""
+
+    secrets: set[str]
+    terms: set[str]
+
+
+class _Rewrite:
+    """All that knows where the store keeps text. A source is cleaned after what was made from it, so it can resume."""
+
+    def __init__(self, store: Store, cleaner: _Cleaner) -> None:
+        self._database = store.database
+        self._cleaner = cleaner
+        self._has_written = False
         self.counts: Counter[str] = Counter()
 
     def check(self) -> None:
-        if found := self._database.read("erasure.in_ids", text=self._secret):
-            raise BadInput(f"the text is part of the id {found[0]['id']}, and ids cannot be erased")
-        if self._secret in (MARK, *CODE_KINDS) or not self._secret.strip():
-            raise BadInput("that text is part of the store's own format")
-        for owner in self._records():
-            for _, version in self._database.read("erasure.versions", owner=owner):
-                try:
-                    record_of(scrubbed_json(version["body"], self._secret))
-                except ValidationError:
-                    raise BadInput(f"that text is part of the structure of {owner}, not of what it says") from None
-        self._runs.without(self._secret, self._encoded)
+        """Raises BadInput if a record or a run could no longer be read."""
+        for owner, body in self._held("body"):
+            self._cleaned(owner, body, record_of)
+        list(self._dirty_runs())
 
     def run(self) -> None:
-        for (file,) in self._database.read("erasure.ports", encoded=self._encoded):
-            self._erase_versions(file, set())
-        self._erase_blobs()
-        self._erase_commits()
-        for owner in self._records():
-            self._erase_versions(owner, set())
+        blobs, commits = self._dirty_blobs(), self._dirty_commits()
+        self.records()
+        self._runs()
+        self._reasons()
+        for owner, ports in self._held("ports"):
+            if changed_json(ports, self._cleaner.value) != ports:
+                self._versions(owner, self._cleaner.value, set())
+        losses: defaultdict[str, _Loss] = defaultdict(lambda: _Loss(set(), set()))
+        files = self._database.read("erasure.files_of_blobs", keys=list(blobs)) if blobs else []
+        for owner, (_, loss) in [*((file, blobs[key]) for file, key in files), *commits.items()]:
+            losses[owner].secrets.update(loss.secrets)
+            losses[owner].terms.update(loss.terms)
+        for owner, loss in losses.items():
+            self._versions(owner, partial(_without, secrets=loss.secrets, mark=self._cleaner.mark), loss.terms)
+        for name, query, dirty in (("commits", "set_commit", commits), ("files", "set_blob", blobs)):
+            for key, (properties, _) in dirty.items():
+                self._write(query, key=key, **properties)
+                self.counts[name] += 1
+        if self._has_written:
+            self._database.write("erasure.drop_caches")
+
+    def records(self) -> None:
+        dirty = {owner for owner, body in self._held("body") if self._cleaned(owner, body, record_of) != body}
+        for owner in sorted(dirty):
+            self._versions(owner, self._cleaner.value, set())
             self.counts["statements"] += 1
-        self.counts += Counter(runs=self._runs.erase(self._secret, self._encoded))
-        revisions = self._database.read("erasure.reasons", text=self._secret)
-        for (revision,) in revisions:
-            changes = resealed(["Revision"], revision, {"reason": revision["reason"].replace(self._secret, MARK)})
-            self._database.write("seals.revision", number=revision["number"], changes=changes)
-        self.counts["reasons"] += len(revisions)
 
-    def _records(self) -> list[str]:
-        return [each["id"] for each in self._database.read("erasure.bodies", encoded=self._encoded)]
+    def _dirty_blobs(self) -> dict[str, tuple[dict[str, Any], _Loss]]:
+        dirty = {}
+        for key, packed, parse in self._pages("blobs"):
+            with suppress(*_DAMAGED):
+                cleaned, secrets = self._cleaner.source(text := unpack(packed), blob_language(key))
+                if cleaned != text:
+                    clean = partial(_without, secrets=secrets, mark=self._cleaner.mark)
+                    properties = {"text": pack(cleaned), "parse": parse and pack(changed_json(unpack(parse), clean))}
+                    dirty[key] = properties, _Loss(secrets, _lost_terms(text, cleaned))
+        return dirty
 
-    def _erase_blobs(self) -> None:
-        dirty = {
-            key: (text, parse)
-            for key, packed, parse in self._pages("blobs")
-            if self._secret in (text := unpack(packed))
-        }
-        lost: defaultdict[str, set[str]] = defaultdict(set)
-        for file, key in self._database.read("erasure.files_of_blobs", keys=list(dirty)):
-            lost[file] |= self._lost_terms(dirty[key][0])
-        for file, terms in lost.items():
-            self._erase_versions(file, terms)
-        for key, (text, parse) in dirty.items():
-            cleaned = pack(scrubbed_json(unpack(parse), self._secret)) if parse else None
-            self._database.write("erasure.set_blob", key=key, text=pack(scrubbed(text, self._secret)), parse=cleaned)
-            self.counts["files"] += 1
-
-    def _erase_commits(self) -> None:
+    def _dirty_commits(self) -> dict[str, tuple[dict[str, Any], _Loss]]:
+        dirty = {}
         for key, packed in self._pages("commits"):
-            record = unpack(packed)
-            if (cleaned := scrubbed_json(record, self._secret)) != record:
-                self._erase_versions(key, self._lost_terms("\n".join(strings_in(json.loads(record)))))
-                self._database.write("erasure.set_commit", key=key, record=pack(cleaned))
-                self.counts["commits"] += 1
+            try:
+                record = json.loads(unpack(packed))
+            except _DAMAGED:
+                continue
+            changes, loss = {}, _Loss(set(), set())
+            for name, most in (("message", MAX_MESSAGE_CHARS), ("author", MAX_AUTHOR_CHARS)):
+                cleaned, secrets = self._cleaner.source(record[name], None)
+                if cleaned != record[name]:
+                    changes[name] = cleaned[:most]
+                    loss.secrets.update(secrets)
+                    loss.terms.update(_lost_terms(record[name], cleaned))
+            if changes:
+                dirty[key] = {"record": pack(json.dumps(record | changes, ensure_ascii=False))}, loss
+        return dirty
 
-    def _erase_versions(self, owner: str, lost_terms: set[str]) -> None:
+    def _dirty_runs(self) -> Iterator[tuple[str, str, str, str]]:
+        for page, query, model in (("runs", "set_run", StoredRun), ("run_entries", "set_run_entry", Entry)):
+            for key, old in self._pages(page):
+                if (body := self._cleaned(key, old, model.model_validate_json)) != old:
+                    yield query, key, old, body
+
+    def _runs(self) -> None:
+        held, dirty = set(), list(self._dirty_runs())
+        while dirty:
+            held |= {key.partition("/")[0] for _, key, _, _ in dirty}
+            written = [self._write(query, key=key, old=old, body=body) for query, key, old, body in dirty]
+            dirty = [] if all(written) else list(self._dirty_runs())
+        self.counts += Counter(runs=len(held))
+
+    def _reasons(self) -> None:
+        self.counts["reasons"] += 0
+        for _, revision in self._pages("reasons", after=0):
+            if (reason := self._cleaner.value(revision["reason"])) != revision["reason"]:
+                changes = resealed(["Revision"], revision, {"reason": reason})
+                self._database.write("seals.revision", number=revision["number"], changes=changes)
+                self.counts["reasons"] += 1
+
+    def _versions(self, owner: str, clean: Callable[[Any], Any], lost_terms: set[str]) -> None:
         for entity, version in self._database.read("erasure.versions", owner=owner):
-            cleaned = self._of_record(version["body"]) if version["body"] else self._of_code(version, lost_terms)
+            cleaned = self._of_record(version) if version["body"] else _of_code(version, clean, lost_terms)
             properties = {key: value for key, value in cleaned.items() if value != version[key]}
             if summary := properties.get("summary"):
                 properties["summary_key"] = digest(summary)
-                self._database.write("erasure.drop_vectors", keys=[version["summary_key"]])
-                self._database.write("erasure.embed_again", timelines=[version["timeline"]])
+                self._write("drop_vectors", keys=[version["summary_key"]])
+                self._write("embed_again", timelines=[version["timeline"]])
             if properties:
-                place = {key: version[key] for key in ("id", "timeline", "frm")}
-                self._database.write(
-                    "erasure.set_version",
-                    **place,
+                name = entity["name"] if entity["name"] in entity["id"] else clean(entity["name"])
+                self._write(
+                    "set_version",
+                    **{key: version[key] for key in ("id", "timeline", "frm")},
                     properties=resealed(version.labels, version, properties),
-                    of_entity=resealed(entity.labels, entity, {"name": scrubbed(entity["name"], self._secret)}),
+                    of_entity=resealed(entity.labels, entity, {"name": name}),
                 )
 
-    def _of_record(self, body: str) -> dict[str, Any]:
-        record = record_of(scrubbed_json(body, self._secret))
+    def _of_record(self, version: Any) -> dict[str, Any]:
+        if (body := self._cleaned(version["id"], version["body"], record_of)) == version["body"]:
+            return {}
+        record = record_of(body)
         return version_row(record.id, content_of(record, lookup_keys(record, all_refs(record))))
 
-    def _of_code(self, version: Any, lost_terms: set[str]) -> dict[str, Any]:
-        cleaned = {key: scrubbed(version[key], self._secret) for key in _TEXT_PROPERTIES if version[key]}
-        if version["kind"] == "contract":
-            lost_terms = self._lost_terms(version["name"])
-        cleaned |= {key: scrubbed_json(version[key], self._secret) for key in ("ports", "surface") if version[key]}
-        if version["summary"] and any(value != version[key] for key, value in cleaned.items()):
-            # A summary holds the text in lower case and in pieces, so it is made anew from the name alone.
-            cleaned["summary"] = plain_words(version["qualname"] or cleaned["name"])
-        return cleaned | {
-            "terms": " ".join(each for each in (version["terms"] or "").split() if each not in lost_terms)
-        }
+    def _cleaned(self, owner: str, body: str, read: Callable[[str], object]) -> str:
+        """`read` validates a body. A mark can make a text longer than its field allows, and then it is cut."""
+        try:
+            if (cleaned := changed_json(body, self._cleaner.value)) == body:
+                return body
+            read(body)
+        except (*_DAMAGED, ValidationError):
+            return body
+        for attempt in (cleaned, json.dumps(_no_longer(json.loads(cleaned), json.loads(body)), ensure_ascii=False)):
+            try:
+                read(attempt)
+            except ValidationError:
+                continue
+            return attempt
+        raise BadInput(f"that text is part of the structure of {owner}, not of what it says")
 
-    def _lost_terms(self, text: str) -> set[str]:
-        return count_terms(text).keys() - count_terms(scrubbed(text, self._secret)).keys()
+    def _held(self, name: str) -> Iterator[Record]:
+        """The id and that property of each version that has it."""
+        ids = self._database.read("erasure.holders", name=name)[0]["ids"]
+        for start in range(0, len(ids), _PAGE):
+            yield from self._database.read("erasure.held", ids=ids[start : start + _PAGE], name=name)
 
-    def _pages(self, what: str) -> Iterator[Record]:
-        after = ""
+    def _pages(self, what: str, after: str | int = "") -> Iterator[Record]:
         while page := self._database.read(f"erasure.{what}", after=after, limit=_PAGE):
             yield from page
             after = page[-1]["key"]
+
+    def _write(self, query: str, **parameters: Any) -> list[Record]:
+        if not self._has_written:
+            # Also at first, so that caches are dropped even if this is cut off and its next run finds nothing.
+            self._database.write("erasure.drop_caches")
+            self._has_written = True
+        return self._database.write(f"erasure.{query}", **parameters)
+
+
+def _of_code(version: Any, clean: Callable[[Any], Any], lost_terms: set[str]) -> dict[str, Any]:
+    # A name that is part of an id holds no secret.
+    names = [key for key in _TEXT_PROPERTIES if version[key] and version[key] not in version["id"]]
+    cleaned = {key: clean(version[key]) for key in names}
+    if version["kind"] == "contract":
+        lost_terms = _lost_terms(version["name"], cleaned.get("name", version["name"]))
+    cleaned |= {key: changed_json(version[key], clean) for key in ("ports", "surface") if version[key]}
+    if version["summary"] and any(value != version[key] for key, value in cleaned.items()):
+        # A summary holds the text in lower case and in pieces, so it is made anew from the name alone.
+        cleaned["summary"] = plain_words(version["qualname"] or cleaned.get("name", version["name"]))
+    return cleaned | {"terms": " ".join(each for each in (version["terms"] or "").split() if each not in lost_terms)}
+
+
+def _lost_terms(text: str, cleaned: str) -> set[str]:
+    return count_terms(text).keys() - count_terms(cleaned).keys()
+
+
+def _no_longer(new: Any, old: Any) -> Any:
+    if isinstance(new, list):
+        return list(map(_no_longer, new, old))
+    if isinstance(new, dict):
+        return {key: _no_longer(each, old.get(key, each)) for key, each in new.items()}
+    return new[: len(old)] if isinstance(new, str) else new

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from graph.errors import BadInput, NotIndexed
 from graph.ids import commit_id, digest, file_id, repo_of, symbol_id
+from graph.redaction import REDACTED
 from graph.retrieve.chats import turns_of
 from graph.retrieve.reading import Reading
 from graph.retrieve.shelves import Shelf
@@ -90,7 +91,8 @@ def _as_said(evidence: Evidence, quote: str, texts: list[str], basis: str) -> Ev
 
 
 def _pattern(quote: str) -> re.Pattern[str]:
-    return re.compile(r"\s+".join(map(re.escape, quote.split())))
+    """Out of its context, a name in a quote may have been taken for a secret."""
+    return re.compile(r"\s+".join(map(re.escape, quote.split())).replace(REDACTED, r"(?:REDACTED|[\w.]{1,60}+)"))
 
 
 def _at_commit(reading: Reading, repo: str, commit: str | None) -> Reading:

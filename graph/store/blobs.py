@@ -22,6 +22,11 @@ def blob_sha(key: str) -> str:
     return key.split("/")[2].partition(".")[0]
 
 
+def blob_language(key: str) -> str | None:
+    language = key.split("/")[2].partition(".")[2]
+    return None if language == "text" else language
+
+
 @dataclass(frozen=True)
 class Blob:
     text: str

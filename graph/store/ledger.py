@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from graph.errors import Unavailable
+from graph.redaction import RULES_VERSION
 from graph.store.database import Database, Transaction
 from graph.store.imports import await_import, under_way
 from graph.store.migrate import refuse_newer
@@ -34,6 +35,8 @@ class Ledger:
         self.on_erasure: list[Callable[[], None]] = []
         # An import clears away what was sent and never published.
         self.on_import: list[Callable[[], None]] = []
+        # Passes stored text through the present rules of redaction. Nothing is read before that.
+        self.redact_stored: Callable[[], None] | None = None
 
     def revision(self) -> int:
         """The newest revision, all of whose writes are visible."""
@@ -43,6 +46,9 @@ class Ledger:
         refuse_newer(state[0]["format"])
         if state[0]["importing"]:
             await_import(self._database)
+            return self.revision()
+        if state[0]["redaction"] < RULES_VERSION and self.redact_stored:
+            self.redact_stored()
             return self.revision()
         if state[0]["imports"] != self._imports:
             for drop_cache in self.on_import:

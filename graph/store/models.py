@@ -31,6 +31,7 @@ class Ledger(StructuredNode):
     revision = IntegerProperty()
     format = IntegerProperty()
     erasures = IntegerProperty()
+    redaction = IntegerProperty()  # the version of the rules that all stored text has passed
     sealed_after = IntegerProperty()
     importing = BooleanProperty()
     imports = IntegerProperty()

@@ -3,14 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from graph.errors import BadInput
 from graph.ids import digest
 from graph.store.database import Database, Transaction
-from graph.store.erasures import scrubbed_json
 from graph.store.runs import TestOutcome
 from graph.wire.base import Request
 from graph.wire.runs import LoggedRead, Said, StatedDiagnosis, StatedUse
@@ -55,13 +52,6 @@ class Entry(BaseModel):
     failure: StatedDiagnosis | None = None
 
 
-class Scrubbed(NamedTuple):
-    query: str
-    key: str
-    old: str
-    body: str
-
-
 class TaskRuns:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -103,27 +93,6 @@ class TaskRuns:
         for run_id, body in self._database.read("runs.entries", ids=list(run_ids)):
             found[run_id].append(Entry.model_validate_json(body))
         return found
-
-    def without(self, secret: str, encoded: str) -> list[Scrubbed]:
-        """What `erase` would write. `encoded` is the secret as JSON spells it."""
-        found = []
-        for read, write, model in (("runs", "set_run", StoredRun), ("run_entries", "set_run_entry", Entry)):
-            for key, old in self._database.read(f"erasure.{read}", encoded=encoded):
-                try:
-                    model.model_validate_json(body := scrubbed_json(old, secret))
-                except ValidationError:
-                    raise BadInput(f"that text is part of the structure of {key}, not of what it says") from None
-                found += [Scrubbed(f"erasure.{write}", key, old, body)] if body != old else []
-        return found
-
-    def erase(self, secret: str, encoded: str) -> int:
-        """Returns how many runs held it."""
-        held = set()
-        while dirty := self.without(secret, encoded):
-            for each in dirty:
-                self._database.write(each.query, key=each.key, old=each.old, body=each.body)
-                held.add(each.key.partition("/")[0])
-        return len(held)
 
 
 def _runs(rows: Iterable[Sequence[str]]) -> Iterator[StoredRun]:

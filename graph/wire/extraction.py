@@ -2,9 +2,8 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 
-from graph.redaction import redact
 from graph.wire.base import Marks, Request, ScopeName
 from graph.wire.parts import ClaimBody, ConceptBody, Name, Prose, RelationBody
 
@@ -13,7 +12,7 @@ MAX_FINDINGS = 2_000
 MAX_EXTRACTIONS = 500
 
 SourceKind = Literal["document", "chat", "skill"]
-SourceName = Annotated[str, Field(min_length=1, max_length=4096), AfterValidator(redact)]
+SourceName = Annotated[str, Field(min_length=1, max_length=4096)]
 Body = ClaimBody | ConceptBody | RelationBody
 
 
@@ -37,8 +36,10 @@ class Extraction(Request):
     kind: SourceKind = "document"
     name: SourceName = Field(description="Unique in its scope. For a file of the repo, its path.")
     title: Name | None = None
-    text: Annotated[str, Field(max_length=MAX_SOURCE_CHARS), AfterValidator(redact)] | None = Field(
-        default=None, description="Null for an indexed file of the repo, whose text is stored already."
+    text: str | None = Field(
+        default=None,
+        max_length=MAX_SOURCE_CHARS,
+        description="Null for an indexed file of the repo, whose text is stored already.",
     )
     extractor: str = Field(pattern=r"^[a-z][a-z0-9/-]{0,59}$")
     version: str = Field(default="1", max_length=200)

@@ -2,16 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 
 from graph.ontology.ontology import Ontology
-from graph.redaction import redact
 from graph.wire.base import Id, Marks, Request, ScopeName
 from graph.wire.extraction import Body, SourceName
 from graph.wire.parts import Prose
 
 AnchorKind = Literal["code", "contract", "document", "fix", "chat", "schema"]
-Redacted = Annotated[str, AfterValidator(redact)]
 MAX_CANDIDATES = 200
 # In place of an id: `#Name` is the concept of that name, whether it is in effect, awaits review or is proposed along.
 BY_NAME = "#"
@@ -26,14 +24,14 @@ class BriefingRequest(Request):
 class Mention(BaseModel):
     id: str
     kind: str
-    text: Redacted
+    text: str
 
 
 class Briefing(BaseModel):
     repo: str
     revision: int
     ontology: Ontology
-    lessons: dict[str, Redacted] = Field(description="The reviewed lessons about modelling, by id.")
+    lessons: dict[str, str] = Field(description="The reviewed lessons about modelling, by id.")
     erasures: str = Field(description="Changes with every erasure, which outdates all cached replies.")
     mentions: list[Mention] = []
 
@@ -50,7 +48,7 @@ class AnchorsRequest(Request):
 
 class Passage(BaseModel):
     name: str
-    text: Redacted
+    text: str
     source: str | None = Field(default=None, description="What a quote from it cites. Null for the anchor's source.")
     side: str = Field(default="", description="Of a contract: the consumer's or the provider's.")
     quotable: bool = Field(default=True, description="False for what is only shown to make sense of the rest.")
@@ -61,7 +59,7 @@ class Berth(Request):
     """Where an anchor's findings are kept, apart from those of every other anchor."""
 
     source: SourceName
-    text: Redacted | None = Field(default=None, max_length=100_000, description="Null if it is stored already.")
+    text: str | None = Field(default=None, max_length=100_000, description="Null if it is stored already.")
     extractor: str = Field(pattern=r"^model/[a-z]+/[0-9a-f]{12}$")
     stamp: str = Field(max_length=200, description="The recipe, and a hash of the passages.")
 
@@ -76,7 +74,7 @@ class Anchor(BaseModel):
     things: dict[str, str] = Field(description="The ids that a candidate may refer to, by the names that it is shown.")
     about: list[str] = Field(description="What a claim is about if it names nothing.")
     incident: str | None = None
-    concepts: list[Redacted] = Field(description="The cards that exist of what it mentions.")
+    concepts: list[str] = Field(description="The cards that exist of what it mentions.")
     berth: Berth
 
 

@@ -11,7 +11,6 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationInfo, model_validator
 
 from graph.ontology.ontology import verb_name
-from graph.redaction import redact
 from graph.wire.base import Request, ScopeName
 
 M = TypeVar("M", bound=BaseModel)
@@ -53,8 +52,8 @@ def _iso_only(value: Any) -> Any:
 
 Ref = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(_mapped)]
 Refs = Annotated[list[Ref], Field(max_length=MAX_LIST)]
-Prose = Annotated[str, Field(max_length=MAX_PROSE_CHARS), AfterValidator(_prose), AfterValidator(redact)]
-Name = Annotated[str, Field(max_length=200), AfterValidator(_prose), AfterValidator(redact)]
+Prose = Annotated[str, Field(max_length=MAX_PROSE_CHARS), AfterValidator(_prose)]
+Name = Annotated[str, Field(max_length=200), AfterValidator(_prose)]
 VersionRange = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_version_range)]
 Moment = Annotated[
     datetime, BeforeValidator(_iso_only), AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))

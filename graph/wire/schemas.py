@@ -4,7 +4,6 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from graph.redaction import redact
 from graph.wire import data
 from graph.wire.base import Marks, Request, ScopeName
 from graph.wire.extraction import MAX_EXTRACTIONS, Extraction
@@ -13,8 +12,8 @@ REPO_ORIGIN = "the repo"
 METRICS = "dbt-metrics"  # the extractor
 _MOST_CHARS = 4000
 
-Remark = Annotated[str, AfterValidator(lambda text: redact(text.strip())[:_MOST_CHARS])]
-Origin = Annotated[str, Field(min_length=1, max_length=4096), AfterValidator(redact)]
+Remark = Annotated[str, AfterValidator(lambda text: text.strip()[:_MOST_CHARS])]
+Origin = Annotated[str, Field(min_length=1, max_length=4096)]
 # Best first: a database shows what is there, and a query only what somebody expects.
 Basis = Literal["data", "ddl", "model", "query"]
 

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
 MAX_MESSAGE_CHARS = 16_000
+MAX_AUTHOR_CHARS = 400
 MAX_CHANGES = 500
 MAX_FINGERPRINTS = 200
 MAX_CAUSES = 5
@@ -55,7 +56,7 @@ class CommitRecord(BaseModel):
     sha: Sha
     parents: list[Sha] = Field(description="The true parents, also where a shallow clone lacks them.")
     time: UnixTime = Field(description="Committer time.")
-    author: str = Field(max_length=400, description="A name, without the e-mail address.")
+    author: str = Field(max_length=MAX_AUTHOR_CHARS, description="A name, without the e-mail address.")
     message: str = Field(max_length=MAX_MESSAGE_CHARS)
     is_fix: bool = False
     is_traced: bool = Field(False, description="Its symbols were read because a ticket made it a fix.")

@@ -1,12 +1,11 @@
 """The sections of documents, as a knowledge timeline stores them."""
 
 import re
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 
 from graph.ids import digest
-from graph.redaction import redact
 from graph.wire.base import Marks, Request, ScopeName
 from graph.wire.extraction import MAX_EXTRACTIONS, MAX_SOURCE_CHARS, SourceName
 from graph.wire.origins import source_id
@@ -109,7 +108,7 @@ class Section(Material):
 
 class SentDocument(Request):
     name: SourceName
-    text: Annotated[str, Field(max_length=MAX_SOURCE_CHARS), AfterValidator(redact)]
+    text: str = Field(max_length=MAX_SOURCE_CHARS)
 
 
 class DocumentUpload(Request):

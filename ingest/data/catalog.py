@@ -2,7 +2,7 @@
 
 import re
 
-from graph.redaction import redact
+from graph.redaction import REDACTED, secret_spans
 from graph.wire.data import Catalog, Column, Table, Unmeasured
 from ingest.data.database import Database, QueryFailed, literal
 from ingest.data.vocabulary import MEASURES, PEOPLE, PRIVATE, ROLES
@@ -30,9 +30,7 @@ def read_catalog(database: Database) -> Catalog:
                     column.values = _enumeration(database, table, column)
         except QueryFailed as error:
             skipped.append(Unmeasured(subject=table.name, reason=str(error)))
-        table.comment = table.comment and redact(table.comment)
         for column in table.columns:
-            column.comment = column.comment and redact(column.comment)
             column.default = column.default and _default(column.name, column.default)
         tables.append(table)
     return Catalog(source=database.source, engine=database.engine, tables=tables, skipped=database.skipped + skipped)
@@ -42,7 +40,7 @@ def _default(column: str, default: str) -> str:
     secret = re.search("passw|pwd|secret|token|api_?key|密码|密钥", column, re.IGNORECASE) and re.match(
         "'[^']", default
     )
-    return "REDACTED" if secret else redact(default)
+    return REDACTED if secret else default
 
 
 def _enumeration(database: Database, table: Table, column: Column) -> list[str] | None:
@@ -64,7 +62,7 @@ def _enumeration(database: Database, table: Table, column: Column) -> list[str] 
     )
     if len(values) > MAX_VALUES or len(sample) < MIN_ROWS_PER_VALUE * len(values):
         return None
-    return None if any(_NO_LABEL.search(each) or redact(each) != each for each in values) else values
+    return None if any(_NO_LABEL.search(each) or secret_spans(each) for each in values) else values
 
 
 def _is_sensitive(column: Column) -> bool:

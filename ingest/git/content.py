@@ -1,10 +1,14 @@
 """The rules that turn a blob's bytes into a record. They see no path, since a record serves every copy of a blob."""
 
 import re
+from functools import cache
+from pkgutil import resolve_name
+
+from tree_sitter import Language, Node, Parser
 
 from graph.errors import Unavailable
 from graph.marks import EXPORTED, seal_of, without_blocks
-from graph.redaction import redact
+from graph.redaction import Span, replaced, secret_spans
 from graph.wire.sources import MAX_FILE_BYTES, BlobRecord
 from ingest.code.languages import LANGUAGES
 from ingest.code.model import encode_parse
@@ -16,6 +20,8 @@ PARSER_CRASHED = "parser crashed"
 
 _LFS_POINTER = re.compile(r"version https://\S+/spec/v1\n(?:ext-.*\n)*oid sha256:[0-9a-f]{64}\nsize \d+\s*")
 _LONG_LINE = 1000
+_LITERAL = re.compile(r"(?:string|string_literal|string_expression|comment|jsx_text)$")
+_INTERPOLATIONS = ("interpolation", "template_substitution")
 
 
 def is_too_large(size: int) -> bool:
@@ -46,7 +52,38 @@ def readable_text(data: bytes, language: str | None) -> str | Skip:
         return Skip("minified")
     if language is None and seal_of(text):
         return Skip(EXPORTED)
-    return redact(text if language else without_blocks(text))
+    text = text if language else without_blocks(text)
+    return replaced(text, file_secrets(text, language))
+
+
+def file_secrets(text: str, language: str | None) -> list[Span]:
+    """In source code, only strings and comments hold secrets. Few files have a candidate, and only those are parsed."""
+    if language not in LANGUAGES:
+        return secret_spans(text)
+
+    @cache
+    def root() -> Node:
+        # One byte for each character, so that offsets are those of the text.
+        source = re.sub(r"[^\0-\x7f]", "_", text.replace("\ufeff", " ")).encode()
+        return Parser(Language(resolve_name(LANGUAGES[language].grammar)())).parse(source).root_node
+
+    return secret_spans(text, is_literal=lambda span: _is_literal(root(), span, text))
+
+
+def _is_literal(root: Node, span: Span, text: str) -> bool:
+    start, end = span
+    node = innermost = root.descendant_for_byte_range(start, end)
+    while node and node.type not in _INTERPOLATIONS:
+        # A macro's body is not parsed, nor is what surrounds a syntax error.
+        if node.type in ("preproc_arg", "ERROR"):
+            return text[start - 1] in "\"'`" or not text[start:end].isidentifier()
+        if _LITERAL.search(node.type):
+            inside = innermost.children if innermost else []
+            return not any(
+                each.type in _INTERPOLATIONS and each.start_byte < end and start < each.end_byte for each in inside
+            )
+        node = node.parent
+    return False
 
 
 def _can_be_minified(language: str | None) -> bool:

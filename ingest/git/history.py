@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from graph.errors import BadInput
 from graph.redaction import redact
-from graph.wire.sources import MAX_CHANGES, MAX_MESSAGE_CHARS, CommitRecord, FileChange
+from graph.wire.sources import MAX_AUTHOR_CHARS, MAX_CHANGES, MAX_MESSAGE_CHARS, CommitRecord, FileChange
 from ingest.code.languages import is_code, is_source, is_test_path, language_of
 from ingest.git.checkout import Checkout
 from ingest.git.commits import Commit, parse_commit
@@ -14,8 +14,6 @@ from ingest.git.fingerprints import changed_lines
 from ingest.git.fixes import is_fix, may_close_ticket
 from ingest.git.objects import SHA, ObjectStore
 from ingest.git.symbols import FileVersion, OutlineFailed, changed_symbols, changed_tests, true_hunks, version_reader
-
-_MAX_AUTHOR_CHARS = 400
 
 
 def read_commits(checkout: Checkout, shas: Sequence[str], *, traced: Container[str] = ()) -> Iterator[CommitRecord]:
@@ -50,7 +48,7 @@ class _HistoryReader:
             sha=sha,
             parents=list(commit.parents),
             time=commit.time,
-            author=redact(commit.author)[:_MAX_AUTHOR_CHARS],
+            author=redact(commit.author)[:MAX_AUTHOR_CHARS],
             message=message,
             is_fix=fix,
             is_traced=is_traced,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeVar
 
 from graph.ids import digest
-from graph.redaction import redact
+from graph.redaction import redacted
 from graph.retrieve.excerpts import shortened
 from ingest.model.budget import Budget, tokens_of
 from ingest.model.cache import ReplyCache
@@ -67,7 +67,7 @@ class Asker:
             self._unchecked = []
         # An endpoint may bill the schema as input.
         self.budget.allow(question.text + json.dumps(question.schema), self._reply_tokens)
-        done = self._endpoint.complete(question, max_tokens=self._reply_tokens)
+        done = redacted(self._endpoint.complete(redacted(question), max_tokens=self._reply_tokens))
         self.budget.charge(done.tokens_in or tokens_of(question.text), done.tokens_out or tokens_of(done.text))
         self.uncounted += done.tokens_in is None
         return done
@@ -76,7 +76,7 @@ class Asker:
         if completion.is_cut:
             raise Unanswered(f"the reply was cut off; its limit is {self._reply_tokens:,} tokens (--reply-tokens)")
         if (found := object_in(completion.text, names)) is None:
-            shown = shortened(" ".join(redact(completion.text).split()), 80)
+            shown = shortened(" ".join(completion.text.split()), 80)
             raise Unanswered(f"the reply is not the JSON that was asked for: {shown!r}")
         return found
 

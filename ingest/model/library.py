@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 from graph.errors import BadInput
 from graph.ontology.ontology import Ontology
 from graph.wire.base import Request
-from graph.wire.modelling import AnchorKind, Briefing, Redacted
+from graph.wire.modelling import AnchorKind, Briefing
 from graph.wire.parts import Describes
 from ingest.model.shapes import PROPOSABLE, fault_of
 
@@ -25,7 +25,7 @@ M = TypeVar("M", bound=BaseModel)
 
 class Prompt(Request):
     version: int = Field(ge=1)
-    text: Redacted
+    text: str
 
 
 class SourcePrompt(Prompt):
@@ -41,11 +41,11 @@ class SourcePrompt(Prompt):
 
 
 class Frame(Prompt):
-    send_back: Redacted
+    send_back: str
 
 
 class ReviewPrompt(Prompt):
-    angles: list[Redacted] = Field(min_length=1)
+    angles: list[str] = Field(min_length=1)
 
 
 class Component(Prompt):

@@ -11,7 +11,6 @@ from pydantic import ValidationError
 
 from graph.errors import BadInput
 from graph.ontology.ontology import verb_name
-from graph.redaction import redact
 from graph.wire.modelling import Anchor, Candidate, Receipts
 from graph.wire.parts import ClaimBody
 from ingest.model import shapes
@@ -123,7 +122,7 @@ class Sifting:
                 verdicts = self._asker.ask(question, partial(_verdicts, count=len(standing)))
             self.unreadable_reviews += len(verdicts) < len(standing)
             for number in (number for number, each in verdicts.items() if each.veto):
-                vetoes[number - 1].append(redact(verdicts[number].reason))
+                vetoes[number - 1].append(verdicts[number].reason)
         fallen = [place for place in sorted(vetoes) if 2 * len(vetoes[place]) > len(questions)]
         for place in fallen:
             _drop(standing[place].entry, "vetoed", " | ".join(dict.fromkeys(vetoes[place])))
@@ -152,4 +151,4 @@ def _gist(written: Any) -> str:
     ends = " ".join(str(fields[name]) for name in ("source", "verb", "target") if fields.get(name))
     join = " -> ".join(str(fields[name]) for name in ("child", "parent") if fields.get(name))
     words = ": ".join(str(fields[name]) for name in ("name", "definition", "text") if fields.get(name))
-    return " ".join(redact(ends or join or words).split())[:600]
+    return " ".join((ends or join or words).split())[:600]

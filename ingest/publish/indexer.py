@@ -62,6 +62,7 @@ class Indexer:
         tree = tree_of(request)
         self._check_uploaded(request, tree)
         with Lease(self._store.database, f"repo {request.repo}").held(wait=_WAIT_SECONDS) as lease:
+            self._store.ledger.revision()  # Drops the caches that an erasure has outdated, also while this waited.
             # Taken out while in use: after a failure it may be half updated, and the next run starts afresh.
             with self._lock:
                 workspace = self._workspaces.pop(request.repo, None) or Workspace(self._store.blobs)

@@ -128,7 +128,7 @@ class Draft:
         tables, joins = [], list(self.keys)
         for table in self.tables.values():
             with self.skipping(next(iter(table.defined_in), table.origin), f"the table {table.name[:60]}"):
-                # Fields were assigned after validation, which also redacts.
+                # Fields were assigned after validation.
                 tables.append(TableFacts.model_validate(table.model_dump(exclude_defaults=True)))
         for one, other, pairs, path, place in self._queried:
             with self.skipping(path, f"a join of {one[:60]} and {other[:60]}"):

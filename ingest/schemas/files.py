@@ -28,7 +28,6 @@ def _claims(content: Content) -> bool:
 
 def _read(contents: Sequence[Content], options: ReadOptions) -> Iterator[Upload | Skipped | str]:
     # The parser is slow to import.
-    from graph.redaction import redact
     from ingest.schemas.dbt_project import project_files
     from ingest.schemas.reading import read_schema
     from ingest.schemas.scripts import Sql
@@ -46,13 +45,13 @@ def _read(contents: Sequence[Content], options: ReadOptions) -> Iterator[Upload 
     yield from (Skipped(path=path, reason="it is YAML, and has no dbt models, sources or metrics") for path in strays)
     loose = [path for path in rest if path not in strays and (options.format == "dbt" or _is_dbt(path, texts[path]))]
     scripts = [Sql(path, texts[path]) for path in rest if path not in loose and path not in strays]
-    read = read_schema(scripts, [{path: redact(texts[path]) for path in each} for each in (*projects, loose) if each])
+    read = read_schema(scripts, [{path: texts[path] for path in each} for each in (*projects, loose) if each])
     yield from read.skipped
     if not read.schema.tables and not read.metrics:
         silent = sorted(texts.keys() - {*strays, *(each.path for each in read.skipped)})
         yield from (Skipped(path=path, reason="it defines and queries no table") for path in silent)
         return
-    metrics = [each.model_copy(update={"text": redact(texts[each.name])}) for each in read.metrics]
+    metrics = [each.model_copy(update={"text": texts[each.name]}) for each in read.metrics]
     yield Upload("ingest/data", SchemaUpload(described=read.schema, metrics=metrics))
 
 

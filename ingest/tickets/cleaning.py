@@ -1,14 +1,13 @@
-"""A delivery as it may be stored: without secrets or erased text, and of bounded size."""
+"""A delivery as it may be stored: without erased text, and of bounded size."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from pydantic import ValidationError
 
 from graph.errors import BadInput
-from graph.redaction import redact
-from graph.store.erasures import Erasure, scrubbed, secrets_in, strings_in
+from graph.redaction import secret_spans
+from graph.store.erasures import Erasure, each_text, scrubbed, secrets_in, strings_in
 from graph.wire.tickets import Delivery
 
 MAX_CHARS = 100_000
@@ -21,14 +20,14 @@ def cleaned(delivery: Delivery, erasures: Sequence[Erasure]) -> Delivery:
         raise BadInput("its key and project are too long for an id")
     if not delivery.key.strip():
         raise BadInput("its key is blank")
-    values = _each_text(delivery.model_dump(exclude_defaults=True), _mended)
+    values = each_text(delivery.model_dump(exclude_defaults=True), _mended)
     for secret in {secret for text in strings_in(values) for secret in secrets_in(text, erasures)}:
         values = scrubbed(values, secret)
     try:
-        result = Delivery.model_validate(_each_text(values, _safe))
+        result = Delivery.model_validate(each_text(values, _cut))
     except ValidationError:
         raise BadInput("erased text is part of its structure") from None
-    if result.key != delivery.key:
+    if result.key != delivery.key or secret_spans(delivery.key):
         raise BadInput("its key holds a secret or erased text")
     return result
 
@@ -42,14 +41,5 @@ def _mended(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _safe(text: str) -> str:
-    text = redact(text)  # Cutting first could leave half a secret.
+def _cut(text: str) -> str:
     return text if len(text) <= MAX_CHARS else text[:MAX_CHARS] + CUT_MARK
-
-
-def _each_text(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, list):
-        return [_each_text(each, change) for each in value]
-    if isinstance(value, dict):
-        return {key: _each_text(each, change) for key, each in value.items()}
-    return change(value) if isinstance(value, str) else value

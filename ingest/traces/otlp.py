@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 from graph.errors import BadInput
-from graph.redaction import redact
 from graph.wire.traces import MAX_SIGHTINGS, Sighting, Traffic
 from ingest.text.escapes import storable
 
@@ -113,7 +112,7 @@ def _traffic(span: Span, kind: Any, provider: str, method: str, name: str) -> Tr
         "name": name,
         "file": file.replace("\\", "/"),
     }
-    kept = {key: redact(text)[:_MOST_CHARS] for key, text in texts.items()}
+    kept = {key: text[:_MOST_CHARS] for key, text in texts.items()}
     return Traffic(kind=kind, line=int(line) if line.isdecimal() and len(line) < 9 else 0, **kept)
 
 

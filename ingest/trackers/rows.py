@@ -38,7 +38,7 @@ class Source:
 
     def skip(self, place: str, reason: str, *, is_fault: bool = True) -> None:
         path = f"{self.name}: {place}" if place else self.name
-        self.skipped.append(Skipped(path=clean(path), reason=clean(reason)[:500]))
+        self.skipped.append(Skipped(path=clean(path), reason=redact(clean(reason))[:500]))
         self.faults += is_fault
 
     def note(self, text: str) -> None:
@@ -68,14 +68,14 @@ def withheld(what: str) -> str:
 
 def shown(value: str) -> str:
     """A value for a message. Cutting first could leave half a secret."""
-    return repr(clean(value[:5000])[:60])
+    return repr(redact(clean(value[:5000]))[:60])
 
 
 def clean(text: str) -> str:
-    """Without secrets, without what no store can hold, and the same however it was typed or pasted."""
+    """Without what no store can hold, and the same however it was typed or pasted."""
     text = text.encode(errors="replace").decode().replace("\0", "\ufffd")
     text = unicodedata.normalize("NFC", _COLOUR_CODE.sub("", text)).replace("\xa0", " ")
-    return redact(text.replace("\r\n", "\n").replace("\r", "\n"))
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _faults(error: ValidationError) -> str:
