@@ -5,7 +5,7 @@ samples, and names the number. Data is also derived again when a number that it 
 """
 
 # What a checkout reads from git: a file's redacted text and parse, a commit's record, and blame.
-READER = 2
+READER = 3
 # The links that the resolver finds between parsed files, and their contracts.
 RESOLVER = 3
 # The nodes, edges and search terms that are made of all that.
