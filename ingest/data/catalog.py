@@ -17,6 +17,11 @@ _NO_LABEL = re.compile(r".{41}|[@\n]|://|(?:\d[-. /]?){6}|\d+\.\d+\.\d+\.\d|(?=[
 _NO_ENUMERATION = PRIVATE | PEOPLE | ROLES | MEASURES | {"id", "uuid", "by", "编号"}
 # `user_type` is a kind of user, where `user` is somebody.
 _CLASSIFIERS = frozenset({"type", "status", "state", "kind", "level", "tier", "role", "类型", "状态", "等级", "类别"})
+_CATEGORIES = _CLASSIFIERS | frozenset(
+    {"category", "class", "channel", "currency", "unit", "method", "mode", "stage", "phase", "step", "priority"}
+    | {"severity", "result", "outcome", "source", "platform", "plan", "region", "flag", "is", "enabled", "deleted"}
+    | {"分类", "渠道", "币种", "单位", "方式", "阶段", "结果", "来源", "标志", "是否", "lx", "zt"}
+)
 
 
 def read_catalog(database: Database) -> Catalog:
@@ -68,7 +73,8 @@ def _enumeration(database: Database, table: Table, column: Column) -> list[str] 
 def _is_sensitive(column: Column) -> bool:
     # A comment goes on to explain the values, in words that say nothing about the column.
     labels = [column.name, re.split(r"[:：,，(（;；\d]", column.comment or "")[0]]
-    return any(
+    # What a column with an obscure name holds is unknown, so it may be private.
+    return not any(mentions(label, _CATEGORIES) for label in labels) or any(
         mentions(label, PRIVATE) or (mentions(label, _NO_ENUMERATION) and not mentions(label, _CLASSIFIERS))
         for label in labels
     )

@@ -73,8 +73,12 @@ def test_a_join_that_fails_is_reported_and_the_rest_are_measured(sqlite):
 
 def test_only_small_harmless_enumerations_are_kept(engine):
     few = cycle(["alpha", "beta"], 40)
-    private = dict.fromkeys(["password", "first_name", "gender", "created_by", "owner", "姓名", "sjh"], few)
-    shapes = {"c1": cycle(["a@b.example"], 40), "c2": cycle(["138-0000-1111"], 40), "c3": [f"v{n}" for n in ids(40)]}
+    private = dict.fromkeys(["password", "first_name", "gender", "created_by", "owner", "姓名", "sjh", "c7"], few)
+    shapes = {
+        "a_type": cycle(["a@b.example"], 40),
+        "b_type": cycle(["138-0000-1111"], 40),
+        "c_type": [f"v{n}" for n in ids(40)],
+    }
     kept = {"status": cycle(["open", "paid"], 40), "user_type": cycle([10, 2], 40)}
     catalog = catalog_of(engine.make({"big": private | shapes | kept, "tiny": {"status": ["only", "only"]}}))
     found = {each.name: each.values for table in catalog.tables for each in table.columns if each.values}

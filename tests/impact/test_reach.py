@@ -61,6 +61,7 @@ def test_a_class_that_names_its_method_does_not_pass_it_on_and_hidden_callers_ar
 def test_limits_are_named(lore, site):
     assert impact(lore, site, SLUG, max_nodes=2)["stopped_by"] == "max_nodes"
     answer = impact(lore, site, SLUG, limit=1)
+    assert answer["commands"] == impact(lore, site, SLUG)["commands"] != []
     assert (answer["left_out"], len(answer["depths"])) == ({"reached": 2, "tests": 2}, 3)
     assert "beyond --limit: 2 tests, 2 reached" in lore.text("impact", site, id=SLUG, limit=1)
 

@@ -46,7 +46,7 @@ def impact(reading: Reading, request: ImpactRequest) -> Impact:
         constraints=limited("constraints", [each for each in statements if each.kind != "lesson"]),
         lessons=limited("lessons", [each for each in statements if each.kind == "lesson"]),
         tests=tests,
-        commands=commands_for(reading, [each.id for each in tests]),
+        commands=commands_for(reading, [each.id for each in every_test]),
         stopped_by=spread.stopped_by,
     )
     answer.left_out = limited.left_out

@@ -17,6 +17,8 @@ from graph.wire.impact import TestCommand
 
 # A file, and a name in it or nothing for all of it.
 Target = tuple[str, str]
+# With more, a command names their files, to stay short enough to show.
+_MOST_NAMES = 20
 
 
 def commands_for(reading: Reading, ids: Sequence[str]) -> list[TestCommand]:
@@ -39,7 +41,7 @@ def commands_for(reading: Reading, ids: Sequence[str]) -> list[TestCommand]:
 def _command(reading: Reading, repo: str, runner: Runner, tests: Sequence[Document]) -> str:
     targets = [(each.path, "") for each in tests] if runner.takes == "files" else [*_targets(reading, runner, tests)]
     symbols, chosen = reading.code(repo).symbols_by_path, set(targets)
-    whole = {path for path, name in targets if not name}
+    whole = {path for path, name in targets if not name or len(chosen) > _MOST_NAMES}
     for path in {path for path, _ in targets}:
         own = {(path, each.qualname) for each in symbols.get(path, []) if each.kind == "test"}
         whole |= {path} if len(own) > 1 and own <= chosen else set()
