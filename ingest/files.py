@@ -56,6 +56,7 @@ def ingest_files(
 ) -> Ingested:
     """Raises BadInput only if there were faults and nothing else. Without `store`, READERS read no file."""
     reports, deliveries, spans, faults = [], [], list[Span](), 0
+    notices: list[Delivery] = []
     unread = Ingested(revision=0, read=0, skipped=[], changes=[], notes=[])
     claimed: defaultdict[Reader, list[Content]] = defaultdict(list)
     for name, content, source in map(_without_own_text, files):
@@ -75,6 +76,7 @@ def ingest_files(
         else:
             read = read_tickets(name, content, **options.model_dump())
             deliveries += read.deliveries
+            notices += read.notices
             unread.skipped += read.skipped
             unread.notes += read.notes
             faults += read.faults
@@ -84,6 +86,8 @@ def ingest_files(
     uploads = [each for each in outputs if isinstance(each, Upload)]
     uploads += _source_uploads([each for each in outputs if isinstance(each, Extraction)])
     has_others = bool(reports or spans or uploads)
+    # First, so that no batch stores what a later one withholds.
+    deliveries[:0] = notices
     if (faults or failures) and not (deliveries or has_others):
         raise BadInput(_nothing_read(unread.skipped))
     results = [store_tickets(batch) for batch in batches(deliveries)] if deliveries or not has_others else []

@@ -1,4 +1,4 @@
-"""Rewrites what was published: for an audited `erase`, and for text that was stored under weaker rules of redaction."""
+"""Rewrites what was published: for an audited `erase`, stronger rules of redaction, or a confidential ticket."""
 
 import json
 import zlib
@@ -39,7 +39,9 @@ from graph.store.task_runs import Entry, StoredRun
 from graph.store.timelines import record_of
 from graph.store.writes import version_row
 from graph.wire.govern import Erased, EraseRequest
+from graph.wire.records import Record as StoredRecord
 from graph.wire.sources import MAX_AUTHOR_CHARS, MAX_MESSAGE_CHARS
+from graph.wire.stored import RECORDS
 
 FileSecrets = Callable[[str, str | None], list[Span]]  # from a file's text and its language
 
@@ -96,6 +98,13 @@ def redact_stored(store: Store, file_secrets: FileSecrets) -> None:
             # Earlier releases missed copies that were wrapped or escaped.
             _Rewrite(store, _Erasing(partial(secrets_in, erasures=erasures))).run()
         store.database.write("erasure.record_rules", version=RULES_VERSION)
+
+
+def rewrite_record(sources: Sources, record_id: str, change: Callable[[StoredRecord], StoredRecord]) -> None:
+    """Changes every version of one record."""
+    if _Rewrite(sources.store, _Changing(change)).record(record_id):
+        sources.store.database.write("erasure.drop_caches")
+        sources.store.ledger.revision()
 
 
 def _erase_everywhere(sources: Sources, rewrite: "_Rewrite") -> None:
@@ -163,6 +172,25 @@ class _Redacting:
         return copies_of(self._seen)
 
 
+class _Changing:
+    mark = MARK
+
+    def __init__(self, change: Callable[[StoredRecord], StoredRecord]) -> None:
+        self._change = change
+        self._title = ""
+
+    def source(self, text: str, language: str | None) -> tuple[str, set[str]]:
+        return text, set()
+
+    def value(self, value: Any) -> Any:
+        """A record's body, and after it the name of its entity."""
+        if isinstance(value, str):
+            return self._title
+        record = self._change(old := RECORDS.validate_python(value))
+        self._title = record.title[:120]
+        return value if record.model_dump() == old.model_dump() else record.model_dump(mode="json", exclude_unset=True)
+
+
 def _without(value: Any, secrets: Iterable[str], mark: str) -> Any:
     for secret in sorted(secrets, key=lambda each: (-len(each), each)):
         value = scrubbed(value, secret, mark)
@@ -212,6 +240,11 @@ class _Rewrite:
                 self.counts[name] += 1
         if self._has_written:
             self._database.write("erasure.drop_caches")
+
+    def record(self, record_id: str) -> bool:
+        """Returns whether a version of it was changed."""
+        self._versions(record_id, self._cleaner.value, set())
+        return self._has_written
 
     def records(self) -> None:
         dirty = {owner for owner, body in self._held("body") if self._cleaned(owner, body, record_of) != body}

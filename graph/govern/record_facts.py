@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from graph.data.names import ALL_JOINS, JOINS, join_key, joins_key, origin_key, tables_of
-from graph.govern.ticket_facts import ticket_keys, tie_edges, tie_keys
+from graph.govern.ticket_facts import ticket_keys, tie_edges, tie_keys, withheld_keys
 from graph.govern.wording import lesson_key, wording_key
 from graph.ids import is_chat_id, is_code_id, is_edge_id, repo_of
 from graph.retrieve.data.mentions import called_keys
@@ -28,6 +28,7 @@ from graph.wire.records import (
     Statement,
     Tie,
     Tracked,
+    Withheld,
 )
 from graph.wire.tables import Tabular
 
@@ -43,6 +44,8 @@ def all_refs(record: Record) -> list[str]:
 def lookup_keys(record: Record, refs: list[str]) -> list[str]:
     if isinstance(record, Tracked | Tie):
         return tie_keys(record) if isinstance(record, Tie) else ticket_keys(record)
+    if isinstance(record, Withheld):
+        return withheld_keys(record)
     if isinstance(record, Material):
         called = called_keys(record) if isinstance(record, Tabular) else []
         return [*refs, form_key(record.label), *record.lookup_keys(), *called] if record.is_live else []

@@ -7,7 +7,7 @@ from graph.retrieve import ticket_keys as keys
 from graph.store.facts import Edge, Identity
 from graph.tickets.naming import FORGES, forge_project, linked, local_name
 from graph.tickets.references import Reference, fixes_named_in, references_of
-from graph.wire.records import Tie, Tracked
+from graph.wire.records import Tie, Tracked, Withheld
 from graph.wire.tickets import Delivery
 
 _TAPD_SHORT_DIGITS = 7
@@ -22,6 +22,12 @@ def ticket_keys(record: Tracked) -> list[str]:
         found.append(keys.of_project(project))
         found += [keys.at_home(scope)] if record.id == scope + local_name(ticket) else []
     return list(dict.fromkeys([*found, *([keys.FIXED_ABROAD] if commits_abroad(ticket) else [])]))
+
+
+def withheld_keys(record: Withheld) -> list[str]:
+    ticket, scope = record.dossier.present, record.scope
+    is_at_home = forge_project(ticket) and record.ticket == scope + local_name(ticket)
+    return [keys.withheld_in(scope, local_name(ticket)), *([keys.at_home(scope)] if is_at_home else [])]
 
 
 def names_of(ticket: Delivery) -> Iterator[Reference]:

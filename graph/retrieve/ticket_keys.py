@@ -15,6 +15,11 @@ def at_home(scope: str) -> str:
     return f"#home {scope}"
 
 
+def withheld_in(scope: str, name: str) -> str:
+    """What is withheld of the tickets that have one number, in any project of a scope."""
+    return f"#withheld {scope} {name}"
+
+
 def of_project(project: str) -> str:
     return f"#project {project}"
 

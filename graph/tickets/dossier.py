@@ -48,7 +48,7 @@ class Dossier(BaseModel, frozen=True):
         # Not every source can tell: a list of issues shows a pull request too, and calls a merged one closed.
         values |= {"kind": "pull"} if self._ever("kind", "pull") else {}
         values |= {"state": "merged"} if self._ever("state", "merged") else {}
-        comments = {(each.created, each.text): each for each in self.comments if not each.deleted}
+        comments = {(each.created, each.text): each for each in self.comments if _is_shown(each)}
         events = sorted([*self.events, *self._untold_events()], key=_event_order)
         gathered = {"comments": list(comments.values()), "events": events, "links": self.links}
         now = Delivery.model_validate(values | gathered)
@@ -130,12 +130,22 @@ def _sightings(name: str, sightings: list[Sighting]) -> list[Sighting]:
 
 def _comments(comments: Iterable[Comment]) -> list[Comment]:
     newest: dict[object, Comment] = {}
-    for each in sorted(comments, key=lambda each: (each.deleted, each.updated or _UNDATED, each.model_dump_json())):
+    for each in sorted(comments, key=_comment_rank):
         is_gone = each.deleted and each.id
         newest[each.id or (each.author, each.created, each.text)] = (
             Comment(id=each.id, text="", deleted=True) if is_gone else each
         )
     return sorted(newest.values(), key=lambda each: (each.created or _UNDATED, each.model_dump_json()))
+
+
+def _comment_rank(comment: Comment) -> tuple[bool, bool, datetime, bool, str]:
+    """Of the copies of one comment, the last in this order stands."""
+    is_released, is_withheld = (comment.visibility == each for each in ("released", "withheld"))
+    return comment.deleted, is_released, comment.updated or _UNDATED, is_withheld, comment.model_dump_json()
+
+
+def _is_shown(comment: Comment) -> bool:
+    return not comment.deleted and comment.visibility != "withheld"
 
 
 def _distinct(parts: Iterable[M]) -> list[M]:

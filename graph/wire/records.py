@@ -385,3 +385,20 @@ class Material(Record):
     def words(self) -> str:
         """What text search finds it by."""
         return ""
+
+
+class Withheld(Material):
+    """That a ticket is confidential, or comments that came before their ticket. No caller sees its scopes."""
+
+    label = "Ticket"
+    form: Literal["withheld"]
+    scope: str
+    ticket: str = Field(description="The id that the ticket has, or would have.")
+    dossier: Dossier
+
+    @property
+    def title(self) -> str:
+        return f"{self.ticket} (withheld)"
+
+    def refs(self) -> list[str]:
+        return []

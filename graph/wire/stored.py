@@ -19,6 +19,7 @@ AnyRecord = Annotated[
     | records.OntologyVersion
     | records.Ticket
     | records.PullRequest
+    | records.Withheld
     | records.Tie
     | records.Observation
     | evolution.Round

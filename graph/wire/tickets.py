@@ -1,5 +1,6 @@
 """Tickets and pull requests as the readers of every tracker give them."""
 
+from operator import not_
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
@@ -12,6 +13,8 @@ Tracker = Literal["github", "gitlab", "jira", "zentao", "tapd", "table"]
 TicketKind = Literal["issue", "pull"]
 TicketState = Literal["open", "closed", "merged"]
 Resolution = Literal["fixed", "duplicate", "declined"]
+# `withheld` comes without any text. `released` is confidential, and was sent with --confidential.
+Secrecy = Literal["withheld", "released"]
 
 
 class Comment(BaseModel):
@@ -21,6 +24,7 @@ class Comment(BaseModel):
     updated: AwareDatetime | None = None
     text: str
     deleted: bool = False
+    visibility: Secrecy | None = Field(default=None, exclude_if=not_)
 
 
 class TicketEvent(BaseModel):
@@ -47,6 +51,9 @@ class Delivery(BaseModel):
     project: str | None = Field(None, description="`owner/name`, or a tracker's project key.")
     key: str = Field(min_length=1, max_length=200, description="`123` or `SHOP-123`; for GitLab, the iid.")
     kind: TicketKind
+    visibility: Literal[Secrecy, "open", "unknown", "deleted"] | None = Field(
+        default=None, description="`unknown` is for comments that come without their ticket, and wait for it."
+    )
     url: str | None = None
     title: str | None = None
     body: str | None = Field(None, description="Plain text or Markdown, with lines that end in \\n.")

@@ -61,4 +61,5 @@ def _has_tickets(path: Path) -> bool:
         return True  # whose reader names the fault
     is_wide = head[:2] in (b"\xff\xfe", b"\xfe\xff")
     head = head if len(head) < _HEAD_BYTES or is_wide else head.rpartition(b"\n")[0]
-    return bool(read_tickets(path.name, head).deliveries)
+    read = read_tickets(path.name, head)
+    return bool(read.deliveries or read.notices)

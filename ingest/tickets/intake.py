@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from graph.access import Caller
+from graph.access import SERVICE, Caller
 from graph.errors import BadInput
 from graph.govern.changes import Changes
+from graph.govern.dependants import flag_referrers
 from graph.govern.desk import Desk
+from graph.govern.erasing import rewrite_record
 from graph.govern.lapses import flag_lapsed
 from graph.govern.saving import save
+from graph.phrasing import some
 from graph.retrieve import ticket_keys as keys
 from graph.store.database import Transaction
 from graph.store.erasures import known_erasures
@@ -19,10 +23,27 @@ from graph.tickets.dossier import Dossier, merged
 from graph.tickets.naming import forge_project, home_project, ticket_id
 from graph.wire.govern import Ingested, TicketCounts
 from graph.wire.index import Skipped
-from graph.wire.records import PullRequest, Ticket, Tie, Tracked
+from graph.wire.records import PullRequest, Record, Ticket, Tie, Tracked, Withheld
 from graph.wire.tickets import Delivery, TicketUpload
 from ingest.tickets.cleaning import MAX_CHARS, cleaned, was_cut
 from ingest.tickets.linking import prepare, relink, repos_concerned
+from ingest.tickets.withholding import (
+    WITHHELD,
+    dated,
+    hold,
+    is_notice,
+    may_be_confidential,
+    purged,
+    standing,
+    withheld_id,
+)
+
+_UNSHOWN = {
+    "retracted": "not stored, since they were retracted",
+    "deleted": "retracted, since they were deleted in their tracker",
+    "withheld": "not stored, since their ticket is confidential",
+    "waiting": "their comments are shown once the ticket itself is ingested, unless it is confidential",
+}
 
 
 class _Read(NamedTuple):
@@ -44,30 +65,31 @@ def store_deliveries(desk: Desk, caller: Caller, upload: TicketUpload) -> Ingest
     def work(tx: Transaction, newest: int) -> tuple[Ingested, list[str]]:
         changes = desk.changes(caller, newest)
         counts, strangers = _merge_in(changes, scope, dossiers)
-        notes = [f"texts past {MAX_CHARS:,} characters were cut in {_some(cut)}"] if cut else []
-        read, unread = len(dossiers) - len(strangers), [*skipped, *strangers]
+        notes = [f"texts past {MAX_CHARS:,} characters were cut in {some(cut)}"] if cut else []
+        read, unread = max(0, sum(not is_notice(each) for each in dossiers) - len(strangers)), [*skipped, *strangers]
         result = Ingested(revision=newest, read=read, skipped=unread, changes=[], notes=notes, tickets=counts)
-        if changes.records:
+        if is_news := bool(changes.altered()):
             counts.links = _link(changes, scope)
         result.notes += changes.notes
-        if not changes.records:
+        if not is_news:
             return result, []
         result.revision = newest + 1
         append(tx, result.revision, Cause(caller.actor, "ingest tickets", "tickets", (scope,)))
         return result, save(tx, changes, result.revision)
 
     result, to_embed = store.ledger.exclusively(work)
+    _purge(desk, dossiers, scope)
     for timeline in to_embed:
         desk.sources.worker.embed_now(timeline, result.revision)
     return result
 
 
 def _scope(changes: Changes, upload: TicketUpload) -> str:
-    """Unless it is named: the checkout's repo, or the only one."""
+    """Unless it is named: the checkout's repo, or outside a checkout the only one."""
     repos = changes.visible.view.steps
     if scope := upload.repo or checkout_repo(changes.store, changes.visible.view, upload.checkout):
         return scope
-    if len(repos) != 1:
+    if len(repos) != 1 or upload.checkout:
         raise BadInput("say which repo these tickets belong to, with --repo; a new name makes that scope")
     return next(iter(repos))
 
@@ -90,8 +112,9 @@ def _merge_in(changes: Changes, scope: str, dossiers: Sequence[Dossier]) -> tupl
     by_id = defaultdict(list)
     for each in dossiers:
         by_id[ticket_id(scope, each.present, home)].append(each)
-    counts, retracted, strangers = TicketCounts(repo=scope), [], []
-    for record_id, namesakes in by_id.items():
+    counts, strangers, unshown = TicketCounts(repo=scope), [], defaultdict(list)
+    # Confidential tickets first, since comments without a project may be theirs.
+    for record_id, namesakes in sorted(by_id.items(), key=lambda each: "withheld" not in map(standing, each[1])):
         old = changes.get(record_id)
         first = old.dossier if isinstance(old, Tracked) else namesakes[0]
         new = [each for each in namesakes if not _is_another(each, first)]
@@ -99,21 +122,52 @@ def _merge_in(changes: Changes, scope: str, dossiers: Sequence[Dossier]) -> tupl
             f"another tracker's ticket has this id: {first.present.title!r}; ingest these under a --repo of their own"
         )
         strangers += [Skipped(path=record_id, reason=reason)] * (len(namesakes) - len(new))
-        if not new:
-            continue
-        if not isinstance(old, Tracked):
-            counts.added += 1
-            changes.put(_record(record_id, scope, merged(new)))
-        elif not old.is_live:
-            retracted.append(record_id)
-        elif (dossier := merged([old.dossier, *new])).model_dump() == old.dossier.model_dump():
-            counts.unchanged += 1
+        if own := [each for each in new if not may_be_confidential(changes, scope, record_id, each)]:
+            fate = _merge_one(changes, scope, record_id, own)
         else:
-            counts.updated += 1
-            changes.put(_record(record_id, scope, dossier))
-    if retracted:
-        changes.notes.append(f"not stored, since they were retracted: {_some(retracted)}")
+            fate = "withheld"
+        if fate in ("added", "updated", "unchanged"):
+            setattr(counts, fate, getattr(counts, fate) + 1)
+        elif fate == "deleted" or not all(is_notice(each) for each in new):
+            unshown[fate].append(record_id)
+    changes.notes += [f"{_UNSHOWN[fate]}: {some(ids)}" for fate, ids in unshown.items()]
     return counts, strangers
+
+
+def _merge_one(changes: Changes, scope: str, record_id: str, new: Sequence[Dossier]) -> str:
+    """Returns what became of it: a field of TicketCounts, or a key of _UNSHOWN."""
+    old, held = changes.get(record_id), changes.get(withheld_id(record_id))
+    known = [old.dossier] if isinstance(old, Tracked) else []
+    waited = [held.dossier] if isinstance(held, Withheld) and not _is_another(held.dossier, new[0]) else []
+    dossier = merged([*known, *waited, *(dated(each, [*known, *waited, *new]) for each in new)])
+    fate = standing(dossier)
+    if fate == "waiting" and known and known[0].present.title:
+        fate = "shown"
+    if waited or fate in ("withheld", "waiting"):
+        hold(changes, record_id, scope, dossier)
+    if fate in ("withheld", "waiting"):
+        return fate
+    if old and not old.is_live and old.status_reason != WITHHELD:
+        return "deleted" if fate == "deleted" else "retracted"
+    record = _record(record_id, scope, dossier)
+    if fate == "deleted":
+        changes.update(record, status="retracted", status_reason="it was deleted in its tracker")
+        flag_referrers(changes, [record_id], "was deleted in its tracker")
+        return fate
+    if old and old.is_live and dossier.model_dump() == known[0].model_dump():
+        return "unchanged"
+    changes.put(record)
+    return "updated" if old and old.is_live else "added"
+
+
+def _purge(desk: Desk, dossiers: Sequence[Dossier], scope: str) -> None:
+    """Takes what is withheld out of earlier versions too. If this is cut off, the same delivery completes it."""
+    if notices := [each.present for each in dossiers if is_notice(each)]:
+        now = desk.changes(SERVICE, desk.sources.store.ledger.revision())
+        for each in sorted({ticket_id(scope, each, _home(now, scope)) for each in notices}):
+            records = [one for one in map(now.get, (each, withheld_id(each))) if isinstance(one, Tracked | Withheld)]
+            for record in records:
+                rewrite_record(desk.sources, record.id, partial(purged, now=merged([one.dossier for one in records])))
 
 
 def _is_another(one: Dossier, other: Dossier) -> bool:
@@ -122,7 +176,9 @@ def _is_another(one: Dossier, other: Dossier) -> bool:
         [{str(seen.value) for seen in each.said.get(name, [])} for each in (one, other)]
         for name in ("tracker", "title")
     )
-    return trackers[0].isdisjoint(trackers[1]) and all(titles) and titles[0].isdisjoint(titles[1])
+    # That a ticket is confidential or deleted says nothing of another tracker's.
+    is_comparable = all(titles) or is_notice(one) or is_notice(other)
+    return trackers[0].isdisjoint(trackers[1]) and is_comparable and titles[0].isdisjoint(titles[1])
 
 
 def _link(changes: Changes, scope: str) -> int:
@@ -138,15 +194,11 @@ def _link(changes: Changes, scope: str) -> int:
 
 
 def _home(changes: Changes, scope: str) -> str | None:
-    record = next(changes.under(keys.at_home(scope), Tracked), None)
-    return forge_project(record.delivery) if record else None
+    record = next(changes.under(keys.at_home(scope), Record), None)
+    return forge_project(record.dossier.present) if isinstance(record, Tracked | Withheld) else None
 
 
 def _record(record_id: str, scope: str, dossier: Dossier) -> Tracked:
     if dossier.present.kind == "pull":
         return PullRequest(form="pull", id=record_id, scopes=[scope], dossier=dossier)
     return Ticket(form="ticket", id=record_id, scopes=[scope], dossier=dossier)
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")

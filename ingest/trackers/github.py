@@ -44,7 +44,7 @@ def read(rows: list[Row], source: Source) -> Iterator[Delivery]:
             entries.append(row)
             continue
         yield from _loose_entries(entries, ticket, source)
-        entries, ticket = [], next(source.each([row], _ticket), None)
+        entries, ticket = [], next(source.each([row], lambda each: source.admit(_ticket(each))), None)
         yield from filter(None, [ticket])
     yield from _loose_entries(entries, ticket, source)
 
@@ -85,7 +85,7 @@ def _unwrapped(wrapped: Wrapped) -> Delivery:
     if wrapped.comment:
         delivery.comments += _comments(wrapped.comment, deleted=wrapped.action == "deleted")
     elif wrapped.action == "deleted":
-        raise LeftOut(f"#{delivery.key} was deleted on GitHub; to take it back here too, use `lorebase retract`")
+        delivery.visibility = "deleted"
     elif wrapped.action == "reopened":
         delivery.events.append(TicketEvent(kind="reopened", time=delivery.updated))
     elif wrapped.action == "closed" and delivery.state == "merged":

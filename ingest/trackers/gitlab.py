@@ -21,6 +21,7 @@ _COMMIT_NOTE = re.compile(rf"(mentioned in|closed via) commit (?:{_PROJECT}@)?(?
 _TICKET_NOTE = re.compile(
     rf"(mentioned in|closed via|marked this \w+ as a duplicate of) (?:merge request |issue )?{_PROJECT}([#!])(\d+)"
 )
+_VISIBILITY_NOTE = re.compile(r"made the \w+ (?:(confidential)|visible(?: to everyone)?)")
 _VERBS = {"mentioned in": "mentioned_by", "closed via": "closed_by"}
 
 
@@ -78,11 +79,16 @@ def recognises(fields: dict[str, Any]) -> bool:
 def read(rows: list[Row], source: Source) -> Iterator[Delivery]:
     """A note names its ticket's number and not its project: that is the project of the ticket before it."""
     project = None
-    for delivery in source.each(rows, lambda row: _row(row, source)):
+
+    def admitted(row: Row) -> Delivery:
+        nonlocal project
+        delivery = _row(row, source)
         if delivery.title is None:
             delivery.project = delivery.project or project
         project = delivery.project
-        yield delivery
+        return source.admit(delivery)
+
+    return source.each(rows, admitted)
 
 
 def _row(row: Row, source: Source) -> Delivery:
@@ -93,7 +99,13 @@ def _row(row: Row, source: Source) -> Delivery:
     thread = _Ticket.model_validate({"iid": 1, "notes": row.fields.get("notes") or [row.fields]}).notes
     if not thread or not (key := thread[0].noteable_iid) or thread[0].noteable_type not in _KINDS:
         raise LeftOut("this note names no issue or merge request")
-    return _with_notes(Delivery(tracker="gitlab", key=key, kind=_KINDS[thread[0].noteable_type]), thread, row, source)
+    delivery = Delivery(tracker="gitlab", key=key, kind=_KINDS[thread[0].noteable_type])
+    # Only an issue can be confidential, and its notes do not say whether it is.
+    delivery.visibility = "unknown" if delivery.kind == "issue" else None
+    if thread[0].system and (change := _VISIBILITY_NOTE.fullmatch((thread[0].body or "").strip())):
+        delivery.visibility = source.secrecy(change[1]) or "open"
+        delivery.updated = thread[0].created_at
+    return _with_notes(delivery, thread, row, source)
 
 
 def _event(row: Row, source: Source) -> Delivery:
@@ -102,8 +114,13 @@ def _event(row: Row, source: Source) -> Delivery:
     if row.fields["object_kind"] not in ("issue", "work_item", "merge_request", "note") or (is_note and not about):
         raise LeftOut("this GitLab event is about no issue or merge request")
     event, ticket = _Event.model_validate(row.fields), _Ticket.model_validate(about)
+    # Some releases tell of an internal note, or of a confidential issue, only by the type of the event.
+    is_secret = str(row.fields.get("event_type")).startswith("confidential_")
+    if is_secret and (not is_note or ticket.confidential is None) and "merge_request" not in row.fields:
+        ticket.confidential = True
     if is_note:
-        ticket.notes = [_Note.model_validate(attributes).model_copy(update={"author": event.user})]
+        note = _Note.model_validate(attributes)
+        ticket.notes = [note.model_copy(update={"author": event.user, "internal": note.internal or is_secret})]
     elif ticket.action == "open" or (event.user_id and event.user_id == ticket.author_id):
         # The event's user is whoever acted.
         ticket.author = event.user
@@ -124,10 +141,8 @@ def _delivery(ticket: _Ticket, row: Row, source: Source) -> Delivery:
     address = forge_address(ticket.url or "")
     if not address and re.search(r"/(?:milestones|epics|pipelines|iterations)/\d", ticket.url or ""):
         raise LeftOut("it is no issue or merge request")
-    if source.withholds(ticket.confidential):
-        raise LeftOut(withheld(f"#{ticket.iid}"))
     state = _STATES.get((ticket.state or "").strip().lower())
-    if ticket.state and not state:
+    if ticket.state and not state and not ticket.confidential:
         raise BadInput(f"state: {shown(ticket.state)} is none of opened, closed, locked and merged")
     is_pull = ticket.target_branch or state == "merged" or (address and address.kind == "pull")
     delivery = Delivery(
@@ -135,6 +150,7 @@ def _delivery(ticket: _Ticket, row: Row, source: Source) -> Delivery:
         project=address.project if address else None,
         key=str(ticket.iid),
         kind="pull" if is_pull else "issue",
+        visibility=source.secrecy(ticket.confidential) or ("open" if ticket.confidential is False else None),
         url=ticket.url,
         title=ticket.title,
         body=ticket.spelt("description"),
@@ -156,16 +172,16 @@ def _delivery(ticket: _Ticket, row: Row, source: Source) -> Delivery:
 
 
 def _with_notes(delivery: Delivery, notes: list[_Note], row: Row, source: Source) -> Delivery:
-    for note in notes:
-        if source.withholds(note.internal or note.confidential):
+    for note in notes if delivery.visibility != "withheld" else []:
+        secrecy = source.secrecy(note.internal or note.confidential)
+        if secrecy == "withheld":
             source.skip(row.place, withheld(f"note {note.id}"), is_fault=False)
-        elif note.system:
+        if note.system and secrecy != "withheld":
             _add_system_note(delivery, note)
         elif note.body:
+            times = {"created": note.created_at, "updated": note.updated_at}
             delivery.comments.append(
-                Comment(
-                    id=note.id, author=note.author, created=note.created_at, updated=note.updated_at, text=note.body
-                )
+                Comment(id=note.id, author=note.author, text=note.body, visibility=secrecy, **times)
             )
     return delivery
 

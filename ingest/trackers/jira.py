@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -23,6 +23,17 @@ class _Comment(Shape):
     updated: Time = None
     visibility: Any = None
     jsd_public: bool = True
+    properties: Any = None
+
+    @property
+    def is_restricted(self) -> bool:
+        """To a role or a group, or to the agents of a service desk."""
+        listed = (
+            [each for each in self.properties if isinstance(each, dict)] if isinstance(self.properties, list) else []
+        )
+        marks = (each.get("value") for each in listed if each.get("key") == "sd.public.comment")
+        is_internal = any(isinstance(each, dict) and str(each.get("internal")).lower() == "true" for each in marks)
+        return bool(self.visibility) or not self.jsd_public or is_internal
 
 
 class _Link(Shape):
@@ -76,19 +87,17 @@ def recognises(fields: dict[str, Any]) -> bool:
 
 
 def read(rows: list[Row], source: Source) -> Iterator[Delivery]:
-    return source.each(rows, lambda row: _delivery(row, source))
+    return source.each(rows, lambda row: source.admit(_delivery(row, source)))
 
 
 def _delivery(row: Row, source: Source) -> Delivery:
     event = row.fields.get("webhookEvent")
-    if event and ("issue" not in row.fields or event == "jira:issue_deleted"):
+    if event and "issue" not in row.fields:
         raise LeftOut("this Jira event tells of no issue that exists")
     if not event and "fields" not in row.fields:
         raise BadInput("it has only an id, as Jira's search gives by default; ask it with fields=*all")
     issue = _Issue.model_validate(row.fields["issue"] if event else row.fields)
     fields, key = issue.fields, issue.key.upper()
-    if source.withholds(fields.security):
-        raise LeftOut(withheld(key))
     if (fields.comment_count or 0) > len(fields.comments or []):
         source.note("Jira gave only the first comments of some issues")
     state, site = _state(fields), re.match(r"(https?://.+?)/rest/", issue.address or "")
@@ -96,7 +105,7 @@ def _delivery(row: Row, source: Source) -> Delivery:
         *(fields.comments or []),
         *([_Comment.model_validate(row.fields["comment"])] if _has_comment(row) else []),
     ]
-    return Delivery(
+    delivery = Delivery(
         tracker="jira",
         project=key.rpartition("-")[0],
         key=key,
@@ -114,7 +123,6 @@ def _delivery(row: Row, source: Source) -> Delivery:
         created=fields.created,
         updated=fields.updated,
         closed=fields.resolutiondate if state != "open" else None,
-        comments=list(_comments(comments, row, source)),
         events=list(_events(issue.histories or [])),
         links=[
             TicketLink(verb="duplicate_of", key=each.outward, kind="issue")
@@ -122,6 +130,15 @@ def _delivery(row: Row, source: Source) -> Delivery:
             if each.outward and resolution_of(each.kind or "", "") == "duplicate"
         ],
     )
+    # The event of a comment has a few fields of its issue, and the security level is not among them.
+    is_told = "security" in fields.model_fields_set or event in ("jira:issue_created", "jira:issue_updated")
+    unsaid: Literal["unknown"] | None = "unknown" if _has_comment(row) else None
+    delivery.visibility = source.secrecy(fields.security) or ("open" if is_told else unsaid)
+    if event == "jira:issue_deleted" and delivery.visibility != "withheld":
+        delivery.visibility = "deleted"
+    if delivery.visibility != "withheld":
+        delivery.comments = list(_comments(comments, row, source))
+    return delivery
 
 
 def _has_comment(row: Row) -> bool:
@@ -139,12 +156,18 @@ def _text(body: Node | str | None) -> str:
 
 def _comments(comments: list[_Comment], row: Row, source: Source) -> Iterator[Comment]:
     for each in comments:
-        if source.withholds(each.visibility or not each.jsd_public):
+        if (secrecy := source.secrecy(each.is_restricted)) == "withheld":
             source.skip(row.place, withheld(f"comment {each.id}"), is_fault=False)
-        elif text := _text(each.body):
+        if text := _text(each.body):
             deleted = row.fields.get("webhookEvent") == "comment_deleted" and each is comments[-1]
             yield Comment(
-                id=each.id, author=each.author, created=each.created, updated=each.updated, text=text, deleted=deleted
+                id=each.id,
+                author=each.author,
+                created=each.created,
+                updated=each.updated,
+                text=text,
+                deleted=deleted,
+                visibility=secrecy,
             )
 
 

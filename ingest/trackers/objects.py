@@ -7,11 +7,12 @@ from graph.wire.tickets import Delivery, Tracker
 from ingest.trackers.columns import Header
 from ingest.trackers.grids import Line, Sheet
 from ingest.trackers.html_text import html_text
-from ingest.trackers.rows import Row, Source, shown
+from ingest.trackers.rows import Row, Source, shown, withheld
 from ingest.trackers.shapes import name_of, person
 from ingest.trackers.table import read_sheets
 
 _TAPD_KINDS = ("Bug", "Story", "Task")
+_PRIVATE = ("confidential", "internal", "private", "is_private", "private_notes")
 
 
 def is_zentao(fields: dict[str, Any]) -> bool:
@@ -26,7 +27,7 @@ def read(rows: list[Row], source: Source, *, tracker: Tracker) -> Iterator[Deliv
     sheets = []
     for row in rows:
         fields = _ADAPTERS.get(tracker, _unwrapped)(row.fields)
-        pairs = [(name, cell) for name, value in fields.items() for cell in _cells(value)]
+        pairs = [(name, cell) for name, value in fields.items() for cell in _cells(_admitted(value, row, source))]
         header = Header.of([name for name, _ in pairs])
         if tracker == "zentao" and fields.get("deleted") in (True, "1"):
             source.skip(row.place, "it was deleted in ZenTao", is_fault=False)
@@ -38,6 +39,23 @@ def read(rows: list[Row], source: Source, *, tracker: Tracker) -> Iterator[Deliv
                 row.place, f"a ticket has a title, and an id, a description, a status or a date; this has {keys}"
             )
     return read_sheets(sheets, source, tracker=None if tracker == "table" else tracker)
+
+
+def _admitted(value: Any, row: Row, source: Source) -> Any:
+    """A list without the comments that are marked as private."""
+    if not isinstance(value, list):
+        return value
+
+    def is_private(each: Any) -> bool:
+        is_comment = isinstance(each, dict) and (each.get("body") or each.get("text"))
+        return bool(is_comment) and (
+            each.get("public") is False or any(each.get(name) in (True, "1") for name in _PRIVATE)
+        )
+
+    kept = [each for each in value if source.secrecy(is_private(each)) != "withheld"]
+    if len(kept) < len(value):
+        source.skip(row.place, withheld("a comment"), is_fault=False)
+    return kept
 
 
 def _unwrapped(fields: dict[str, Any]) -> dict[str, Any]:

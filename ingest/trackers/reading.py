@@ -23,6 +23,7 @@ class Read(NamedTuple):
     skipped: list[Skipped]
     notes: list[str]
     faults: int  # how many of the skipped are wrong, and not left out on purpose
+    notices: list[Delivery]  # of tickets and comments that are confidential or deleted
 
 
 class _Reader(NamedTuple):
@@ -50,7 +51,7 @@ def read_tickets(name: str, content: bytes, **options: Any) -> Read:
             deliveries.append(Delivery.model_validate(_cleaned(each.model_dump())))
     except BadInput as error:
         source.skip("", str(error))
-    return Read(deliveries, source.skipped, source.notes, source.faults)
+    return Read(deliveries, source.skipped, source.notes, source.faults, source.notices)
 
 
 def _is_tracker(name: str) -> TypeGuard[Tracker]:

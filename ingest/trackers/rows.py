@@ -12,8 +12,10 @@ from graph.errors import BadInput
 from graph.redaction import redact
 from graph.wire.files import ReadOptions
 from graph.wire.index import Skipped
+from graph.wire.tickets import Comment, Delivery, Secrecy
 
 T = TypeVar("T")
+_NAMING = {"tracker", "project", "key", "kind"}
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,30}m")
 
 
@@ -35,6 +37,7 @@ class Source:
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     faults: int = 0
+    notices: list[Delivery] = field(default_factory=list)  # they name what is not to be shown, and hold no text
 
     def skip(self, place: str, reason: str, *, is_fault: bool = True) -> None:
         path = f"{self.name}: {place}" if place else self.name
@@ -45,9 +48,27 @@ class Source:
         if text not in self.notes:
             self.notes.append(text)
 
-    def withholds(self, is_confidential: object) -> bool:
+    def secrecy(self, is_confidential: object) -> Secrecy | None:
         """Whoever may read a repo here may read all its tickets, whatever the tracker allowed them."""
-        return bool(is_confidential) and not self.options.confidential
+        return None if not is_confidential else "released" if self.options.confidential else "withheld"
+
+    def notice(self, ticket: Delivery, **fields: object) -> None:
+        self.notices.append(Delivery.model_validate(ticket.model_dump(include=_NAMING) | fields))
+
+    def admit(self, ticket: Delivery) -> Delivery:
+        """Without its withheld comments. The service is told of those, since it may get or have another copy."""
+        if ticket.visibility in ("withheld", "deleted"):
+            self.notice(ticket, visibility=ticket.visibility, updated=ticket.updated)
+            name = f"#{ticket.key}" if ticket.key.isdigit() else ticket.key
+            raise LeftOut(withheld(name) if ticket.visibility == "withheld" else f"{name} was deleted in its tracker")
+        secret = [each for each in ticket.comments if each.visibility == "withheld"]
+        named = [
+            Comment(id=each.id, updated=each.updated, text="", visibility="withheld") for each in secret if each.id
+        ]
+        if named:
+            self.notice(ticket, visibility="unknown", comments=named)
+        ticket.comments = [each for each in ticket.comments if each.visibility != "withheld"]
+        return ticket
 
     def each(self, rows: Iterable[Row], read: Callable[[Row], T | None]) -> Iterator[T]:
         for row in rows:

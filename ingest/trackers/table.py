@@ -14,7 +14,7 @@ from ingest.trackers.forges import forge_address
 from ingest.trackers.grids import Sheet
 from ingest.trackers.html_text import html_text, starts_as_html
 from ingest.trackers.keys import JIRA_KEY, named_key, plain_key
-from ingest.trackers.rows import LeftOut, Row, Source, clean, shown, withheld
+from ingest.trackers.rows import Row, Source, clean, shown
 from ingest.trackers.shapes import person
 from ingest.trackers.statuses import resolution_of, state_of, without_code
 from ingest.trackers.vocabulary import plain
@@ -92,8 +92,8 @@ class _Reader:
         key = address.key if address and address.tracker == tracker else self._key(cells, tracker, title, times)
         if not title:
             raise BadInput("it has neither a title nor a description")
-        if self._source.withholds(cells.one("confidential") and plain(cells.one("confidential")) not in _NO):
-            raise LeftOut(withheld(key))
+        marks = cells.all("confidential")
+        secrecy = self._source.secrecy(any(plain(each) not in _NO for each in marks or []))
         kind = address.kind if address and address.tracker == tracker else _kind(cells)
         state = self._state(cells, kind, times)
         delivery = Delivery(
@@ -101,6 +101,7 @@ class _Reader:
             project=address.project if address and address.tracker == tracker else _project(cells, tracker, key),
             key=key,
             kind=kind,
+            visibility=secrecy or (None if marks is None else "open"),
             url=cells.one("url") if cells.one("url").startswith("http") else None,
             title=title,
             body=body,
@@ -122,7 +123,7 @@ class _Reader:
             events=_events(times),
             links=list(_links(cells)),
         )
-        self._refuse_namesake(place, delivery)
+        self._refuse_namesake(place, self._source.admit(delivery))
         return delivery
 
     def _time(self, cells: _Cells, field: str) -> datetime | None:
@@ -159,7 +160,14 @@ class _Reader:
         return None
 
     def _comments(self, cells: _Cells, tracker: Tracker) -> Iterator[Comment]:
-        for cell in cells.all("comments") or []:
+        comments = cells.all("comments") or []
+        if tracker == "jira" and comments and self._source.secrecy(True) == "withheld":
+            self._source.note(
+                "Jira's CSV does not mark restricted comments, so its comments were left out; ingest Jira's JSON, "
+                "or pass --confidential to store them for all who may read the repo"
+            )
+            return
+        for cell in comments:
             date, *rest = cell.split(";", 2)
             if len(rest) == 2 and self._dates.is_date(date):
                 created = self._dates.read(date, "a comment's date")

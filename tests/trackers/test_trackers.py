@@ -27,7 +27,9 @@ def text(words, *marks):
 
 
 def test_jiras_csv_repeats_columns_and_packs_comments():
-    found = only(JIRA_CSV, timezone="Europe/Berlin")
+    unasked = read(JIRA_CSV)
+    assert (unasked.deliveries[0].comments, "does not mark restricted comments" in unasked.notes[-1]) == ([], True)
+    found = only(JIRA_CSV, timezone="Europe/Berlin", confidential=True)
     assert (found.tracker, found.project, found.key, found.labels) == ("jira", "SHOP", "SHOP-7", ["cart", "tax"])
     assert (found.state, found.resolution, found.links[0].key) == ("closed", "duplicate", "SHOP-2")
     assert (found.created, found.closed) == (utc(2025, 9, 22, 7, 26), utc(2025, 9, 22, 22, 5))

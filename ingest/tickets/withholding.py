@@ -1,0 +1,92 @@
+"""What a tracker shows only to some. A ticket's parts arrive in any order, and most do not say who may see them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from graph.govern.changes import Changes
+from graph.govern.dependants import flag_referrers
+from graph.ids import digest
+from graph.retrieve import ticket_keys as keys
+from graph.tickets.dossier import Dossier
+from graph.tickets.naming import local_name
+from graph.wire.records import Proposal, Record, Tracked, Withheld
+
+# A personal scope that no user has, since a colon in a name is escaped.
+_NOBODY = "@:"
+WITHHELD = "its tracker made it confidential"
+_IDENTITY = ("tracker", "project", "key", "kind", "visibility")
+
+
+def withheld_id(ticket_id: str) -> str:
+    return f"withheld/{digest(ticket_id)}"
+
+
+def standing(dossier: Dossier) -> Literal["shown", "withheld", "waiting", "deleted"]:
+    """Comments wait until something tells of their ticket itself. Of two words in one second, `withheld` wins."""
+    told: dict[object, datetime] = {each.value: each.times[-1] for each in dossier.said.get("visibility", [])}
+    if "released" not in told and "withheld" in told and ("open" not in told or told["open"] <= told["withheld"]):
+        return "withheld"
+    if "deleted" in told:
+        return "deleted"
+    return "waiting" if told.keys() == {"unknown"} and dossier.said.keys().isdisjoint({"created", "body"}) else "shown"
+
+
+def is_notice(dossier: Dossier) -> bool:
+    """It tells only that a ticket or some of its comments are not to be shown."""
+    names_comments = bool(dossier.comments) and all(each.visibility == "withheld" for each in dossier.comments)
+    return standing(dossier) in ("withheld", "deleted") or (names_comments and "title" not in dossier.said)
+
+
+def dated(new: Dossier, others: Sequence[Dossier]) -> Dossier:
+    """A source without dates that calls a ticket confidential outweighs all that is known of it."""
+    if standing(new) != "withheld" or new.present.updated:
+        return new
+    newest = max(each.times[-1] for other in others for each in other.said["key"])
+    return Dossier.of(new.present.model_copy(update={"updated": newest}))
+
+
+def may_be_confidential(changes: Changes, scope: str, ticket_id: str, new: Dossier) -> bool:
+    """GitLab's notes name no project, and another project of the scope may have a confidential issue of that number."""
+    ticket = new.present
+    if ticket.project or ticket.visibility != "unknown":
+        return False
+    others = (
+        each
+        for each in changes.under(keys.withheld_in(scope, local_name(ticket)), Withheld)
+        if each.ticket != ticket_id
+    )
+    return any(standing(each.dossier) == "withheld" for each in others)
+
+
+def hold(changes: Changes, ticket_id: str, scope: str, dossier: Dossier) -> None:
+    """Keeps the comments that wait, or else only whether the ticket is confidential."""
+    fate, scopes = standing(dossier), [scope, _NOBODY]
+    kept = dossier if fate == "waiting" else _emptied(dossier)
+    changes.put(
+        Withheld(form="withheld", id=withheld_id(ticket_id), scopes=scopes, scope=scope, ticket=ticket_id, dossier=kept)
+    )
+    old = changes.get(ticket_id)
+    if fate == "withheld" and isinstance(old, Tracked):
+        ending = {"status": "retracted", "status_reason": WITHHELD} if old.is_live else {}
+        changes.update(old, dossier=_emptied(old.dossier), **ending)
+        flag_referrers(changes, [ticket_id], "was made confidential")
+        for each in list(changes.under(ticket_id, Proposal)):
+            changes.update(each, status="superseded", status_reason=f"{ticket_id} was made confidential")
+
+
+def purged(record: Record, now: Dossier) -> Record:
+    """An earlier version of a ticket, without what its tracker has withheld since."""
+    if not isinstance(record, Tracked | Withheld):
+        return record
+    if standing(now) == "withheld":
+        return record.model_copy(update={"dossier": _emptied(record.dossier)})
+    gone, old = {each.id for each in now.comments if each.visibility == "withheld"}, record.dossier
+    kept = [each for each in old.comments if not (each.text and each.id in gone)]
+    return record.model_copy(
+        update={"dossier": Dossier(said=old.said, comments=kept, events=old.events, links=old.links)}
+    )
+
+
+def _emptied(dossier: Dossier) -> Dossier:
+    return Dossier(said={name: each for name, each in dossier.said.items() if name in _IDENTITY})
