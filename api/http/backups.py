@@ -4,7 +4,7 @@ Each passes through a temporary file, so that a failure is a status and never ha
 """
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Annotated, Any
 
@@ -24,7 +24,7 @@ _CHUNK_BYTES = 1024 * 1024
 _FILE: dict[str, Any] = {"content": {MEDIA_TYPE: {"schema": {"type": "string", "format": "binary"}}}}
 
 
-def add_backup_routes(router: APIRouter, service: Service, identify: Callable[..., Caller]) -> None:
+def add_backup_routes(router: APIRouter, service: Service, identify: Callable[..., Awaitable[Caller]]) -> None:
     def admin(caller: Annotated[Caller, Depends(identify)]) -> None:
         caller.require("admin", [EVERYTHING])
 
