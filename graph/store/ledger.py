@@ -31,6 +31,7 @@ class Ledger:
         self._settled = 0
         self._erasures = 0
         self._imports = 0
+        self._last_seen: tuple[int, float | None] = (0, None)  # a revision, and its time
         # Only an erasure changes what was published, so only it makes a cache wrong.
         self.on_erasure: list[Callable[[], None]] = []
         # An import clears away what was sent and never published.
@@ -50,6 +51,7 @@ class Ledger:
         if state[0]["redaction"] < RULES_VERSION and self.redact_stored:
             self.redact_stored()
             return self.revision()
+        self._notice_replacement(state[0]["revision"], state[0]["time"])
         if state[0]["imports"] != self._imports:
             for drop_cache in self.on_import:
                 drop_cache()
@@ -64,6 +66,18 @@ class Ledger:
             self._database.writing(lock)
             self._settled = max(self._settled, revision)
         return revision
+
+    def _notice_replacement(self, revision: int, time: float | None) -> None:
+        """A database that was restored or swapped uses the same numbers for other things, so no cache holds."""
+        seen, seen_time = last_seen = self._last_seen
+        if (revision, time) == last_seen:
+            return
+        found = self._database.latest("ledger.revision", number=seen)
+        if seen and not (found and found[0]["revision"]["time"] == seen_time):
+            for drop_cache in (*self.on_import, *self.on_erasure):
+                drop_cache()
+            self._settled = self._erasures = 0
+        self._last_seen = revision, time
 
     def publish(self, cause: Cause, write: Callable[[Transaction, int], object]) -> int:
         """Runs `write` under the next revision number, in one transaction with that revision's record."""
