@@ -35,12 +35,18 @@ WITH vector, row
 CALL db.create.setNodeVectorProperty(vector, 'embedding', toFloatList(row[1]))
 
 // name: nearest
-MATCH (vector:Vector_SPACE)
-SEARCH vector IN (VECTOR INDEX vectors_SPACE FOR $embedding WHERE vector.timeline = $timeline LIMIT $limit)
-SCORE AS score
-RETURN collect([vector.summary_key, score]) AS rows
+// The nearest in each group of timelines.
+UNWIND $groups AS timelines
+CALL (timelines) {
+  MATCH (vector:Vector_SPACE)
+  SEARCH vector IN (VECTOR INDEX vectors_SPACE FOR $embedding WHERE vector.timeline IN timelines LIMIT $limit)
+  SCORE AS score
+  RETURN collect([vector.timeline, vector.summary_key, score]) AS found
+}
+RETURN collect(found) AS rows
 
-// name: cosines
+// name: get
 UNWIND $keys AS key
 MATCH (vector:Vector {key: $prefix + key})
-RETURN collect([key, [other IN $asked | vector.similarity.cosine(vector.embedding, other)]]) AS rows
+WITH key, vector.embedding AS embedding
+RETURN collect([key, vector(embedding, size(embedding), FLOAT32)]) AS rows

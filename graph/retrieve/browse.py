@@ -1,7 +1,10 @@
 """Entry points by exact name, words and meaning."""
 
+import heapq
 import posixpath
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future
+from operator import attrgetter
 from typing import NamedTuple
 
 from graph.errors import BadInput, NotFound
@@ -11,7 +14,7 @@ from graph.retrieve.documents import Document
 from graph.retrieve.excerpts import shortened
 from graph.retrieve.lookup import named_exactly
 from graph.retrieve.names import name_key, units_of
-from graph.retrieve.reading import Reading, day_of
+from graph.retrieve.reading import Reading, day_of, in_background
 from graph.retrieve.search import Query, TextHit, text_hits, vector_hits
 from graph.retrieve.shelves import STATEMENTS, Shelf
 from graph.retrieve.showing import is_current, shown_in
@@ -38,6 +41,7 @@ _KINDS = {
 _CODE = (Shelf.SYMBOL, Shelf.SOURCE_FILE)
 _APART = ([Shelf.TICKET], [Shelf.SECTION], [Shelf.TABLE])
 _REST = tuple(shelf for shelf in Shelf if shelf not in (*_CODE, *STATEMENTS) and [shelf] not in _APART)
+_FAVOURED = frozenset([*_CODE, *STATEMENTS, Shelf.TABLE])
 _CANDIDATES = 200
 _EXACT, _TEXT, _NAME, _MEANING, _IS_CODE = 3.0, 1.0, 0.7, 1.2, 0.35
 
@@ -47,12 +51,7 @@ class _Match(NamedTuple):
     document: Document
     exact: float
     text: float
-    name: float
     cosine: float
-
-    def score(self, best_text: float) -> float:
-        lexical = _EXACT * self.exact + _TEXT * self.text / best_text + _NAME * self.name
-        return lexical + _MEANING * self.cosine + _IS_CODE * (self.document.shelf in (*_CODE, *STATEMENTS, Shelf.TABLE))
 
 
 def browse(reading: Reading, request: BrowseRequest) -> Browsed:
@@ -60,25 +59,19 @@ def browse(reading: Reading, request: BrowseRequest) -> Browsed:
     if not corpora:
         raise NotFound("nothing is indexed; run: lorebase index PATH")
     kinds = _kinds(reading, request.kind)
+    asked = max(50, request.limit) * (4 if kinds else 1)
+    near = in_background(lambda: vector_hits(reading, corpora, request.text, limit=asked) if request.vectors else {})
     query = Query.of(request.text, among=corpora.values())
-    cosines = (
-        vector_hits(reading, corpora, request.text, limit=max(50, request.limit) * (4 if kinds else 1))
-        if request.vectors
-        else {}
+    matches = _matches(reading, list(corpora.values()), request, query, kinds, near)
+    best = _best(matches, query, request.limit, is_wanted=lambda each: _is_wanted(reading, each, kinds))
+    versions = reading.versions(
+        match.document.id for match, _ in best if not (match.document.body or match.document.past.sha)
     )
-    matches = _matches(reading, list(corpora.values()), request, query, kinds, cosines)
-    # A table or a column stands for the lines of SQL that define it, of which there may be many copies.
-    tabular = (record_of(match.document.body) for match in matches if match.document.shelf == Shelf.TABLE)
-    defining = {place for each in tabular if isinstance(each, Tabular) for place in each.defined_at if "::" in place}
-    matches = [match for match in matches if match.document.id not in defining]
-    best_text = max((match.text for match in matches), default=0) or 1
-    best = sorted(matches, key=lambda match: (-round(match.score(best_text), 9), match.document.id))[: request.limit]
-    versions = reading.versions(match.document.id for match in best)
-    if not any(match.exact or match.text for match in best):
+    if not any(match.exact or match.text for match, _ in best):
         reading.notes.append(
             "nothing indexed has these words" + ("; the items are only near in meaning" if best else "")
         )
-    items = [_item(match, match.score(best_text), query, versions[match.document.id]) for match in best]
+    items = [_item(match, score, query, versions.get(match.document.id)) for match, score in best]
     for item in items:
         if isinstance(record := reading.knowledge.get(item.id), Tracked):
             ticket = text_of(reading, record)
@@ -111,7 +104,7 @@ def _matches(
     request: BrowseRequest,
     query: Query,
     kinds: Collection[str],
-    cosines: Mapping[str, float],
+    near: Future[dict[str, float]],
 ) -> list[_Match]:
     name = request.text.strip().strip("`").removesuffix("()")
     key = name_key(units_of(name[:200]))
@@ -122,20 +115,49 @@ def _matches(
         for shelves in (_CODE, _REST, STATEMENTS, *_APART)
         for hit in text_hits(corpora, query, shelves=shelves, kinds=kinds, limit=_CANDIDATES + request.limit)
     }
+    cosines = near.result()
     others = {*exact, *cosines} - found.keys()
     for corpus in corpora:
         documents = [corpus.documents[each] for each in others & corpus.documents.keys()]
         scores = corpus.score(documents, query.weights).tolist()
         found |= {each.id: TextHit(corpus, each, score) for each, score in zip(documents, scores, strict=True)}
-    absent = absent_sections(reading, [each.id for _, each, _ in found.values() if each.shelf == Shelf.SECTION])
+    # A table or a column stands for the lines of SQL that define it, of which there may be many copies.
+    tables = (each for _, each, _ in found.values() if each.shelf == Shelf.TABLE and (not kinds or each.kind in kinds))
+    tabular = (record for each in tables if isinstance(record := record_of(each.body), Tabular) and record.is_live)
+    defining = {place for each in tabular for place in each.defined_at if "::" in place}
     return [
-        _Match(corpus, each, exact.get(each.id, 0), text, _name_overlap(each, query), cosines.get(each.id, 0))
+        _Match(corpus, each, exact.get(each.id, 0), text, cosines.get(each.id, 0))
         for corpus, each, text in found.values()
-        if each.id not in absent and _is_wanted(reading, corpus, each, kinds)
+        if each.id not in defining
     ]
 
 
-def _is_wanted(reading: Reading, corpus: Corpus, document: Document, kinds: Collection[str]) -> bool:
+def _best(
+    matches: Sequence[_Match], query: Query, limit: int, *, is_wanted: Callable[[_Match], bool]
+) -> list[tuple[_Match, float]]:
+    """With their scores. Names and records are read only for those that can still be among the best."""
+    by_text = sorted(matches, key=attrgetter("text"), reverse=True)
+    best_text = next((each.text for each in by_text if is_wanted(each)), 0) or 1
+    unnamed = [
+        _EXACT * exact + _TEXT * text / best_text + _MEANING * cosine + _IS_CODE * (document.shelf in _FAVOURED)
+        for _, document, exact, text, cosine in matches
+    ]
+    scored: list[tuple[_Match, float]] = []
+    highest = [-1.0] * limit
+    for place in sorted(range(len(matches)), key=unnamed.__getitem__, reverse=True):
+        match, least = matches[place], highest[0] - 1e-8
+        if unnamed[place] + _NAME < least:
+            break
+        if (score := unnamed[place] + _NAME * _name_overlap(match.document, query)) >= least and is_wanted(match):
+            scored.append((match, score))
+            heapq.heappushpop(highest, score)
+    return sorted(scored, key=lambda each: (-round(each[1], 9), each[0].document.id))[:limit]
+
+
+def _is_wanted(reading: Reading, match: _Match, kinds: Collection[str]) -> bool:
+    corpus, document = match.corpus, match.document
+    if document.shelf == Shelf.SECTION and absent_sections(reading, [document.id]):
+        return False
     if record := record_of(document.body) if document.body else None:
         view = reading.view
         is_there = record.is_live if isinstance(record, Material) else is_current(record, view.moment)
@@ -163,16 +185,17 @@ def _name_overlap(document: Document, query: Query) -> float:
     return shared / (len(terms) + len(query.weights) - shared) if shared else 0
 
 
-def _item(match: _Match, score: float, query: Query, version: StoredVersion) -> Item:
+def _item(match: _Match, score: float, query: Query, version: StoredVersion | None) -> Item:
     document = match.document
     reasons = ["exact name"] if match.exact else []
     if match.text and not match.exact:
         reasons.append(f"words: {query.spell(match.corpus.matched(document, query.weights))}")
     if match.cosine:
         reasons.append("near in meaning")
+    summary = ""
     if document.past.sha:
         summary = f"{day_of(document.past.time)} {document.name}"
-    else:
+    elif version:
         doc = version.get("doc", "").partition("\n")[0]
         summary = " — ".join(
             filter(None, [version.get("signature"), doc, document.skip and f"not read: {document.skip}"])

@@ -3,6 +3,7 @@
 import sys
 from array import array
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 from graph.ids import digest
@@ -32,6 +33,7 @@ class Past(NamedTuple):
     by_ticket: bool = False  # an incident that its commit's message does not tell of
 
 
+_serials = count()
 _NO_PAST = Past("", 0, (), (), ())
 
 
@@ -55,6 +57,7 @@ class Document(NamedTuple):
     text_hash: str
     body: str  # of a record on a knowledge timeline
     keys: Sequence[str]
+    serial: int  # stands for this version in caches: no other that this process has loaded has it
 
     @classmethod
     def of(cls, entity_id: str, content: Content, vocabulary: Vocabulary) -> "Document":
@@ -80,6 +83,7 @@ class Document(NamedTuple):
             text_hash=get("text_hash", ""),
             body=get("body", ""),
             keys=get("keys") or (),
+            serial=next(_serials),
         )
 
 

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -45,7 +45,8 @@ class VectorWorker:
         self._thread = threading.Thread(target=self._serve, name="vectors", daemon=True)
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "embed", _yield_to_requests)
         self._index_ready = False
-        store.ledger.on_erasure.append(embedder.clear_cache)
+        self._progress: dict[str, Progress] = {}
+        store.ledger.on_erasure.append(self._forget)
 
     def start(self) -> None:
         self._thread.start()
@@ -61,6 +62,17 @@ class VectorWorker:
         if self._thread.is_alive():
             self._thread.join(10)
         self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def progress_to(self, positions: Mapping[str, int]) -> dict[str, Progress]:
+        """Only an erasure takes vectors back, so the store is asked only about timelines that were last seen behind."""
+        known = self._progress
+        if behind := [name for name, needed in positions.items() if name not in known or known[name].position < needed]:
+            known |= self.vectors.progress(behind)
+        return {name: known[name] for name in positions}
+
+    def _forget(self) -> None:
+        self._progress = {}
+        self.embedder.clear_cache()
 
     @contextmanager
     def deferring(self) -> Iterator[None]:

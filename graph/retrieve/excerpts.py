@@ -1,9 +1,10 @@
 """The lines of a file that bear most on a question."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from graph.retrieve.terms import count_terms
+from graph.retrieve.terms import weight_of
 from graph.wire.reads import Line
 
 if TYPE_CHECKING:  # The CLI imports this module, and would wait most of a second for the driver.
@@ -18,12 +19,9 @@ def best_lines(lines: Sequence[str], ranges: "Ranges", weights: Mapping[str, flo
     numbers = [number for number in line_numbers(lines, ranges) if lines[number - 1].strip()]
     if len(numbers) > _MOST_LINES_WEIGHED:
         telling = sorted(weights, key=lambda term: (-weights[term], term))[:8]
-        lowered = ((number, lines[number - 1].lower()) for number in numbers)
-        numbers = [number for number, line in lowered if any(term in line for term in telling)] or numbers
-    gains = {
-        number: sum(weights.get(term, 0) for term in count_terms(lines[number - 1][:_MOST_LINE_CHARS]))
-        for number in numbers[:_MOST_LINES_WEIGHED]
-    }
+        has_telling = re.compile("|".join(map(re.escape, telling))).search
+        numbers = [number for number in numbers if has_telling(lines[number - 1].lower())] or numbers
+    gains = {n: weight_of(lines[n - 1][:_MOST_LINE_CHARS], weights) for n in numbers[:_MOST_LINES_WEIGHED]}
     return numbered(lines, sorted(sorted(gains, key=lambda number: -gains[number])[:count]))
 
 

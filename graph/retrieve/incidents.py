@@ -43,7 +43,9 @@ def incidents_at(reading: Reading, corpus: Corpus, place: Document) -> list[tupl
     caused = [(fix.id, origin.confidence) for each in ids for fix, origin in history.caused.get(each, [])]
     for incident_id, confidence in dict(sorted(caused, reverse=True)).items():
         parts[incident_id].append("caused here" if confidence == "certain" else "possibly caused here")
-    surfaced = hop(reading, ids, types=["SURFACED_AT"], direction="in", fan_out=_MOST_SURFACED)
+    # Only knowledge tells where a bug surfaced.
+    known = [each for each in ids if reading.knowledge.ids_under(each)]
+    surfaced = hop(reading, known, types=["SURFACED_AT"], direction="in", fan_out=_MOST_SURFACED)
     for incident_id in {link.source for groups in surfaced.values() for group in groups for link in group.edges}:
         parts[incident_id].append("surfaced here")
     incidents = (corpus.documents[each] for each in parts if each in corpus.documents)

@@ -56,7 +56,7 @@ class Knowledge:
         return record_of(document.body) if document else None
 
     def ids_under(self, key: str) -> list[str]:
-        return sorted(each.id for corpus in self.corpora.values() for each in corpus.by_key.get(key, ()))
+        return sorted([each.id for corpus in self.corpora.values() for each in corpus.by_key.get(key, ())])
 
     def has(self, key: str) -> bool:
         """Whether a stored record has the key."""

@@ -40,7 +40,8 @@ def look_up(reading: Reading, asked: str) -> tuple[Document, str | None]:
 def named_exactly(corpus: Corpus, name: str) -> list[Document]:
     """The symbols whose qualified name is `name` or ends with it."""
     candidates = corpus.symbols_by_name.get(name.rpartition(".")[2].lower(), [])
-    return [each for each in candidates if f".{each.qualname}".endswith(f".{name}")]
+    ending = f".{name}"
+    return [each for each in candidates if each.qualname == name or each.qualname.endswith(ending)]
 
 
 def _refuse_retracted(reading: Reading, document: Document) -> None:

@@ -40,7 +40,7 @@ class Postings:
     def changed(self, *, removed: Sequence[Document], added: Iterable[Document]) -> "Postings":
         """Sorts only the entries of the added documents, and merges them into the others."""
         new = sorted(added, key=attrgetter("id"))
-        gone = self.places_of(each.id for each in removed)
+        gone = np.array([bisect_left(self.ids, each.id) for each in removed], np.intp)
         stays = np.ones(len(self.ids), bool)
         stays[gone] = False
         after = np.array([bisect_left(self.ids, each.id) for each in new], np.intp)
@@ -72,12 +72,8 @@ class Postings:
         result._counts = _merged(self._counts[stays], new_counts[order], is_old)
         return result
 
-    def place(self, entity_id: str) -> int:
-        """Of a document that is on the shelf."""
-        return bisect_left(self.ids, entity_id)
-
     def places_of(self, ids: Iterable[str]) -> Places:
-        return np.array([bisect_left(self.ids, each) for each in ids], np.intp)
+        return np.fromiter(map(self.places.__getitem__, ids), np.intp)
 
     def holders(self, term_ids: Places) -> Places:
         """How many documents have each term. A negative id stands for a term that no document has."""
@@ -92,15 +88,31 @@ class Postings:
 
     def scores(self, term_ids: Places, weights: Scores) -> Scores:
         """BM25: for each row of term weights, a score for each document."""
-        return bm25(self.hits(term_ids), self.lengths, self._mean_length, weights)
+        starts, sizes = self._spans(term_ids)
+        scores = np.zeros((len(weights), len(self.ids)))
+        entries = spanned(starts, sizes)
+        owners, gains = self._owners.take(entries).astype(np.intp), self._gains.take(entries)
+        offsets = sizes.cumsum() - sizes
+        for row, total in zip(weights, scores, strict=True):
+            used = np.flatnonzero(row)
+            if 2 * sizes[used].sum() > len(entries):
+                total[:] = np.bincount(owners, np.repeat(row, sizes) * gains, len(total))
+            elif len(used):
+                some = spanned(offsets[used], sizes[used])
+                total[:] = np.bincount(owners[some], np.repeat(row[used], sizes[used]) * gains[some], len(total))
+        return scores
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return dict(zip(self.ids, range(len(self.ids)), strict=True))
 
     @cached_property
     def kinds(self) -> NDArray[np.str_]:
         return np.array([each.kind for each in self.documents], str)
 
     @cached_property
-    def _mean_length(self) -> float:
-        return float(self.lengths.sum()) / max(len(self.lengths), 1)
+    def _gains(self) -> Scores:
+        return _gains(self._owners, self._counts, self.lengths, self.lengths.sum() / max(len(self.lengths), 1))
 
     def _spans(self, term_ids: Places) -> tuple[Places, Places]:
         unknown = len(self._starts) - 2
@@ -117,8 +129,7 @@ def idf(holders: NDArray[Any], documents: int) -> Scores:
 
 def bm25(hits: Hits, lengths: Scores, mean_length: float, weights: Scores) -> Scores:
     """For each row of term weights, a score for each document."""
-    damping = _K1 * (1 - _B + _B * lengths[hits.owners] / (mean_length or 1))
-    gains = hits.counts * (_K1 + 1) / (hits.counts + damping)
+    gains = _gains(hits.owners, hits.counts, lengths, mean_length)
     return np.array([np.bincount(hits.owners, row[hits.terms] * gains, len(lengths)) for row in weights], float)
 
 
@@ -138,6 +149,13 @@ def spanned(starts: Places, sizes: Places) -> Places:
     numbers = np.repeat(starts - (sizes.cumsum() - sizes), sizes)
     numbers += np.arange(len(numbers))
     return numbers
+
+
+def _gains(owners: NDArray[Any], counts: NDArray[Any], lengths: Scores, mean_length: float) -> Scores:
+    """What each occurrence adds for a term of weight 1."""
+    damping = _K1 * (1 - _B + _B * lengths / (mean_length or 1))
+    gains: Scores = counts * (_K1 + 1) / (counts + damping.take(owners))
+    return gains
 
 
 def _term_ids(documents: Iterable[Document]) -> NDArray[np.int32]:

@@ -1,9 +1,10 @@
 """One read: a View, and access to what lies inside it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from graph.errors import LorebaseError
 from graph.ids import commit_id, is_code_id, repo_of
@@ -19,12 +20,21 @@ from graph.snapshot.memo import cached_property
 from graph.store.blobs import Blob
 from graph.store.edges import Sight
 from graph.store.facts import StoredVersion
+from graph.store.models import Revision
+from graph.store.steps import Step
 from graph.store.store import Store
 from graph.store.views import View
 from graph.wire.reads import Answer
 from graph.wire.records import Tombstone
 
 A = TypeVar("A", bound=Answer)
+T = TypeVar("T")
+_background = ThreadPoolExecutor(64, "read")
+
+
+class _VersionKey(NamedTuple):
+    id: str
+    serial: int
 
 
 @dataclass(frozen=True)
@@ -110,7 +120,7 @@ class Reading:
     def corpus_of(self, entity_id: str) -> Corpus | None:
         """The code of the repo that an id belongs to."""
         repo = repo_of(entity_id)
-        return self.code(repo) if is_code_id(entity_id) and repo in self.view.steps else None
+        return self.code(repo) if repo != entity_id and repo in self.view.steps else None
 
     def document(self, entity_id: str) -> Document | None:
         corpus = self.corpus_of(entity_id)
@@ -119,10 +129,20 @@ class Reading:
     def versions(self, ids: Iterable[str]) -> dict[str, StoredVersion]:
         """The whole content of entities that are present."""
         stored_as = {each: self._stored_as(each) for each in ids}
-        versions = self.store.versions.at(stored_as.values(), self.view.at)
-        if not all(each in versions for each in stored_as.values()):
-            raise LorebaseError("the store no longer holds a version that it published; was it edited by hand?")
-        return {each: cast(StoredVersion, versions[source] | {"id": each}) for each, source in stored_as.items()}
+        keys = {each: self._version_key(each) for each in stored_as.values()}
+
+        def read(missing: list[_VersionKey]) -> dict[_VersionKey, StoredVersion]:
+            found = self.store.versions.at((each.id for each in missing), self.view.at)
+            if len(found) < len(missing):
+                raise LorebaseError("the store no longer holds a version that it published; was it edited by hand?")
+            return {each: found[each.id] for each in missing}
+
+        versions = self.sources.corpora.values(keys.values(), read)
+        return {each: cast(StoredVersion, versions[keys[source]] | {"id": each}) for each, source in stored_as.items()}
+
+    def _version_key(self, entity_id: str) -> _VersionKey:
+        document = self.document(entity_id)
+        return _VersionKey(entity_id, document.serial if document else -1)
 
     def _stored_as(self, entity_id: str) -> str:
         """An incident that only a ticket tells of has the content of its commit."""
@@ -137,6 +157,15 @@ class Reading:
         blobs = self.sources.corpora.blobs(filter(None, keys.values()))
         return {entity_id: blobs[key] if key else Blob("", {}) for entity_id, key in keys.items()}
 
+    def step(self, repo: str, number: int) -> Step:
+        """A published one."""
+        step = self.sources.corpora.value(("step", repo, number), lambda: self.store.steps.numbered(repo, number))
+        assert step and step.revision, "a view holds only published Steps"
+        return step
+
+    def revision(self, number: int) -> Revision:
+        return self.sources.corpora.value(("revision", number), lambda: self.store.ledger.record(number))
+
     def complete(self, answer: A) -> A:
         """Adds what the answer reflects and what it could not see."""
         steps = {repo: step for repo, step in self.view.steps.items() if repo in self._code} | self.view.focused_steps
@@ -149,6 +178,11 @@ class Reading:
         gaps = [f"{repo}: {gap}" for repo, step in steps.items() for gap in step.history_gaps]
         answer.notes = list(dict.fromkeys([*self.notes, *gaps]))
         return answer
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """For a part of a read that mostly waits for Neo4j or the model, neither of which holds Python's lock."""
+    return _background.submit(work)
 
 
 def day_of(time: float) -> str:

@@ -1,5 +1,7 @@
 """One thing with its links, at three depths."""
 
+from functools import partial
+
 from graph.ids import commit_id, is_code_id, repo_of
 from graph.retrieve.chosen_links import only_links
 from graph.retrieve.chronicle import stamp_of
@@ -12,7 +14,7 @@ from graph.retrieve.incidents import incident_hit, incidents_at, with_stories
 from graph.retrieve.lessons.finding import taught_by
 from graph.retrieve.lessons.parts import summarised
 from graph.retrieve.lookup import look_up
-from graph.retrieve.reading import Reading, day_of
+from graph.retrieve.reading import Reading, day_of, in_background
 from graph.retrieve.showing import shown_in, statements_about
 from graph.retrieve.stories.card import incident_card
 from graph.retrieve.stories.why import rationales
@@ -32,7 +34,8 @@ def resolve(reading: Reading, request: ResolveRequest) -> Resolved:
     document, moved_from = look_up(reading, id_of(reading, request.id))
     if request.links:
         return only_links(reading, document, request.links, limit=request.limit, moved_from=moved_from)
-    version = reading.versions([document.id])[document.id]
+    content = in_background(partial(_content, reading, document))
+    links, version = _links(reading, document, request.limit), content.result()
     doc = version.get("doc") or None
     answer = Resolved(
         id=document.id,
@@ -43,7 +46,7 @@ def resolve(reading: Reading, request: ResolveRequest) -> Resolved:
         doc=shortened(doc.partition("\n\n")[0], 300) if doc and request.depth == "summary" else doc,
         author=version.get("author"),
         date=day_of(version["time"]) if "time" in version else None,
-        links=_links(reading, document, request.limit),
+        links=links,
         provenance=_provenance(reading, version),
     )
     if document.path and (corpus := reading.corpus_of(document.id)):
@@ -59,6 +62,12 @@ def resolve(reading: Reading, request: ResolveRequest) -> Resolved:
     add_wiki(reading, answer, request)
     _note_blind_spots(reading, document, version)
     return reading.complete(answer)
+
+
+def _content(reading: Reading, document: Document) -> StoredVersion:
+    """Fetches its file's text too."""
+    reading.blobs([document] if document.path else [])
+    return reading.versions([document.id])[document.id]
 
 
 def _links(reading: Reading, document: Document, limit: int) -> list[LinkGroup]:
@@ -119,7 +128,7 @@ def _add_knowledge(reading: Reading, answer: Resolved, request: ResolveRequest) 
 
 
 def _provenance(reading: Reading, version: StoredVersion) -> Provenance:
-    step = reading.store.steps.numbered(repo_of(version["id"]), version["frm"]) if is_code_id(version["id"]) else None
+    step = reading.step(repo_of(version["id"]), version["frm"]) if is_code_id(version["id"]) else None
     stamp = stamp_of(reading, step.revision or 0 if step else version["frm"])
     provenance = Provenance(revision=stamp.revision, recorded=stamp.time, actor=stamp.actor)
     if step:

@@ -72,17 +72,19 @@ def vector_hits(reading: Reading, corpora: Mapping[str, Corpus], text: str, *, l
     searchable = with_vectors(reading, corpora)
     if not searchable or (vector := query_vector(reading, text)) is None:
         return {}
-    hits: dict[str, float] = {}
-    for corpus in searchable:
-        hits |= nearest_documents(reading, corpus, vector, asked=limit, enough=limit / 2)
-    return hits
+    # Apart, so that the sections of a manual cannot crowd out the code.
+    groups = [
+        [each for each in searchable if (each.timeline in reading.corpora) == is_code] for is_code in (True, False)
+    ]
+    found = nearest_documents(reading, [each for each in groups if each], vector, asked=limit, enough=limit / 2)
+    return {entity_id: cosine for each in found for entity_id, cosine in each.items()}
 
 
 def with_vectors(reading: Reading, corpora: Mapping[str, Corpus]) -> list[Corpus]:
     """Those that have any. Says in the reading if vectors are not all there."""
     worker = reading.worker
-    progress = worker.vectors.progress(list(corpora))
     needed = reading.view.at | {each.name: each.summarised for each in reading.view.timelines}
+    progress = worker.progress_to({name: needed[name] for name in corpora})
     if behind := [each for name, each in progress.items() if each.position < needed[name]]:
         reading.vectors_pending = True
         left = sum(each.pending for each in behind)
@@ -105,19 +107,31 @@ def query_vector(reading: Reading, text: str) -> Vectors | None:
 
 
 def nearest_documents(
-    reading: Reading, corpus: Corpus, vector: Vectors, *, asked: int, enough: float, tests: bool = True
-) -> dict[str, float]:
-    """Cosines by id, best first."""
-    while True:
-        nearest = reading.worker.vectors.nearest(corpus.timeline, vector, asked)
-        near = [(key, cosine) for key, cosine in nearest if cosine >= NEAR]
-        present = {
-            each.id: cosine
-            for key, cosine in near
-            for each in corpus.by_summary.get(key, ())
-            if tests or not each.is_test
-        }
-        # The index holds the summaries of all Steps; ask again if those of other Steps crowded these out.
-        if len(present) >= enough or len(near) < asked or asked >= _MOST_NEIGHBOURS:
-            return present
+    reading: Reading,
+    groups: Sequence[Sequence[Corpus]],
+    vector: Vectors,
+    *,
+    asked: int,
+    enough: float,
+    tests: bool = True,
+) -> list[dict[str, float]]:
+    """For each group of corpora, cosines by id, best first."""
+    corpora = {each.timeline: each for group in groups for each in group}
+    found: list[dict[str, float]] = [{} for _ in groups]
+    pending = list(range(len(groups)))
+    while pending:
+        timelines = [[each.timeline for each in groups[place]] for place in pending]
+        searched, pending = zip(pending, reading.worker.vectors.nearest(timelines, vector, asked), strict=True), []
+        for place, nearest in searched:
+            near = [each for each in nearest if each[2] >= NEAR]
+            found[place] = {
+                each.id: cosine
+                for timeline, key, cosine in near
+                for each in corpora[timeline].by_summary.get(key, ())
+                if tests or not each.is_test
+            }
+            # The index holds the summaries of all Steps; ask again if those of other Steps crowded these out.
+            if len(found[place]) < enough and len(near) == asked < _MOST_NEIGHBOURS:
+                pending.append(place)
         asked *= 4
+    return found

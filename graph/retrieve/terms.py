@@ -4,6 +4,7 @@ import re
 import threading
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from functools import lru_cache
 from itertools import chain
 
@@ -34,7 +35,13 @@ def count_terms(text: str) -> Counter[str]:
 
 @lru_cache(maxsize=100_000)
 def name_terms(name: str) -> frozenset[str]:
-    return frozenset(count_terms(name))
+    return frozenset(chain.from_iterable(map(terms_of, _runs(name))))
+
+
+def weight_of(text: str, weights: Mapping[str, float]) -> float:
+    """The sum for the distinct terms that the text has."""
+    terms = dict.fromkeys(chain.from_iterable(map(terms_of, _runs(text))))
+    return sum(filter(None, map(weights.get, terms)))
 
 
 def words(text: str) -> list[str]:

@@ -85,9 +85,16 @@ def first_line(section: Section, text: str) -> int:
 def note_unread(reading: Reading) -> Reading:
     """Says so while a head's documents are still being read."""
     heads = {} if reading.view.as_at else reading.view.focused_steps
-    for repo, number in followed_steps(reading.store.database, heads).items():
-        if number < heads[repo].number:
-            reading.notes.append(f"the documents of {repo} are still being read; see `lorebase status`")
+
+    def read(steps: list[tuple[str, str, int]]) -> dict[tuple[str, str, int], bool]:
+        """Only that they have been read is cached, since that lasts."""
+        followed = followed_steps(reading.store.database, [repo for _, repo, _ in steps])
+        return {each: True for each in steps if followed[each[1]] >= each[2]}
+
+    keys = {repo: ("documents read", repo, step.number) for repo, step in heads.items()}
+    done = reading.sources.corpora.values(keys.values(), read)
+    for repo in (repo for repo, key in keys.items() if key not in done):
+        reading.notes.append(f"the documents of {repo} are still being read; see `lorebase status`")
     return reading
 
 

@@ -51,6 +51,7 @@ class SnapshotCache:
         self._lock = threading.Lock()
         self._cached = _Generation(most_documents)
         store.ledger.on_erasure.append(self.clear)
+        store.ledger.on_import.append(self.clear)
 
     def clear(self) -> None:
         self._cached = _Generation(self._most_documents)
@@ -89,6 +90,9 @@ class SnapshotCache:
     def values(self, keys: Iterable[K], read: Callable[[list[K]], Mapping[K, T]]) -> dict[K, T]:
         """Small values that never change under their key. `read` is asked once for all that are missing."""
         return self._through(self._cached.values, keys, read)
+
+    def value(self, key: Hashable, read: Callable[[], T]) -> T:
+        return self.values([key], lambda _: {key: read()})[key]
 
     def derived(self, name: Hashable, make: Callable[[], T], *, given: Hashable) -> T:
         """For what several timelines decide together, or what is needed without the documents of any."""

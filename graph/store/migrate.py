@@ -8,8 +8,8 @@ from cypher.catalog import migrations, queries
 from graph.errors import NewerFormat, Unavailable
 from graph.store.database import Database, Transaction
 
-# Filters inside a vector search arrived in 2026.01.
-_OLDEST_NEO4J = (2026, 1)
+# A vector search can filter with IN since 2026.06.
+_OLDEST_NEO4J = (2026, 6)
 _SCHEMA = re.compile(r"^(?:CREATE|DROP) (?:\w+ )?(?:CONSTRAINT|INDEX) ", re.MULTILINE)
 
 
@@ -56,4 +56,4 @@ def check_server(database: Database) -> None:
     version = database.reading(ask)
     # Aura upgrades itself, and reports a fixed version.
     if "aura" not in version and tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_NEO4J:
-        raise Unavailable(f"this Neo4j is {version}, and Lorebase needs 2026.01 or later; or unset NEO4J_URI")
+        raise Unavailable(f"this Neo4j is {version}, and Lorebase needs 2026.06 or later; or unset NEO4J_URI")

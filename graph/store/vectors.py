@@ -53,20 +53,20 @@ class Vectors:
         """`progress.stored` counts the vectors that `tx` adds."""
         tx.run("vectors.record_progress", key=self._prefix(timeline), timeline=timeline, **progress._asdict())
 
-    def nearest(self, timeline: str, vector: NDArray[np.float32], limit: int) -> list[tuple[str, float]]:
-        """Summary keys with their cosine, best first, from any position of the timeline."""
-        parameters = {"timeline": timeline, "embedding": vector.tolist(), "limit": limit}
+    def nearest(
+        self, groups: Sequence[Sequence[str]], vector: NDArray[np.float32], limit: int
+    ) -> list[list[tuple[str, str, float]]]:
+        """For each group of timelines, from any position: timeline, summary key and cosine, best first."""
+        parameters = {"groups": list(groups), "embedding": vector.tolist(), "limit": limit}
         rows = self._database.query(self._text("vectors.nearest"), parameters)[0]["rows"]
         # Neo4j maps the cosine to the range from 0 to 1.
-        return sorted(((key, 2 * score - 1) for key, score in rows), key=lambda hit: (-hit[1], hit[0]))
+        found = ([(timeline, key, 2 * score - 1) for timeline, key, score in group] for group in rows)
+        return [sorted(group, key=lambda hit: (-hit[2], hit[1], hit[0])) for group in found]
 
-    def cosines(
-        self, timeline: str, keys: Sequence[str], vectors: Sequence[NDArray[np.float32]]
-    ) -> dict[str, list[float]]:
-        """For each summary key that has a vector, its exact cosine with each of `vectors`."""
-        asked = [Vector.from_numpy(vector) for vector in vectors]
-        found = self._database.read("vectors.cosines", prefix=self._prefix(timeline), keys=list(keys), asked=asked)
-        return {key: [2 * score - 1 for score in scores] for key, scores in found[0]["rows"]}
+    def get(self, timeline: str, keys: Sequence[str]) -> dict[str, NDArray[np.float32]]:
+        """For each summary key that has one."""
+        rows = self._database.read("vectors.get", prefix=self._prefix(timeline), keys=list(keys))[0]["rows"]
+        return {key: np.frombuffer(vector.raw(), ">f4").astype(np.float32) for key, vector in rows}
 
     def _prefix(self, timeline: str) -> str:
         return f"{self.space}/{timeline_key(timeline)}/"

@@ -1,5 +1,8 @@
 import pytest
 
+from graph.access import Caller
+from graph.wire.reads import LocateRequest
+
 
 def located(lore, shop, text, **fields):
     return lore.ask("locate", shop, text=text, **fields)
@@ -188,3 +191,24 @@ def test_a_java_stack_leads_to_its_method(lore, repo):
     assert answer["files"][0]["path"] == "java/org/acme/net/Pool.java"
     assert answer["symbols"][0]["id"].endswith("net/Pool.java::Pool.take")
     assert answer["files"][0]["excerpt"][0]["number"] == 3
+
+
+def test_of_many_repos_only_the_likely_ones_are_ranked_and_the_answer_says_so(lore, new_repo):
+    topics = ["glacier moraine", "violin rosin", "harbour dredge", "orchard graft", "kiln glaze"]
+    repos = [new_repo() for _ in topics]
+    for repo, topic in zip(repos, topics, strict=True):
+        thing, part = topic.split()
+        repo.commit({f"{thing}/{part}.py": f"def mend_{part}({thing}):\n    return {thing}\n"})
+        lore.index(repo)
+    names = [each.path.name for each in repos]
+    report = "Mending the moraine of a glacier fails"
+    traced = f'{report}\nTraceback (most recent call last):\n  File "/srv/kiln/glaze.py", line 2, in mend_glaze\n'
+
+    def located(text):
+        caller, request = Caller("me", "me", repos=frozenset(names)), LocateRequest(text=text, vectors=False)
+        return lore.service.locate(caller, request)
+
+    by_words = located(report)
+    assert [each.id for each in by_words.files] == [f"{names[0]}:glacier/moraine.py"]
+    assert f"ranked only in {names[0]}, since 4 other repos matched the report less" in " ".join(by_words.notes)
+    assert {each.repo for each in located(traced).files} == {names[0], names[4]}

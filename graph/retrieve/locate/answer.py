@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from graph.errors import NotFound
 from graph.ids import repo_of
+from graph.phrasing import counted
 from graph.retrieve.documents import Document
 from graph.retrieve.excerpts import best_lines, numbered
 from graph.retrieve.lessons.finding import lessons_for
@@ -30,7 +31,12 @@ def locate(reading: Reading, request: LocateRequest) -> Located:
     report = Report.of(request.text, among=reading.corpora.values())
     gathered = gather(reading, report, vectors=request.vectors, limit=request.limit)
     weights = weights_for([file.path for each in gathered.features for file in each.files])
-    tunings = {repo: tuning_of(reading.knowledge, repo) for repo in reading.view.focused_steps}
+    names = {step.timeline: repo for repo, step in reading.view.focused_steps.items()}
+    ranked = [names[each.clues.corpus.timeline] for each in gathered.features]
+    tunings = {repo: tuning_of(reading.knowledge, repo) for repo in ranked}
+    if others := len(names) - len(ranked):
+        passed_over = f"{counted(others, 'other repo')} matched the report less; name a repo to search it"
+        reading.notes.append(f"ranked only in {', '.join(ranked)}, since {passed_over}")
     repos = list(zip(gathered.features, tunings.values(), strict=True))
     ranking = rank(repos, weights, title_terms(report), request.limit)
     reading.notes += [

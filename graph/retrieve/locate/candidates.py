@@ -1,14 +1,14 @@
 """Which files and symbols of a repo are ranked at all, and which layers brought each one in."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from graph.retrieve.documents import Document
 from graph.retrieve.locate.clues import Clues, strongest
 from graph.retrieve.locate.mentions import NAMED
 from graph.retrieve.locate.report import VIEWS
 from graph.retrieve.locate.signals import LAYER_OF, Layer
-from graph.retrieve.locate.words import TELLING, TITLE, Matches
+from graph.retrieve.locate.words import Matches
 from graph.retrieve.shelves import Shelf
 
 _BY_WORDS = {Shelf.SYMBOL: 100, Shelf.SOURCE_FILE: 30, Shelf.TEST_FILE: 3, Shelf.OTHER_FILE: 5}
@@ -27,9 +27,10 @@ class Candidates:
         self.layers: defaultdict[str, int] = defaultdict(int)
 
     def enter(self, ids: Iterable[str], layer: int) -> None:
+        bits, files = int(layer), self._clues.corpus.files
         for entity_id in ids:
-            self.layers[entity_id] |= layer
-            self.layers[self._clues.corpus.files[self._documents[entity_id].path].id] |= layer
+            self.layers[entity_id] |= bits
+            self.layers[files[self._documents[entity_id].path].id] |= bits
 
     def enter_by_words(self, limit: int) -> None:
         for shelf, count in _BY_WORDS.items():
@@ -66,8 +67,4 @@ class Candidates:
 
     def _enter_members(self, owners: Iterable[str], layer: int, count: int) -> None:
         for owner in owners:
-            self.enter(self._best(self._clues.corpus.members(self._documents[owner]), count), layer)
-
-    def _best(self, symbols: Sequence[Document], count: int) -> list[str]:
-        scores = self._matches.of(symbols)[[TELLING, TITLE]].sum(axis=0).round(9)
-        return [symbols[place].id for place in (-scores).argsort(kind="stable")[:count]]
+            self.enter(self._matches.best_members(self._documents[owner], count), layer)

@@ -64,8 +64,8 @@ class Incidence:
         return Hits(keys // width, keys % width, np.bincount(pairs, weights, len(keys)).astype(float))
 
     def of(self, values: Scores, documents: Sequence[Document]) -> Scores:
-        """The values of these places, and 0 for one that no commit changed."""
-        picked: Scores = np.append(values, 0)[[self.places.get(each.id, -1) for each in documents]]
+        """From each row, the values of these places, and 0 for one that no commit changed."""
+        picked: Scores = np.pad(values, ((0, 0), (0, 1)))[:, [self.places.get(each.id, -1) for each in documents]]
         return picked
 
 

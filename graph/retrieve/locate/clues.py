@@ -1,5 +1,6 @@
 """What points from a report to particular files and symbols."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -37,21 +38,23 @@ class Clues:
         cast = defaultdict(list)
         for document, strength, reason in votes:
             for entity_id in {document.id, self.corpus.files[document.path].id}:
-                cast[entity_id].append(Clue(strength, reason))
+                cast[entity_id].append((strength, reason))
         for entity_id, each in cast.items():
-            total = sum(clue.strength for clue in each)
-            self.note_only(signal, self.corpus.documents[entity_id], total / (1 + total), max(each).reason)
+            total = sum([strength for strength, _ in each])
+            self.note_only(signal, self.corpus.documents[entity_id], total / (1 + total), max(each)[1])
 
     def strongest(self, signals: Iterable[str], *, symbols: bool, count: int) -> dict[str, float]:
         """The ids of the symbols, or else the files, to which these signals point most. Best first."""
-        totals: defaultdict[str, float] = defaultdict(float)
+        documents, totals = self.corpus.documents, dict[str, float]()
         for signal in signals:
-            for entity_id, clue in self.signals[signal].items():
-                if bool(self.corpus.documents[entity_id].qualname) == symbols:
-                    totals[entity_id] += clue.strength
+            for entity_id, (strength, _) in self.signals[signal].items():
+                if bool(documents[entity_id].qualname) == symbols:
+                    totals[entity_id] = totals.get(entity_id, 0) + strength
         return strongest(totals, count)
 
 
 def strongest(strengths: Mapping[str, float], count: int) -> dict[str, float]:
-    best = sorted(strengths, key=lambda each: (-round(strengths[each], 9), each))[:count]
-    return {each: strengths[each] for each in best}
+    # Rounding is slow, so it is spared for those that cannot be among the best.
+    least = sorted(strengths.values())[-count] - 1e-8 if len(strengths) > count > 0 else -math.inf
+    best = sorted((-round(strength, 9), each) for each, strength in strengths.items() if strength >= least)
+    return {each: strengths[each] for _, each in best[:count]}

@@ -30,11 +30,13 @@ _JUST_DAYS = 60
 def note_owners(clues: Clues, report: Report, symbols: Sequence[Document]) -> None:
     """A report names a class far more often than the method that is at fault."""
     said = set(words(report.text))
+    naming = [clues.signals[each] for each in (*NAMED, "base_class")]
+    owners = set().union(*naming)
     for symbol in symbols:
-        if "." not in symbol.qualname:
-            continue
         owner = symbol.id.rpartition(".")[0]
-        title, *others, base = (clues.signals[each].get(owner, Clue(0, "")) for each in (*NAMED, "base_class"))
+        if "." not in symbol.qualname or owner not in owners:
+            continue
+        title, *others, base = (each.get(owner, Clue(0, "")) for each in naming)
         clues.note_only("owner_in_title", symbol, *title)
         clues.note_only("owner_named", symbol, *max(others))
         clues.note_only("inherited", symbol, *base)
@@ -42,10 +44,10 @@ def note_owners(clues: Clues, report: Report, symbols: Sequence[Document]) -> No
             clues.note("named_with_owner", symbol, best.strength, f"{best.reason}, and the report has {symbol.name}")
 
 
-def file_columns(clues: Clues, report: Report, matches: Matches, files: Sequence[Document]) -> Columns:
+def file_columns(report: Report, matches: Matches, files: Sequence[Document]) -> Columns:
     title, whole = _term_weights(report, matches, Shelf.SOURCE_FILE)
     paths = [posixpath.splitext(each.path)[0].removesuffix("/__init__").removesuffix("/index") for each in files]
-    return _shared_columns(clues, matches, files) | {
+    return _shared_columns(matches, files) | {
         "path_in_title": np.array([_overlap(path, title) for path in paths]),
         "path_in_report": np.array([_overlap(path, whole) for path in paths]),
         "stem_in_title": np.array([_covered(posixpath.basename(path), title) for path in paths]),
@@ -56,12 +58,12 @@ def file_columns(clues: Clues, report: Report, matches: Matches, files: Sequence
     }
 
 
-def symbol_columns(clues: Clues, report: Report, matches: Matches, symbols: Sequence[Document]) -> Columns:
+def symbol_columns(report: Report, matches: Matches, symbols: Sequence[Document]) -> Columns:
     title, whole = _term_weights(report, matches, Shelf.SYMBOL)
     names = [each.qualname or each.name.partition(".")[0] for each in symbols]
     own = [name.rpartition(".")[2] for name in names]
     special = np.array([_SPECIAL.fullmatch(name) is not None for name in own], float)
-    return _shared_columns(clues, matches, symbols) | {
+    return _shared_columns(matches, symbols) | {
         "path_in_title": np.array([_overlap(name, title) for name in names]),
         "name_in_title": np.array([_overlap(name, title) for name in own]),
         "name_in_report": np.array([_overlap(name, whole) for name in own]),
@@ -73,19 +75,27 @@ def symbol_columns(clues: Clues, report: Report, matches: Matches, symbols: Sequ
     }
 
 
+def clue_columns(clues: Clues, documents: Sequence[Document]) -> Columns:
+    rows = {each.id: row for row, each in enumerate(documents)}
+    columns = {signal: np.zeros(len(documents)) for signal in clues.signals}
+    for signal, found in clues.signals.items():
+        ids = found.keys() & rows.keys()
+        columns[signal][[rows[each] for each in ids]] = [found[each].strength for each in ids]
+    return columns
+
+
 def history_columns(changes: Changes, incidence: Incidence, documents: Sequence[Document]) -> Columns:
     recent, just = changes.freshness(_RECENT_DAYS), changes.freshness(_JUST_DAYS)
     counted = {"fixes": changes.is_fix, "recent_fixes": changes.is_fix * recent}
     if incidence is changes.files:
         counted |= {"changes": np.ones(len(recent)), "recent_changes": recent, "just_changed": just}
-    return {name: np.log1p(incidence.of(incidence.totals(each), documents)) / 3 for name, each in counted.items()}
+    totals = incidence.of(np.array([incidence.totals(each) for each in counted.values()]), documents)
+    return dict(zip(counted, np.log1p(totals) / 3, strict=True))
 
 
-def _shared_columns(clues: Clues, matches: Matches, documents: Sequence[Document]) -> Columns:
+def _shared_columns(matches: Matches, documents: Sequence[Document]) -> Columns:
     columns = dict(zip(WORDS, np.minimum(matches.of(documents), 1), strict=True))
     columns["size"] = np.log1p([each.length for each in documents]) / 5
-    for signal, found in clues.signals.items():
-        columns[signal] = np.array([clue.strength if (clue := found.get(each.id)) else 0.0 for each in documents])
     return columns
 
 
@@ -98,8 +108,7 @@ def _term_weights(report: Report, matches: Matches, shelf: Shelf) -> tuple[dict[
 
 def _overlap(name: str, weights: Mapping[str, float]) -> float:
     terms = name_terms(name)
-    shared = terms & weights.keys()
-    return min(math.fsum(weights[term] for term in shared) / math.sqrt(len(terms)), 1.5) if shared else 0.0
+    return min(math.fsum(filter(None, map(weights.get, terms))) / math.sqrt(len(terms)), 1.5) if terms else 0.0
 
 
 def _covered(name: str, weights: Mapping[str, float]) -> float:

@@ -13,7 +13,7 @@ from graph.retrieve.locate.compiled_frames import compiled_file, compiled_symbol
 from graph.retrieve.locate.mentions import best_files
 from graph.retrieve.locate.report import Report
 from graph.retrieve.reading import Reading
-from graph.retrieve.tracebacks import Frame, read_stacks
+from graph.retrieve.tracebacks import Frame
 from graph.store.blobs import Blob
 
 _MOST_FRAMES = 30
@@ -23,7 +23,7 @@ _NODE_PACKAGE = re.compile(r"(?:@[^/]+/)?([^/]+)/")
 
 
 def note_frames(reading: Reading, clues: Clues, report: Report) -> None:
-    for stack in read_stacks(report.text):
+    for stack in report.stacks:
         ours = ((frame, file) for frame in dict.fromkeys(stack) if (file := _file_of(clues.corpus, frame)))
         placed = list(islice(ours, _MOST_FRAMES))
         blobs = reading.blobs([file for _, file in placed])
@@ -38,6 +38,10 @@ def note_frames(reading: Reading, clues: Clues, report: Report) -> None:
             clues.note("innermost", symbol or file, float(not depth), reason)
             _remember_line(clues, frame, file, symbol, blobs[file.id])
             depth += not file.is_test
+
+
+def has_frame(corpus: Corpus, frames: Sequence[Frame]) -> bool:
+    return any(_file_of(corpus, each) for each in frames)
 
 
 def note_linked_lines(reading: Reading, clues: Clues, report: Report) -> None:

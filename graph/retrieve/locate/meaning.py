@@ -1,6 +1,8 @@
 """Nearness in meaning. The vector index only supplies candidates; each cosine is then computed exactly."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -11,7 +13,7 @@ from graph.retrieve.documents import Document
 from graph.retrieve.locate.clues import Clues
 from graph.retrieve.locate.report import Report
 from graph.retrieve.postings import Scores
-from graph.retrieve.reading import Reading
+from graph.retrieve.reading import Reading, in_background
 from graph.retrieve.search import NEAR, nearest_documents, query_vector, with_vectors
 
 _LEAD_CHARS = 700
@@ -20,35 +22,55 @@ MEANING = ("title_meaning", "meaning")
 
 
 class Meaning:
-    """The vectors of a report's title and of its beginning."""
+    """The vectors of a report's title and of its beginning. They are made and searched while the words are scored."""
 
     def __init__(self, reading: Reading, report: Report, *, wanted: bool) -> None:
         self._reading = reading
         self._corpora = with_vectors(reading, reading.corpora) if wanted else []
         lead = "\n".join(report.parts[each] for each in ("prose", "error", "code"))[:_LEAD_CHARS]
-        made = [query_vector(reading, text) for text in (report.title, lead)] if self._corpora else []
-        vectors = [each for each in made if each is not None]
-        self._vectors: list[Vectors] = [vectors[0], vectors[-1]] if vectors else []
+        self._vectors = in_background(partial(self._embed, (report.title, lead) if self._corpora else ()))
 
-    def nearest(self, corpus: Corpus) -> list[Document]:
+    def nearest(self, corpus: Corpus) -> Future[list[Document]]:
         """Symbols and incidents, best first."""
-        if not self._vectors or corpus not in self._corpora:
-            return []
-        both = self._vectors[0] + self._vectors[1]
-        found = nearest_documents(self._reading, corpus, both, asked=4 * _NEAREST, enough=_NEAREST, tests=False)
-        return [corpus.documents[each] for each in islice(found, _NEAREST)]
+
+        def search() -> list[Document]:
+            if corpus not in self._corpora or not (vectors := self._vectors.result()):
+                return []
+            both = vectors[0] + vectors[1]
+            (found,) = nearest_documents(
+                self._reading, [[corpus]], both, asked=4 * _NEAREST, enough=_NEAREST, tests=False
+            )
+            return [corpus.documents[each] for each in islice(found, _NEAREST)]
+
+        return in_background(search)
 
     def nearness(self, corpus: Corpus, documents: Sequence[Document]) -> Scores:
         """From 0 for what is unrelated to 1: a row for the title and one for the beginning."""
-        keys = sorted({each.summary_key for each in documents if each.summary_key})
-        cosines = {}
-        if self._vectors and keys and corpus in self._corpora:
-            cosines = self._reading.worker.vectors.cosines(corpus.timeline, keys, self._vectors)
-        table = np.array([cosines.get(each.summary_key, (0, 0)) for each in documents], float).reshape(-1, 2).T
+        table = np.zeros((2, len(documents)))
+        if corpus in self._corpora and (asked := self._vectors.result()):
+            stored = self._stored(corpus.timeline, {each.summary_key for each in documents if each.summary_key})
+            if rows := [row for row, each in enumerate(documents) if each.summary_key in stored]:
+                vectors = np.array([stored[documents[row].summary_key] for row in rows])
+                table[:, rows] = np.einsum("ad,rd->ar", np.array(asked, float), vectors)
         nearness: Scores = np.clip((table - NEAR) / (1 - NEAR), 0, 1).round(5)
         return nearness
 
-    def note(self, clues: Clues, symbols: Sequence[Document]) -> None:
-        for signal, row in zip(MEANING, self.nearness(clues.corpus, symbols), strict=True):
-            for symbol, nearness in zip(symbols, row.tolist(), strict=True):
-                clues.note_only(signal, symbol, nearness, f"{symbol.name} is near in meaning")
+    def _stored(self, timeline: str, keys: set[str]) -> dict[str, Vectors]:
+        def read(missing: list[tuple[str, str]]) -> dict[tuple[str, str], Vectors]:
+            found = self._reading.worker.vectors.get(timeline, [key for _, key in missing])
+            return {(timeline, key): vector for key, vector in found.items()}
+
+        found = self._reading.sources.corpora.values(((timeline, key) for key in keys), read)
+        return {key: vector for (_, key), vector in found.items()}
+
+    def _embed(self, texts: Sequence[str]) -> list[Vectors]:
+        made = {text: query_vector(self._reading, text) for text in dict.fromkeys(texts)}
+        vectors = [each for each in made.values() if each is not None]
+        return [vectors[0], vectors[-1]] if vectors else []
+
+
+def note_nearness(clues: Clues, symbols: Sequence[Document], nearness: Scores) -> None:
+    for signal, row in zip(MEANING, nearness.tolist(), strict=True):
+        for symbol, strength in zip(symbols, row, strict=True):
+            if strength:
+                clues.note_only(signal, symbol, strength, f"{symbol.name} is near in meaning")

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from graph.retrieve.corpus import Corpus
@@ -96,9 +97,18 @@ def _class_files(corpus: Corpus, parts: Sequence[str]) -> list[Document]:
 
 
 def _modules(corpus: Corpus, parts: Sequence[str]) -> list[Document]:
+    by_name = corpus.derived("modules", lambda: _modules_by_name(corpus))
     tails = ["/" + "/".join(parts) + end for end in _MODULE_ENDS]
-    namesakes = ((tail, each) for tail in tails for each in corpus.files_by_name.get(tail.rpartition("/")[2], ()))
-    return [each for tail, each in namesakes if f"/{each.path}".endswith(tail)]
+    return [each for tail in tails for each in by_name.get(parts[-1], ()) if f"/{each.path}".endswith(tail)]
+
+
+def _modules_by_name(corpus: Corpus) -> dict[str, list[Document]]:
+    """A package is under its folder's name too."""
+    modules = defaultdict(list)
+    for path, file in corpus.files.items():
+        for name in {path.removesuffix(end).rpartition("/")[2] for end in _MODULE_ENDS if path.endswith(end)}:
+            modules[name].append(file)
+    return modules
 
 
 def _symbols(corpus: Corpus, parts: Sequence[str]) -> list[Document]:

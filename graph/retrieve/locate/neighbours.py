@@ -3,20 +3,30 @@
 import math
 import posixpath
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
+from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
-from graph.retrieve.hops import far_end, hop
 from graph.retrieve.locate.clues import Clues, strongest
 from graph.retrieve.locate.mentions import NAMED
 from graph.retrieve.reading import Reading
 from graph.retrieve.terms import name_terms
+from graph.store.edges import Group, Hop
 from graph.wire.reads import Direction
 
 _SEEDS = 12
 _FAN_OUT = 40
-_BASE_CLASS_HOPS = 3
+_REFERS, _EXTENDS = ("CALLS", "USES"), ("EXTENDS",)
+Strengths = Mapping[str, float]
+
+
+class _Ask(NamedTuple):
+    seeds: Strengths
+    types: Sequence[str]
+    direction: Direction
+    fan_out: int = _FAN_OUT
 
 
 class Vote(NamedTuple):
@@ -34,30 +44,37 @@ def seeds_of(clues: Clues, best_by_words: Mapping[str, float]) -> dict[str, floa
     return {each: min(strength, 1) for each, strength in strongest(seeds, _SEEDS).items()}
 
 
-def note_calls(reading: Reading, clues: Clues, seeds: Mapping[str, float]) -> None:
-    """A report names the function that the user called, and the fault often lies a call or two further in."""
-    callees = _spread(reading, clues, seeds, ["CALLS", "USES"], "out")
-    clues.note_sums("callee", callees)
-    further = _spread(reading, clues, clues.strongest(["callee"], symbols=True, count=2 * _SEEDS), ["CALLS"], "out")
-    clues.note_sums("second_callee", further)
-    clues.note_sums("caller", _spread(reading, clues, seeds, ["CALLS", "USES"], "in", fan_out=2 * _FAN_OUT))
-
-
-def note_base_classes(reading: Reading, clues: Clues) -> None:
-    """What a named class does is often written in a class that it extends."""
+def named_classes(clues: Clues) -> dict[str, float]:
     named = clues.strongest(NAMED, symbols=True, count=4 * _SEEDS)
     classes = {each: min(named[each], 1) for each in named if clues.corpus.documents[each].kind == "class"}
-    classes = strongest(classes, _SEEDS)
-    for _ in range(_BASE_CLASS_HOPS):
-        bases = _spread(reading, clues, classes, ["EXTENDS"], "out")
-        for base in bases:
-            clues.note("base_class", *base)
-        classes = {base.document.id: 0.7 * base.strength for base in sorted(bases, key=lambda each: each.strength)}
+    return strongest(classes, _SEEDS)
 
 
-def note_tested(reading: Reading, clues: Clues, tests: Mapping[str, float]) -> None:
-    """Tests speak the users' words, and call the code that does not."""
-    clues.note_sums("tested", _spread(reading, clues, tests, ["CALLS", "USES"], "out"))
+def walk(reading: Reading, corpus: Corpus, *, seeds: Strengths, classes: Strengths, tests: Strengths) -> Clues:
+    """A query for each hop.
+
+    A report names the function that the user called, and the fault often lies a call or two further in. What a named
+    class does is often written in a class that it extends. Tests speak the users' words, and call the code that
+    does not.
+    """
+    clues = Clues(corpus)
+    callees, callers, tested, bases = _spread(
+        reading,
+        corpus,
+        _Ask(seeds, _REFERS, "out"),
+        _Ask(seeds, _REFERS, "in", 2 * _FAN_OUT),
+        _Ask(tests, _REFERS, "out"),
+        _Ask(classes, _EXTENDS, "out"),
+    )
+    for signal, votes in (("callee", callees), ("caller", callers), ("tested", tested)):
+        clues.note_sums(signal, votes)
+    called = clues.strongest(["callee"], symbols=True, count=2 * _SEEDS)
+    further, second_bases = _spread(reading, corpus, _Ask(called, ("CALLS",), "out"), _above(bases))
+    clues.note_sums("second_callee", further)
+    (third_bases,) = _spread(reading, corpus, _above(second_bases))
+    for base in (*bases, *second_bases, *third_bases):
+        clues.note("base_class", *base)
+    return clues
 
 
 def note_namesakes(clues: Clues, test_files: Mapping[str, float], files: Sequence[Document]) -> None:
@@ -72,37 +89,41 @@ def note_namesakes(clues: Clues, test_files: Mapping[str, float], files: Sequenc
                 clues.note_only("named_like_test", file, likeness * test_files[test], reason)
 
 
-def importers(reading: Reading, files: Sequence[Document]) -> list[int]:
-    groups = hop(reading, [each.id for each in files], types=["IMPORTS"], direction="in", fan_out=0)
-    return [sum(group.total for group in groups[each.id]) for each in files]
+def importers(reading: Reading, corpus: Corpus, files: Sequence[Document]) -> list[int]:
+    """Each file's degree is counted once for a snapshot."""
+    degrees = corpus.derived("importers", dict[str, int], given=tuple(reading.hidden))
+    if missing := [each.id for each in files if each.id not in degrees]:
+        (groups,) = reading.store.edges.groups(reading.sight, Hop(missing, ["IMPORTS"], "in", 0))
+        degrees |= dict.fromkeys(missing, 0) | {each.node: each.total for each in groups}
+    return [degrees[each.id] for each in files]
 
 
 def _path_terms(file: Document) -> frozenset[str]:
     return name_terms(posixpath.splitext(file.path)[0].replace("_", " ")) - {"test", "spec", "src", "lib", "init"}
 
 
-def _spread(
-    reading: Reading,
-    clues: Clues,
-    seeds: Mapping[str, float],
-    types: Sequence[str],
-    direction: Direction,
-    *,
-    fan_out: int = _FAN_OUT,
-) -> list[Vote]:
-    documents = clues.corpus.documents
-    votes = []
-    for seed, groups in hop(reading, list(seeds), types=types, direction=direction, fan_out=fan_out).items():
-        for group in groups:
-            ends = ((link, documents.get(far_end(link, direction))) for link in group.edges)
-            product = [(link, end) for link, end in ends if end and not end.is_test and end.id != seed]
-            share = seeds[seed] / math.sqrt(len(product) + group.total - len(group.edges) or 1)
-            for link, end in product:
-                certain = link.confidence == "certain"
-                verb = ("" if certain else "possibly ") + group.type.lower()
-                reason = f"{_called(documents[link.source])} {verb} {_called(documents[link.target])}"
-                votes.append(Vote(end, share * (1 if certain else 0.5), reason))
-    return votes
+def _above(bases: Sequence[Vote]) -> _Ask:
+    strengths = {base.document.id: 0.7 * base.strength for base in sorted(bases, key=lambda each: each.strength)}
+    return _Ask(strengths, _EXTENDS, "out")
+
+
+def _spread(reading: Reading, corpus: Corpus, *asks: _Ask) -> list[list[Vote]]:
+    hops = (Hop(list(each.seeds), each.types, each.direction, each.fan_out) for each in asks)
+    found = reading.store.edges.groups(reading.sight, *hops)
+    return [list(_votes(corpus, ask, groups)) for ask, groups in zip(asks, found, strict=True)]
+
+
+def _votes(corpus: Corpus, ask: _Ask, groups: Sequence[Group]) -> Iterator[Vote]:
+    by_seed = {(each.node, each.type): each for each in groups}
+    for seed, edge_type, total, edges in filter(None, map(by_seed.get, product(ask.seeds, ask.types))):
+        ends = ((corpus.documents.get(end), confidence) for end, confidence in edges)
+        voted = [(end, confidence) for end, confidence in ends if end and not end.is_test and end.id != seed]
+        share, near = ask.seeds[seed] / math.sqrt(len(voted) + total - len(edges) or 1), _called(corpus.documents[seed])
+        for end, confidence in voted:
+            certain = confidence == "certain"
+            verb = ("" if certain else "possibly ") + edge_type.lower()
+            reason = f"{near} {verb} {_called(end)}" if ask.direction == "out" else f"{_called(end)} {verb} {near}"
+            yield Vote(end, share * (1 if certain else 0.5), reason)
 
 
 def _called(document: Document) -> str:

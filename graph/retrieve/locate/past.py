@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ class SimilarCommit(NamedTuple):
 
 
 def note_past(
-    clues: Clues, report: Report, matches: Matches, meaning: Meaning, *, near: Sequence[Document], told: Scores
+    clues: Clues, report: Report, matches: Matches, meaning: Meaning, *, near: Future[list[Document]], told: Scores
 ) -> list[SimilarCommit]:
     """`told` is how well each commit's tickets match. Returns the commits of the most similar fixes, best first."""
     changes = changes_of(clues.corpus)
@@ -42,7 +43,7 @@ def note_past(
     votes *= changes.freshness(_SIMILAR_HALF_LIFE_DAYS) / 2 + 0.5
     _note_votes(clues, "similar_commit", changes, changes.files, votes, _SIMILAR)
     fixes = _only_best(similarity * np.maximum(changes.is_fix, changes.symbols.votes > 0), _VOTERS)
-    nearness = _nearness(clues, changes, meaning, fixes, near)
+    nearness = _nearness(clues, changes, meaning, fixes, near.result() if changes.is_fix.any() else [])
     cited = changes.with_branches(_cited(clues, report, matches, changes))
     _note_votes(clues, "cited_commit", changes, changes.files, cited, _CITED)
     for incidence in (changes.files, changes.symbols):
@@ -123,13 +124,19 @@ def _cited(clues: Clues, report: Report, matches: Matches, changes: Changes) -> 
 
 
 def _note_votes(clues: Clues, signal: str, changes: Changes, incidence: Incidence, votes: Scores, why: str) -> None:
+    if not votes.any():
+        return
     totals = incidence.totals(votes)
     cast = votes[incidence.commit] * incidence.share
     pairs = np.flatnonzero(cast)
     pairs = pairs[cast[pairs].round(9).argsort(kind="stable")]
     strongest = dict(zip(incidence.place[pairs].tolist(), incidence.commit[pairs].tolist(), strict=True))
-    for place in best_places(totals, _PLACES_NOTED):
-        commit = changes.commits[strongest[place]]
-        kind = "fix" if changes.is_fix[strongest[place]] else "commit"
-        reason = f'{why.format(kind)} changed it: {commit.past.sha[:8]} "{commit.name[:60]}"'
-        clues.note_only(signal, incidence.documents[place], float(np.log1p(totals[place])), reason)
+    places = best_places(totals, _PLACES_NOTED)
+    reasons = {each: _reason(changes, each, why) for each in {strongest[place] for place in places}}
+    for place, strength in zip(places, np.log1p(totals[places]).tolist(), strict=True):
+        clues.note_only(signal, incidence.documents[place], strength, reasons[strongest[place]])
+
+
+def _reason(changes: Changes, place: int, why: str) -> str:
+    commit, kind = changes.commits[place], "fix" if changes.is_fix[place] else "commit"
+    return f'{why.format(kind)} changed it: {commit.past.sha[:8]} "{commit.name[:60]}"'

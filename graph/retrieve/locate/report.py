@@ -16,7 +16,7 @@ from graph.retrieve.postings import Scores
 from graph.retrieve.search import Query
 from graph.retrieve.stacks.jvm import frames_apart
 from graph.retrieve.terms import count_terms
-from graph.retrieve.tracebacks import is_frame
+from graph.retrieve.tracebacks import Frame, is_frame, read_stacks
 from graph.snapshot.memo import cached_property
 
 # The share of bug reports, on any project, that have each of the commonest terms.
@@ -62,6 +62,10 @@ class Report:
         for part, line in _sorted_lines(self.text):
             lines[part].append(line)
         return defaultdict(str, {part: "\n".join(each) for part, each in lines.items()}, title=self.title)
+
+    @cached_property
+    def stacks(self) -> list[list[Frame]]:
+        return read_stacks(self.text)
 
     @cached_property
     def weights(self) -> Scores:

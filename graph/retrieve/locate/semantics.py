@@ -33,7 +33,7 @@ def note_semantics(reading: Reading, clues: Clues, report: Report, seeds: Mappin
     if not (reading.statement_corpora and clues.corpus.files):
         return
     walk = _Walk(reading, clues.corpus)
-    concepts = list(_concepts(reading, report))
+    concepts = list(concepts_in(reading, report))
     clues.note_sums("concept", (vote for concept, share in concepts for vote in walk.from_concept(concept, share)))
     clues.note_sums("lesson_on_named", (vote for seed in seeds.items() for vote in walk.through_lessons(*seed)))
     defining = (
@@ -43,7 +43,7 @@ def note_semantics(reading: Reading, clues: Clues, report: Report, seeds: Mappin
     )
     similar = (
         (section, share, f"the report resembles {section.address}, which mentions it")
-        for corpus in reading.statement_corpora.values()
+        for corpus in walk.about_code(reading)
         for section, share in _similar_sections(reading, corpus, report)
     )
     beside = (
@@ -62,6 +62,11 @@ class _Walk:
     def __init__(self, reading: Reading, code: Corpus) -> None:
         self._knowledge, self._code = reading.knowledge, code
         self._situation = Situation(version=None, repo=repo_of(next(iter(code.files.values())).id), path=None)
+
+    def about_code(self, reading: Reading) -> Iterator[Corpus]:
+        """A record that refers to a repo's code has that repo among its scopes."""
+        names = (each.name for each in reading.view.timelines if self._situation.repo in each.scopes)
+        return filter(None, map(reading.statement_corpora.get, names))
 
     def from_concept(self, concept: Concept, share: float) -> Iterator[Vote]:
         if self._counts(concept):
@@ -98,9 +103,10 @@ class _Walk:
         return [(each, share / len(places) ** 0.5, reason) for each in places]
 
 
-def _concepts(reading: Reading, report: Report) -> Iterator[tuple[Concept, float]]:
-    in_title = {each.document.id for each in named_concepts(reading, report.title)}
-    for found in distinct([*named_concepts(reading, report.title), *named_concepts(reading, report.text)])[:_CONCEPTS]:
+def concepts_in(reading: Reading, report: Report) -> Iterator[tuple[Concept, float]]:
+    titled = list(named_concepts(reading, report.title))
+    in_title = {each.document.id for each in titled}
+    for found in distinct([*titled, *named_concepts(reading, report.text)])[:_CONCEPTS]:
         concept = reading.knowledge.get(found.document.id)
         if isinstance(concept, Concept) and is_current(concept, reading.knowledge.moment):
             yield concept, 1 if concept.id in in_title else _IN_THE_BODY

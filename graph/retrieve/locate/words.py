@@ -7,8 +7,9 @@ import numpy as np
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
 from graph.retrieve.locate.report import VIEWS, Report
-from graph.retrieve.postings import Scores, best_places
+from graph.retrieve.postings import Places, Scores, best_places
 from graph.retrieve.shelves import Shelf
+from graph.snapshot.memo import cached_property
 
 FILE_SHELVES = (Shelf.SOURCE_FILE, Shelf.TEST_FILE, Shelf.OTHER_FILE)
 SYMBOL_SHELVES = (Shelf.SYMBOL, Shelf.TEST_SYMBOL)
@@ -41,6 +42,24 @@ class Matches:
         scores = self.overall(shelf) if view is None else self.scores[shelf][view]
         documents = self.corpus.postings(shelf).documents
         return {documents[place].id: float(scores[place]) for place in best_places(scores, count)}
+
+    def best_members(self, owner: Document, count: int) -> list[str]:
+        """The ids of the symbols in a file or a class, best first. Ties go by id."""
+        known = self.corpus.derived("places of members", dict[str, tuple[list[str], Places]])
+        if owner.id not in known:
+            members, (product, tests) = self.corpus.members(owner), map(self.corpus.postings, SYMBOL_SHELVES)
+            places = [
+                product.places[each.id] if each.shelf == Shelf.SYMBOL else len(product.ids) + tests.places[each.id]
+                for each in members
+            ]
+            known[owner.id] = [each.id for each in members], np.array(places, np.intp)
+        ids, rows = known[owner.id]
+        return [ids[row] for row in self._symbol_order[rows].argsort(kind="stable")[:count].tolist()]
+
+    @cached_property
+    def _symbol_order(self) -> Scores:
+        """Over both shelves of symbols. The best is the least."""
+        return (-2 * np.concatenate([self.overall(each) for each in SYMBOL_SHELVES])).round(9)
 
     def of(self, documents: Sequence[Document]) -> Scores:
         """A row for each view, with a column for each document."""

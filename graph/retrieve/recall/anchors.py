@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
+from graph.retrieve.corpus import Corpus
 from graph.retrieve.data.mentions import named_tabular
 from graph.retrieve.documents import Document
 from graph.retrieve.locate.mentions import named_files, possible_identifiers
@@ -76,11 +78,17 @@ def resembling(reading: Reading, text: str, *, vectors: bool) -> list[Resemblanc
 
 def named_concepts(reading: Reading, text: str) -> Iterator[Found]:
     """The longest name wins: "sales order" is not also about "order"."""
+    first_units = [
+        each.derived("first units", partial(_first_units, each)) for each in reading.knowledge.corpora.values()
+    ]
+    if not (beginnings := set().union(*first_units)):
+        return
     units = units_of(text)[:_MOST_UNITS]
     endings = [[], *map(units_of, reading.knowledge.ontology().name_suffixes)]
     start = 0
     while start < len(units):
-        for end in range(min(len(units), start + _LONGEST_NAME), start, -1):
+        longest = _LONGEST_NAME if units[start] in beginnings else 0
+        for end in range(min(len(units), start + longest), start, -1):
             keys = (name_key(units[start:end] + ending) for ending in endings)
             concepts = [each for key in keys for each in reading.knowledge.under(key, Concept)]
             if concepts := [each for each in concepts if reading.view.is_in_focus(each.scopes)]:
@@ -91,6 +99,12 @@ def named_concepts(reading: Reading, text: str) -> Iterator[Found]:
                 start = end - 1
                 break
         start += 1
+
+
+def _first_units(corpus: Corpus) -> set[str]:
+    """Of the names of its concepts."""
+    prefix = name_key([])
+    return {key.removeprefix(prefix).partition(" ")[0] for key in corpus.by_key if key.startswith(prefix)}
 
 
 def _code(reading: Reading, text: str) -> Iterator[Found]:

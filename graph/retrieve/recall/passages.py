@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from graph.retrieve.terms import count_terms
+from graph.retrieve.terms import weight_of
 
 _FENCED = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)|\A---\n.*?\n---$|<!--.*?-->")
 _SENTENCE_END = re.compile(r"(?<=[。；！？])|(?<=[.!?])\s+|\n\s*\n|\n(?= *(?:[-*#|]|\d+\. ))")
@@ -16,7 +16,7 @@ def telling_sentences(text: str, weights: Mapping[str, float], count: int) -> li
     """Those with most of the question's words, and failing that the first. Each is a piece of `text`."""
     pieces = (each.strip() for each in _SENTENCE_END.split(_FENCED.sub("\n\n", text[:_MOST_READ])))
     sentences = [each[:_MOST_CHARS] for each in pieces if len(each) >= _LEAST_CHARS and not each.startswith("#")]
-    return sorted(sentences, key=lambda each: -sum(weights.get(term, 0) for term in count_terms(each)))[:count]
+    return sorted(sentences, key=lambda each: -weight_of(each, weights))[:count]
 
 
 def around(text: str, sentence: str) -> tuple[int, int]:

@@ -1,13 +1,17 @@
 """How well statements, sections and tables fit a question: by meaning, sentence by sentence, and by rare words."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+import numpy as np
 
 from embeddings.backend import Vectors
 from embeddings.errors import EmbeddingError
-from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
-from graph.retrieve.reading import Reading
+from graph.retrieve.reading import Reading, in_background
 from graph.retrieve.recall.passages import telling_sentences
 from graph.retrieve.search import Query, nearest_documents, query_vector, text_hits, with_vectors
 from graph.retrieve.shelves import STATEMENTS, Shelf
@@ -22,6 +26,7 @@ _READ_CLOSELY = 12
 _SENTENCES = 4
 _WORDS_WEIGHT = 0.5
 _LEAST_READ = 0.6
+_CORES = min(os.cpu_count() or 1, 8)
 
 
 @dataclass
@@ -57,7 +62,7 @@ class Question:
 
     def fits(self, named: Sequence[Document], wanted: Callable[[Document], bool]) -> list[Fit]:
         """Of what is `named`, and of the best that the indexes offer. Best first."""
-        found = [each for corpus in self._corpora for each in self._candidates(corpus, named) if wanted(each.document)]
+        found = [each for each in self._candidates(named) if wanted(each.document)]
         named_ids = {each.id for each in named[:_READ_CLOSELY]}
         ordered = _best_first(found)
         closely = [each for place, each in enumerate(ordered) if place < _READ_CLOSELY or each.document.id in named_ids]
@@ -67,15 +72,19 @@ class Question:
     def sentence_of(self, text: str) -> str:
         return next(iter(telling_sentences(text, self.rarity, 1)), "")
 
-    def _candidates(self, corpus: Corpus, named: Sequence[Document]) -> Iterable[Fit]:
-        reading, weights = self._reading, self._query.weights
-        cosines: dict[str, float] = {}
-        if self._vector is not None and corpus in self._with_vectors:
-            cosines = nearest_documents(reading, corpus, self._vector, asked=_CANDIDATES, enough=_CANDIDATES / 4)
-        ids = {*cosines, *(each.id for each in named if each.id in corpus.documents)}
-        for shelves in _GROUPS:
+    def _candidates(self, named: Sequence[Document]) -> Iterable[Fit]:
+        weights, cosines = self._query.weights, dict[str, float]()
+        if self._vector is not None:
+            groups = [[each] for each in self._with_vectors]
+            for near in nearest_documents(
+                self._reading, groups, self._vector, asked=_CANDIDATES, enough=_CANDIDATES / 4
+            ):
+                cosines |= near
+        ids = {*cosines, *(each.id for each in named)}
+        for corpus, shelves in product(self._corpora, _GROUPS):
             ids |= {each.document.id for each in text_hits([corpus], self._query, shelves=shelves, limit=_CANDIDATES)}
-        for document in (corpus.documents[each] for each in ids if corpus.documents[each].shelf in _SHELVES):
+        found = ((corpus, corpus.documents[each]) for corpus in self._corpora for each in ids & corpus.documents.keys())
+        for corpus, document in (each for each in found if each[1].shelf in _SHELVES):
             matched = corpus.matched(document, weights)
             rare = sum(self.rarity[term] for term in matched) / (sum(self.rarity.values()) or 1)
             # One word is no question, however rare it is.
@@ -84,6 +93,7 @@ class Question:
 
     def _read_closely(self, fits: Sequence[Fit]) -> None:
         """A stored vector is of a text's beginning, and the answer may be one sentence further on."""
+        unread: list[tuple[Fit, list[str], list[str]]] = []
         for fit in fits:
             record = self._reading.knowledge.get(fit.document.id)
             heading, text = _prose(record) if record else ("", "")
@@ -91,19 +101,31 @@ class Question:
             fit.sentence = next(iter(sentences), "")
             texts = [f"{heading}: {each}" if heading else each for each in sentences]
             # The store holds the vector of a text that is one sentence.
-            is_new = texts and record and (not fit.cosine or texts != [record.title])
-            if is_new and self._vector is not None and (cosines := self._cosines(texts, self._vector)) is not None:
-                fit.cosine, fit.sentence = max(fit.cosine, float(cosines.max())), sentences[int(cosines.argmax())]
-
-    def _cosines(self, texts: list[str], vector: Vectors) -> Vectors | None:
-        embedder = self._reading.worker.embedder
+            if texts and record and (not fit.cosine or texts != [record.title]):
+                unread.append((fit, sentences, texts))
+        if self._vector is None:
+            return
         try:
-            cosines: Vectors = embedder.embed(texts) @ vector
+            vectors = self._reading.sources.corpora.values(
+                (each for *_, texts in unread for each in texts), self._embed
+            )
         except EmbeddingError as error:
             self._reading.notes.append(f"vectors were not searched in full: {error}")
             self._vector = None
-            return None
-        return cosines
+            return
+        for fit, sentences, texts in unread:
+            cosines = np.stack([vectors[each] for each in texts]) @ self._vector
+            fit.cosine, fit.sentence = max(fit.cosine, float(cosines.max())), sentences[int(cosines.argmax())]
+
+    def _embed(self, texts: list[str]) -> dict[str, Vectors]:
+        """On all cores."""
+        shares = [texts[start::_CORES] for start in range(min(_CORES, len(texts)))]
+        made = [in_background(partial(self._reading.worker.embedder.embed, each)) for each in shares]
+        return {
+            text: row
+            for some, rows in zip(shares, made, strict=True)
+            for text, row in zip(some, rows.result(), strict=True)
+        }
 
 
 def _best_first(fits: Iterable[Fit]) -> list[Fit]:
