@@ -14,11 +14,14 @@ from graph.wire.reads import ReadRequest
 from graph.wire.schemas import DataPlan, DataPlanRequest, SchemaUpload
 from ingest.schemas.intake import plan_measuring, store_upload
 
+_Open = Callable[[Caller, ReadRequest], Reading]
+
 
 class DataService:
-    def __init__(self, desk: Desk, reading: Callable[[Caller, ReadRequest], Reading], thresholds: Thresholds) -> None:
+    def __init__(self, desk: Desk, reading: _Open, listing: _Open, thresholds: Thresholds) -> None:
         self._desk = desk
         self._reading = reading
+        self._listing = listing
         self._thresholds = thresholds
 
     def plan(self, caller: Caller, request: DataPlanRequest) -> DataPlan:
@@ -28,10 +31,10 @@ class DataService:
         return store_upload(self._desk, caller, request, self._thresholds)
 
     def tables(self, caller: Caller, request: TablesRequest) -> Tables:
-        return list_tables(self._reading(caller, request), request)
+        return list_tables(self._listing(caller, request), request)
 
     def joins(self, caller: Caller, request: JoinsRequest) -> Joins:
-        return list_joins(self._reading(caller, request), request)
+        return list_joins(self._listing(caller, request), request)
 
     def check(self, caller: Caller, request: SqlCheckRequest) -> SqlChecked:
         from graph.retrieve.data.checking import check_sql  # the parser is slow to import

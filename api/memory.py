@@ -1,8 +1,10 @@
 """The commands that put reviewed knowledge before an agent that has not asked."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from graph.access import Caller
+from graph.errors import BadInput
 from graph.ids import digest
 from graph.render.exports.skills import skill_files
 from graph.render.exports.wiki import wiki_files
@@ -19,7 +21,12 @@ from graph.wire.records import Statement
 
 class Memories:
     def __init__(self, reading: Callable[[Caller, ReadRequest], Reading]) -> None:
-        self._reading = reading
+        self._open = reading
+
+    def _reading(self, caller: Caller, request: ReadRequest) -> Reading:
+        """Nobody asked for this, so it is of one repo or project alone, where a search also enters by every project."""
+        reading = self._open(caller, request)
+        return Reading(reading.sources, replace(reading.view, focus_is_named=True))
 
     def index(self, caller: Caller, request: MemoryRequest) -> Memory:
         return memory(self._reading(caller, request), request)
@@ -36,8 +43,7 @@ class Memories:
     def wiki(self, caller: Caller, request: ReadRequest) -> Exported:
         reading, statements, answer = self._export(caller, request, "wiki")
         shown = [sourced(reading, each, evidence=True) for each in statements]
-        title = reading.view.focus or "All repos"
-        answer.files = wiki_files(shown, title=title, basis=basis(answer), owner=answer.owner)
+        answer.files = wiki_files(shown, title=reading.view.focus or "", basis=basis(answer), owner=answer.owner)
         return answer
 
     def skills(self, caller: Caller, request: ReadRequest) -> Exported:
@@ -52,6 +58,8 @@ class Memories:
 
     def _export(self, caller: Caller, request: ReadRequest, form: str) -> tuple[Reading, list[Statement], Exported]:
         reading = impersonal(self._reading(caller, request))
+        if reading.view.focus is None:
+            raise BadInput("this is no indexed checkout, so name a repo or a project with --repo")
         statements, flagged = reviewed(reading)
         reading.notes += [f"left out, since they need review: {len(flagged):,}"] if flagged else []
         owner = f"{form} {digest(reading.view.focus)[:8]}"

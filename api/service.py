@@ -39,7 +39,7 @@ from graph.settings import Settings
 from graph.snapshot.cache import SnapshotCache
 from graph.store.cursors import sync_cursor
 from graph.store.store import Store
-from graph.store.views import open_view
+from graph.store.views import listing_view, open_view
 from graph.verify.answer import verify
 from graph.wire import access, govern, index, reads
 from graph.wire.backup import Verified
@@ -86,7 +86,7 @@ class Service:
         self._sources = Sources(self.store, corpora, self.vectors)
         self._indexer = Indexer(self.store, partial(on_new_head, self._sources, Linker(prepare, relink)))
         self.governance = Governance(self._sources)
-        self.data = DataService(self.governance.desk, self.reading, settings.join)
+        self.data = DataService(self.governance.desk, self.reading, partial(self.listing, with_projects=True), settings.join)
         self.runs = RunCommands(self.governance)
         self.following = Following(self._sources)
         self.store.ledger.redact_stored = partial(redact_stored, self.store, file_secrets)
@@ -220,13 +220,13 @@ class Service:
         return impact(self.reading(caller, request, about=request.id), request)
 
     def contracts(self, caller: Caller, request: ContractsRequest) -> Contracts:
-        return contracts(self.reading(caller, request), request)
+        return contracts(self.listing(caller, request, with_projects=True), request)
 
     def history(self, caller: Caller, request: HistoryRequest) -> Chronicle:
         return history(self.reading(caller, request, about=request.id), request)
 
     def gaps(self, caller: Caller, request: govern.GapsRequest) -> govern.Gaps:
-        return gaps(self.reading(caller, request), request)
+        return gaps(self.listing(caller, request), request)
 
     def status(self, caller: Caller, request: StatusRequest) -> Status:
         return status(self.store, self.vectors, self.following.latest, caller, request)
@@ -234,11 +234,11 @@ class Service:
     def ontology(self, caller: Caller, request: govern.OntologyRequest) -> govern.OntologyState:
         return ontology_state(self.reading(caller, reads.ReadRequest(known_at=request.known_at)))
 
-    def snapshots(self, caller: Caller, _: Request) -> govern.SnapshotList:
-        return list_snapshots(self.reading(caller, reads.ReadRequest()))
+    def snapshots(self, caller: Caller, request: govern.Listing) -> govern.SnapshotList:
+        return list_snapshots(self.listing(caller, request.as_read()))
 
     def diff(self, caller: Caller, request: govern.DiffRequest) -> govern.Diff:
-        return diff(self.reading(caller, reads.ReadRequest()), request)
+        return diff(self.listing(caller, request.as_read()), request)
 
     def erase(self, caller: Caller, request: govern.EraseRequest) -> govern.Erased:
         return erase(self._sources, caller, request)
@@ -260,6 +260,9 @@ class Service:
     def reading(self, caller: Caller, request: reads.ReadRequest, *, about: str | None = None) -> Reading:
         repo = repo_of(about) if about and is_code_id(about) else None
         return Reading(self._sources, open_view(self.store, caller, request, about=repo))
+
+    def listing(self, caller: Caller, request: reads.ReadRequest, *, with_projects: bool = False) -> Reading:
+        return Reading(self._sources, listing_view(self.store, caller, request, with_projects=with_projects))
 
     def _of_documents(self, caller: Caller, request: reads.ReadRequest, *, about: str | None = None) -> Reading:
         reading = self.reading(caller, request, about=about)

@@ -27,6 +27,7 @@ commands = typer.Typer()
 review = typer.Typer(help="Decide what awaits review.", no_args_is_help=True)
 commands.add_typer(review, name="review")
 Id = Annotated[str, typer.Argument(metavar="ID")]
+All = Annotated[bool, typer.Option("--all", help="Of every repo and project, and not only of this checkout's.")]
 Target = Annotated[str, typer.Argument(metavar="REVISION|SNAPSHOT")]
 
 
@@ -59,9 +60,9 @@ def propose(
 
 
 @review.command("list")
-def list_queue(repo: Repo = None, limit: Limit = 50, as_json: Json = False) -> None:
+def list_queue(repo: Repo = None, everywhere: All = False, limit: Limit = 50, as_json: Json = False) -> None:
     """Contradictions, proposals, feedback and flagged statements."""
-    send("review/list", {"repo": repo, "limit": limit}, as_json)
+    send("review/list", _listing(repo, everywhere) | {"limit": limit}, as_json)
 
 
 @review.command()
@@ -143,10 +144,10 @@ def snapshot(
 
 @commands.command()
 def diff(
-    old: Target, new: Annotated[str | None, typer.Argument(help="Default: now.")] = None, as_json: Json = False
+    old: Target, new: Annotated[str | None, typer.Argument(help="Default: now.")] = None, repo: Repo = None, everywhere: All = False, as_json: Json = False
 ) -> None:
     """How knowledge differs between two snapshots or revisions."""
-    send("diff", {"old": old, "new": new}, as_json)
+    send("diff", _listing(repo, everywhere) | {"old": old, "new": new}, as_json)
 
 
 @commands.command()
@@ -162,3 +163,9 @@ def feedback(
     """Send what you think of an answer to the review queue."""
     body = {"text": text_argument(text), "about": about, "verdict": verdict, "question": question, "repo": repo}
     send("feedback", body | {"checkout": checkout_marks(Path()), "idempotency_key": idempotency_key}, as_json)
+
+
+def _listing(repo: str | None, everywhere: bool) -> dict[str, object]:
+    if repo and everywhere:
+        raise BadInput("pass either --repo or --all")
+    return {"repo": repo, "checkout": [] if everywhere else checkout_marks(Path())}

@@ -24,7 +24,7 @@ from graph.retrieve.excerpts import shortened
 from graph.retrieve.lookup import look_up
 from graph.retrieve.reading import Reading
 from graph.store.task_runs import Closing, Entry, StoredRun
-from graph.store.views import open_view
+from graph.store.views import listing_view
 from graph.tickets.references import sole_reference
 from graph.wire import runs as wire
 from graph.wire.govern import Outcome
@@ -43,7 +43,7 @@ class RunCommands:
     def open(self, caller: Caller, request: wire.OpenRequest) -> wire.Run:
         self._desk.refuse_erased(request)
         reading = self._reading(caller)
-        repo = self._home(reading, self._governance.home_of(caller, request))
+        repo = self._home(reading, self._governance.indexed_home(caller, request))
         ticket = request.ticket and ticket_name(focused(reading, repo), repo, request.ticket)
         run = _new_run(reading, repo, request.goal, ticket).model_copy(update={"acceptance": request.acceptance})
         if request.idempotency_key:
@@ -175,7 +175,7 @@ class RunCommands:
 
     def _reading(self, caller: Caller, request: wire.RunsRequest | None = None) -> Reading:
         asked = ReadRequest(repo=request.repo, checkout=request.checkout) if request else ReadRequest()
-        return Reading(self._desk.sources, open_view(self._store, caller, asked))
+        return Reading(self._desk.sources, listing_view(self._store, caller, asked))
 
 
 def _scopes(reading: Reading) -> list[str]:

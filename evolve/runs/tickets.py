@@ -41,6 +41,8 @@ def ticket_asked(reading: Reading, request: LocateRequest) -> str | None:
     """The unfixed ticket that a report begins by naming, or whose own text it is."""
     if request.at is not None or request.known_at is not None or len(reading.view.focused_steps) != 1:
         return None
+    if request.checkout and reading.view.focus is None:
+        return None
     (repo,) = reading.view.focused_steps
     text = request.text.strip()
     found = _labelled(reading, repo, text) or _pasted(reading, text)

@@ -15,7 +15,7 @@ from graph.govern.snapshots import take_snapshot
 from graph.govern.vocabulary import extend_ontology
 from graph.retrieve.knowledge import ONTOLOGY_ID
 from graph.retrieve.reading import Reading, Sources
-from graph.store.views import checkout_repos, open_view
+from graph.store.views import checkout_repos, listing_view, not_indexed_here, open_view
 from graph.wire import govern as wire
 from graph.wire.base import Request
 from graph.wire.govern import Outcome, ProposeRequest
@@ -53,7 +53,7 @@ class Governance:
         return self._submit(caller, proposal, proposals.propose_and_approve, None)
 
     def queue(self, caller: Caller, request: wire.QueueRequest) -> wire.Queue:
-        return review.queue(self._reading(caller, request.repo), request.limit)
+        return review.queue(Reading(self._sources, listing_view(self._sources.store, caller, request.as_read())), request.limit)
 
     def rights(self, caller: Caller, _: Request) -> wire.Rights:
         return review.rights(self._reading(caller))
@@ -75,7 +75,7 @@ class Governance:
         return self.desk.write(caller, request, plan, reason="feedback", focus=self.home_of(caller, request))
 
     def draft_lessons(self, caller: Caller, request: DraftRequest) -> Drafts:
-        return draft_lessons(self.desk, caller, request, self._reading(caller, self.home_of(caller, request)))
+        return draft_lessons(self.desk, caller, request, self._reading(caller, self.indexed_home(caller, request)))
 
     def rule_out(self, caller: Caller, request: RuleOutRequest) -> Outcome:
         return self.desk.write(caller, request, partial(rule_out, request=request), reason=f"rule out {request.id}")
@@ -102,6 +102,12 @@ class Governance:
         if request.repo:
             caller.require("reader", [request.repo])
         return request.repo or next(iter(checkout_repos(self._sources.store, caller, request.checkout)), None)
+
+    def indexed_home(self, caller: Caller, request: wire.Scoped) -> str | None:
+        """For a write that would otherwise choose a repo by itself. None only outside a checkout."""
+        if (home := self.home_of(caller, request)) is None and request.checkout:
+            raise not_indexed_here()
+        return home
 
     def _submit(
         self,

@@ -61,6 +61,8 @@ def diff(reading: Reading, request: DiffRequest) -> Diff:
         before, after = old.get(record_id), new.get(record_id)
         if isinstance(before or after, Proposal | Feedback | Snapshot):
             continue
+        if not any(view.is_in_focus(each.scopes) for each in (before, after) if each):
+            continue
         if not all((before, after)) and not any(each and each.status != "retracted" for each in (before, after)):
             continue
         if (before and before.model_dump()) != (after and after.model_dump()):

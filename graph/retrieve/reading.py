@@ -77,7 +77,7 @@ class Reading:
     @cached_property
     def statement_corpora(self) -> dict[str, Corpus]:
         """The knowledge that search enters by."""
-        focused = (each for each in self.view.timelines if each.summarised and self.view.is_in_focus(each.scopes))
+        focused = (each for each in self.view.timelines if self.view.is_in_focus(each.scopes))
         return {each.name: self.knowledge.corpora[each.name] for each in focused}
 
     @cached_property

@@ -100,6 +100,18 @@ def checkout_repo(store: Store, view: View, marks: Sequence[str]) -> str | None:
     return next((repo for repo in checkout_repos(store, view.caller, marks) if repo in view.steps), None)
 
 
+def listing_view(store: Store, caller: Caller, request: ReadRequest, *, with_projects: bool = False) -> View:
+    """For a command that lists or writes all that is in focus. In a checkout, that is nothing of another repo."""
+    view = open_view(store, caller, request)
+    if request.checkout and view.focus is None:
+        raise not_indexed_here()
+    return view if with_projects else replace(view, focus_is_named=True)
+
+
+def not_indexed_here() -> BadInput:
+    return BadInput("this checkout is not indexed; run `lorebase index .`, or name a repo or a project with --repo")
+
+
 def known_revision(store: Store, known_at: int | str | None) -> int:
     newest = store.ledger.revision()
     if known_at is None:
@@ -166,7 +178,7 @@ def _by_date(store: Store, view: View, at: str, moment: datetime) -> View:
     found = {repo: each for repo, each in heads if each}
     steps = {repo: step for repo, (step, _) in found.items()}
     too_young = [repo for repo in view.focused_steps if repo not in steps]
-    has_knowledge = any(each.summarised and view.is_in_focus(each.scopes) for each in view.timelines)
+    has_knowledge = any(view.is_in_focus(each.scopes) for each in view.timelines)
     if too_young and len(too_young) == len(view.focused_steps) and not has_knowledge:
         raise NotIndexed(
             f"no indexed head of {', '.join(too_young)} is as old as {at}; index a commit of that time with "

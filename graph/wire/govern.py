@@ -74,8 +74,15 @@ class ShowRequest(Request):
     id: Id
 
 
-class QueueRequest(Request):
-    repo: str | None = None
+class Listing(Request):
+    repo: str | None = Field(None, description="Default: the checkout's repo; without a checkout, all.")
+    checkout: Marks = []
+
+    def as_read(self) -> ReadRequest:
+        return ReadRequest(repo=self.repo, checkout=self.checkout)
+
+
+class QueueRequest(Listing):
     limit: Limit = 50
 
 
@@ -94,7 +101,7 @@ class SnapshotRequest(Write):
     name: Name
 
 
-class DiffRequest(Request):
+class DiffRequest(Listing):
     old: int | Name = Field(description="A snapshot or a revision.")
     new: int | Name | None = Field(None, description="Default: now.")
 

@@ -33,7 +33,7 @@ def ingest_reports(desk: Desk, caller: Caller, request: IngestRequest) -> Ingest
     here = [repo for repo in checkout_repos(store, caller, request.checkout) if request.repo in (None, repo)]
     at = request.commit or (request.checkout_commit if here else None)
     view = open_view(store, caller, ReadRequest(repo=request.repo, checkout=request.checkout, at=at))
-    if len(view.focused_steps) != 1:
+    if len(view.focused_steps) != 1 or (request.checkout and view.focus is None):
         raise BadInput("say which indexed repo was tested, with --repo")
     (step,) = view.focused_steps.values()
     if request.checkout_changes and step.commit == request.checkout_commit:

@@ -46,12 +46,13 @@ def is_personal(statement: Statement) -> bool:
 
 
 def impersonal(reading: Reading) -> Reading:
-    """For what a repo's other readers will see: no preference, and nothing of a project that they may not read.
+    """For what a repo's other readers will see: no preference, and nothing of another repo or project.
 
     The view is narrowed, and not the result, since a preference could also show as the other side of a contradiction.
     """
-    view = replace(reading.view, focus_is_named=True)
-    return Reading(reading.sources, view.seen_by(replace(view.caller, user=""), view.focus))
+    view = reading.view
+    reader = replace(view.caller, user="", repos=frozenset(filter(None, [view.focus])))
+    return Reading(reading.sources, view.seen_by(reader, view.focus))
 
 
 def source_names(reading: Reading, statement: Statement) -> list[str]:
