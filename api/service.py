@@ -86,7 +86,9 @@ class Service:
         self._sources = Sources(self.store, corpora, self.vectors)
         self._indexer = Indexer(self.store, partial(on_new_head, self._sources, Linker(prepare, relink)))
         self.governance = Governance(self._sources)
-        self.data = DataService(self.governance.desk, self.reading, partial(self.listing, with_projects=True), settings.join)
+        self.data = DataService(
+            self.governance.desk, self.reading, partial(self.listing, with_projects=True), settings.join
+        )
         self.runs = RunCommands(self.governance)
         self.following = Following(self._sources)
         self.store.ledger.redact_stored = partial(redact_stored, self.store, file_secrets)

@@ -1,5 +1,6 @@
 """`setup`: works out every change to a client's files first, so that a refusal leaves all of them as they were."""
 
+import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,7 +9,11 @@ from api.agents.clients import AgentClient, Places
 from api.agents.config import Config, Empties
 from api.agents.entries import SERVER_KEYS, SPELT_OUT, is_our_hook, is_our_server
 from api.agents.saved import SavedText, remove
+from api.cli.checkout import git
+from graph.folders import home_path
+from graph.ids import digest
 from graph.marks import seal_of, sealed
+from graph.server.records import read_record, write_private
 
 NAME = "lorebase"
 _SKILL = f"{NAME}/SKILL.md"
@@ -37,6 +42,46 @@ class Plan(NamedTuple):
                 change.saved.write(change.text)
         for each in self.empties:
             each.save()
+
+
+class HookChoice(NamedTuple):
+    """What a later `setup` keeps unless it is told otherwise. It must not begin to send what somebody types."""
+
+    hooks: str = "edit"
+    transcripts: bool = True
+
+    @classmethod
+    def earlier(cls, path: Path) -> "HookChoice":
+        config, noted = Config(path, allows_comments=False), read_record(_choice_note(path))
+        groups = {event: config.get(("hooks", event), list) for event in ("PreToolUse", "Stop")}
+        ours = {event: [each[number] for number, _ in _our_hooks(each)] for event, each in groups.items()}
+        if not any(ours.values()):
+            return cls(str(noted.get("hooks", "edit")), bool(noted.get("transcripts", True)))
+        on_read = any(str(each.get("matcher")).startswith("Read|") for each in ours["PreToolUse"])
+        return cls("read" if on_read else "edit", bool(ours["Stop"]))
+
+    def note(self, path: Path) -> None:
+        """Where there are no hooks, the settings themselves cannot show the choice."""
+        if self.hooks == "none":
+            _choice_note(path).parent.mkdir(parents=True, exist_ok=True)
+            write_private(_choice_note(path), json.dumps(self._asdict()))
+        else:
+            _choice_note(path).unlink(missing_ok=True)
+
+
+def _choice_note(path: Path) -> Path:
+    return home_path() / "setup" / digest("hooks", path.resolve())
+
+
+def keep_out_of_git(path: Path, root: Path) -> bool:
+    """Committed hooks would send what everybody else types. Returns whether git had to be told."""
+    name = path.relative_to(root).as_posix()
+    exclude = git(root, "rev-parse", "--path-format=absolute", "--git-path", "info/exclude")
+    if exclude is None or git(root, "check-ignore", "--no-index", name):
+        return False
+    saved = SavedText.read(Path(exclude), errors="surrogateescape")
+    saved.write(f"{saved.text}/{name}\n")
+    return True
 
 
 def plan(client: AgentClient, places: Places, server: dict[str, Any] | None, hooks: Mapping[str, Any]) -> Plan:

@@ -27,15 +27,19 @@ def setup(
     scope: Annotated[Scope, typer.Option(help="For this checkout, or for all your projects.")] = Scope.project,
     repo: Annotated[str | None, typer.Option(help="Default: whichever the agent's checkout was indexed as.")] = None,
     http: Annotated[bool, typer.Option("--http", help="Connect straight to LOREBASE_URL.")] = False,
-    hooks: Annotated[Hooks, typer.Option(help="When Claude Code is told a file's rules.")] = Hooks.edit,
-    transcripts: Annotated[bool, typer.Option(help="Have Claude Code's hooks ingest what you type.")] = True,
+    hooks: Annotated[
+        Hooks | None, typer.Option(help="When Claude Code is told a file's rules. Default: as before, or edit.")
+    ] = None,
+    transcripts: Annotated[
+        bool | None, typer.Option(help="Have Claude Code's hooks ingest what you type. Default: as before, or on.")
+    ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take out what setup put in.")] = False,
     preview: Preview = False,
 ) -> None:
     """Register the MCP server with an agent, and install a skill on when to ask it."""
     from api.agents import entries
     from api.agents.clients import CLIENTS, Places
-    from api.agents.setup import plan
+    from api.agents.setup import HookChoice, keep_out_of_git, plan
 
     client, server, groups = CLIENTS[name], None, {}
     if scope == Scope.user:
@@ -44,12 +48,15 @@ def setup(
         root = place[0] if (place := place_in_checkout(Path())) else Path.cwd()
         servers, skills, hooks_file = client.in_project
         places = Places(root / servers, root / skills, hooks_file and root / hooks_file)
+    choice = HookChoice()
     if not undo:
+        earlier = HookChoice.earlier(places.hooks) if places.hooks else choice
+        choice = HookChoice(hooks or earlier.hooks, earlier.transcripts if transcripts is None else transcripts)
         program = entries.program(is_shared=scope == Scope.project)
         server = entries.http_server(client, repo) if http else entries.stdio_server(client, program, repo)
-        if hooks != Hooks.none:
+        if choice.hooks != Hooks.none:
             own = entries.program(is_shared=False)
-            groups = entries.hook_groups(own, repo, on_read=hooks == Hooks.read, transcripts=transcripts)
+            groups = entries.hook_groups(own, repo, on_read=choice.hooks == Hooks.read, transcripts=choice.transcripts)
     planned = plan(client, places, server, groups)
     shown = [
         line
@@ -57,12 +64,18 @@ def setup(
         for line in (f"{each.verb} {each.saved.path}", *(f"  {one}" for one in each.shown))
     ]
     print("\n".join([*(shown or ["Nothing to change."]), *(f"note: {each}" for each in planned.notes)]))
+    if places.hooks and not preview:
+        choice.note(places.hooks)
+        if groups and scope == Scope.project and keep_out_of_git(places.hooks, root):
+            print(f"note: git now ignores {places.hooks.name}, through info/exclude")
     if shown and preview:
         print("This was a preview: nothing was written.")
     elif shown:
         planned.apply(root)
         if places.hooks and "Stop" in groups:
-            print("The hooks ingest what you type in an indexed checkout; --no-transcripts turns that off.")
+            print(
+                "The hooks store what you type in an indexed checkout, for you alone; --no-transcripts turns that off."
+            )
         print("Undone." if undo else f"{client.then}\nTo undo: lorebase setup {name} --scope {scope} --undo")
 
 

@@ -144,7 +144,11 @@ def snapshot(
 
 @commands.command()
 def diff(
-    old: Target, new: Annotated[str | None, typer.Argument(help="Default: now.")] = None, repo: Repo = None, everywhere: All = False, as_json: Json = False
+    old: Target,
+    new: Annotated[str | None, typer.Argument(help="Default: now.")] = None,
+    repo: Repo = None,
+    everywhere: All = False,
+    as_json: Json = False,
 ) -> None:
     """How knowledge differs between two snapshots or revisions."""
     send("diff", _listing(repo, everywhere) | {"old": old, "new": new}, as_json)

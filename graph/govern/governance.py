@@ -53,7 +53,9 @@ class Governance:
         return self._submit(caller, proposal, proposals.propose_and_approve, None)
 
     def queue(self, caller: Caller, request: wire.QueueRequest) -> wire.Queue:
-        return review.queue(Reading(self._sources, listing_view(self._sources.store, caller, request.as_read())), request.limit)
+        return review.queue(
+            Reading(self._sources, listing_view(self._sources.store, caller, request.as_read())), request.limit
+        )
 
     def rights(self, caller: Caller, _: Request) -> wire.Rights:
         return review.rights(self._reading(caller))

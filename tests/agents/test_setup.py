@@ -206,11 +206,22 @@ def test_hooks_join_the_users_own_and_run_as_written(home, monkeypatch):
     assert not (home / "it's a home/service").exists()
 
     setup("claude", "--scope", "user", "--hooks", "read", "--no-transcripts")
+    setup("claude", "--scope", "user")
     hooks = values(link)["hooks"]
     assert list(hooks) == ["PreToolUse", "SessionStart"]
     assert [each["matcher"].split("|")[0] for each in hooks["PreToolUse"]] == ["Edit", "Read"]
     setup("claude", "--scope", "user", "--undo")
     assert target.read_text() == text
+
+
+def test_hooks_stay_off_until_asked_for_and_stay_out_of_git(repo):
+    setup("claude", "--hooks", "none")
+    setup("claude")
+    assert not (repo.path / ".claude/settings.local.json").exists()
+    setup("claude", "--hooks", "edit")
+    assert "Stop" in values(repo.path / ".claude/settings.local.json")["hooks"]
+    untracked = repo.git("status", "--short", "--untracked-files")
+    assert (".mcp.json" in untracked, "settings.local.json" in untracked) == (True, False)
 
 
 @pytest.mark.parametrize(
