@@ -85,12 +85,22 @@ def with_vectors(reading: Reading, corpora: Mapping[str, Corpus]) -> list[Corpus
     worker = reading.worker
     needed = reading.view.at | {each.name: each.summarised for each in reading.view.timelines}
     progress = worker.progress_to({name: needed[name] for name in corpora})
-    if behind := [each for name, each in progress.items() if each.position < needed[name]]:
+    if behind := [
+        each for name, each in progress.items() if _lacks(reading, corpora[name], each.position, needed[name])
+    ]:
         reading.vectors_pending = True
         left = sum(each.pending for each in behind)
         state = f"unavailable ({worker.error})" if worker.error else f"pending ({left:,} left)" if left else "pending"
         reading.notes.append(f"vectors are {state}, so matches by meaning may be missing")
-    return [corpus for timeline, corpus in corpora.items() if progress[timeline].stored]
+    return [corpus for timeline, corpus in corpora.items() if progress[timeline].stored and corpus.by_summary]
+
+
+def _lacks(reading: Reading, corpus: Corpus, done: int, needed: int) -> bool:
+    """A knowledge timeline knows only its last revision that needed vectors, which may come after the one asked for."""
+    if done >= needed or corpus.timeline not in reading.knowledge.corpora:
+        return done < needed
+    embedded = reading.sources.corpora.at(corpus.timeline, done).by_summary if done else {}
+    return any(key not in embedded for key in corpus.by_summary)
 
 
 def query_vector(reading: Reading, text: str) -> Vectors | None:
