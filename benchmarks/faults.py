@@ -133,7 +133,7 @@ class Trial:
             if name == "no fault":
                 self._seconds[kind] = time.perf_counter() - started
             self._expect(command.returncode in (0, 3, -signal.SIGKILL) and "Traceback" not in said, f"{name}: {said}")
-            self._succeed(name, "review", "list")
+            self._succeed(name, "review", "list", "--all")
             state = write.state(self.client)
             self._expect(state == "all" or command.returncode != 0, f"{name}: an acknowledged {kind} is lost")
             self._expect(state != "part", f"{name}: half of a {kind} stays")
