@@ -122,11 +122,13 @@ class Service:
 
     def plan(self, caller: Caller, request: index.PlanRequest) -> index.Plan:
         caller.require("ingester", [request.repo])
-        return with_ticket_fixes(uploads.plan(self.store, request), request, self.reading(caller, reads.ReadRequest()))
+        reading = self.reading(caller, reads.ReadRequest())
+        plan = uploads.plan(self.store, request, self._indexer.bases(request.repo, request.reader))
+        return with_ticket_fixes(plan, request, reading) if request.commits else plan
 
     def add_blobs(self, caller: Caller, request: index.BlobUpload) -> index.Stored:
         caller.require("ingester", [request.repo])
-        return uploads.add_blobs(self.store, request)
+        return uploads.add_blobs(self.store, self._indexer.packs, request)
 
     def add_commits(self, caller: Caller, request: index.CommitUpload) -> index.Stored:
         caller.require("ingester", [request.repo])

@@ -51,6 +51,10 @@ class StaleProposal(Conflict):
     code = "stale_proposal"
 
 
+class UnknownBase(Conflict):
+    code = "unknown_base"
+
+
 class Importing(Conflict):
     code = "importing"
 

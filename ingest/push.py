@@ -3,11 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from pydantic import BaseModel
 
-from graph.errors import TooLarge
+from graph.errors import TooLarge, UnknownBase
 from graph.wire.index import (
     MAX_FILES,
     BlameUpload,
@@ -30,7 +31,7 @@ T = TypeVar("T")
 # The first answer waits for this many commits, and older ones fill in behind it.
 RECENT_COMMITS = 300
 MISSING = "missing from this clone"
-_CHARS_PER_UPLOAD = 3_000_000
+_BYTES_PER_UPLOAD = 1_000_000
 # A service that has just started is slow at first, and the parsers should not wait for it.
 _UPLOADS_AHEAD = 6
 _COMMITS_PER_UPLOAD = 500
@@ -58,21 +59,19 @@ class Push:
         self, *, head: HeadChoice, deep: bool, marks: Sequence[str], blame: int | None = None, is_first: bool = False
     ) -> IndexResult:
         """It blames nothing; `blame_fixes` does. `blame` sets how many of the newest fixes are due for that."""
-        tree, ancestry = self._checkout.tree(self._commit), self._checkout.ancestry(self._commit)
-        if len(tree) > MAX_FILES:
-            raise TooLarge(f"this commit has {len(tree):,} files, and a repo may have {MAX_FILES:,}")
-        plan = Plan.model_validate_json(self._send("index/plan", PlanRequest, tree=tree, commits=list(ancestry)))
-        absent = self._send_blobs(tree, set(plan.paths))
+        ancestry = self._checkout.ancestry(self._commit)
+        plan = self._plan(tree=[], commits=list(ancestry))
+        files = self._send_files(plan.bases)
         lacking = {*plan.commits, *plan.outdated_commits}
         due = ancestry.keys() if deep else _recent(ancestry, set(plan.commits))
         wanted = lacking.union(plan.partial_commits).intersection(due)
         self._send_commits([sha for sha in ancestry if sha in wanted], set(plan.ticket_fixes))
         self._report("Resolving and writing the graph")
-        reply = self._send(
+        publish = partial(
+            self._send,
             "index",
             IndexRequest,
             commit=self._commit,
-            tree=[entry.model_copy(update={"skip": MISSING}) if entry.path in absent else entry for entry in tree],
             tags=self._checkout.tags(),
             head=head,
             is_first=is_first,
@@ -80,6 +79,10 @@ class Push:
             checkout=list(marks),
             blame=blame,
         )
+        try:
+            reply = publish(**files)
+        except UnknownBase:  # as after a restart, or on another replica
+            reply = publish(**self._send_files([]))
         result = IndexResult.model_validate_json(reply)
         result.history_pending = bool(lacking - due)
         result.blame_due = [sha for sha in result.blame_due if ancestry.get(sha)]
@@ -103,6 +106,24 @@ class Push:
             | {"changed": indexed.changed or result.changed}
         )
 
+    def _plan(self, **fields: object) -> Plan:
+        return Plan.model_validate_json(self._send("index/plan", PlanRequest, **fields))
+
+    def _send_files(self, bases: Sequence[str]) -> dict[str, object]:
+        """Returns the tree as fields of an IndexRequest: its difference from the first base that this clone has."""
+        differences = ((each, *found) for each in bases if (found := self._checkout.tree_changes(each, self._commit)))
+        base, tree, removed = next(differences, None) or (None, self._checkout.tree(self._commit), [])
+        if len(tree) > MAX_FILES:
+            raise TooLarge(f"this commit has at least {len(tree):,} files, and a repo may have {MAX_FILES:,}")
+        absent = self._send_blobs(tree, set(self._plan(tree=tree, commits=[]).paths)) if tree else set()
+        return {
+            "tree": [entry.model_copy(update={"skip": MISSING}) if entry.path in absent else entry for entry in tree],
+            "base": base,
+            "removed": removed,
+            # A tree with gaps is no base, since the next clone may fill them.
+            "tree_sha": None if absent else self._checkout.tree_sha(self._commit),
+        }
+
     def _send_blobs(self, tree: Sequence[TreeEntry], wanted: set[str]) -> set[str]:
         """Returns the paths whose blob this clone lacks too."""
         entries = [entry for entry in tree if entry.path in wanted]
@@ -116,7 +137,7 @@ class Push:
                 else:
                     yield blob
 
-        batches = _batches(records(), lambda blob: 200 + len(blob.text) + len(blob.parse or ""), _CHARS_PER_UPLOAD)
+        batches = _batches(records(), lambda blob: 200 + len(blob.pack), _BYTES_PER_UPLOAD)
         _overlapped(lambda batch: self._send("index/blobs", BlobUpload, blobs=batch), batches if entries else [])
         return {entry.path for entry in entries if entry.sha in absent}
 

@@ -4,11 +4,11 @@ Raise a number whenever the same input gives another output. `tests/indexing/tes
 samples, and names the number. Data is also derived again when a number that it rests on rises.
 """
 
-# What a checkout reads from git: a file's redacted text and parse, a commit's record, and blame.
-READER = 3
+# What a checkout reads from git: a file's redacted text, parse and terms, a commit's record, and blame.
+READER = 4
 # The links that the resolver finds between parsed files, and their contracts.
 RESOLVER = 3
-# The nodes, edges and search terms that are made of all that.
+# The nodes and edges that are made of all that.
 FACTS = 1
 # The sections and statements of documents.
 DOCUMENTS = 1
@@ -16,7 +16,7 @@ DOCUMENTS = 1
 SIGNALS = 1
 
 # The encoding in which a checkout sends files. A service refuses any but its own.
-PARSE_FORMAT = 2
+PARSE_FORMAT = 3
 
 
 def reader_version() -> str:

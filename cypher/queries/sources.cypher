@@ -13,10 +13,10 @@ UNWIND $keys AS key
 MATCH (blob:Blob {key: key})
 RETURN key, blob.text AS text, blob.outline AS outline, blob.skip AS skip
 
-// name: parses
+// name: packs
 UNWIND $keys AS key
 MATCH (blob:Blob {key: key})
-RETURN key, blob.parse AS parse
+RETURN key, blob.text AS text, blob.outline AS outline, blob.parse AS parse, blob.skip AS skip
 
 // name: tree
 MATCH (version:Version) WHERE version.timeline = $timeline AND version.to > $position AND version.frm <= $position

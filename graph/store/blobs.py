@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
+from msgspec import Raw, msgpack
+
 from graph.store.database import Database
+from graph.wire.sources import Pack, lines_of
 
 Ranges = Sequence[Sequence[int]]
 _KEYS_PER_READ = 500
@@ -35,8 +38,7 @@ class Blob:
 
     @cached_property
     def lines(self) -> list[str]:
-        # Not splitlines(): a form feed or U+2028 ends no line for git, editors or the parser.
-        return self.text.removesuffix("\n").split("\n")
+        return lines_of(self.text)
 
     def text_of(self, qualname: str) -> str:
         return "\n".join(chain.from_iterable(self.lines[first - 1 : last] for first, last in self.outline[qualname]))
@@ -65,19 +67,13 @@ class Blobs:
         self._remember(asked - missing)
         return missing
 
-    def add(self, repo: str, blobs: Mapping[str, tuple[Blob, str | None]]) -> None:
-        """Stores each blob with its encoded parse result. A key that is known keeps what it has."""
-        rows = [
-            {
-                "key": key,
-                "repo": repo,
-                "text": pack(blob.text),
-                "outline": pack(json.dumps(blob.outline)),
-                "parse": pack(parse) if parse else None,
-                "skip": blob.skip,
-            }
-            for key, (blob, parse) in sorted(blobs.items())
-        ]
+    def add(self, repo: str, blobs: Mapping[str, bytes]) -> None:
+        """Stores encoded packs. A key that is known keeps what it has."""
+        rows = []
+        for key, data in sorted(blobs.items()):
+            parse = msgpack.decode((each := Pack.decode(data)).parse)
+            row = {"key": key, "repo": repo, "skip": each.skip, "parse": parse and pack(json.dumps([2, *parse]))}
+            rows.append(row | {"text": pack(each.text), "outline": pack(json.dumps(each.outline))})
         self._database.write("sources.add_blobs", rows=rows)
         self._remember(blobs)
 
@@ -91,12 +87,11 @@ class Blobs:
         """The blob key of each file that has one."""
         return dict(self._database.read("sources.tree", timeline=timeline, position=position)[0]["files"])
 
-    def parses(self, keys: Iterable[str]) -> Iterator[tuple[str, str]]:
-        """The encoded parse results of those blobs that have one."""
+    def packs(self, keys: Iterable[str]) -> Iterator[tuple[str, Pack]]:
         wanted = sorted(set(keys))
         for start in range(0, len(wanted), _KEYS_PER_READ):
-            found = self._database.read("sources.parses", keys=wanted[start : start + _KEYS_PER_READ])
-            yield from ((key, unpack(parse)) for key, parse in found if parse)
+            for key, *parts in self._database.read("sources.packs", keys=wanted[start : start + _KEYS_PER_READ]):
+                yield key, _pack_of(*parts)
 
     def forget(self) -> None:
         self._present = set()
@@ -105,6 +100,11 @@ class Blobs:
         if len(self._present) > _KEYS_REMEMBERED:
             self._present = set()
         self._present.update(keys)
+
+
+def _pack_of(text: bytes, outline: bytes, parse: bytes | None, skip: str | None) -> Pack:
+    fields = json.loads(unpack(parse))[1:] if parse else None
+    return Pack(unpack(text), skip, json.loads(unpack(outline)), Raw(msgpack.encode(fields)))
 
 
 def pack(text: str) -> bytes:

@@ -79,6 +79,10 @@ class Ledger:
             self._settled = self._erasures = 0
         self._last_seen = revision, time
 
+    def erasures(self) -> int:
+        """How often stored text was changed. A cache on disk holds only while this stays the same."""
+        return int(self._database.latest("ledger.state")[0]["erasures"])
+
     def publish(self, cause: Cause, write: Callable[[Transaction, int], object]) -> int:
         """Runs `write` under the next revision number, in one transaction with that revision's record."""
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from graph.wire.base import Marks, Request, ScopeName
 from graph.wire.extraction import FindingCounts
-from graph.wire.sources import Blame, BlobRecord, CommitRecord, Sha, TreeEntry
+from graph.wire.sources import Blame, BlobRecord, CommitRecord, RepoPath, Sha, TreeEntry
 
 MAX_FILES = 300_000
 BLAMED_FIXES = 100
@@ -70,6 +70,7 @@ class Plan(BaseModel):
     outdated_commits: list[str] = Field(description="Commits that are to be read again, as by a newer reader.")
     partial_commits: list[str] = Field(description="Commits that a shallow or partial clone sent.")
     ticket_fixes: list[str] = Field([], description="Commits to read as closely as fixes, whatever their message says.")
+    bases: list[Sha] = Field([], description="Git trees that the service holds, of which one may be sent as `base`.")
 
 
 class BlobUpload(SourceRequest):
@@ -90,7 +91,10 @@ class Stored(BaseModel):
 
 class IndexRequest(SourceRequest):
     commit: Sha
-    tree: list[TreeEntry] = Field(max_length=MAX_FILES)
+    tree: list[TreeEntry] = Field(max_length=MAX_FILES, description="Every file, or those that differ from `base`.")
+    base: Sha | None = Field(None, description="One of the plan's. If the service no longer holds it, it answers 409.")
+    removed: list[RepoPath] = Field([], max_length=MAX_FILES, description="Files of `base` that are gone.")
+    tree_sha: Sha | None = Field(None, description="The commit's git tree, if it may serve as a base later.")
     tags: dict[Annotated[str, Field(max_length=1000)], Sha] = {}
     head: HeadChoice = Field(
         "keep", description="Whether the head moves here: if the sighting shows that it is due, always, or never."

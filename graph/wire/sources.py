@@ -1,10 +1,15 @@
 """What a checkout sends to the service: its tree, and the blobs and commits that the service lacks."""
 
-from typing import Annotated, Literal
+import threading
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
+import msgspec
+import zstandard
 from pydantic import BaseModel, Field
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
+MAX_PACK_BYTES = 64 * 1024 * 1024  # before compression
 MAX_MESSAGE_CHARS = 16_000
 MAX_AUTHOR_CHARS = 400
 MAX_CHANGES = 500
@@ -14,6 +19,7 @@ MAX_CAUSES = 5
 Sha = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
 RepoPath = Annotated[str, Field(min_length=1, max_length=4096)]
 UnixTime = Annotated[int, Field(ge=0, le=253_402_300_799)]
+_NIL = msgspec.Raw(msgspec.msgpack.encode(None))
 
 
 class TreeEntry(BaseModel):
@@ -22,14 +28,61 @@ class TreeEntry(BaseModel):
     skip: str | None = Field(None, description="Why the entry has no content to read: a symlink, a submodule.")
 
 
-class BlobRecord(BaseModel):
-    """One file's content, decoded and redacted, with what the parser made of it."""
+class Pack(msgspec.Struct, frozen=True, array_like=True):
+    """One file's content, decoded and redacted, with all that is derived from it alone.
 
+    A checkout makes it once, and it travels and is stored as MessagePack in one Zstandard frame.
+    """
+
+    text: Annotated[str, msgspec.Meta(max_length=2 * MAX_FILE_BYTES)] = ""  # lines end in \n
+    skip: Annotated[str, msgspec.Meta(max_length=200)] | None = None  # why it was not read: binary, too large, minified
+    outline: dict[str, tuple[tuple[int, int], ...]] = {}  # each symbol's line ranges, from 1 and inclusive
+    # These stay encoded until indexing asks for them, since no read needs them.
+    parse: msgspec.Raw = _NIL
+    words: msgspec.Raw = _NIL
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Pack":
+        """Raises ValueError for anything that `encode` could not have written."""
+        try:
+            if not 0 < zstandard.frame_content_size(data) <= MAX_PACK_BYTES:
+                raise ValueError(f"a pack must state its size, of at most {MAX_PACK_BYTES:,} bytes")
+            return msgspec.msgpack.decode(_codecs.decompress(data), type=cls)
+        except (zstandard.ZstdError, RecursionError) as error:
+            raise ValueError(error) from error
+
+    def encode(self) -> bytes:
+        """Raises ValueError if it is too large."""
+        if len(plain := msgspec.msgpack.encode(self)) > MAX_PACK_BYTES:
+            raise ValueError(f"a pack may have {MAX_PACK_BYTES:,} bytes at most")
+        return _codecs.compress(plain)
+
+    def cleaned(self, text: str, clean: Callable[[Any], Any]) -> "Pack":
+        """With a text that has lost a secret, and with the parse passed through `clean` as lists and dicts."""
+        parse = msgspec.msgpack.encode(clean(msgspec.msgpack.decode(self.parse)))
+        return Pack(text, self.skip, self.outline, msgspec.Raw(parse))
+
+
+class _Codecs(threading.local):
+    """Each serves one thread at a time, and is slow to set up for a small file."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(1, write_checksum=True).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_codecs = _Codecs()
+
+
+def lines_of(text: str) -> list[str]:
+    # Not splitlines(): a form feed or U+2028 ends no line for git, editors or the parser.
+    return text.removesuffix("\n").split("\n")
+
+
+class BlobRecord(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
     sha: Sha
     language: str | None = Field(None, max_length=40, description="Null for text that no grammar reads.")
-    text: str = Field("", max_length=2 * MAX_FILE_BYTES, description="Lines end in \\n.")
-    parse: str | None = Field(None, description="The encoded parse result.")
-    skip: str | None = Field(None, description="Why the content was not read: binary, too large, minified.")
+    pack: bytes = Field(description="The text, parse and search terms, as `lorebase index` packs them; in Base64.")
 
 
 Fingerprints = Annotated[list[Annotated[str, Field(pattern="^[0-9a-f]{8}$")]], Field(max_length=MAX_FINGERPRINTS)]

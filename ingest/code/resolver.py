@@ -50,7 +50,7 @@ class Resolver:
         self._live_groups = len(self._facts.groups)
 
     def state(self) -> ResolverState:
-        """Valid until the next change. Every file that `change` returned must have been linked."""
+        """Valid until the next update."""
         return ResolverState(self._reads, self._facts.groups, list(self._facts.index.items()))
 
     def parse_of(self, path: str) -> FileParse | None:
@@ -58,14 +58,13 @@ class Resolver:
 
     @collector_paused()
     def update(self, changes: Mapping[str, FileParse | None]) -> dict[str, FileLinks]:
-        """`change`, with the links of every file that may be affected."""
+        """Takes new parses, or None for a removed file. Returns the links of every file that may be affected."""
         try:
-            return {path: self.link(path) for path in self.change(changes)}
+            return {path: self.link(path) for path in self._change(changes)}
         finally:
             self.rest()
 
-    def change(self, changes: Mapping[str, FileParse | None]) -> list[str]:
-        """Takes new parses, or None for a removed file. Returns the files to `link` before the next `rest`."""
+    def _change(self, changes: Mapping[str, FileParse | None]) -> list[str]:
         changed: set[int] = set()
         for path, parse in changes.items():
             changed |= self._facts.refile(self._entries(path, self.parse_of(path)), self._entries(path, parse))
@@ -78,6 +77,7 @@ class Resolver:
         return sorted(stale)
 
     def link(self, path: str) -> FileLinks:
+        """The links of one file again. `rest` must come before the next update."""
         self._facts.reads, parse = set(), self._facts.parses[path]
         links = FileLinks((), frozenset(), {})
         if is_source(path):
@@ -88,7 +88,7 @@ class Resolver:
         return links
 
     def rest(self) -> None:
-        """Frees what only served the linking of one change. It must come before the next."""
+        """Frees what only served the linking of one tree."""
         self._facts.forget_answers()
         if len(self._facts.groups) > 2 * self._live_groups + _SPARE_GROUPS:
             self._facts.keep_groups(set(chain.from_iterable(map(unpacked, self._reads.values()))))

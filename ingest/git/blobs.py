@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from graph.errors import BadInput
-from graph.wire.sources import BlobRecord, TreeEntry
+from graph.wire.sources import BlobRecord, Pack, TreeEntry
 from ingest.code.languages import language_of
 from ingest.git.checkout import Checkout
-from ingest.git.content import TOO_LARGE, blob_record, is_too_large
+from ingest.git.content import TOO_LARGE, is_too_large, packed
 from ingest.git.objects import ObjectStore
 from ingest.git.workers import Blob, records_in_parallel, usable_cores
 
@@ -33,7 +33,7 @@ def read_blobs(checkout: Checkout, entries: Sequence[TreeEntry]) -> Iterator[Blo
             if info is None:
                 yield MissingBlob(sha)
             elif is_too_large(info.size):
-                yield BlobRecord(sha=sha, language=language, skip=TOO_LARGE)
+                yield BlobRecord(sha=sha, language=language, pack=Pack(skip=TOO_LARGE).encode())
             else:
                 readable.append((sha, language))
                 work += info.size * (1 if language else _PLAIN_TEXT_COST)
@@ -42,7 +42,7 @@ def read_blobs(checkout: Checkout, entries: Sequence[TreeEntry]) -> Iterator[Blo
         if worth_starting > 1:
             yield from records_in_parallel(blobs, workers=min(worth_starting, usable_cores()))
         else:
-            yield from (blob_record(*blob) for blob in blobs)
+            yield from (blob.record(packed(blob.data, blob.language)) for blob in blobs)
 
 
 def _load(objects: ObjectStore, sha: str, language: str | None) -> Blob:

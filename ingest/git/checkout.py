@@ -74,7 +74,30 @@ class Checkout:
                     f"{self.root} lacks the file listing of commit {commit[:12]} ({failure.stderr}). "
                     "If it is a partial clone, check that commit out once, so that git fetches it."
                 ) from failure
-        return [_tree_entry(line) for line in listing.split(b"\0") if line]
+        lines = (line.partition(b"\t") for line in listing.split(b"\0") if line)
+        return [_tree_entry(path, *fields.split()[::2]) for fields, _, path in lines]
+
+    def tree_sha(self, commit: str) -> str | None:
+        """None if the clone lacks that tree."""
+        with self.objects() as objects:
+            info = objects.info(commit + "^{tree}")
+        return info and info.sha
+
+    def tree_changes(self, base: str, commit: str) -> tuple[list[TreeEntry], list[str]] | None:
+        """The files that differ from those of another tree, and the paths that are gone. None if the clone lacks it."""
+        with self.objects() as objects:
+            try:
+                fields = objects.run("diff-tree", "-r", "-z", "--end-of-options", base, commit, "--").split(b"\0")
+            except GitFailed:
+                return None
+        entries, removed = [], []
+        for change, path in zip(fields[::2], fields[1::2], strict=False):
+            _, mode, _, sha, status = change.split()
+            if status == b"D":
+                removed.append(path_text(path))
+            else:
+                entries.append(_tree_entry(path, mode, sha))
+        return entries, removed
 
     def tags(self) -> dict[str, str]:
         """Each tag's commit. Tags of trees, of blobs and of commits that this clone lacks are left out."""
@@ -123,9 +146,7 @@ def _refusal(path: Path, failure: GitFailed) -> BadInput:
     return BadInput(f"git refuses to read {path}: {failure.stderr.removeprefix('fatal: ')}")
 
 
-def _tree_entry(line: bytes) -> TreeEntry:
-    fields, _, path = line.partition(b"\t")
-    mode, _, sha = fields.split()
+def _tree_entry(path: bytes, mode: bytes, sha: bytes) -> TreeEntry:
     return TreeEntry(path=path_text(path), sha=sha.decode(), skip=_SKIPPED_MODES.get(mode) or path_skip(path))
 
 

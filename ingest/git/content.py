@@ -1,4 +1,4 @@
-"""The rules that turn a blob's bytes into a record. They see no path, since a record serves every copy of a blob."""
+"""The rules that turn a blob's bytes into a pack. They see no path, since a pack serves every copy of a blob."""
 
 import re
 from functools import cache
@@ -9,9 +9,9 @@ from tree_sitter import Language, Node, Parser
 from graph.errors import Unavailable
 from graph.marks import EXPORTED, seal_of, without_blocks
 from graph.redaction import Span, replaced, secret_spans
-from graph.wire.sources import MAX_FILE_BYTES, BlobRecord
+from graph.wire.sources import MAX_FILE_BYTES, Pack
 from ingest.code.languages import LANGUAGES
-from ingest.code.model import encode_parse
+from ingest.code.packs import make_pack
 from ingest.code.parse import parse
 from ingest.text.decoding import Skip, decode
 
@@ -28,18 +28,17 @@ def is_too_large(size: int) -> bool:
     return size > MAX_FILE_BYTES
 
 
-def blob_record(sha: str, language: str | None, data: bytes) -> BlobRecord:
+def packed(data: bytes, language: str | None) -> bytes:
     text = readable_text(data, language)
     if isinstance(text, Skip):
-        return BlobRecord(sha=sha, language=language, skip=text.reason)
+        return Pack(skip=text.reason).encode()
     try:
-        parsed = encode_parse(parse(text, language)) if language else None
+        return make_pack(text, parse(text, language) if language else None).encode()
     except Unavailable:
         raise
     except Exception:
         # One odd file must not stop a whole repository; the skip is reported with its path.
-        return BlobRecord(sha=sha, language=language, skip=PARSER_CRASHED)
-    return BlobRecord(sha=sha, language=language, text=text, parse=parsed)
+        return Pack(skip=PARSER_CRASHED).encode()
 
 
 def readable_text(data: bytes, language: str | None) -> str | Skip:
@@ -92,8 +91,8 @@ def _can_be_minified(language: str | None) -> bool:
 
 
 def _is_minified(text: str) -> bool:
-    packed = sum(len(line) for line in text.split("\n") if len(line) > _LONG_LINE and _is_packed(line))
-    return packed > 0.75 * len(text)
+    dense = sum(len(line) for line in text.split("\n") if len(line) > _LONG_LINE and _is_packed(line))
+    return dense > 0.75 * len(text)
 
 
 def _is_packed(line: str) -> bool:

@@ -17,11 +17,11 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 from graph.errors import Unavailable
-from graph.wire.sources import BlobRecord
-from ingest.git.content import PARSER_CRASHED, blob_record
+from graph.wire.sources import BlobRecord, Pack
+from ingest.git.content import PARSER_CRASHED, packed
 
-_ROOT = Path(__file__).parents[2]
-_BOOTSTRAP = "import sys; sys.path.insert(0, sys.argv[1]); from ingest.git.workers import serve; serve()"
+_ROOT = Path(__file__).parents[__name__.count(".")]
+_BOOTSTRAP = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import serve; serve()"
 _BATCH_BYTES = 256 * 1024
 _BATCH_BLOBS = 64
 
@@ -30,6 +30,9 @@ class Blob(NamedTuple):
     sha: str
     language: str | None
     data: bytes
+
+    def record(self, pack: bytes) -> BlobRecord:
+        return BlobRecord(sha=self.sha, language=self.language, pack=pack)
 
 
 def usable_cores() -> int:
@@ -59,15 +62,15 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to report.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A stray print must not end up among the replies.
-    reply: list[BlobRecord] | Unavailable = []
+    reply: list[bytes] | str = []  # packs, or why none can be made
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), replies:
         while True:
             pickle.dump(reply, replies)
             replies.flush()
             try:
-                reply = [blob_record(*blob) for blob in pickle.load(sys.stdin.buffer)]
+                reply = [packed(*blob) for blob in pickle.load(sys.stdin.buffer)]
             except Unavailable as error:
-                reply = error
+                reply = str(error)
 
 
 class _WorkerDied(Exception):
@@ -95,15 +98,15 @@ class _Worker:
         try:
             return self._exchange([blob])[0]
         except _WorkerDied:
-            return BlobRecord(sha=blob.sha, language=blob.language, skip=PARSER_CRASHED)
+            return blob.record(Pack(skip=PARSER_CRASHED).encode())
 
     def _exchange(self, batch: list[Blob]) -> list[BlobRecord]:
         process = self._process or self._start()
         assert process.stdin
         with suppress(BrokenPipeError):  # The missing reply reports it.
-            pickle.dump(batch, process.stdin)
+            pickle.dump([(blob.data, blob.language) for blob in batch], process.stdin)
             process.stdin.flush()
-        return self._receive(process)
+        return list(map(Blob.record, batch, self._receive(process)))
 
     def _start(self) -> "subprocess.Popen[bytes]":
         command = [sys.executable, "-P", "-c", _BOOTSTRAP, str(_ROOT)]
@@ -114,15 +117,15 @@ class _Worker:
             raise Unavailable("A parser process could not start. Check free memory, or reinstall Lorebase.") from error
         return process
 
-    def _receive(self, process: "subprocess.Popen[bytes]") -> list[BlobRecord]:
+    def _receive(self, process: "subprocess.Popen[bytes]") -> list[bytes]:
         assert process.stdout
         try:
-            reply: list[BlobRecord] | Unavailable = pickle.load(process.stdout)
+            reply: list[bytes] | str = pickle.load(process.stdout)
         except (EOFError, pickle.UnpicklingError) as error:
             self.close()
             raise _WorkerDied from error
-        if isinstance(reply, Unavailable):
-            raise reply
+        if isinstance(reply, str):
+            raise Unavailable(reply)
         return reply
 
 

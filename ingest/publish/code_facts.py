@@ -1,22 +1,23 @@
 """The facts that one file states."""
 
 import posixpath
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from graph.ids import digest, file_id, symbol_id
+from graph.ids import file_id, symbol_id
 from graph.retrieve.shelves import Shelf
-from graph.retrieve.terms import count_terms, plain_words, stored_terms
+from graph.retrieve.terms import plain_words, stored_terms
 from graph.store.blobs import Blob
 from graph.store.facts import Bundle, Content, Edge, Identity
+from graph.wire.sources import Pack
 from ingest.code.languages import is_code, is_test_path, language_of
 from ingest.code.model import FileParse, SymbolDef
+from ingest.code.packs import Words, weighted_terms, words_in
 from ingest.code.resolver import FileLinks
 from ingest.code.testing import is_test_code
 from ingest.publish.contract_facts import add_contracts, with_lines
 
-_NAME_WEIGHT = 3
 _SUMMARY_DOC_CHARS = 240
 _SUMMARY_SIGNATURE_CHARS = 120
 
@@ -31,7 +32,7 @@ class TreeFile(NamedTuple):
 class ReadFile(NamedTuple):
     path: str
     entry: TreeFile
-    blob: Blob
+    pack: Pack
     parse: FileParse | None
     links: FileLinks | None
 
@@ -54,18 +55,14 @@ def code_identities(repo: str, paths: Iterable[str], parses: Mapping[str, FilePa
 
 
 def file_bundle(repo: str, file: ReadFile, *, bundle_hash: str) -> Bundle:
-    bundle = Bundle()
-    bundle.versions[file_identity(repo, file.path)] = _file_content(file, bundle_hash)
+    bundle, (own_words, *words) = Bundle(), words_in(file.pack, file.parse)
+    bundle.versions[file_identity(repo, file.path)] = _file_content(file, own_words, bundle_hash)
     if file.parse is None or file.links is None:
         return bundle
-    members = defaultdict(list)
-    for symbol in file.parse.symbols:
-        members[symbol.parent].append(symbol)
-    declared = {symbol.qualname for symbol in file.parse.symbols}
-    for symbol in file.parse.symbols:
+    for symbol, its_words in zip(file.parse.symbols, words, strict=True):
         identity = code_identity(repo, file.path, symbol.qualname)
-        bundle.versions[identity] = _symbol_content(file, file.links, symbol, members[symbol.qualname])
-        parent = symbol.parent if symbol.parent in declared else ""
+        bundle.versions[identity] = _symbol_content(file, file.links, symbol, its_words)
+        parent = symbol.parent if symbol.parent in file.pack.outline else ""
         bundle.edges.add(Edge("DEFINES", symbol_id(repo, file.path, parent), identity.id))
     for link in file.links.links:
         source, target = symbol_id(repo, file.path, link.source), symbol_id(repo, link.target_path, link.target)
@@ -78,17 +75,19 @@ def _add_crossings(bundle: Bundle, repo: str, file: ReadFile, links: FileLinks) 
     content = bundle.versions[file_identity(repo, file.path)]
     if links.ports:
         content["ports_of"] = repo
-        content["ports"] = with_lines(links.ports, file.blob).model_dump_json(exclude_defaults=True)
+        content["ports"] = with_lines(links.ports, Blob(file.pack.text, file.pack.outline)).model_dump_json(
+            exclude_defaults=True
+        )
         add_contracts(bundle, repo, file.path, links.ports)
     if links.surface and (surface := links.surface.model_dump_json(exclude_defaults=True)) != "{}":
         content["surface_of"], content["surface"] = repo, surface
 
 
-def _file_content(file: ReadFile, bundle_hash: str) -> Content:
+def _file_content(file: ReadFile, words: Words, bundle_hash: str) -> Content:
     is_test = is_test_path(file.path)
     shelf = Shelf.OTHER_FILE if not is_code(file.path) else Shelf.TEST_FILE if is_test else Shelf.SOURCE_FILE
-    counts = count_terms(file.blob.text)
-    counts.update(_weighted(file.path))
+    counts = Counter(words.terms)
+    counts.update(weighted_terms(file.path))
     content = Content(
         kind="file",
         name=posixpath.basename(file.path),
@@ -96,12 +95,12 @@ def _file_content(file: ReadFile, bundle_hash: str) -> Content:
         is_test=is_test,
         shelf=shelf.value,
         terms=stored_terms(counts, most=3) if shelf is Shelf.OTHER_FILE else stored_terms(counts),
-        text_hash=digest(file.blob.text),
+        text_hash=words.text_hash,
         bundle=bundle_hash,
     )
     if file.entry.blob:
         content["blob"] = file.entry.blob
-    if skip := file.entry.skip or file.blob.skip:
+    if skip := file.entry.skip or file.pack.skip:
         content["skip"] = skip
     if file.parse and file.links:
         content["language"] = language_of(file.path) or ""
@@ -111,13 +110,9 @@ def _file_content(file: ReadFile, bundle_hash: str) -> Content:
     return content
 
 
-def _symbol_content(file: ReadFile, links: FileLinks, symbol: SymbolDef, members: Sequence[SymbolDef]) -> Content:
+def _symbol_content(file: ReadFile, links: FileLinks, symbol: SymbolDef, words: Words) -> Content:
     is_case = symbol.qualname in links.tests
     is_test = is_case or is_test_code(file.path, file.parse or FileParse(), symbol.qualname)
-    text = file.blob.text_of(symbol.qualname)
-    own = _class_text(file.blob, symbol, members) if symbol.kind == "class" else text
-    counts = count_terms(f"{own} {symbol.parent}")
-    counts.update(_weighted(symbol.name))
     return Content(
         kind="test" if is_case else symbol.kind,
         name=symbol.name,
@@ -125,21 +120,13 @@ def _symbol_content(file: ReadFile, links: FileLinks, symbol: SymbolDef, members
         qualname=symbol.qualname,
         is_test=is_test,
         shelf=(Shelf.TEST_SYMBOL if is_test else Shelf.SYMBOL).value,
-        terms=stored_terms(counts),
+        terms=words.terms,
         summary=_summary(file.path, symbol),
         signature=symbol.signature,
         doc=symbol.doc,
-        text_hash=digest(text),
+        text_hash=words.text_hash,
         unresolved=links.unresolved.get(symbol.qualname, 0),
     )
-
-
-def _class_text(blob: Blob, symbol: SymbolDef, members: Sequence[SymbolDef]) -> str:
-    """A class is found by its own lines and its members' names; their bodies are documents of their own."""
-    inner = [member for member in members if member.kind != "field"]
-    taken = {line for member in inner for first, last in member.ranges for line in range(first, last + 1)}
-    own = (line for first, last in symbol.ranges for line in range(first, last + 1) if line not in taken)
-    return "\n".join([*(blob.lines[line - 1] for line in own if line <= len(blob.lines)), *(m.name for m in inner)])
 
 
 def _summary(path: str, symbol: SymbolDef) -> str:
@@ -147,7 +134,3 @@ def _summary(path: str, symbol: SymbolDef) -> str:
     signature = plain_words(symbol.signature.partition(symbol.name)[2])[:_SUMMARY_SIGNATURE_CHARS]
     place = plain_words(" ".join(posixpath.splitext(path)[0].split("/")[-3:]))
     return " ".join(filter(None, [plain_words(symbol.qualname), signature.removeprefix("self").strip(), doc, place]))
-
-
-def _weighted(name: str) -> list[str]:
-    return list(count_terms(name)) * _NAME_WEIGHT

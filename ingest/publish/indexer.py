@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from graph.errors import BadInput
+from graph.errors import BadInput, TooLarge, UnknownBase
 from graph.ids import commit_id, digest, file_id
 from graph.retrieve.corpus import Corpus
 from graph.store.commits import KnownCommit
@@ -20,8 +20,9 @@ from graph.store.ledger import Cause
 from graph.store.seals import add_records
 from graph.store.steps import Step
 from graph.store.store import Store
-from graph.wire.index import Change, IndexRequest, Sighting
+from graph.wire.index import MAX_FILES, Change, IndexRequest, Sighting
 from graph.wire.sources import Blame
+from ingest.code.collector import collector_paused
 from ingest.code.model import FileParse
 from ingest.publish import blame_facts, code_facts, history_facts
 from ingest.publish.ancestry import Ancestry, ancestry_of
@@ -29,12 +30,13 @@ from ingest.publish.code_facts import TreeFile
 from ingest.publish.first_corpus import FirstCorpus
 from ingest.publish.head import becomes_head, record_sighting
 from ingest.publish.succession import record_succession
-from ingest.publish.uploads import tree_of
-from ingest.publish.workspace import Workspace, decoded_parse
+from ingest.publish.uploads import Packs, files_of
+from ingest.publish.workspace import EMPTY_TREE, Tree, Workspace, delete_saved
 from ingest.versions import FACTS, extractor_of
 
 _WAIT_SECONDS = 1800
 _WORKSPACES_KEPT = 3
+_BASES_KEPT = 4
 # Given a written Step, returns what else to write in the transaction that publishes it. That may add notes.
 NewHeadHook = Callable[[Step, list[str]], Callable[[Transaction, int], None]]
 
@@ -56,16 +58,30 @@ class Indexer:
         self._on_new_head = on_new_head
         self._lock = threading.Lock()
         self._workspaces: OrderedDict[str, Workspace] = OrderedDict()
+        # The newest trees of the repos that have a workspace, by git's hash, the newest last.
+        self._bases: dict[str, dict[str, Tree]] = {}
+        self.packs = Packs(store.blobs)
         store.ledger.on_erasure.append(self.forget)
+        store.ledger.on_import.append(self.forget)
+
+    def bases(self, repo: str, reader: str) -> list[str]:
+        """The trees from which a checkout may send only a difference, the newest first."""
+        if repo not in self._bases and (workspace := Workspace(self._store, self.packs, repo)).tree.sha:
+            with self._lock:
+                if repo not in self._bases:
+                    self._keep(repo, workspace, workspace.tree)
+        return [sha for sha, tree in reversed(self._bases.get(repo, {}).items()) if tree.reader == reader]
 
     def index(self, request: IndexRequest, *, actor: str) -> Indexed:
-        tree = tree_of(request)
-        self._check_uploaded(request, tree)
+        sent = files_of(request, request.tree)
+        tree = self._tree(request, sent)
+        self._check_uploaded(request, sent)
         with Lease(self._store.database, f"repo {request.repo}").held(wait=_WAIT_SECONDS) as lease:
             self._store.ledger.revision()  # Drops the caches that an erasure has outdated, also while this waited.
             # Taken out while in use: after a failure it may be half updated, and the next run starts afresh.
             with self._lock:
-                workspace = self._workspaces.pop(request.repo, None) or Workspace(self._store.blobs)
+                kept = self._workspaces.pop(request.repo, None)
+            workspace = kept or Workspace(self._store, self.packs, request.repo)
             indexed = _Run(self._store, lease, workspace, request, tree, actor, self._on_new_head).complete()
             if indexed.is_head:
                 record_sighting(self._store, request)
@@ -73,15 +89,32 @@ class Indexer:
                 is_team = isinstance(request.head, Sighting) and request.head.sets_origin
                 self._store.checkouts.bind(request.repo, request.checkout, is_team=is_team)
             with self._lock:
-                self._workspaces[request.repo] = workspace
-                if len(self._workspaces) > _WORKSPACES_KEPT:
-                    self._workspaces.popitem(last=False)
+                self._keep(request.repo, workspace, tree)
+        self.packs.release(file.blob for file in sent.values() if file.blob)
         return indexed
 
     def forget(self) -> None:
         with self._lock:
             self._workspaces.clear()
-        decoded_parse.cache_clear()
+            self._bases.clear()
+        self.packs.release()
+        delete_saved(self._store)
+
+    def _keep(self, repo: str, workspace: Workspace, tree: Tree) -> None:
+        self._workspaces[repo] = workspace
+        if len(self._workspaces) > _WORKSPACES_KEPT:
+            self._bases.pop(self._workspaces.popitem(last=False)[0], None)
+        older = [each for each in self._bases.get(repo, {}).items() if each[0] != tree.sha]
+        self._bases[repo] = dict([*older, (tree.sha, tree)][-_BASES_KEPT:] if tree.sha else older)
+
+    def _tree(self, request: IndexRequest, sent: Mapping[str, TreeFile]) -> Tree:
+        base = self._bases.get(request.repo, {}).get(request.base) if request.base else EMPTY_TREE
+        if base is None or (request.base and base.reader != request.reader):
+            raise UnknownBase(f"the service does not hold tree {request.base}; send every file, and no base")
+        tree = base.changed({**dict.fromkeys(request.removed), **sent}, reader=request.reader, sha=request.tree_sha)
+        if len(tree.files) > MAX_FILES:
+            raise TooLarge(f"this commit has {len(tree.files):,} files, and a repo may have {MAX_FILES:,}")
+        return tree
 
     def _check_uploaded(self, request: IndexRequest, tree: Mapping[str, TreeFile]) -> None:
         if missing := self._store.blobs.missing({file.blob for file in tree.values() if file.blob}):
@@ -99,7 +132,7 @@ class _Run:
     lease: Lease
     workspace: Workspace
     request: IndexRequest
-    tree: Mapping[str, TreeFile]
+    tree: Tree
     actor: str
     on_new_head: NewHeadHook
     known: Mapping[str, KnownCommit] = field(default_factory=dict)
@@ -111,7 +144,7 @@ class _Run:
         earlier = next(iter(self.store.steps.of_commit([repo], commit)), None)
         is_head = becomes_head(self.store, self.request, head, self.store.commits.known(repo))
         if head and not earlier:
-            record_succession(self.store, self.workspace, self.request, self.tree, head, is_head=is_head)
+            record_succession(self.store, self.workspace, self.request, self.tree.files, head, is_head=is_head)
         self.known = self.store.commits.known(repo)
         ancestry = ancestry_of(commit, self.known)
         due = self._choose_blames(ancestry)
@@ -123,9 +156,11 @@ class _Run:
             return Indexed(earlier, revision, bool(tags), is_head, Change(), [], blame_due=due)
         draft = Draft(self.store.database, self.lease, step)
         first = FirstCorpus(step.timeline) if step.number == 1 else None
-        file_changes = self._write(draft, step, history, first)
+        with collector_paused():
+            file_changes = self._write(draft, step, history, first)
         notes: list[str] = []
         revision = self._publish("index", tags, draft.publish, *([self.on_new_head(step, notes)] if is_head else []))
+        self.workspace.settle(step)
         corpus = first.complete() if first else None
         return Indexed(replace(step, revision=revision), revision, True, is_head, file_changes, notes, corpus, due)
 
@@ -151,7 +186,7 @@ class _Run:
             commit_time=self.known[request.commit].time,
             head=beside.number if beside else number,
             extractor=extractor,
-            fingerprint=digest(extractor, sorted(self.tree.items()), sorted(history.values())),
+            fingerprint=digest(extractor, self.tree.checksum, sorted(history.values())),
             history_gaps=ancestry.gaps(),
         )
 
@@ -162,10 +197,8 @@ class _Run:
         repo = step.repo
         draft.begin()
         self.workspace.move_to(self.tree, while_resolving=partial(self._declare, draft, step))
-        paths = {file_id(repo, path): path for path in self.tree}
-        shas = {commit_id(repo, sha): sha for sha in history}
-        wanted = {owner: digest(FACTS, self.workspace.inputs[path]) for owner, path in paths.items()}
-        wanted |= {owner: history[sha] for owner, sha in shas.items()}
+        paths, shas = self.workspace.paths, {commit_id(repo, sha): sha for sha in history}
+        wanted = self.workspace.bundles | {owner: history[sha] for owner, sha in shas.items()}
 
         def make(owners: Sequence[str]) -> dict[str, Bundle]:
             bundles = {}
@@ -183,7 +216,7 @@ class _Run:
 
         cached = self.workspace.stored
         stored = cached[1] if cached and cached[0] == step.number - 1 else draft.stored_bundles()
-        differing = sorted(owner for owner in wanted.keys() | stored.keys() if wanted.get(owner) != stored.get(owner))
+        differing = sorted({owner for owner, _ in wanted.items() ^ stored.items()})
         draft.write(differing, known=stored, make=make)
         self.workspace.stored = (step.number, wanted)
         files = [owner for owner in differing if owner.startswith(f"{repo}:")]
@@ -192,7 +225,9 @@ class _Run:
 
     def _declare(self, draft: Draft, step: Step, parses: Mapping[str, FileParse]) -> AbstractContextManager[None]:
         """After the first Step, nearly all entities are there already."""
-        return draft.declaring(code_facts.code_identities(step.repo, self.tree, parses) if step.number == 1 else ())
+        return draft.declaring(
+            code_facts.code_identities(step.repo, self.tree.files, parses) if step.number == 1 else ()
+        )
 
     def _publish(self, reason: str, tags: list[tuple[str, str]], *parts: Callable[[Transaction, int], None]) -> int:
         repo = self.request.repo

@@ -1,53 +1,106 @@
-"""The service's side of receiving a checkout's blobs and commits."""
+"""The service's side of receiving a checkout's blobs, trees and commits."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from graph.errors import BadInput
-from graph.store.blobs import Blob, blob_key
+from graph.store.blobs import Blobs, blob_key
 from graph.store.erasures import Erasure, known_erasures, scrubbed, scrubbed_json, secrets_in
 from graph.store.store import Store
-from graph.wire.index import (
-    BlameUpload,
-    BlobUpload,
-    CommitUpload,
-    IndexRequest,
-    Plan,
-    PlanRequest,
-    SourceRequest,
-    Stored,
-)
-from graph.wire.sources import BlobRecord, CommitRecord
+from graph.wire.index import BlameUpload, BlobUpload, CommitUpload, Plan, PlanRequest, SourceRequest, Stored
+from graph.wire.sources import BlobRecord, CommitRecord, Pack, TreeEntry
+from ingest.code.collector import collector_paused
 from ingest.code.languages import language_of
+from ingest.code.model import FileParse
+from ingest.code.packs import checked_parse, parse_in
 from ingest.publish.code_facts import TreeFile
-from ingest.publish.workspace import decoded_parse
 from ingest.versions import PARSE_FORMAT
 
+_BYTES_KEPT = 400_000_000
+# A decoded parse takes about this many times the bytes of an encoded one.
+_PARSE_GROWTH = 4
 
-def plan(store: Store, request: PlanRequest) -> Plan:
-    tree = tree_of(request)
-    missing = store.blobs.missing({file.blob for file in tree.values() if file.blob})
-    known = store.commits.known(request.repo)
+
+class _Received(NamedTuple):
+    pack: bytes
+    parse: FileParse | None
+    size: int
+
+
+class Packs:
+    """The store's packs. One that was just uploaded stays in memory until its Step is written, and is not read back."""
+
+    def __init__(self, blobs: Blobs) -> None:
+        self._blobs = blobs
+        self._lock = threading.Lock()
+        self._received: dict[str, _Received] = {}
+        self._size = 0
+
+    def add(self, repo: str, records: Iterable[tuple[str, BlobRecord]], erasures: Sequence[Erasure]) -> int:
+        packs = {}
+        with collector_paused():
+            for key, record in records:
+                received = _checked(record, erasures)
+                packs[key] = received.pack
+                self._keep(key, received)
+        self._blobs.add(repo, packs)
+        return len(packs)
+
+    def get(self, keys: Iterable[str]) -> Iterator[tuple[str, Pack]]:
+        received, others = self._split(keys)
+        yield from ((key, Pack.decode(each.pack)) for key, each in received.items())
+        yield from self._blobs.packs(others)
+
+    def parses(self, keys: Iterable[str]) -> dict[str, FileParse | None]:
+        received, others = self._split(keys)
+        stored = {key: parse_in(pack) for key, pack in self._blobs.packs(others)}
+        return stored | {key: each.parse for key, each in received.items()}
+
+    def release(self, keys: Iterable[str] | None = None) -> None:
+        """By default, all."""
+        with self._lock:
+            for key in list(self._received) if keys is None else keys:
+                self._drop(key)
+
+    def _split(self, keys: Iterable[str]) -> tuple[dict[str, _Received], set[str]]:
+        wanted = set(keys)
+        received = {key: each for key in wanted if (each := self._received.get(key))}
+        return received, wanted - received.keys()
+
+    def _keep(self, key: str, received: _Received) -> None:
+        with self._lock:
+            self._drop(key)
+            self._received[key] = received
+            self._size += received.size
+            while self._size > _BYTES_KEPT:
+                self._drop(next(iter(self._received)))
+
+    def _drop(self, key: str) -> None:
+        if dropped := self._received.pop(key, None):
+            self._size -= dropped.size
+
+
+def plan(store: Store, request: PlanRequest, bases: Sequence[str]) -> Plan:
+    files = files_of(request, request.tree)
+    missing = store.blobs.missing({file.blob for file in files.values() if file.blob})
+    known = store.commits.known(request.repo) if request.commits else {}
     present = [sha for sha in request.commits if sha in known]
     return Plan(
-        paths=[path for path, file in tree.items() if file.blob in missing],
+        paths=[path for path, file in files.items() if file.blob in missing],
         commits=[sha for sha in request.commits if sha not in known],
         outdated_commits=[sha for sha in present if known[sha].reader != request.reader],
         partial_commits=[sha for sha in present if known[sha].partial],
+        bases=list(bases),
     )
 
 
-def add_blobs(store: Store, upload: BlobUpload) -> Stored:
+def add_blobs(store: Store, packs: Packs, upload: BlobUpload) -> Stored:
     _check_format(upload)
-    erasures = known_erasures(store.database)
-    blobs = {
-        blob_key(upload.repo, reader=upload.reader, sha=record.sha, language=record.language): (
-            _blob(record),
-            record.parse,
-        )
-        for record in (_without_erased(each, erasures) for each in upload.blobs)
-    }
-    store.blobs.add(upload.repo, blobs)
-    return Stored(count=len(blobs))
+    key = partial(blob_key, upload.repo, reader=upload.reader)
+    records = ((key(sha=each.sha, language=each.language), each) for each in upload.blobs)
+    return Stored(count=packs.add(upload.repo, records, known_erasures(store.database)))
 
 
 def add_commits(store: Store, upload: CommitUpload) -> Stored:
@@ -71,29 +124,26 @@ def add_blames(store: Store, upload: BlameUpload) -> Stored:
     return Stored(count=len(upload.blames))
 
 
-def tree_of(request: PlanRequest | IndexRequest) -> dict[str, TreeFile]:
+def files_of(request: SourceRequest, entries: Iterable[TreeEntry]) -> Mapping[str, TreeFile]:
     _check_format(request)
     return {
         entry.path: TreeFile(None, entry.skip)
         if entry.skip
         else TreeFile(blob_key(request.repo, reader=request.reader, sha=entry.sha, language=language_of(entry.path)))
-        for entry in request.tree
+        for entry in entries
     }
 
 
-def _without_erased(record: BlobRecord, erasures: Sequence[Erasure]) -> BlobRecord:
-    for secret in secrets_in(record.text, erasures):
-        parse = record.parse and scrubbed_json(record.parse, secret)
-        record = record.model_copy(update={"text": scrubbed(record.text, secret), "parse": parse})
-    return record
-
-
-def _blob(record: BlobRecord) -> Blob:
+def _checked(record: BlobRecord, erasures: Sequence[Erasure]) -> _Received:
     try:
-        symbols = decoded_parse(record.parse).symbols if record.parse else ()
+        pack = Pack.decode(data := record.pack)
+        parse = checked_parse(pack)
     except ValueError as error:
-        raise BadInput(f"the parse result of blob {record.sha} is malformed: {error}") from error
-    return Blob(record.text, {symbol.qualname: symbol.ranges for symbol in symbols}, record.skip)
+        raise BadInput(f"the pack of blob {record.sha} is malformed: {error}") from error
+    for secret in secrets_in(pack.text, erasures):
+        pack = pack.cleaned(scrubbed(pack.text, secret), partial(scrubbed, secret=secret))
+        data, parse = pack.encode(), parse_in(pack)
+    return _Received(data, parse, len(data) + _PARSE_GROWTH * len(pack.parse))
 
 
 def _check_format(request: SourceRequest) -> None:

@@ -14,7 +14,7 @@ from graph.wire.index import Skipped
 from graph.wire.schemas import METRICS, REPO_ORIGIN
 from graph.wire.tables import Table
 from ingest.code.languages import is_source, is_test_path
-from ingest.code.model import decode_parse
+from ingest.code.packs import parse_in
 from ingest.schemas.files import PROJECT_FILE
 from ingest.schemas.intake import store_schema
 from ingest.sources.intake import Work
@@ -82,9 +82,9 @@ def _read(tree: Tree, own: list[str], in_dbt: list[str], lines: Mapping[str, set
         elif not (is_template or path in settings or any(path in each for each in projects)):
             scripts.append(Sql(path, text, file_id(repo, path)))
     blobs = {path: key for path in lines if path in tree.code.files and (key := tree.code.files[path].blob)}
-    parses = dict(tree.reading.store.blobs.parses(blobs.values()))
+    parses = {key: parse_in(pack) for key, pack in tree.reading.store.blobs.packs(blobs.values())}
     for path, key in blobs.items():
-        scripts += in_code(repo, path, decode_parse(parses[key]), lines[path]) if key in parses else []
+        scripts += in_code(repo, path, parse, lines[path]) if (parse := parses.get(key)) else []
     read = read_schema(scripts, projects, partial(file_id, repo))
     unread = ((path, tree.code.files[path].skip) for path in own if not path.lower().endswith(".xml"))
     read.skipped.extend(Skipped(path=path, reason=f"its tables were not read: {why}") for path, why in unread if why)

@@ -1,16 +1,19 @@
-import json
 from textwrap import dedent
 
 import pytest
+import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import msgpack
 
 from graph.errors import Unavailable
+from graph.wire.sources import MAX_PACK_BYTES, Pack
 from ingest.code.languages import LANGUAGES
-from ingest.code.model import FileParse, SymbolDef, decode_parse, encode_parse
+from ingest.code.model import FileParse, SymbolDef
+from ingest.code.packs import checked_parse, make_pack
 from ingest.code.parse import outline, parse
 from ingest.code.resolver import Resolver
-from tests.code.trees import resolved
+from tests.code.trees import resolved, sent
 
 PYTHON = '''\
 """Prices, 价格."""
@@ -175,24 +178,47 @@ def test_damaged_text_parses_outlines_encodes_and_resolves(sample: tuple[str, st
         )
     result = parse(text, language)
     assert outline(text, language) == {symbol.qualname: symbol.ranges for symbol in result.symbols}
-    assert decode_parse(encode_parse(result)) == result
+    assert sent(text, language) == result
     names = {"", *outline(text, language)}
     assert all({link.source, link.target} <= names for link in Resolver().update({path: result})[path].links)
 
 
-@pytest.mark.parametrize("position", range(9))
-@pytest.mark.parametrize("junk", [None, -1, [[1]], {"a": 1}])
-def test_decoding_refuses_a_wrong_shape(position: int, junk: object) -> None:
-    row = json.loads(encode_parse(parse(PYTHON, "python")))
-    row[position] = junk
-    with pytest.raises(ValueError, match="not an encoded parse"):
-        decode_parse(json.dumps(row))
+def plain_pack():
+    return msgpack.decode(zstandard.decompress(make_pack(PYTHON, parse(PYTHON, "python")).encode()))
 
 
-@pytest.mark.parametrize("text", ["", "{}", "[]", "[1]", "[" * 100_000], ids=len)
-def test_decoding_refuses_other_text(text: str) -> None:
-    with pytest.raises(ValueError, match="not an encoded parse"):
-        decode_parse(text)
+@pytest.mark.parametrize("place", [(0,), (1,), (2,), (3,), (4,), (4, 1), *((3, each) for each in range(8))], ids=str)
+@pytest.mark.parametrize("junk", [True, -1, [[1]], {"a": 1}])
+def test_a_pack_of_a_wrong_shape_is_refused(place, junk) -> None:
+    row = plain_pack()
+    (row[place[0]] if place[1:] else row)[place[-1]] = junk
+    with pytest.raises(ValueError, match="Expected"):
+        checked_parse(Pack.decode(zstandard.compress(msgpack.encode(row))))
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda row: row[4].pop(), "different symbols"),
+        (lambda row: row[2].update({min(row[2]): [[1, 999]]}), "outline"),
+        (lambda row: row[3][3].append("unheard_of"), "names no symbol"),
+        (lambda row: row[3][0][0].__setitem__(2, "module"), "bad kind"),
+        (lambda row: row[3][0][0].__setitem__(5, "x" * 301), "too long"),
+        (lambda row: row[4][0][1].update(word=256), "<= 255"),
+    ],
+)
+def test_a_pack_whose_parts_disagree_is_refused(damage, cause) -> None:
+    damage(row := plain_pack())
+    with pytest.raises(ValueError, match=cause):
+        checked_parse(Pack.decode(zstandard.compress(msgpack.encode(row))))
+
+
+def test_other_bytes_are_no_pack() -> None:
+    whole = make_pack(PYTHON, None).encode()
+    deep = b"\x94\xa0\xc0\x80" + b"\x91" * 100_000 + b"\xc0"
+    for data in (b"", b"{}", whole[:-1], *map(zstandard.compress, [b"", b"\xc1", deep, bytes(MAX_PACK_BYTES + 1)])):
+        with pytest.raises(ValueError):
+            Pack.decode(data)
 
 
 def test_a_missing_grammar_is_an_error_that_names_the_wheel(monkeypatch: pytest.MonkeyPatch) -> None:

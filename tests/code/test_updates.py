@@ -3,11 +3,12 @@ from random import Random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import msgpack
 
 from ingest.code.languages import family_of
 from ingest.code.model import FileParse
 from ingest.code.resolve import c_modules, facts, stars
-from ingest.code.resolver import FileLinks, Link, Resolver
+from ingest.code.resolver import FileLinks, Link, Resolver, ResolverState
 from tests.code.trees import parsed
 
 PYTHON = [
@@ -91,6 +92,11 @@ def test_any_updates_give_the_links_of_a_fresh_resolver(updates: list[dict[str, 
         tree = {path: parse for path, parse in (tree | changes).items() if parse is not None}
         known = {path: links for path, links in known.items() if path in tree} | resolver.update(changes)
         assert known == Resolver().update(dict(reversed(tree.items())))
+        resolver = (
+            Resolver(msgpack.decode(msgpack.encode(resolver.state()), type=ResolverState), tree.__getitem__)
+            if len(changes) % 2
+            else resolver
+        )
         # Alone, a file meets no answer that another file left behind.
         assert all(resolver.update({path: parse}) == {path: known[path]} for path, parse in tree.items())
 

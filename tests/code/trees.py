@@ -3,15 +3,21 @@
 from collections.abc import Mapping
 from textwrap import dedent
 
+from graph.wire.sources import Pack
 from ingest.code.languages import language_of
-from ingest.code.model import FileParse, decode_parse, encode_parse
+from ingest.code.model import FileParse
+from ingest.code.packs import checked_parse, make_pack
 from ingest.code.parse import parse
 from ingest.code.resolver import FileLinks, Resolver
 
 
+def sent(text: str, language: str) -> FileParse:
+    """The parse as the service gets it."""
+    return checked_parse(Pack.decode(make_pack(text, parse(text, language)).encode()))
+
+
 def parsed(path: str, text: str) -> FileParse:
-    """Through the encoding, as the service gets it."""
-    return decode_parse(encode_parse(parse(dedent(text).lstrip("\n"), language_of(path) or "")))
+    return sent(dedent(text).lstrip("\n"), language_of(path) or "")
 
 
 def resolved(tree: Mapping[str, str]) -> dict[str, FileLinks]:

@@ -2,17 +2,20 @@
 
 from pathlib import Path
 
-from graph.wire.sources import BlobRecord, CommitRecord
+from graph.wire.sources import CommitRecord, Pack
 from ingest.git.blobs import MissingBlob, read_blobs
 from ingest.git.checkout import Checkout
 from ingest.git.history import read_commits
 from tests.repos import GitRepo
 
 
-def files_of(path: Path, rev: str | None = None) -> dict[str, BlobRecord | MissingBlob]:
+def files_of(path: Path, rev: str | None = None) -> dict[str, Pack | MissingBlob]:
     checkout = Checkout.open(path)
     entries = checkout.tree(checkout.commit(rev))
-    by_sha = {record.sha: record for record in read_blobs(checkout, entries)}
+    by_sha = {
+        each.sha: each if isinstance(each, MissingBlob) else Pack.decode(each.pack)
+        for each in read_blobs(checkout, entries)
+    }
     return {entry.path: by_sha[entry.sha] for entry in entries if not entry.skip}
 
 

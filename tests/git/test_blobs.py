@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from graph.errors import Unavailable
-from graph.wire.sources import MAX_FILE_BYTES, BlobRecord
-from ingest.code.model import encode_parse
+from graph.wire.sources import MAX_FILE_BYTES, Pack
+from ingest.code.packs import make_pack, parse_in
 from ingest.code.parse import outline, parse
 from ingest.git import blobs
 from ingest.git.blobs import MissingBlob, read_blobs
@@ -38,9 +38,7 @@ def change_parser_in_workers(tmp_path, monkeypatch, statement):
 def test_source_gives_the_same_record_however_it_was_saved(repo, encoding):
     repo.commit({"订单 服务.py": SOURCE.replace("\n", "\r\n").encode(encoding)})
     record = files_of(repo.path)["订单 服务.py"]
-    assert record == BlobRecord(
-        sha=record.sha, language="python", text=SOURCE, parse=encode_parse(parse(SOURCE, "python"))
-    )
+    assert record == make_pack(SOURCE, parse(SOURCE, "python"))
 
 
 @pytest.mark.parametrize(
@@ -56,21 +54,21 @@ def test_source_gives_the_same_record_however_it_was_saved(repo, encoding):
 def test_awkward_source_keeps_its_symbols(repo, content, name, lines):
     repo.commit({"a.py": content})
     record = files_of(repo.path)["a.py"]
-    assert record.parse == encode_parse(parse(record.text, "python"))
+    assert parse_in(record) == parse(record.text, "python")
     assert outline(record.text, "python")[name] == (lines,)
 
 
 def test_an_empty_file_is_read(repo):
     repo.commit({"__init__.py": ""})
     record = files_of(repo.path)["__init__.py"]
-    assert (record.text, record.skip, record.parse) == ("", None, encode_parse(parse("", "python")))
+    assert (record.text, record.skip, parse_in(record)) == ("", None, parse("", "python"))
 
 
 def test_there_is_one_record_for_each_content_and_language(repo):
     sha = repo.commit(dict.fromkeys(["a.py", "b.py", "c.txt", "d.rb"], "x = 1\n"))
     checkout = Checkout.open(repo.path)
-    records = read_blobs(checkout, checkout.tree(sha))
-    assert [(r.language, r.text, r.parse is None) for r in records] == [
+    packs = [(each.language, Pack.decode(each.pack)) for each in read_blobs(checkout, checkout.tree(sha))]
+    assert [(language, each.text, parse_in(each) is None) for language, each in packs] == [
         ("python", "x = 1\n", False),
         (None, "x = 1\n", True),
     ]
@@ -101,7 +99,7 @@ def test_what_is_not_read_says_why(repo):
 def test_a_secret_is_gone_before_parsing(repo):
     repo.commit({"a.py": 'def call(auth="' + "ghp_" + "a1" * 18 + '"):\n    pass\n'})
     record, clean = files_of(repo.path)["a.py"], 'def call(auth="REDACTED"):\n    pass\n'
-    assert (record.text, record.parse) == (clean, encode_parse(parse(clean, "python")))
+    assert (record.text, parse_in(record)) == (clean, parse(clean, "python"))
 
 
 def test_a_partial_clone_names_missing_blobs_and_fetches_nothing(repo):

@@ -1,7 +1,15 @@
+import json
+from base64 import urlsafe_b64decode
+from collections import defaultdict
+
 import pytest
 
 from graph.errors import NotFound
+from graph.folders import home_path
+from graph.ids import digest
+from graph.wire.sources import Pack
 from ingest import push, versions
+from ingest.git.checkout import Checkout
 
 LIBRARY = "def load(path):\n    return open(path).read()\n\n\ndef save(path, text):\n    open(path, 'w').write(text)\n"
 USER = "from lib import load\n\n\ndef main():\n    return load('x')\n"
@@ -13,6 +21,29 @@ def written_at(lore, result):
     return sorted(
         row[0].partition(":")[2] for row in lore.cypher(query, timeline=f"code:{result.repo}", step=result.step)
     )
+
+
+def sent_by_index(lore, repo, monkeypatch, before_index=lambda: None):
+    """By command, the requests of one `index`."""
+    sent, post = defaultdict(list), lore.client.post
+
+    def record(command, body):
+        sent[command].append(json.loads(body) if isinstance(body, str) else body)
+        if command == "index":
+            before_index()
+        return post(command, body)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(lore.client, "post", record)
+        lore.index(repo)
+    return sent
+
+
+def fetched_packs(lore, monkeypatch):
+    """From now on, the keys of the packs that are read from the store."""
+    fetched, packs = [], lore.service.store.blobs.packs
+    monkeypatch.setattr(lore.service.store.blobs, "packs", lambda keys: fetched.extend(keys) or packs(keys))
+    return fetched
 
 
 def test_an_edit_writes_only_what_changed_and_keeps_inbound_calls(lore, repo):
@@ -30,11 +61,61 @@ def test_only_missing_blobs_and_commits_travel(lore, repo, monkeypatch):
     lore.index(repo)
     first = repo.git("rev-parse", "HEAD")
     repo.commit({"extra.py": "EXTRA = 1\n"})
-    sent, post = {}, lore.client.post
-    monkeypatch.setattr(lore.client, "post", lambda command, body: post(command, sent.setdefault(command, body)))
+    sent = sent_by_index(lore, repo, monkeypatch)
+    ((blob,),) = (each["blobs"] for each in sent["index/blobs"])
+    assert Pack.decode(urlsafe_b64decode(blob["pack"])).text == "EXTRA = 1\n"
+    assert first not in [each["sha"] for upload in sent["index/commits"] for each in upload["commits"]]
+    assert {entry["path"] for each in (*sent["index/plan"], *sent["index"]) for entry in each["tree"]} == {"extra.py"}
+
+
+def test_an_index_reads_back_no_pack_that_it_was_sent(lore, repo, monkeypatch):
+    repo.commit({"lib.py": LIBRARY, "user.py": USER})
+    fetched = fetched_packs(lore, monkeypatch)
     lore.index(repo)
-    assert "EXTRA" in sent["index/blobs"] and "def load" not in sent["index/blobs"]
-    assert f'"sha":"{first}"' not in sent["index/commits"]
+    repo.commit({"lib.py": LIBRARY + "\n\ndef more():\n    pass\n"})
+    lore.index(repo)
+    assert fetched == []
+
+
+def test_a_service_that_lost_the_base_gets_the_whole_tree(lore, repo, monkeypatch):
+    repo.commit({"lib.py": LIBRARY, "user.py": USER, "old.py": ""})
+    lore.index(repo)
+    repo.commit({"old.py": None, "lib.py": "def load(): ..."})
+    sent = sent_by_index(lore, repo, monkeypatch, before_index=lore.service._indexer.forget)
+    assert [len(each["tree"]) for each in sent["index"]] == [1, 2]
+    assert lore.neighbours(repo, "user.py::main", "CALLS") == ["lib.py::load"]
+    with pytest.raises(NotFound):
+        lore.ask("resolve", repo, id="old.py")
+
+
+def test_a_difference_gives_the_step_that_the_whole_tree_gives(lore, repo, monkeypatch):
+    repo.commit({"a": "file", "b/c.py": USER, "d.py": LIBRARY, "e.py": "E = 1"})
+    lore.index(repo)
+    for name in ("a", "b/c.py", "e.py"):
+        (repo.path / name).unlink()
+    (repo.path / "b").rmdir()
+    (repo.path / "e.py").symlink_to("d.py")
+    (repo.path / "d.py").chmod(0o755)
+    repo.commit({"a/x y.py": USER, "b": "file"})
+    first = lore.index(repo)
+    monkeypatch.setattr(Checkout, "tree_changes", lambda *_: None)
+    again = lore.index(repo)
+    assert (first.files, again.changed, again.step) == (4, False, first.step)
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_after_a_restart_an_update_fetches_only_the_files_that_it_concerns(lore, repo, monkeypatch, is_damaged):
+    others = {f"m{number}.py": f"def f{number}(): ...\n" for number in range(20)}
+    repo.commit({"lib.py": "", "user.py": USER, **others})
+    lore.index(repo)
+    lore.service._indexer.forget()
+    for file in (home_path() / "workspaces").glob(f"{digest(repo.path.name)}.*") if is_damaged else ():
+        file.write_bytes(file.read_bytes()[:-9])
+    repo.commit({"lib.py": LIBRARY})
+    fetched = fetched_packs(lore, monkeypatch)
+    sent = sent_by_index(lore, repo, monkeypatch)
+    assert (len(sent["index"][0]["tree"]), len(set(fetched))) == ((22, 21) if is_damaged else (1, 2))
+    assert lore.neighbours(repo, "user.py::main", "CALLS") == ["lib.py::load"]
 
 
 def test_edges_of_unchanged_files_are_repaired_both_ways(lore, repo):

@@ -12,21 +12,22 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from msgspec import Struct, structs
 from pydantic import BaseModel
 
 from graph.access import SERVICE
 from graph.ids import digest
 from graph.retrieve.locate.gather import gather
 from graph.retrieve.locate.report import Report
-from graph.store.blobs import Blob
 from graph.wire.reads import LocateRequest
+from graph.wire.sources import Pack
 from ingest import versions
 from ingest.code.languages import language_of
-from ingest.code.model import decode_parse
+from ingest.code.packs import parse_in, words_in
 from ingest.code.resolver import Resolver
 from ingest.git.blame import blame_fixes
 from ingest.git.checkout import Checkout
-from ingest.git.content import blob_record
+from ingest.git.content import packed
 from ingest.git.history import read_commits
 from ingest.publish import blame_facts, code_facts, history_facts
 from ingest.wiki.library import read_documents
@@ -48,6 +49,8 @@ FILES = samples.CODE | samples.MANIFESTS | samples.SECRETS | samples.DOCUMENTS
 def plain(value):
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", exclude_defaults=True)
+    if isinstance(value, Struct):
+        return plain(structs.astuple(value))
     if dataclasses.is_dataclass(value):
         return [plain(getattr(value, each.name)) for each in dataclasses.fields(value)]
     if isinstance(value, Mapping):
@@ -75,14 +78,9 @@ def check(name, outputs):
 
 @cache
 def read_files():
-    """By path: the blob and its parse."""
-    read = {}
-    for path, text in FILES.items():
-        record = blob_record("0" * 40, language_of(path), text.encode())
-        parse = record.parse and decode_parse(record.parse)
-        outline = {each.qualname: each.ranges for each in parse.symbols} if parse else {}
-        read[path] = Blob(record.text, outline, record.skip), parse
-    return read
+    """By path: the pack and its parse."""
+    packs = {path: Pack.decode(packed(text.encode(), language_of(path))) for path, text in FILES.items()}
+    return {path: (pack, parse_in(pack)) for path, pack in packs.items()}
 
 
 @cache
@@ -105,7 +103,10 @@ def history(tmp_path_factory):
 
 
 def test_the_reader(history):
-    files = [(path, FILES[path], (blob.text, blob.skip, parse)) for path, (blob, parse) in read_files().items()]
+    files = [
+        (path, FILES[path], (pack.text, pack.skip, parse, words_in(pack, parse)))
+        for path, (pack, parse) in read_files().items()
+    ]
     commits, blame = history
     check("READER", [*files, *(("commit", each.sha, each) for each in commits), ("blame", blame.sha, blame)])
 

@@ -48,7 +48,7 @@ def test_an_upload_is_checked(lore, repo):
     source = {"reader": "x", "parse_format": PARSE_FORMAT}
     sha = "a" * 40
     for command, fields, message in [
-        ("index/blobs", {"blobs": [{"sha": sha, "language": "python", "parse": "[1]"}]}, "malformed"),
+        ("index/blobs", {"blobs": [{"sha": sha, "language": "python", "pack": "AAAA"}]}, "malformed"),
         ("index/blobs", {"blobs": [], "parse_format": 0}, "same release"),
         ("index", {"commit": sha, "tree": [{"path": "a.py", "sha": sha}]}, "a.py"),
         ("index", {"commit": sha, "tree": []}, "/v1/index/commits"),

@@ -25,8 +25,7 @@ from graph.wire.files import ReadOptions
 from graph.wire.govern import Ingested
 from ingest.chats.decisions import decisions_in
 from ingest.code.languages import language_of
-from ingest.code.model import decode_parse, encode_parse
-from ingest.code.parse import outline, parse
+from ingest.code.parse import outline
 from ingest.code.resolver import Resolver
 from ingest.data.flat_files import FlatFiles
 from ingest.files import File, ingest_files
@@ -38,6 +37,7 @@ from ingest.schemas.embedded import in_mapper
 from ingest.schemas.reading import read_schema
 from ingest.text.decoding import Skip
 from ingest.wiki.library import read_documents
+from tests.code.trees import sent
 from tests.readers import samples
 
 
@@ -104,8 +104,8 @@ def _document(name, data):
 
 
 def _code(name, data):
-    """Not through `blob_record`, which would hide a fault behind a skip."""
-    parsed = decode_parse(encode_parse(parse(_indexed_text(name, data), language_of(name))))
+    """Not through `packed`, which would hide a fault behind a skip."""
+    parsed = sent(_indexed_text(name, data), language_of(name))
     return parsed, Resolver().update({name: parsed})[name]
 
 
