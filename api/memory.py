@@ -60,7 +60,6 @@ class Memories:
         reading = impersonal(self._reading(caller, request))
         if reading.view.focus is None:
             raise BadInput("this is no indexed checkout, so name a repo or a project with --repo")
-        statements, flagged = reviewed(reading)
-        reading.notes += [f"left out, since they need review: {len(flagged):,}"] if flagged else []
+        statements = reviewed(reading)
         owner = f"{form} {digest(reading.view.focus)[:8]}"
         return reading, statements, reading.complete(Exported(owner=owner, statements=len(statements), files=[]))

@@ -99,11 +99,13 @@ def show(id: Id, as_json: Json = False) -> None:
 def approve(
     id: Id,
     reason: Annotated[str | None, typer.Option(help="Why.")] = None,
+    base_revision: Annotated[int | None, typer.Option(help="The revision at which you read the item.")] = None,
     idempotency_key: IdempotencyKey = None,
     as_json: Json = False,
 ) -> None:
     """Apply a proposal, accept feedback, or confirm that a flagged statement still holds."""
-    send("review/approve", {"id": id, "reason": reason, "idempotency_key": idempotency_key}, as_json)
+    body = {"id": id, "reason": reason, "base_revision": base_revision, "idempotency_key": idempotency_key}
+    send("review/approve", body, as_json)
 
 
 @review.command()
@@ -124,13 +126,17 @@ def retract(
 @commands.command()
 def undo(
     target: Target,
+    repo: Annotated[
+        str | None, typer.Option(help="What returns to the snapshot. Default: this checkout's repo.")
+    ] = None,
     reason: Annotated[str | None, typer.Option(help="Why.")] = None,
     preview: Preview = False,
     idempotency_key: IdempotencyKey = None,
     as_json: Json = False,
 ) -> None:
-    """Reverse a revision, or return to a snapshot, as a new revision."""
-    send("undo", {"target": target, "reason": reason, "preview": preview, "idempotency_key": idempotency_key}, as_json)
+    """Reverse a revision, or return one repo to a snapshot, as a new revision."""
+    body = {"target": target, "reason": reason, "preview": preview, "idempotency_key": idempotency_key}
+    send("undo", body | {"repo": repo, "checkout": checkout_marks(Path())}, as_json)
 
 
 @commands.command()
@@ -139,7 +145,8 @@ def snapshot(
     as_json: Json = False,
 ) -> None:
     """Name the present revision."""
-    send("snapshot" if name else "snapshots", {"name": name}, as_json)
+    body: dict[str, object] = {"name": name, "checkout": checkout_marks(Path())} if name else {}
+    send("snapshot" if name else "snapshots", body, as_json)
 
 
 @commands.command()

@@ -2,21 +2,57 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
+from typing import TypeVar
 
-from graph.ids import edge_id, repo_of
+from graph.govern.reliance import citations, only_quoted
+from graph.ids import digest, edge_id, repo_of
 from graph.retrieve.edges import present_edge
 from graph.retrieve.reading import Reading
 from graph.retrieve.shelves import Shelf
 from graph.store.runs import TestOutcome, by_test
 from graph.wire.parts import Assertion
-from graph.wire.records import Check, Claim, Statement
+from graph.wire.records import Check, Citation, Claim, Statement
 
+S = TypeVar("S", bound=Statement)
+_CONTENTS_KEPT = 5
 # What the reports for a repo's head say of each test.
 Outcomes = Callable[[str], Mapping[str, TestOutcome]]
 
 
 def stored_outcomes(reading: Reading) -> Outcomes:
     return cache(lambda repo: by_test(reading.store.runs.cases(repo, reading.view.steps[repo].commit)))
+
+
+def with_checks(reading: Reading, statement: S, outcomes: Outcomes) -> S:
+    """A pass counts only for the cited code that was tested, also if that comes back. A failure outlasts an edit."""
+    if not statement.checked_by:
+        return statement.model_copy(update={"checks": run_checks(reading, statement, outcomes)})
+    tested, last = statement.tested, [each for each in statement.checks if each.kind == "test"]
+    if not tested and last and statement.status == "active":
+        tested = {_content(statement, statement.cites): last}  # as formats 1 to 4 kept them
+    content = _content(statement, citations(reading, statement.cites))
+    known = tested.get(content, [each for each in last if each.outcome == "failed"])
+    structure = [each for each in statement.checks if each.kind != "test"]
+    checks = run_checks(reading, statement.model_copy(update={"checks": structure + known}), outcomes)
+    if (results := [each for each in checks if each.kind == "test"]) != known:
+        tested = dict([*(each for each in tested.items() if each[0] != content), (content, results)][-_CONTENTS_KEPT:])
+    return statement.model_copy(update={"checks": checks, "tested": tested})
+
+
+def without_failures(statement: S) -> S:
+    """For a reviewer who says that it holds. A report for the present head still has the last word."""
+
+    def passed(checks: list[Check]) -> list[Check]:
+        return [each for each in checks if each.outcome != "failed"]
+
+    tested = {content: passed(checks) for content, checks in statement.tested.items()}
+    return statement.model_copy(update={"checks": passed(statement.checks) if tested else [], "tested": tested})
+
+
+def _content(statement: Statement, cites: Mapping[str, Citation]) -> str:
+    """A file that is only quoted is no part of what was tested."""
+    tested = set(statement.refs()) - {ref for ref in only_quoted(statement) if "::" not in ref}
+    return digest(*sorted(each.shape_hash for ref, each in cites.items() if ref in tested))
 
 
 def run_checks(reading: Reading, statement: Statement, outcomes: Outcomes) -> list[Check]:

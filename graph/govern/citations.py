@@ -1,90 +1,90 @@
-"""What a statement cites in the code, and whether that code has only moved or has changed."""
+"""Keeping a record's references with the code as it moves."""
 
-import re
-import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from typing import TypeVar
 
 from graph.govern.changes import Changes
-from graph.govern.checks import Outcomes, failure_of, run_checks
-from graph.govern.dependants import flag
+from graph.govern.checks import Outcomes, with_checks
+from graph.govern.dependants import flags_of, reassess
 from graph.govern.quotes import find_quote
-from graph.ids import digest, is_code_id
-from graph.retrieve.edges import present_edge
+from graph.govern.reliance import is_read_again
+from graph.ids import repo_of
 from graph.retrieve.hops import HISTORY_EDGES
 from graph.retrieve.reading import Reading
-from graph.retrieve.showing import subjects_of
 from graph.wire.parts import Evidence, with_refs
-from graph.wire.records import Citation, Claim, EdgeRef, Record, Statement, Tombstone
+from graph.wire.records import Check, Citation, EdgeRef, Record, Statement, Tombstone
 
-
-def citations(reading: Reading, ids: Iterable[str]) -> dict[str, Citation]:
-    documents = [each for each in map(reading.document, filter(is_code_id, ids)) if each and each.path]
-    blobs = reading.blobs([each for each in documents if each.qualname])
-    found = {}
-    for each in documents:
-        text = textwrap.dedent(blobs[each.id].text_of(each.qualname)) if each.qualname else each.text_hash
-        found[each.id] = Citation(
-            text_hash=each.text_hash, shape_hash=digest(re.sub(rf"\b{re.escape(each.name)}\b", "", text, count=1))
-        )
-    return found
+R = TypeVar("R", bound=Record)
 
 
 def follow_code(changes: Changes, record: Record, outcomes: Outcomes) -> None:
-    """Brings a record up to the code of `changes`: it moves with what moved, and is flagged for what changed."""
-    moved, follow = _moved(changes.code, record)
-    if isinstance(record, Tombstone) and isinstance(moved, Tombstone):
+    """Brings a record up to the code of `changes`: it moves with what moved, and is flagged or cleared."""
+    follow_moves(changes, record, outcomes)
+    reassess(changes, [record.id])
+
+
+def follow_moves(changes: Changes, record: Record, outcomes: Outcomes) -> None:
+    """Also runs its checks. The caller reassesses it, with any others."""
+    reading = changes.code
+    if isinstance(record, Tombstone):
+        moved = _moved(record, lambda ref: _followed(reading, ref))
         if not set(moved.about) <= set(record.about):
             edges = list({each.id: each for each in (*record.edges, *moved.edges)}.values())
             changes.update(record, about=list(dict.fromkeys([*record.about, *moved.about])), edges=edges)
-    elif isinstance(record, Statement) and isinstance(moved, Statement):
-        _follow_statement(changes, record, moved, follow, outcomes)
+    elif isinstance(record, Statement) and not is_read_again(changes, record):
+        new = with_checks(reading, _at_present(reading, record), outcomes)
+        if new.model_dump() != record.model_dump():
+            changes.update(new, flags=flags_of(changes, record))
 
 
-def _follow_statement(
-    changes: Changes, old: Statement, moved: Statement, follow: Callable[[str], str], outcomes: Outcomes
-) -> None:
-    reading = changes.code
-    cites = {follow(ref): citation for ref, citation in old.cites.items()}
-    differing = {
-        ref
-        for ref, citation in cites.items()
-        if not (each := reading.document(ref)) or each.text_hash != citation.text_hash
-    }
-    present = citations(reading, differing)
-    evidence = [_relocated(reading, before, after) for before, after in zip(old.evidence, moved.evidence, strict=True)]
-    # A file that is only quoted may change anywhere else.
-    quoted = {each.source for each, found in evidence if found and "::" not in (each.source or "")} - {
-        *subjects_of(moved),
-        *moved.derived_from,
-    }
-    harmless = {ref for ref in present if ref in quoted or present[ref].shape_hash == cites[ref].shape_hash}
-    reasons = [f"{ref} {'changed' if ref in present else 'is gone'}" for ref in sorted(differing - harmless)]
-    reasons += [f"the edge {each.source} {each.type} {each.target} ended" for each in _ended_edges(reading, moved)]
-    checks = [
-        each.model_copy(update={"subject": follow(each.subject)}) if each.kind == "test" else each
-        for each in old.checks
-    ]
-    fields = {
-        "cites": cites | {ref: present[ref] for ref in harmless},
-        "evidence": [each for each, _ in evidence],
-        "checks": checks,
-    }
-    new = moved.model_copy(update=fields)
-    new = new.model_copy(update={"checks": run_checks(reading, new, outcomes)})
-    if new.model_dump() != old.model_dump():
-        new = changes.put(new)
-    if new.status == "active" and (reason := next(iter(reasons), None) or failure_of(new)):
-        flag(changes, new, reason)
+def _at_present(reading: Reading, old: Statement) -> Statement:
+    places = {ref: _place_of(reading, ref, citation) for ref, citation in old.cites.items()}
 
-
-def _moved(reading: Reading, record: Record) -> tuple[Record, Callable[[str], str]]:
     def follow(ref: str) -> str:
-        corpus = reading.corpus_of(ref)
-        if corpus is None or ref in corpus.documents:
-            return ref
-        # Not following a move to something that is itself gone keeps the id that a person chose.
-        return now if (now := corpus.history.follow(ref)) in corpus.documents or isinstance(record, Tombstone) else ref
+        return places.get(ref) or _place_of(reading, ref, None)
 
+    def moved_check(check: Check) -> Check:
+        return check.model_copy(update={"subject": follow(check.subject)}) if check.kind == "test" else check
+
+    cites = {}
+    for ref, citation in old.cites.items():
+        origin = citation.origin or ref
+        cites[places[ref]] = citation.model_copy(update={"origin": origin if origin != places[ref] else None})
+    new = _moved(old, follow)
+    fields = {
+        "cites": cites,
+        "evidence": [
+            _relocated(reading, before, after) for before, after in zip(old.evidence, new.evidence, strict=True)
+        ],
+        "checks": list(map(moved_check, old.checks)),
+        "tested": {content: list(map(moved_check, checks)) for content, checks in old.tested.items()},
+    }
+    return new.model_copy(update=fields)
+
+
+def _place_of(reading: Reading, ref: str, citation: Citation | None) -> str:
+    """Followed from where it was approved, so that a move which left the history leaves no trace.
+
+    What is gone has the id that a person chose.
+    """
+    if (corpus := reading.corpus_of(ref)) is None:
+        return ref
+    history, origin = corpus.history, (citation and citation.origin) or ref
+    if citation and citation.commit in history.order:
+        places = [history.follow(origin, citation.commit), origin]
+    else:
+        known = [origin, *(citation.formerly if citation else []), ref]
+        places = [origin, *map(history.follow, known)]
+    present = reading.indexed(repo_of(ref)).documents
+    return next((each for each in places if each in present), origin)
+
+
+def _followed(reading: Reading, ref: str) -> str:
+    corpus = reading.corpus_of(ref)
+    return ref if corpus is None or ref in corpus.documents else corpus.history.follow(ref)
+
+
+def _moved(record: R, follow: Callable[[str], str]) -> R:
     # An edge of the history keeps the ends that it had then.
     edges = {
         each.id: each
@@ -93,20 +93,12 @@ def _moved(reading: Reading, record: Record) -> tuple[Record, Callable[[str], st
         for each in record.edges
     }
     moved = with_refs(record, lambda ref: edges[ref].id if ref in edges else follow(ref))
-    return moved.model_copy(update={"edges": list(edges.values())}), follow
+    return moved.model_copy(update={"edges": list(edges.values())})
 
 
-def _relocated(reading: Reading, before: Evidence, after: Evidence) -> tuple[Evidence, bool]:
-    """The evidence at its present place, and whether its quote is there. Otherwise it stays true of its own commit."""
-    if before.quote is None:
-        return after, False
+def _relocated(reading: Reading, before: Evidence, after: Evidence) -> Evidence:
+    """At its present lines. A quote that is not there keeps those of its own commit."""
     found = find_quote(reading, after)
-    return found if found and (found.source, found.lines) != (
-        before.source,
-        before.lines,
-    ) else before, found is not None
-
-
-def _ended_edges(reading: Reading, statement: Statement) -> list[EdgeRef]:
-    named = [*(statement.about if isinstance(statement, Claim) else []), *statement.derived_from]
-    return [each for each in statement.edges if each.id in named and not present_edge(reading, each.id, each.source)]
+    if found is None or (after.source, found.lines) == (before.source, before.lines):
+        return after
+    return found.model_copy(update={"source": after.source})

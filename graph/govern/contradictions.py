@@ -18,7 +18,8 @@ def record_contradiction(
     sides = sorted([one.id, other.id])
     record_id = f"contradiction-{digest(*sides)[:12]}"
     # One that a reviewer dismissed comes back only if somebody declares it.
-    if declared or changes.get(record_id) is None:
+    known = changes.get(record_id)
+    if declared or not (known and (known.is_live or known.is_withdrawn)):
         changes.put(Contradiction(form="contradiction", id=record_id, about=sides, text=why))
 
 

@@ -1,55 +1,116 @@
-"""When a statement falls or changes, what rests on it needs review, however indirectly."""
+"""Which statements need review. Only `reassess` sets that status, from what holds now and not how it came about."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 
 from graph.govern.changes import Changes
-from graph.ids import digest, is_code_id
+from graph.govern.checks import failure_of
+from graph.govern.record_facts import all_refs
+from graph.govern.reliance import code_doubt
+from graph.ids import digest, incident_id, is_code_id, repo_of
+from graph.retrieve.reading import Reading
 from graph.retrieve.showing import subjects_of
+from graph.retrieve.tickets import superseded
 from graph.wire.parts import with_refs
-from graph.wire.records import Record, Statement, Tombstone
+from graph.wire.records import BOOKKEEPING, Feedback, Flag, Record, Statement, Tombstone
 
-_NOT_MEANING = {"cites", "checks", "evidence", "edges", "scopes", "status", "status_reason"}
+UNSAID = "its source no longer says it"
+CALLED_WRONG = "feedback that it is wrong was accepted"
+# The reasons of formats 1 to 4, which kept no `flags`: those that `reassess` works out, and those of a fall.
+_WORKED_OUT = re.compile(r".+ (changed|ended|needs review|is needs_review)|the check of .+", re.DOTALL)
+_FELL = re.compile(
+    r"(?:its source )?(.+) (?:(?:is|was) (?:gone|retracted|superseded|split|reverted by \w+)|no longer stands as .+)"
+)
+
+
+def reassess(changes: Changes, ids: Iterable[str]) -> None:
+    """Flags or clears these statements, and all that was derived from them."""
+    group: dict[str, Statement] = {}
+    pending = list(ids)
+    while pending:
+        if isinstance(each := changes.get(pending.pop()), Statement) and each.is_live and each.id not in group:
+            group[each.id] = each
+            pending += _derived(changes, each.id)
+    flags = {key: _in_force(changes, each) for key, each in group.items()}
+    reasons = {key: _own_reasons(changes, each, flags[key]) for key, each in group.items()}
+    # Spread from the causes, so that statements which derive from each other do not keep each other flagged.
+    outside = filter(None, (changes.get(ref) for each in group.values() for ref in _sources(each) if ref not in group))
+    pending = [key for key in group if reasons[key]] + [each.id for each in outside if each.status == "needs_review"]
+    doubted = set()
+    while pending:
+        if (key := pending.pop()) not in doubted:
+            doubted.add(key)
+            pending += (each for each in _derived(changes, key) if each in group)
+    for key, each in group.items():
+        why = reasons[key] or [f"its source {ref} needs review" for ref in _sources(each) if ref in doubted][:1]
+        status, reason = ("needs_review", "; ".join(why)) if why else ("active", None)
+        if (status, reason, flags[key]) != (each.status, each.status_reason, each.flags):
+            changes.update(each, status=status, status_reason=reason, flags=flags[key])
 
 
 def flag(changes: Changes, statement: Statement, reason: str, *, direct: bool = False) -> None:
-    if statement.status == "active":
-        changes.update(statement, status="needs_review", status_reason=reason, direct=direct)
-    flag_derived(changes, statement.id, "needs review")
+    """For a doubt that only a reviewer can settle."""
+    _add(changes, statement, Flag(reason=reason, revision=changes.revision + 1), direct=direct)
+    reassess(changes, [statement.id])
 
 
-def flag_derived(changes: Changes, source: str, what_happened: str, *, spare: Iterable[str] = ()) -> None:
-    """A reason names only the direct source, which every reader of the dependant may see."""
-    pending, seen = [(source, what_happened)], {source, *spare}
-    while pending:
-        current, happened = pending.pop()
-        for dependant in list(changes.under(current, Statement)):
-            if current in dependant.derived_from and current not in dependant.supersedes and dependant.id not in seen:
-                seen.add(dependant.id)
-                if dependant.status == "active":
-                    changes.update(dependant, status="needs_review", status_reason=f"its source {current} {happened}")
-                # Also through one that is superseded or flagged already: what was derived from it may not be.
-                pending.append((dependant.id, "rests on something that changed"))
+def flag_derived(changes: Changes, source: str, what_happened: str, *, spare: Collection[str] = ()) -> None:
+    """For a source that now says something else. A reason names only the direct source, which its readers may see."""
+    raised = Flag(reason=f"its source {source} {what_happened}", revision=changes.revision + 1)
+    dependants = [each for each in _derived(changes, source) if each not in spare]
+    for each in map(changes.get, dependants):
+        _add(changes, each, raised)
+    reassess(changes, dependants)
 
 
 def flag_referrers(changes: Changes, fallen: Iterable[str], what_happened: str) -> None:
-    """For things that are gone: what is about them or cites them is affected, as well as what was derived."""
-    for each in fallen:
-        flag_derived(changes, each, what_happened)
-        for referrer in changes.ids_under(each):
-            statement = changes.get(referrer)
-            if isinstance(statement, Statement) and statement.status == "active" and each not in statement.supersedes:
-                flag(changes, statement, f"{each} {what_happened}")
+    """For things that are gone: all that refers to one is flagged until it is back."""
+    referrers = []
+    for ref in fallen:
+        for each in [each for each in changes.under(ref, Statement) if ref not in each.supersedes]:
+            _add(changes, each, flag_for(each, ref, what_happened))
+            referrers.append(each.id)
+    reassess(changes, referrers)
 
 
-def shaky_source(changes: Changes, statement: Statement) -> str | None:
-    """Why a statement cannot be active, as far as other statements go."""
-    for ref in dict.fromkeys([*statement.derived_from, *subjects_of(statement)]):
-        source = changes.get(ref)
-        if source and ref not in statement.supersedes:
-            tolerated = ("active",) if ref in statement.derived_from else ("active", "needs_review")
-            if source.status not in tolerated:
-                return f"{ref} is {source.status}"
+def flag_for(statement: Statement, fallen: str, what_happened: str) -> Flag:
+    return Flag(reason=f"{'its source ' * (fallen in statement.derived_from)}{fallen} {what_happened}", until=fallen)
+
+
+def clear_returned(changes: Changes) -> None:
+    """For what was flagged because a record had ended that these changes bring back."""
+    back = [after.id for before, after in changes.altered() if before and after.is_live and not before.is_live]
+    reassess(changes, [each for ref in back for each in changes.ids_under(ref)])
+
+
+def how_it_fell(reading: Reading, ref: str) -> str | None:
+    """None while it stands. Code that is merely absent has not fallen: that is for `code_doubt` to find."""
+    if record := reading.knowledge.get(ref):
+        return None if record.is_live else f"was {record.status}"
+    if ref in reading.hidden or any(each.is_live for each in reading.knowledge.under(ref, Tombstone)):
+        return "was retracted"
+    repo = repo_of(ref)
+    if repo in reading.view.steps and ref.startswith(incident_id(repo, "")):
+        lapsed = (incident_id(repo, sha) for sha in superseded(reading.given(reading.knowledge), repo))
+        return "no longer stands as a fix" if ref in lapsed else None
     return None
+
+
+def flags_of(changes: Changes, statement: Statement) -> list[Flag]:
+    """Formats 1 to 4 kept only the first reason, so for their statements the others are looked for."""
+    if not statement.predates_flags:
+        return statement.flags
+    reason, refs = statement.status_reason or "", all_refs(statement)
+    if (fell := _FELL.fullmatch(reason)) and fell[1] in refs:
+        flags = [Flag(reason=reason, until=fell[1])]
+    else:
+        flags = [] if fell or _WORKED_OUT.fullmatch(reason) else [Flag(reason=reason)]
+    for ref in dict.fromkeys([*_sources(statement), *subjects_of(statement)]):
+        if not (fell and ref == fell[1]) and (how := how_it_fell(changes.code, ref)):
+            flags.append(flag_for(statement, ref, how))
+    said = (each for each in changes.under(statement.id, Feedback) if each.verdict == "wrong")
+    is_called_wrong = reason != CALLED_WRONG and any(each.status == "superseded" for each in said)
+    return flags + [Flag(reason=CALLED_WRONG)] * is_called_wrong
 
 
 def meaning_of(record: Record) -> str:
@@ -57,4 +118,35 @@ def meaning_of(record: Record) -> str:
     if isinstance(record, Tombstone):
         return digest(record.text, record.valid_from, record.status)
     blanked = with_refs(record, lambda ref: "code" if is_code_id(ref) or ref.startswith("edge-") else ref)
-    return digest(blanked.model_dump_json(exclude=_NOT_MEANING), record.is_live or record.status)
+    said = blanked.model_dump_json(exclude={*BOOKKEEPING, "checks", "evidence"})
+    return digest(said, record.is_live or record.status)
+
+
+def _add(changes: Changes, record: Record | None, new: Flag, *, direct: bool = False) -> None:
+    if isinstance(record, Statement) and record.is_live:
+        others = [each for each in flags_of(changes, record) if (each.until or each) != (new.until or new)]
+        changes.update(record, direct=direct, flags=[*others, new])
+
+
+def _in_force(changes: Changes, statement: Statement) -> list[Flag]:
+    return [
+        each
+        for each in flags_of(changes, statement)
+        if each.until is None or (each.until in all_refs(statement) and how_it_fell(changes.code, each.until))
+    ]
+
+
+def _own_reasons(changes: Changes, statement: Statement, flags: list[Flag]) -> list[str]:
+    # Retracted code is absent too, and once is enough to say so.
+    fallen = [each.until for each in flags if each.until]
+    rest = statement.model_copy(update={"despite": [*statement.despite, *fallen]}) if fallen else statement
+    reasons = [*(each.reason for each in flags), code_doubt(changes.code, rest) or failure_of(statement)]
+    return list(dict.fromkeys(filter(None, reasons)))
+
+
+def _sources(statement: Statement) -> list[str]:
+    return [ref for ref in statement.derived_from if ref not in statement.supersedes]
+
+
+def _derived(changes: Changes, source: str) -> list[str]:
+    return [each.id for each in changes.under(source, Statement) if source in _sources(each)]

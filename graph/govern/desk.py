@@ -9,6 +9,7 @@ from typing import TypeVar
 from graph.access import SERVICE, Caller
 from graph.errors import BadInput, Conflict
 from graph.govern.changes import Changes
+from graph.govern.dependants import clear_returned
 from graph.govern.saving import save
 from graph.govern.stranded import close_stranded
 from graph.govern.undoing import GOVERNED
@@ -52,6 +53,7 @@ class Desk:
                 return repeated, []
             changes = self.changes(caller, newest, focus=focus)
             outcome, to_embed = plan(changes), []
+            clear_returned(changes)
             outcome.notes = [*outcome.notes, *close_stranded(changes)]
             if changes.altered():
                 outcome.revision = newest + 1

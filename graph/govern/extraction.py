@@ -8,7 +8,7 @@ from graph.errors import BadInput, Forbidden, NotFound
 from graph.govern import proposals
 from graph.govern.changes import Changes
 from graph.govern.contradictions import close_settled
-from graph.govern.dependants import flag, flag_referrers
+from graph.govern.dependants import UNSAID, flag, flag_referrers, flags_of, reassess
 from graph.govern.planning import Planner, adding
 from graph.ids import digest, file_id, is_chat_id, proposal_key
 from graph.retrieve.chats import own_chat_id
@@ -23,7 +23,6 @@ from graph.wire.records import Proposal, Record, Statement
 
 _SOURCES: dict[str, type[Source]] = {"document": Document, "chat": Chat, "skill": Skill}
 _SAME_WORDS = 0.6
-_UNSAID = "its source no longer says it"
 
 
 class Harvester:
@@ -79,7 +78,7 @@ class Harvester:
         name, known = extraction.name, self._source(extraction.name)
         if isinstance(known, Chat) and name not in self._chats:
             raise BadInput(f"{name} is the name of a chat; give this source another")
-        if known and known.status == "retracted":
+        if known and known.is_withdrawn:
             self.skipped.append(Skipped(path=name, reason=f"it was retracted; see `lorebase history {known.id}`"))
             return {}
         file = self._changes.code.document(file_id(self._scope, name))
@@ -147,19 +146,28 @@ class Harvester:
         accepted = accepted and not self._rewords_refused(extraction, finding, self._id_for(body, said))
         quoted = digest(*((each.source, each.quote, each.note) for each in body.evidence))
         # A reviewer may have superseded it. While the source says the same, that stands.
-        is_same = old is not None and old.said == said and not (old.ended and not finding.ended)
+        is_same = old is not None and old.said == said and not (old.ended and not finding.ended and not accepted)
+        in_force = accepted and not finding.ended
         new = Yield(
-            id=old.id if old and is_same and self._is_known(old.id) else self._id_for(body, said),
+            id=old.id if old and is_same and self._is_known(old.id) else self._id_for(body, said, revive=in_force),
             said=said,
             quoted=quoted,
             accepted=accepted,
             ended=bool(finding.ended),
         )
-        statement, proposal = self._changes.get(new.id), self._changes.get(proposal_key(new.id))
+        statement, proposal = self._statement(new.id), self._changes.get(proposal_key(new.id))
         if self._is_turned_down(new.id):
             self.counts.turned_down += 1
+        elif (
+            statement
+            and in_force
+            and (_has_lost_its_source(statement) or (old and old.ended and not statement.is_live))
+        ):
+            self._revive(statement, self._operation(body, old, extraction), body)
         elif statement:
             self.counts.unchanged += 1
+            if not finding.ended:
+                self._unflag(statement)
             if accepted and statement.is_live and (old.quoted != quoted if old else self._is_orphan(statement)):
                 self._apply(Revise(op="revise", id=new.id, evidence=body.evidence), new.id)
         elif accepted:
@@ -186,24 +194,50 @@ class Harvester:
     def _said(self, body: Body) -> str:
         return digest(self._scope, body.model_dump_json(exclude={"evidence", "scope"}, exclude_defaults=True))
 
-    def _id_for(self, body: Body, said: str) -> str:
-        """Passes over the times that it was said before and has ended."""
+    def _id_for(self, body: Body, said: str, *, revive: bool = False) -> str:
+        """Passes over the times that it was said before and has ended, or with `revive` takes up the last of them."""
         form = "claim" if isinstance(body, ClaimBody) else "concept" if isinstance(body, ConceptBody) else "relation"
-        ids = (f"{form}-{digest(said, turn)[:12]}" for turn in count())
-        return next(each for each in ids if not (known := self._standing(each)) or known.status != "superseded")
+        last = None
+        for turn in count():
+            known = self._standing(statement_id := f"{form}-{digest(said, turn)[:12]}")
+            if known is None or known.status != "superseded":
+                break
+            last = known
+        return last.id if revive and known is None and last and _has_lost_its_source(last) else statement_id
+
+    def _statement(self, statement_id: str) -> Statement | None:
+        """One that was undone is as if it had never been made."""
+        record = self._changes.get(statement_id)
+        return record if isinstance(record, Statement) and not record.is_undone else None
+
+    def _revive(self, statement: Statement, operation: Operation, body: Body) -> None:
+        """It comes back as it was, with its id, what reviewers added to it, and what rests on it."""
+        if isinstance(operation, Supersede) and (replaced := self._changes.get(operation.id)):
+            self._end(replaced, UNSAID)
+        trial = self._changes.nested()
+        flags = [each for each in statement.flags if each.reason != UNSAID]
+        trial.update(statement, direct=True, status="active", status_reason=None, flags=flags)
+        self._apply(Revise(op="revise", id=statement.id, evidence=body.evidence), statement.id, trial)
+        self.counts.asserted += 1
+
+    def _unflag(self, statement: Statement) -> None:
+        flags = flags_of(self._changes, statement)
+        if statement.is_live and (rest := [each for each in flags if each.reason != UNSAID]) != flags:
+            self._changes.update(statement, direct=True, flags=rest)
+            reassess(self._changes, [statement.id])
 
     def _standing(self, statement_id: str) -> Record | None:
-        return self._changes.get(statement_id) or self._changes.get(proposal_key(statement_id))
+        return self._statement(statement_id) or self._changes.get(proposal_key(statement_id))
 
     def _is_turned_down(self, statement_id: str) -> bool:
         records = map(self._changes.get, (statement_id, proposal_key(statement_id)))
-        return any(each and each.status == "retracted" for each in records)
+        return any(each and each.is_withdrawn for each in records)
 
     def _rewords_refused(self, extraction: Extraction, finding: Finding, statement_id: str) -> bool:
         """An edit of the source must not bring back unseen what a reviewer turned down."""
         source = self._source(extraction.name)
         refused = source.harvests[extraction.extractor].turned_down if source else {}
-        if not refused or self._changes.get(statement_id):
+        if not refused or self._statement(statement_id):
             return False
         words = _quoted_words(finding.statement)
         for key, record in ((key, self._standing(each)) for key, each in refused.items() if self._is_turned_down(each)):
@@ -234,17 +268,19 @@ class Harvester:
             return Supersede(op="supersede", id=earlier.id, by=body)
         return adding(body)
 
-    def _apply(self, operation: Operation, statement_id: str) -> None:
-        trial = self._changes.nested()
+    def _apply(self, operation: Operation, statement_id: str, trial: Changes | None = None) -> None:
+        trial = trial or self._changes.nested()
         scopes = {"named_scope": self._scope, "home": self._scope}
         Planner(trial, proposal=statement_id, author=trial.caller.user, **scopes).plan([operation])
+        if isinstance(operation, Supersede) and (replaced := trial.get(operation.id)):
+            trial.update(replaced, status_reason=UNSAID)
         self._changes.absorb(trial)
         self.counts.ended += isinstance(operation, Supersede)
 
     def _propose(self, operation: Operation, statement_id: str, extraction: Extraction) -> None:
         if isinstance(operation, Supersede) and isinstance(old := self._changes.get(operation.id), Statement):
             # First, since a proposal goes stale when what it replaces changes.
-            flag(self._changes, old, _UNSAID, direct=True)
+            self._flag_unsaid(old)
         reason = f"extracted by {extraction.extractor} from {extraction.name}"[:1000]
         trial = self._changes.nested()
         for end in self._waiting_ends(operation):
@@ -287,19 +323,27 @@ class Harvester:
         if record is None or not record.is_live:
             return
         if isinstance(record, Proposal):
-            self._withdraw(record, _UNSAID)
+            self._withdraw(record, UNSAID)
             self.counts.ended += 1
         elif old.accepted and self._vouched:
-            self._end(record, _UNSAID)
-        elif isinstance(record, Statement) and record.status == "active":
-            flag(self._changes, record, _UNSAID, direct=True)
-            self.counts.ended += 1
+            self._end(record, UNSAID)
+        elif isinstance(record, Statement):
+            self._flag_unsaid(record)
+            self.counts.ended += record.status == "active"
+
+    def _flag_unsaid(self, statement: Statement) -> None:
+        if all(each.reason != UNSAID for each in flags_of(self._changes, statement)):
+            flag(self._changes, statement, UNSAID, direct=True)
 
     def _end(self, record: Record, reason: str) -> None:
         if record.is_live:
             self._changes.update(record, direct=True, status="superseded", status_reason=reason)
             flag_referrers(self._changes, [record.id], "was superseded")
             self.counts.ended += 1
+
+
+def _has_lost_its_source(record: Record) -> bool:
+    return isinstance(record, Statement) and (record.status, record.status_reason) == ("superseded", UNSAID)
 
 
 def _quoted_words(statement: Stated) -> set[str]:

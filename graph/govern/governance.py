@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from graph.access import EVERYTHING, Caller
+from graph.errors import BadInput
 from graph.govern import proposals, review
 from graph.govern.changes import Changes
 from graph.govern.desk import Desk
@@ -11,7 +12,7 @@ from graph.govern.drafting import draft_lessons
 from graph.govern.duplicates import offer_duplicates
 from graph.govern.outcomes import outcome_of
 from graph.govern.ruling_out import rule_out
-from graph.govern.snapshots import take_snapshot
+from graph.govern.snapshots import revision_number, take_snapshot
 from graph.govern.vocabulary import extend_ontology
 from graph.retrieve.knowledge import ONTOLOGY_ID
 from graph.retrieve.reading import Reading, Sources
@@ -50,7 +51,10 @@ class Governance:
     def undo(self, caller: Caller, request: wire.UndoRequest) -> Outcome:
         fields = request.model_dump(exclude={"target"}) | {"reason": request.reason or f"undo {request.target}"}
         proposal = ProposeRequest(operations=[Undo(op="undo", target=request.target)], **fields)
-        return self._submit(caller, proposal, proposals.propose_and_approve, None)
+        home = self.home_of(caller, request)
+        if request.checkout and home is None and revision_number(request.target) is None:
+            raise BadInput("this checkout is not indexed, so name the repo or project to take back with --repo")
+        return self._submit(caller, proposal, proposals.propose_and_approve, home)
 
     def queue(self, caller: Caller, request: wire.QueueRequest) -> wire.Queue:
         return review.queue(
@@ -65,7 +69,7 @@ class Governance:
         return offer_duplicates(self._reading(caller), review.unapproved(outcome))
 
     def approve(self, caller: Caller, request: wire.ApproveRequest) -> Outcome:
-        plan = partial(review.approve, item_id=request.id)
+        plan = partial(review.approve, item_id=request.id, base_revision=request.base_revision)
         return self.desk.write(caller, request, plan, reason=request.reason or f"approve {request.id}")
 
     def reject(self, caller: Caller, request: wire.ReasonedRequest) -> Outcome:
@@ -84,9 +88,10 @@ class Governance:
 
     def snapshot(self, caller: Caller, request: wire.SnapshotRequest) -> Outcome:
         caller.require("reviewer")
+        home = self.home_of(caller, request)
 
         def plan(changes: Changes) -> Outcome:
-            return outcome_of(changes, id=take_snapshot(changes, request.name), state="applied")
+            return outcome_of(changes, id=take_snapshot(changes, request.name, home), state="applied")
 
         return self.desk.write(caller, request, plan, reason=f"snapshot {request.name}")
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from itertools import pairwise
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from packaging.specifiers import SpecifierSet
 
 from graph.errors import BadInput
 from graph.govern.changes import Changes
-from graph.govern.checks import failure_of, run_checks, stored_outcomes
-from graph.govern.citations import citations
-from graph.govern.dependants import shaky_source
+from graph.govern.checks import stored_outcomes, with_checks
+from graph.govern.dependants import flags_of, reassess
 from graph.govern.quotes import checked_evidence
+from graph.govern.reliance import absent_code, cite
 from graph.ids import is_code_id, is_edge_id
 from graph.ontology.ontology import CODE_KINDS, Ontology
 from graph.path_patterns import fixed_start, is_literal, matches_any
@@ -26,30 +26,34 @@ from graph.wire.tables import Tabular
 S = TypeVar("S", bound=Statement)
 
 
-def ground(changes: Changes, statement: S, *, trusted: Sequence[Evidence] = ()) -> S:
+def ground(changes: Changes, statement: S, *, trusted: Sequence[Evidence] = (), anew: bool = False) -> S:
     """Puts it among the changes, with its evidence placed, its citations taken and its checks run.
 
-    `trusted` is stored evidence, which needs no second look.
+    `trusted` is stored evidence, which needs no second look. With `anew`, a reviewer accepts the statement for the
+    code as it is now; otherwise it stays approved for the code that it was approved for.
     """
     earlier = changes.get(statement.id)
     kept = [*trusted, *(earlier.evidence if isinstance(earlier, Statement) else [])]
     edges = _edges(changes, statement, earlier.edges if earlier else [])
     evidence = [each if each in kept else checked_evidence(changes.code, each) for each in statement.evidence]
-    statement = statement.model_copy(update={"evidence": evidence, "edges": edges, "checks": []})
-    _check_refs(changes, statement)
+    statement = statement.model_copy(update={"evidence": evidence, "edges": edges})
+    _check_refs(changes, statement, incidents_of(earlier) if earlier else [])
     check_vocabulary(changes, changes.ontology(), statement)
-    cites = citations(changes.code, statement.refs())
-    if isinstance(earlier, Statement) and earlier.status == "active" and earlier.cites == cites:
-        statement = statement.model_copy(update={"checks": earlier.checks})
+    named = statement.model_copy(update={"despite": []}).refs()
+    despite = [ref for ref in statement.despite if ref in named]
+    statement = statement.model_copy(update={"despite": despite, "flags": flags_of(changes, statement)})
+    if anew:
+        despite = absent_code(changes.code, statement)
+        cites = {ref: each for ref, each in statement.cites.items() if ref in despite}
+        statement = statement.model_copy(update={"despite": despite, "cites": cites})
     fields = {
-        "cites": cites,
-        "checks": run_checks(changes.code, statement, stored_outcomes(changes.code)),
+        "cites": cite(changes.code, statement),
         **({"sentence": sentence_of(changes, statement)} if isinstance(statement, Relation) else {}),
     }
-    statement = statement.model_copy(update=fields)
-    if doubt := shaky_source(changes, statement) or failure_of(statement):
-        statement = statement.model_copy(update={"status": "needs_review", "status_reason": doubt})
-    statement = changes.put(statement, direct=True)
+    statement = with_checks(changes.code, statement.model_copy(update=fields), stored_outcomes(changes.code))
+    changes.put(statement, direct=True)
+    reassess(changes, [statement.id])
+    statement = cast(S, changes.get(statement.id))
     changes.caller.require("proposer", statement.scopes)
     check_conditions(changes, statement)
     if not statement.scopes:
@@ -114,16 +118,17 @@ def _edges(changes: Changes, statement: Statement, earlier: list[EdgeRef]) -> li
     return edges
 
 
-def _check_refs(changes: Changes, statement: Statement) -> None:
+def _check_refs(changes: Changes, statement: Statement, taught_before: list[str]) -> None:
+    incidents = [each for each in incidents_of(statement) if each not in taught_before]
     if statement.id in statement.refs():
         raise BadInput(f"{statement.id} cannot refer to itself")
-    for ref in [*subjects_of(statement), *statement.checked_by, *incidents_of(statement)]:
+    for ref in [*subjects_of(statement), *statement.checked_by, *incidents]:
         source = next((each.source for each in statement.edges if each.id == ref), None)
         if (source and not present_edge(changes.code, ref, source)) or (
             is_code_id(ref) and not changes.code.document(ref)
         ):
             raise BadInput(f"{ref} is gone; revise {statement.id} to refer to something else, or retract it")
-    wanted = {"checked_by": (statement.checked_by, ["test"]), "learned_from": (incidents_of(statement), ["incident"])}
+    wanted = {"checked_by": (statement.checked_by, ["test"]), "learned_from": (incidents, ["incident"])}
     if isinstance(statement, Claim) and statement.assertion:
         _check_assertion_is_on_topic(statement, statement.assertion)
         wanted["assertion"] = ([statement.assertion.source, statement.assertion.target], list(CODE_KINDS))

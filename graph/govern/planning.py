@@ -10,10 +10,11 @@ from graph.errors import BadInput, LorebaseError
 from graph.govern import reshaping
 from graph.govern.adopting import adopt
 from graph.govern.changes import Changes
+from graph.govern.checks import without_failures
 from graph.govern.contradictions import find_contradictions, record_contradiction, retire
 from graph.govern.data.joins import adopt_join
 from graph.govern.data.proposing import retract_columns, with_data_ids
-from graph.govern.dependants import flag_derived, flag_referrers
+from graph.govern.dependants import flag_derived, flag_referrers, flags_of
 from graph.govern.grounding import check_conditions, ground, without_checks
 from graph.govern.references import resolve_ref
 from graph.govern.retraction import retract
@@ -99,7 +100,7 @@ class Planner:
                     changes, whole, [(part, given.takes) for part, given in zip(parts, op.into, strict=True)]
                 )
             case ops.Undo():
-                undo(changes, op.target)
+                undo(changes, op.target, self._named_scope or self._home)
             case ops.Adopt():
                 adopt(changes, op.round)
 
@@ -128,9 +129,12 @@ class Planner:
         if fields.get("lesson") and isinstance(statement, Claim) and statement.lesson:
             fields["lesson"] = statement.lesson.model_dump() | fields["lesson"]
         says_otherwise = not fields.keys() <= _INCIDENTAL
-        standing = {"status": "active", "status_reason": None} if says_otherwise else {}
-        revised = _validated(type(statement), statement.model_dump(exclude_unset=True) | fields | standing)
-        self._settle(without_checks(self._changes, revised, keep=fields) if says_otherwise else revised)
+        # New words answer a doubt about the old ones, but not the fall of a source.
+        flags = [each.model_dump() for each in flags_of(self._changes, statement) if each.until or not says_otherwise]
+        revised = _validated(type(statement), statement.model_dump(exclude_unset=True) | fields | {"flags": flags})
+        if says_otherwise:
+            revised = without_failures(without_checks(self._changes, revised, keep=fields))
+        self._settle(revised, anew=says_otherwise)
         if says_otherwise:
             flag_derived(self._changes, statement.id, "was revised")
         if "name" in fields:
@@ -146,20 +150,21 @@ class Planner:
         flag_derived(self._changes, statement.id, "was narrowed")
 
     def _confirm(self, statement: Statement) -> None:
-        """The reviewer says that it stands without the sources that have fallen."""
-        sources = {
-            name: [ref for ref in refs if reshaping.stands(self._changes, ref, statement)]
-            for name in ("derived_from", "learned_from")
-            if (refs := getattr(statement, name, None)) is not None
-        }
-        fields = {"status": "active", "status_reason": None, **sources}
-        if (confirmed := ground(self._changes, statement.model_copy(update=fields))).status != "active":
-            raise BadInput(f"{statement.id} cannot be confirmed while {confirmed.status_reason}")
+        """The reviewer says that it stands, whatever became of its sources. It still names them."""
+        changes = self._changes
+        confirmed = ground(changes, without_failures(statement).model_copy(update={"flags": []}), anew=True)
+        fallen = [each for each in map(changes.get, subjects_of(statement)) if each and not each.is_live]
+        doubted = [each for each in map(changes.get, statement.derived_from) if each and each.status == "needs_review"]
+        obstacles = [f"{each.id} is {each.status}" for each in fallen + doubted if each.id not in statement.supersedes]
+        if obstacle := next(iter(obstacles), confirmed.status_reason):
+            raise BadInput(f"{statement.id} cannot be confirmed while {obstacle}")
+        if statement.status == "needs_review":
+            changes.notes.append(f"confirming {statement.id} clears its flag: {statement.status_reason}")
 
-    def _settle(self, statement: Statement, ref: str | None = None) -> Statement:
+    def _settle(self, statement: Statement, ref: str | None = None, *, anew: bool = False) -> Statement:
         if isinstance(statement, Relation):
             statement = adopt_join(self._changes, statement)
-        statement = ground(self._changes, statement)
+        statement = ground(self._changes, statement, anew=anew)
         find_contradictions(self._changes, statement)
         if ref:
             self._local[ref] = statement.id

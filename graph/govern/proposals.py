@@ -7,16 +7,18 @@ from typing import NamedTuple
 from graph.access import EVERYTHING
 from graph.errors import Forbidden, StaleProposal
 from graph.govern.changes import Changes
-from graph.govern.dependants import flag, meaning_of
+from graph.govern.dependants import meaning_of, reassess
 from graph.govern.outcomes import outcome_of
 from graph.govern.planning import Planner, form_created_by
-from graph.ids import digest, proposal_key
+from graph.govern.quotes import find_quote
+from graph.ids import digest, is_code_id, proposal_key
 from graph.render.statements import one_line
 from graph.retrieve.knowledge import ONTOLOGY_ID, Knowledge
 from graph.wire.evolution import Tuned
 from graph.wire.govern import Outcome, ProposeRequest
-from graph.wire.operations import Merge, Operation, Split, Undo
-from graph.wire.records import Claim, Proposal, Record, Risk, Statement
+from graph.wire.operations import Merge, Operation, Split, Supersede, Undo
+from graph.wire.parts import Evidence, M
+from graph.wire.records import Citation, Claim, Proposal, Record, Risk, Statement
 
 
 class Drafted(NamedTuple):
@@ -60,6 +62,7 @@ def draft(changes: Changes, request: ProposeRequest, proposal_id: str) -> Drafte
         asked_risk=request.risk,
         bases=bases,
         cited=_cited(changes),
+        cites={each.id: each.cites for each in _statements(changes) if each.cites},
     )
     return Drafted(proposal, outcome)
 
@@ -90,11 +93,16 @@ def replan(changes: Changes, proposal: Proposal) -> Outcome:
     cited = _cited(changes)
     changed = [ref for ref, text_hash in proposal.cited.items() if cited.get(ref, text_hash) != text_hash]
     risk = _risk(changes, proposal.operations, proposal.asked_risk)
-    for ref in changed:
-        changes.notes.append(f"{ref} has changed since this was proposed")
-        for statement in map(changes.get, list(changes.direct)):
-            if isinstance(statement, Statement) and statement.status == "active" and ref in statement.cites:
-                flag(changes, statement, f"{ref} changed after this was proposed")
+    changes.notes += [f"{ref} has changed since this was proposed" for ref in changed]
+    bare = {ref: Citation(text_hash=proposal.cited[ref], shape_hash="") for ref in changed}
+    for each in _statements(changes):
+        # It is approved for the code that its proposer saw.
+        seen = {ref: bare[ref] for ref in each.cites if ref in bare} | proposal.cites.get(each.id, {})
+        if outdated := {
+            ref: seen[ref] for ref in each.refs() if ref in seen and (ref in bare or ref not in each.cites)
+        }:
+            changes.update(each, cites=each.cites | outdated)
+            reassess(changes, [each.id])
     return outcome_of(changes, id=public_id(proposal), state="pending", risk=risk)
 
 
@@ -125,10 +133,25 @@ def refusal_to_approve(changes: Changes, proposal: Proposal, risk: Risk) -> str 
 
 
 def _plan(changes: Changes, proposal: Proposal) -> None:
+    operations = [_with_quotes_dated(changes, proposal, each) for each in proposal.operations]
     scopes = {"named_scope": proposal.named_scope, "home": proposal.home}
-    Planner(changes, proposal=public_id(proposal), author=proposal.author, **scopes).plan(
-        proposal.operations, is_stored=True
-    )
+    Planner(changes, proposal=public_id(proposal), author=proposal.author, **scopes).plan(operations, is_stored=True)
+
+
+def _with_quotes_dated(changes: Changes, proposal: Proposal, part: M) -> M:
+    """A quote that has left the code since is still true of the commit at which it was proposed."""
+    if isinstance(part, Supersede):
+        return part.model_copy(update={"by": _with_quotes_dated(changes, proposal, part.by)})
+
+    def dated(evidence: Evidence) -> Evidence:
+        source, cites = evidence.source or "", (each for one in proposal.cites.values() for each in one.items())
+        if not (evidence.quote and is_code_id(source)) or evidence.commit or find_quote(changes.code, evidence):
+            return evidence
+        commit = next((each.commit for ref, each in cites if ref == source or ref.startswith(f"{source}::")), None)
+        return evidence.model_copy(update={"commit": commit})
+
+    evidence = getattr(part, "evidence", None)
+    return part.model_copy(update={"evidence": list(map(dated, evidence))}) if evidence else part
 
 
 def _is_all_personal(changes: Changes, proposal: Proposal) -> bool:
@@ -148,7 +171,8 @@ def _risk(changes: Changes, operations: Sequence[Operation], asked: Risk) -> Ris
         if isinstance(after, Tuned) and after.risk == "high":
             return "high"
         if after.id not in changes.direct:
-            if isinstance(before, Statement) and before.status != after.status and changes.caller.sees(after.scopes):
+            is_lowered = isinstance(before, Statement) and after.status not in (before.status, "active")
+            if is_lowered and changes.caller.sees(after.scopes):
                 return "high"
         elif isinstance(after, Statement) and (
             _checks_of(after) != _checks_of(before) or (isinstance(before, Statement) and before.is_verified)
@@ -169,14 +193,16 @@ def _checks_of(record: Record | None) -> list[object]:
 
 def _bases(changes: Changes) -> dict[str, str]:
     """The statements that it changes or derives from."""
-    statements = [each for each in map(changes.get, changes.direct) if isinstance(each, Statement)]
-    ids = [*changes.direct, *(ref for each in statements for ref in each.derived_from)]
+    ids = [*changes.direct, *(ref for each in _statements(changes) for ref in each.derived_from)]
     return {each: _state(before) for each in ids if (before := changes.base.get(each))}
 
 
 def _cited(changes: Changes) -> dict[str, str]:
-    statements = (each for each in map(changes.get, changes.direct) if isinstance(each, Statement))
-    return {ref: citation.text_hash for each in statements for ref, citation in each.cites.items()}
+    return {ref: citation.text_hash for each in _statements(changes) for ref, citation in each.cites.items()}
+
+
+def _statements(changes: Changes) -> list[Statement]:
+    return [each for each in map(changes.get, changes.direct) if isinstance(each, Statement)]
 
 
 def _state(record: Record) -> str:
@@ -185,6 +211,7 @@ def _state(record: Record) -> str:
         record.status,
         *(each.quote or each.note for each in getattr(record, "evidence", [])),
         *record.refs(),
+        *((each.reason, each.revision) for each in getattr(record, "flags", [])),
     )
 
 
@@ -193,6 +220,11 @@ def stale_base(knowledge: Knowledge, bases: dict[str, str]) -> str | None:
     return next(
         (each for each, state in bases.items() if not (now := knowledge.get(each)) or _state(now) != state), None
     )
+
+
+def is_as_read(changes: Changes, statement: Statement, revision: int) -> bool:
+    then = changes.store.timelines.records_at([statement.id], min(revision, changes.revision)).get(statement.id)
+    return then is not None and (_state(then), then.status_reason) == (_state(statement), statement.status_reason)
 
 
 def _refuse_stale(bases: dict[str, str], changes: Changes) -> None:

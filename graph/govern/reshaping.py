@@ -6,10 +6,8 @@ from typing import TypeVar
 from graph.errors import BadInput
 from graph.govern.changes import Changes
 from graph.govern.contradictions import find_contradictions, retire
-from graph.govern.dependants import flag, flag_referrers
+from graph.govern.dependants import flag, flag_referrers, reassess
 from graph.govern.grounding import check_vocabulary, ground, sentence_of, without_checks
-from graph.ids import is_code_id
-from graph.retrieve.edges import present_edge
 from graph.wire.parts import with_refs
 from graph.wire.records import Concept, Relation, Statement
 
@@ -30,10 +28,11 @@ def merge(changes: Changes, old: Statement, into: Statement) -> None:
         name: [each for each in _joined(getattr(into, name), getattr(old, name)) if each not in pair]
         for name in _JOINED_LISTS
     }
-    fields = lists | {name: getattr(into, name) or getattr(old, name) for name in _SINGLE_FIELDS}
+    fields: dict[str, object] = {**lists} | {name: getattr(into, name) or getattr(old, name) for name in _SINGLE_FIELDS}
     aliases = [each for each in _joined(into.aliases, [old.name, *old.aliases]) if each != into.name]
     changes.update(old, direct=True, status="superseded", status_reason="merged")
-    merged = into.model_copy(update=fields | {"aliases": aliases, "supersedes": [*into.supersedes, old.id]})
+    fields |= {"aliases": aliases, "supersedes": [*into.supersedes, old.id]}
+    merged = into.model_copy(update=fields | {"cites": old.cites | into.cites, "despite": into.despite + old.despite})
     if any(getattr(merged, name) != getattr(into, name) for name in ("mappings", "invariants", *_SINGLE_FIELDS)):
         merged = without_checks(changes, merged)
     changes.notes.append(f'the definition of {into.name} stays, and that of {old.name} goes: "{old.definition}"')
@@ -64,14 +63,6 @@ def reword_links(changes: Changes, concept: str) -> None:
         changes.update(relation, sentence=sentence_of(changes, relation))
 
 
-def stands(changes: Changes, ref: str, referrer: Statement) -> bool:
-    if record := changes.get(ref):
-        return record.is_live
-    if is_code_id(ref):
-        return changes.code.document(ref) is not None
-    return any(each.id == ref and present_edge(changes.code, ref, each.source) for each in referrer.edges)
-
-
 def _repoint(changes: Changes, referrer: str, old: str, new: str) -> None:
     statement = changes.get(referrer)
     if not isinstance(statement, Statement) or not statement.is_live or old in statement.supersedes:
@@ -87,6 +78,7 @@ def _repoint(changes: Changes, referrer: str, old: str, new: str) -> None:
         except BadInput as error:
             flag(changes, statement, str(error))
             return
+    reassess(changes, [statement.id])
     find_contradictions(changes, statement, may_supersede=False)
 
 

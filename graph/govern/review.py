@@ -3,10 +3,10 @@
 import secrets
 
 from graph.access import EVERYTHING
-from graph.errors import BadInput, Conflict, NotFound
+from graph.errors import BadInput, Conflict, NotFound, StaleProposal
 from graph.govern import proposals
 from graph.govern.changes import Changes
-from graph.govern.dependants import flag
+from graph.govern.dependants import CALLED_WRONG, flag
 from graph.govern.outcomes import outcome_of
 from graph.govern.queued import as_it_stands, as_proposed
 from graph.govern.references import resolve_ref
@@ -60,7 +60,8 @@ def show(changes: Changes, item_id: str) -> Outcome:
     return Outcome(id=item_id, revision=changes.revision, state="pending" if is_open else "unchanged", changes=cards)
 
 
-def approve(changes: Changes, item_id: str) -> Outcome:
+def approve(changes: Changes, item_id: str, base_revision: int | None) -> Outcome:
+    """`base_revision` is the one at which the reviewer read the item."""
     record = _waiting(changes, item_id)
     if isinstance(record, Proposal):
         if record.status == "retracted":
@@ -68,6 +69,9 @@ def approve(changes: Changes, item_id: str) -> Outcome:
         return proposals.approve(changes, record) if record.is_live else _decided(changes, record)
     changes.caller.require("proposer" if isinstance(record, Statement) else "reviewer")
     if isinstance(record, Statement):
+        if base_revision is not None and not proposals.is_as_read(changes, record, base_revision):
+            now = f"it is flagged: {record.status_reason}" if record.status_reason else f"it is {record.status}"
+            raise StaleProposal(f"{item_id} has changed since you read it, and {now}. Read it again")
         request = ProposeRequest(operations=[Confirm(op="confirm", id=item_id)])
         proposal, _ = proposals.draft(changes.again(), request, proposals.new_proposal_id(request.operations))
         return proposals.approve(changes, proposal).model_copy(update={"id": item_id})
@@ -77,7 +81,7 @@ def approve(changes: Changes, item_id: str) -> Outcome:
         changes.update(record, direct=True, status="superseded", status_reason="accepted")
         for target in map(changes.get, record.about if record.verdict == "wrong" else []):
             if isinstance(target, Statement) and target.is_live:
-                flag(changes, target, "feedback that it is wrong was accepted")
+                flag(changes, target, CALLED_WRONG)
     return outcome_of(changes, id=item_id, state="applied" if record.is_live else "unchanged")
 
 

@@ -19,7 +19,7 @@ def revision_number(target: int | str) -> int | None:
     return int(match[1]) if (match := re.fullmatch(r"r?(-?[0-9]{1,18})", str(target))) else None
 
 
-def take_snapshot(changes: Changes, name: str) -> str:
+def take_snapshot(changes: Changes, name: str, home: str | None) -> str:
     """It covers the scopes that its taker may see."""
     if revision_number(name) is not None:
         raise BadInput(f"{name} would be taken for a revision; choose a name with a word in it")
@@ -27,9 +27,8 @@ def take_snapshot(changes: Changes, name: str) -> str:
         raise Conflict(f"a snapshot named {name} exists, and snapshots do not move; choose another name")
     scopes = [EVERYTHING] if changes.caller.repos is None else sorted(changes.caller.repos)
     record_id = f"snapshot-{digest(name, *scopes)[:12]}"
-    changes.put(
-        Snapshot(form="snapshot", id=record_id, text=name, scopes=scopes, revision=changes.revision), direct=True
-    )
+    snapshot = Snapshot(form="snapshot", id=record_id, text=name, scopes=scopes, revision=changes.revision, home=home)
+    changes.put(snapshot, direct=True)
     return record_id
 
 

@@ -1,5 +1,6 @@
 """When a repo's head moves, its tickets' ties and the statements that cite it follow, in the same revision."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Set
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -9,10 +10,12 @@ from typing import NamedTuple
 from graph.access import SERVICE
 from graph.govern.changes import Changes
 from graph.govern.checks import stored_outcomes
-from graph.govern.citations import follow_code
+from graph.govern.citations import follow_moves
+from graph.govern.dependants import reassess
 from graph.govern.lapses import flag_lapsed
+from graph.govern.reliance import cite
 from graph.govern.saving import save
-from graph.ids import file_id, is_code_id, is_edge_id
+from graph.ids import is_edge_id, repo_of
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
 from graph.retrieve.knowledge import cites_key
@@ -20,9 +23,9 @@ from graph.retrieve.reading import Reading, Sources
 from graph.retrieve.ticket_keys import TRACKED
 from graph.store.database import Transaction
 from graph.store.steps import Step
+from graph.store.timelines import record_of
 from graph.store.views import view_at
-from graph.wire.origins import Source, yields_key
-from graph.wire.records import Record, Statement, Tie, Tombstone
+from graph.wire.records import Statement, Tombstone
 
 
 class Linker(NamedTuple):
@@ -64,54 +67,67 @@ def on_new_head(sources: Sources, linker: Linker, step: Step, notes: list[str]) 
         if has_tickets:
             linker.relink(changes, [step.repo])
         if is_cited:
-            _follow_statements(changes, before.indexed(step.repo), step.repo)
+            _follow_statements(changes, before, step.repo)
             flag_lapsed(changes, before, step.repo)
         if changes.altered():
             save(tx, changes, revision)
-        notes[:] = _flagged_note(changes, step.repo)
+        notes[:] = _flagged_notes(changes, step.repo)
 
     return follow
 
 
-def _follow_statements(changes: Changes, old: Corpus, repo: str) -> None:
-    outcomes = stored_outcomes(changes.everything)
-    touched = _in_changed_files(old, changes.everything.indexed(repo)) | outcomes(repo).keys()
-    affected = [each for each in changes.ids_under(cites_key(repo)) if _is_affected(changes.document(each), touched)]
+def _follow_statements(changes: Changes, before: Reading, repo: str) -> None:
+    outcomes, new = stored_outcomes(changes.everything), changes.everything.indexed(repo)
+    touched = _differing(before.indexed(repo), new) | outcomes(repo).keys()
+    documents = filter(None, map(changes.document, changes.ids_under(cites_key(repo))))
+    affected = [each.id for each in documents if _is_affected(each, repo, new, touched)]
     # Tombstones first, so that a retracted edge is buried under its new id before a check could see it.
-    for kind in (Tombstone, Statement):
-        for record_id in affected:
-            if isinstance(record := changes.get(record_id), kind) and not _is_read_again(changes, record):
-                follow_code(changes, record, outcomes)
+    for record in map(changes.get, affected):
+        if isinstance(record, Tombstone):
+            follow_moves(changes, record, outcomes)
+    for record in map(changes.get, affected):
+        if isinstance(record, Statement):
+            follow_moves(changes, _cited_in_full(changes, before, record), outcomes)
+    reassess(changes, affected)
 
 
-def _is_read_again(changes: Changes, record: Record) -> bool:
-    """What cites nothing but the accepted file that says it is kept or ended by that file's extractor."""
-    files = {
-        file_id(source.scope, source.name)
-        for source in changes.under(yields_key(record.id), Source)
-        for harvest in source.harvests.values()
-        if source.text is None and any(each.id == record.id and each.accepted for each in harvest.yields.values())
-    }
-    return bool(files) and files >= {each for each in record.refs() if is_code_id(each)}
+def _cited_in_full(changes: Changes, before: Reading, statement: Statement) -> Statement:
+    """Formats 1 to 4 kept less of a citation. The rest can be taken while the last head has the approved text."""
+    bare = {ref: each.text_hash for ref, each in statement.cites.items() if each.commit is None}
+    full = cite(before, statement.model_copy(update={"cites": {}})) if bare else {}
+    found = {ref: each for ref, each in full.items() if each.text_hash == bare.get(ref)}
+    return changes.update(statement, cites=statement.cites | found) if found else statement
 
 
-def _flagged_note(changes: Changes, repo: str) -> list[str]:
+def _flagged_notes(changes: Changes, repo: str) -> list[str]:
     """Counts only what anyone who may index the repo may see."""
-    pairs = (
-        (before, after) for before, after in changes.altered() if after.scopes == [repo] and not isinstance(after, Tie)
+    turned = Counter(
+        after.status
+        for before, after in changes.altered()
+        if isinstance(after, Statement) and after.scopes == [repo] and before and before.status != after.status
     )
-    count = sum(bool(before and before.status != after.status) for before, after in pairs)
-    return [f"statements flagged because their code changed: {count:,}; see `lorebase review list`"] if count else []
+    texts = {
+        "needs_review": "statements flagged because their code changed: {:,}; see `lorebase review list`",
+        "active": "statements no longer flagged: {:,}",
+    }
+    return [text.format(turned[status]) for status, text in texts.items() if turned[status]]
 
 
-def _in_changed_files(old: Corpus, new: Corpus) -> set[str]:
+def _differing(old: Corpus, new: Corpus) -> set[str]:
+    """What came or went, and all that lies in a file that changed."""
     paths = {
         path for path, file in old.files.items() if path not in new.files or new.files[path].text_hash != file.text_hash
     }
     in_files = {each.id for path in paths for each in (old.files[path], *old.symbols_by_path.get(path, []))}
-    return in_files | (old.documents.keys() - new.documents.keys())
+    return in_files | (old.documents.keys() ^ new.documents.keys())
 
 
-def _is_affected(record: Document | None, touched: Set[str]) -> bool:
-    """An edge can end through a change in a third file, so whatever names an edge is always looked at."""
-    return record is not None and any(key in touched or is_edge_id(key) for key in record.keys)
+def _is_affected(stored: Document, repo: str, new: Corpus, touched: Set[str]) -> bool:
+    """An edge can end through a change in a third file, and what is gone can turn up in any file."""
+    if isinstance(record := record_of(stored.body), Statement):
+        cites = {ref: each for ref, each in record.cites.items() if repo_of(ref) == repo}
+        if record.predates_flags or any(
+            ref not in new.documents or each.origin in touched for ref, each in cites.items()
+        ):
+            return True
+    return any(key in touched or is_edge_id(key) for key in stored.keys)

@@ -2,6 +2,7 @@
 
 from graph.govern.changes import Changes
 from graph.govern.proposals import public_id
+from graph.ids import proposal_key
 from graph.wire.parts import RelationBody
 from graph.wire.records import Proposal, Statement
 
@@ -28,7 +29,9 @@ def _gone(changes: Changes) -> dict[str, str]:
     gone = {}
     for record in (each for each in changes.records.values() if not each.is_live):
         if isinstance(record, Statement):
-            gone[record.id] = str(record.status)
+            # After an undone approval, it awaits review again.
+            if not ((proposal := changes.get(proposal_key(record.id))) and proposal.is_live):
+                gone[record.id] = str(record.status)
         elif isinstance(record, Proposal) and not record.decided_in and not changes.get(public_id(record)):
             gone[public_id(record)] = "rejected" if record.status == "retracted" else "withdrawn"
     return gone

@@ -1,45 +1,76 @@
-"""Reversing a revision, or returning to a snapshot. Either is a new revision; the past stays as it was."""
+"""Reversing a revision, or returning to a snapshot. Either is a new revision; the past stays as it was.
 
-from graph.access import EVERYTHING
+Undo takes back decisions. What the merged files say is no decision: it follows the repo's head.
+"""
+
+from graph.access import EVERYTHING, SERVICE
 from graph.errors import BadInput, Conflict, NotFound
 from graph.govern.changes import Changes
 from graph.govern.checks import stored_outcomes
-from graph.govern.citations import follow_code
-from graph.govern.dependants import flag, flag_derived, flag_referrers, meaning_of, shaky_source
+from graph.govern.citations import follow_moves
+from graph.govern.dependants import (
+    UNSAID,
+    flag_derived,
+    flag_for,
+    flag_referrers,
+    flags_of,
+    how_it_fell,
+    meaning_of,
+    reassess,
+)
 from graph.govern.grounding import check_name_is_free
+from graph.govern.record_facts import all_refs
+from graph.govern.reliance import files_that_state
 from graph.govern.snapshots import find_snapshot, revision_number
 from graph.govern.vocabulary import check_coverage
+from graph.ids import proposal_key
+from graph.retrieve.knowledge import FLAGGED
+from graph.retrieve.reading import Reading
+from graph.store.views import view_at
+from graph.wire.origins import Source
 from graph.wire.records import (
     Concept,
+    Contradiction,
     Feedback,
+    Flag,
     Material,
     Observation,
     OntologyVersion,
     Proposal,
     Record,
+    Relation,
     Snapshot,
     Statement,
     Tie,
     Tombstone,
     Tracked,
 )
+from graph.wire.schemas import REPO_ORIGIN
+from graph.wire.tables import Table
+from graph.wire.wiki import Section
 
 GOVERNED = "governance"
+# The reason of a revision that extractors wrote.
+EXTRACTION = "extract from sources"
 
 
-def undo(changes: Changes, target: int | str) -> None:
+def undo(changes: Changes, target: int | str, scope: str | None) -> None:
+    """A return to a snapshot changes only `scope`, or failing that the repo in which the snapshot was taken."""
     number = revision_number(target)
     if number is None:
         snapshot = find_snapshot(changes.visible.knowledge, str(target))
-        restored = _return_to(changes, snapshot)
+        undoing = _Undoing(changes, snapshot.revision, f"undone back to snapshot {snapshot.text}")
+        undoing.return_to(snapshot, scope or snapshot.home)
     else:
-        restored = _reverse(changes, number)
-    if not restored:
-        raise BadInput(f"there is nothing to undo for {target}")
-    _settle(changes, restored)
+        is_extraction = _reason_of(changes, number) == EXTRACTION
+        undoing = _Undoing(changes, number - 1, f"revision {number} was undone")
+        undoing.reverse(number, is_extraction=is_extraction)
+    if not undoing.restored:
+        raise BadInput("; ".join([f"there is nothing to undo for {target}", *changes.notes]))
+    undoing.settle()
 
 
-def _reverse(changes: Changes, number: int) -> list[Record]:
+def _reason_of(changes: Changes, number: int) -> str:
     revision = changes.store.ledger.record(number) if 0 < number <= changes.revision else None
     if revision is None or not changes.caller.sees(revision.scopes):
         raise NotFound(f"there is no revision {number} that this caller may see")
@@ -48,92 +79,203 @@ def _reverse(changes: Changes, number: int) -> list[Record]:
             f"revision {number} ({revision.reason}) is not a change of knowledge; "
             "to reverse an index, index the earlier commit"
         )
-    ids = changes.store.timelines.changed(after=number - 1, until=number)
-    before, after = (changes.store.timelines.records_at(ids, each) for each in (number - 1, number))
-    restored = []
-    for record_id, then in after.items():
-        now = changes.get(record_id) or then
-        if isinstance(then, Proposal) and then.decided_in:
-            continue
-        if isinstance(then, Proposal) and record_id not in before:
+    return revision.reason
+
+
+class _Undoing:
+    def __init__(self, changes: Changes, revision: int, reason: str) -> None:
+        """`revision` is the one whose records come back."""
+        self._changes = changes
+        self._reason = reason
+        view = view_at(changes.store, SERVICE, revision, changes.moment)
+        self._then = Reading(changes.everything.sources, view)
+        self.restored: list[Record] = []
+        self._rewound: set[str] = set()
+
+    def reverse(self, number: int, *, is_extraction: bool) -> None:
+        changes = self._changes
+        ids = changes.store.timelines.changed(after=number - 1, until=number)
+        before, after = (changes.store.timelines.records_at(ids, each) for each in (number - 1, number))
+        if is_extraction and any(_from_files(before.get(key)) != _from_files(each) for key, each in after.items()):
             raise BadInput(
-                f"revision {number} only proposed something; reject that, or undo the revision that approved it"
+                f"revision {number} only read the repo's merged files; change the file, or retract the statement"
             )
-        is_consequence = (
-            record_id in before and meaning_of(before[record_id]) == meaning_of(then) and then.status == "needs_review"
-        )
-        if meaning_of(now) == meaning_of(then):
-            restored.append(
-                _restore(
-                    changes, now, before.get(record_id), f"revision {number} was undone", direct=not is_consequence
+        for made in sorted(after.values(), key=_turn):
+            old, now = before.get(made.id), changes.get(made.id) or made
+            if isinstance(made, Proposal) and old is None:
+                if made.decided_in:
+                    continue
+                raise BadInput(
+                    f"revision {number} only proposed something; reject that, or undo the revision that approved it"
                 )
-            )
-        elif changes.seen(record_id) and not is_consequence:
-            raise Conflict(
-                f"{record_id} has changed since revision {number}; undo that first (see `lorebase history {record_id}`)"
-            )
-    return restored
+            is_consequence = isinstance(made, Statement) and isinstance(old, Statement) and _said(old) == _said(made)
+            if not is_consequence and meaning_of(now) != meaning_of(made):
+                if changes.seen(made.id):
+                    raise Conflict(
+                        f"{made.id} has changed since revision {number}; undo that first "
+                        f"(see `lorebase history {made.id}`)"
+                    )
+                continue
+            if isinstance(old, Statement) and isinstance(made, Statement) and isinstance(now, Statement):
+                # Only the flags that this revision raised or cleared change. Those raised since stay.
+                had, got, has = (flags_of(changes, each) for each in (old, made, now))
+                flags = [each for each in had if each not in got and each not in has]
+                flags += [each for each in has if each in had or each not in got]
+                old = (now if is_consequence else old).model_copy(update={"flags": flags})
+            self._restore(now, old, direct=not is_consequence)
+
+    def return_to(self, snapshot: Snapshot, scope: str | None) -> None:
+        changes = self._changes
+        ids = changes.store.timelines.changed(after=snapshot.revision, until=changes.revision)
+        then = changes.store.timelines.records_at(ids, snapshot.revision)
+        for now in sorted(filter(None, map(changes.seen, ids)), key=_turn):
+            old = then.get(now.id)
+            scopes = {*now.scopes, *(old.scopes if old else [])}
+            covered = EVERYTHING in snapshot.scopes or (bool(scopes) and scopes <= set(snapshot.scopes))
+            is_here = scope is None or (now.scope == scope if isinstance(now, Statement) else scope in scopes)
+            if not (covered and is_here) or any(each.startswith("@") for each in scopes):
+                continue
+            is_found = isinstance(now, Statement) and now.is_found
+            if is_found or isinstance(now, Tracked | Tie | Observation | Material):
+                # Like the code, what a tracker or a source told is no decision to take back. Ending it by hand is one.
+                if (old is None or old.is_live) and (now.is_withdrawn or self._successors(now)):
+                    self._restore(now, _active(now))
+            elif isinstance(now, Statement) and isinstance(old, Statement):
+                self._return_statement(now, old)
+            elif self._was_decided(now, old):
+                self._restore(now, old)
+        changes.notes += [f"only {scope} is taken back; another repo or project needs --repo"] if scope else []
+
+    def _return_statement(self, now: Statement, old: Statement) -> None:
+        changes = self._changes
+        flags = [each for each in flags_of(changes, old) if each.reason != UNSAID]
+        flags += [each for each in flags_of(changes, now) if each.reason == UNSAID]
+        raised = [[each for each in side if not each.until] for side in (flags, flags_of(changes, now))]
+        if _said(old) != _said(now) or raised[0] != raised[1]:
+            self._restore(now, old.model_copy(update={"flags": flags}))
+
+    def _was_decided(self, now: Record, old: Record | None) -> bool:
+        if isinstance(now, Proposal):
+            return bool(old and old.is_live and now.decided_in)
+        differs = old.model_dump() != now.model_dump() if old else now.status != "retracted" or now.is_withdrawn
+        return differs and not isinstance(now, Feedback | Snapshot)
+
+    def _successors(self, record: Record) -> list[Statement]:
+        referrers = self._changes.base.under(record.id, Statement) if record.status == "superseded" else []
+        return [each for each in referrers if each.is_live and record.id in each.supersedes]
+
+    def _restore(self, now: Record, old: Record | None, *, direct: bool = True) -> None:
+        changes = self._changes
+        if isinstance(now, OntologyVersion):
+            changes.caller.require("admin", [EVERYTHING])
+            old = old and old.model_copy(update={"version": now.version + 1})
+        elif isinstance(now, Statement):
+            old = self._as_the_files_allow(now, old)
+        elif isinstance(now, Contradiction):
+            is_settled = not all(each and each.is_live for each in map(changes.get, now.about))
+            is_stated = all(files_that_state(changes, each) for each in now.about)
+            old = now if (old and old.is_live and is_settled) or (old is None and is_stated) else old
+        if old is now or (old is None and now.status == "retracted"):
+            return
+        direct = direct and changes.caller.sees([*now.scopes, *(old.scopes if old else [])])
+        old = old or now.model_copy(update={"status": "retracted", "status_reason": self._reason})
+        self.restored.append(changes.put(old, direct=direct))
+        self._rewound.add(old.id)
+        if isinstance(old, Proposal) and old.is_live and direct:
+            changes.notes.append(f"{old.id.removeprefix(proposal_key(''))} awaits review again")
+
+    def _as_the_files_allow(self, now: Statement, old: Record | None) -> Record | None:
+        """No undo ends a statement that came with a merged file, or brings back one that went with it."""
+        changes = self._changes
+        is_stated = bool(files_that_state(changes, now.id))
+        if any(files_that_state(changes, each.id) for each in self._successors(now)):
+            return now
+        if is_stated and (old is None or old.is_undone or (old.status == "superseded" and not self._was_stated(now))):
+            return now if now.is_live else _active(now)
+        if not is_stated and old and old.is_live and not now.is_live and self._was_stated(now):
+            ended = {"status": "superseded", "status_reason": UNSAID}
+            return now if now.status_reason == UNSAID else old.model_copy(update=ended)
+        return old
+
+    def _was_stated(self, statement: Statement) -> bool:
+        return bool(files_that_state(self._then.knowledge, statement.id))
+
+    def settle(self) -> None:
+        """What comes back must stand in the code and among the statements of today."""
+        changes, ids = self._changes, [each.id for each in self.restored]
+        for record in self.restored:
+            # Their scopes were worked out before all that they refer to was back.
+            changes.put(record)
+        if any(isinstance(each, OntologyVersion | Statement) for each in self.restored):
+            check_coverage(changes, set(ids))
+        outcomes = stored_outcomes(changes.code)
+        for record in sorted(self.restored, key=_turn):
+            if isinstance(record, Concept) and record.is_live:
+                check_name_is_free(changes, record)
+            if isinstance(record, Tombstone) and record.is_live:
+                follow_moves(changes, record, outcomes)
+                flag_referrers(changes, record.about, "was retracted")
+            elif isinstance(record, Tombstone):
+                # What is back in the code may decide a check that could not be decided without it.
+                ids += [each for ref in (*record.about, FLAGGED) for each in changes.ids_under(ref)]
+            elif isinstance(record, Statement | Material | Tracked | Tie) and not record.is_live:
+                flag_referrers(changes, [record.id], f"was {record.status}")
+            else:
+                ids += changes.ids_under(record.id)
+                self._catch_up(record)
+        for current in map(changes.get, dict.fromkeys(ids)):
+            if isinstance(current, Statement) and current.is_live:
+                follow_moves(changes, current, outcomes)
+        reassess(changes, ids)
+
+    def _catch_up(self, record: Record) -> None:
+        """Flags a statement for what became of its sources meanwhile, and what was derived from its later words."""
+        changes, then = self._changes, self._then
+        if not isinstance(current := changes.get(record.id), Statement) or not current.is_live:
+            return
+        flags = list(flags_of(changes, current))
+        for ref in all_refs(current):
+            is_known = ref in current.supersedes or any(each.until == ref for each in flags)
+            if not is_known and (how := how_it_fell(changes.code, ref)) and not how_it_fell(then, ref):
+                flags.append(flag_for(current, ref, how))
+        replaced = changes.base.get(current.id) or current
+        if not replaced.is_live:
+            revised = filter(self._was_revised, current.derived_from)
+            flags += [Flag(reason=f"its source {ref} was revised", revision=changes.revision + 1) for ref in revised]
+        changes.update(current, flags=flags)
+        if replaced.is_live and meaning_of(replaced) != meaning_of(current):
+            flag_derived(changes, current.id, "was revised", spare=self._rewound)
+
+    def _was_revised(self, ref: str) -> bool:
+        now = self._changes.get(ref)
+        then = self._then.knowledge.get(ref) if isinstance(now, Statement) and now.is_live else None
+        return bool(now and then and then.is_live and meaning_of(then) != meaning_of(now))
 
 
-def _return_to(changes: Changes, snapshot: Snapshot) -> list[Record]:
-    ids = changes.store.timelines.changed(after=snapshot.revision, until=changes.revision)
-    then = changes.store.timelines.records_at(ids, snapshot.revision)
-    restored = []
-    for now in filter(None, map(changes.seen, ids)):
-        old = then.get(now.id)
-        scopes = {*now.scopes, *(old.scopes if old else [])}
-        covered = EVERYTHING in snapshot.scopes or (bool(scopes) and scopes <= set(snapshot.scopes))
-        is_shared = not any(scope.startswith("@") for scope in scopes)
-        differs = old.model_dump() != now.model_dump() if old else now.status != "retracted"
-        is_found = isinstance(now, Statement) and now.is_found and now.status != "superseded"
-        if is_found or isinstance(now, Tracked | Tie | Observation | Material):
-            # Like the code, what a tracker or a source told is no decision to take back. Its retraction is one.
-            differs = old is not None and old.is_live and now.status == "retracted"
-            old = now.model_copy(update={"status": "active", "status_reason": None})
-        if covered and is_shared and differs and not isinstance(now, Proposal | Feedback | Snapshot):
-            restored.append(_restore(changes, now, old, f"undone back to snapshot {snapshot.text}", direct=True))
-    return restored
+def _turn(record: Record) -> int:
+    """Sources and tombstones decide what becomes of statements, and statements what becomes of contradictions."""
+    return 2 if isinstance(record, Contradiction) else isinstance(record, Statement)
 
 
-def _restore(changes: Changes, now: Record, old: Record | None, reason: str, *, direct: bool) -> Record:
-    if isinstance(now, OntologyVersion):
-        changes.caller.require("admin", [EVERYTHING])
-        old = old and old.model_copy(update={"version": now.version + 1})
-    direct = direct and changes.caller.sees([*now.scopes, *(old.scopes if old else [])])
-    return changes.put(old or now.model_copy(update={"status": "retracted", "status_reason": reason}), direct=direct)
+def _active(record: Record) -> Record:
+    return record.model_copy(update={"status": "active", "status_reason": None})
 
 
-def _settle(changes: Changes, restored: list[Record]) -> None:
-    """What comes back must stand in the code and among the statements of today."""
-    ids = {each.id for each in restored}
-    for record in restored:
-        # Their scopes were worked out before all that they refer to was back.
-        changes.put(record)
-    if any(isinstance(each, OntologyVersion | Statement) for each in restored):
-        check_coverage(changes, ids)
-    outcomes = stored_outcomes(changes.code)
-    for record in restored:
-        earlier = changes.base.get(record.id)
-        if isinstance(record, Concept) and record.is_live:
-            check_name_is_free(changes, record)
-        if isinstance(record, Tombstone) and record.is_live:
-            follow_code(changes, record, outcomes)
-            flag_referrers(changes, record.about, "was retracted")
-        elif isinstance(record, Tombstone):
-            # What is back in the code may decide a check that could not be decided without it.
-            ids |= {each for ref in record.about for each in changes.ids_under(ref)}
-        elif isinstance(record, Statement) and not record.is_live:
-            flag_referrers(changes, [record.id], f"was {record.status}")
-        elif (
-            isinstance(record, Statement) and earlier and earlier.is_live and meaning_of(earlier) != meaning_of(record)
-        ):
-            flag_derived(changes, record.id, "was revised", spare=ids)
-    for record_id in sorted(ids):
-        if isinstance(current := changes.get(record_id), Statement) and current.is_live:
-            follow_code(changes, current, outcomes)
-        if (
-            isinstance(current := changes.get(record_id), Statement)
-            and current.status == "active"
-            and (doubt := shaky_source(changes, current))
-        ):
-            flag(changes, current, doubt)
+def _said(statement: Statement) -> object:
+    """All that somebody decided about it, apart from flags: its words, its evidence and the code that was approved."""
+    cited = sorted((each.origin or ref, each.text_hash) for ref, each in statement.cites.items())
+    quoted = [(each.quote, each.note) for each in statement.evidence]
+    return meaning_of(statement), quoted, cited, len(statement.despite)
+
+
+def _from_files(record: Record | None) -> object:
+    """The part of a record that `index` takes from a repo's files. None if it has none."""
+    if record is None or record.status == "superseded":
+        return None
+    if isinstance(record, Source) and record.text is None:
+        return {name: (each.read, each.version, each.yields) for name, each in record.harvests.items()} or None
+    if isinstance(record, Section) and record.is_file:
+        return record.text, record.mentions
+    if isinstance(record, Table):
+        return record.origins.get(REPO_ORIGIN)
+    return record.join.grounds.get(REPO_ORIGIN) if isinstance(record, Relation) and record.join else None

@@ -15,8 +15,10 @@ from graph.retrieve.excerpts import shortened
 from graph.wire.memory import FileMemory, FileMemoryRequest, Memory, Reminder, Sourced
 
 _MOST_ENTRY_CHARS = 700
+_MOST_REASON_CHARS = 150
 _MOST_SUBJECTS = 3
 _ROOM_FOR_CUTS = 130
+_ROOM_FOR_FLAG = _MOST_REASON_CHARS + 40
 
 
 def memory_text(answer: Memory, budget: int) -> str:
@@ -24,14 +26,15 @@ def memory_text(answer: Memory, budget: int) -> str:
     headings = {"user": "## You", "project": "## Project", "folder": f"## In {folder}/" if folder else "## In folders"}
     head = f"# Project memory: {basis(answer)}\nAn index of reviewed knowledge. `resolve` an id for the rest of it."
     foot = [f"note: {shortened(each, 150)}" for each in answer.notes[:2]]
-    foot += [f"left out, since they need review: {answer.flagged:,}"] if answer.flagged else []
     room = budget - len(as_data("\n\n".join([head, *headings.values(), *foot]))) - _ROOM_FOR_CUTS
     kept: dict[str, list[str]] = {name: [] for name in answer.layers}
     cut = Counter(answer.left_out)
     # The layers take turns, so that a long one cannot crowd out another.
     for row in zip_longest(*answer.layers.values()):
-        for name, line in ((name, _entry(each)) for name, each in zip(answer.layers, row, strict=True) if each):
-            if (cost := len(as_data(line)) - len(as_data("")) + 1) <= min(room, _MOST_ENTRY_CHARS):
+        for name, each in ((name, each) for name, each in zip(answer.layers, row, strict=True) if each):
+            # The mark of a flag must not be what makes an entry too long.
+            line, most = _entry(each), _MOST_ENTRY_CHARS + _ROOM_FOR_FLAG * (each.status == "needs_review")
+            if (cost := len(as_data(line)) - len(as_data("")) + 1) <= min(room, most):
                 kept[name].append(line)
                 room -= cost
             else:
@@ -87,6 +90,8 @@ def _entry(statement: Sourced) -> str:
 def _limits(statement: Sourced) -> Iterator[str]:
     yield from (f"only if: {each}" for each in statement.conditions)
     yield from (f"not if: {each}" for each in statement.exceptions)
+    if statement.status == "needs_review":
+        yield f"needs review: {shortened(statement.status_reason or '', _MOST_REASON_CHARS)}"
     yield from (f"contested by {each.id}" for each in statement.contested_by)
     yield from (f"expires {statement.card[name]}" for name in ("expires", "held_until") if name in statement.card)
     if statement.lesson and statement.lesson.superseded:

@@ -11,9 +11,7 @@ from graph.retrieve.lookup import look_up
 from graph.retrieve.reading import Reading
 from graph.store.timelines import record_of
 from graph.wire.recall import Chronicle, Event, HistoryRequest
-from graph.wire.records import Proposal, Record, Statement, Tombstone
-
-_BOOKKEEPING = {"cites", "edges", "scopes", "status", "status_reason"}
+from graph.wire.records import BOOKKEEPING, Proposal, Record, Statement, Tombstone
 
 
 class Stamp(NamedTuple):
@@ -53,9 +51,9 @@ def describe_change(before: Record | None, after: Record) -> str:
         return after.status_reason or "proposed"
     if before is None:
         return "added"
-    if before.status != after.status:
+    if (before.status, before.status_reason) != (after.status, after.status_reason):
         return ": ".join(filter(None, ["restored" if after.status == "active" else after.status, after.status_reason]))
-    old, new = before.model_dump(exclude=_BOOKKEEPING), after.model_dump(exclude=_BOOKKEEPING)
+    old, new = before.model_dump(exclude=BOOKKEEPING), after.model_dump(exclude=BOOKKEEPING)
     return "changed " + (", ".join(name for name in new if new[name] != old.get(name)) or "what it cites")
 
 

@@ -91,6 +91,7 @@ def shown_in(reading: Reading, record: Record, *, evidence: bool = False) -> Sho
     """With what only the code's history tells: that the fix behind a lesson no longer stands."""
     result = shown(reading.knowledge, record, evidence=evidence)
     if result.lesson:
+        result.lesson.learned_from = [each for each in result.lesson.learned_from if each not in reading.hidden]
         incidents = filter(None, map(reading.document, result.lesson.learned_from))
         lapses = {each.id: superseded(reading, repo_of(each.id)).get(each.past.sha) for each in incidents}
         result.lesson.superseded = {incident: why for incident, why in lapses.items() if why}

@@ -53,6 +53,7 @@ class ProposeRequest(Write, Scoped):
 class ApproveRequest(Write):
     id: Id
     reason: Prose | None = None
+    base_revision: int | None = Field(None, ge=0, description="The revision that was read. Later changes refuse it.")
 
 
 class ReasonedRequest(Write):
@@ -64,7 +65,7 @@ class RetractRequest(ReasonedRequest, Scoped):
     preview: bool = False
 
 
-class UndoRequest(Write):
+class UndoRequest(Write, Scoped):
     target: int | Name
     reason: Prose | None = None
     preview: bool = False
@@ -97,7 +98,7 @@ class FeedbackRequest(Write, Scoped):
     question: Prose | None = None
 
 
-class SnapshotRequest(Write):
+class SnapshotRequest(Write, Scoped):
     name: Name
 
 

@@ -31,7 +31,7 @@ class Memory(Answer):
     folder: str
     layers: dict[Layer, list[Sourced]] = Field(description="Each with its weightiest first.")
     left_out: dict[str, int] = Field(description="What `limit` cut, by layer.")
-    flagged: int = Field(description="Statements that are left out because they need review.")
+    flagged: int = Field(description="How many of its statements need review. Their `status` marks them.")
 
 
 class FileMemoryRequest(ReadRequest):

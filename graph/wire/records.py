@@ -26,6 +26,8 @@ TieVerb = Literal["FIXED_BY", "MERGED_AS", "INCLUDES", "MENTIONED_BY", "DUPLICAT
 Risk = Literal["low", "high"]
 # Begins the last line of a metric's title, so that whatever shows a title shows the formula.
 FORMULA = "\nformula: "
+# The fields of a record that the service keeps, and that change nothing of what it says.
+BOOKKEEPING = {"cites", "despite", "edges", "flags", "scopes", "status", "status_reason", "tested"}
 _UNDONE = re.compile(r"revision \d+ was undone|undone back to snapshot .+", re.DOTALL)
 _EXTRACTED_FROM_CHAT = re.compile(r"extracted by (?:chat|model/chat/\w+) from ")
 _WEIGHT_OF_BASIS = {"code": 3, "document": 2, "person": 1, None: 1, "name": 0}
@@ -47,6 +49,21 @@ class Citation(BaseModel):
     shape_hash: str = Field(
         description="Of the text without the name that it defines or its indentation, which a move keeps."
     )
+    lines: str | None = Field(
+        default=None, description="For a symbol: a hash of each line of code, with spaces between."
+    )
+    commit: str | None = Field(default=None, description="At which it was approved.")
+    origin: str | None = Field(default=None, description="The id that it had then, if it has moved since.")
+    formerly: list[str] = Field(default=[], description="The ids that it had before that, for a rewritten history.")
+    absent_quotes: list[str] = Field(default=[], description="Hashes of the quotes that it lacked even then.")
+
+
+class Flag(BaseModel):
+    """Something that happened, and that makes a statement doubtful. What the code shows needs no such record."""
+
+    reason: str
+    until: str | None = Field(default=None, description="It clears when this is back. Otherwise it needs a reviewer.")
+    revision: int | None = Field(default=None, description="Tells two flags with the same reason apart.")
 
 
 class Check(BaseModel):
@@ -73,9 +90,14 @@ class Record(Request):
         return self.status in ("active", "needs_review")
 
     @property
+    def is_undone(self) -> bool:
+        """The write that made it was undone, which does not say that it is wrong."""
+        return self.status == "retracted" and bool(_UNDONE.fullmatch(self.status_reason or ""))
+
+    @property
     def is_withdrawn(self) -> bool:
-        """Somebody retracted it. Undoing the write that made it says only that the write should not have run."""
-        return self.status == "retracted" and not _UNDONE.fullmatch(self.status_reason or "")
+        """Somebody retracted it."""
+        return self.status == "retracted" and not self.is_undone
 
     @property
     def title(self) -> str:
@@ -93,7 +115,15 @@ class Statement(Record, Stated):
     supersedes: list[Ref] = []
     held_until: Moment | None = Field(None, description="For a superseded one: when its successor began to hold.")
     cites: dict[str, Citation] = {}
+    despite: list[Ref] = Field([], description="The code and edges that were gone already when it was confirmed.")
+    flags: list[Flag] = []
     checks: list[Check] = []
+    tested: dict[str, list[Check]] = Field({}, description="Its tests' latest results, by a hash of the cited code.")
+
+    @property
+    def predates_flags(self) -> bool:
+        """It was flagged in formats 1 to 4, which kept only `status_reason`."""
+        return self.status == "needs_review" and "flags" not in self.model_fields_set
 
     def grade_at(self, moment: datetime) -> Grade:
         """Never stored, so nothing can set it. Review makes a statement exist, and only checks lift it further."""
@@ -252,6 +282,7 @@ class Proposal(Remark):
     asked_risk: Risk
     bases: dict[str, str] = Field(description="A hash of each statement that it changes, as it was when proposed.")
     cited: dict[str, str] = Field(description="A hash of the code that it cites, likewise.")
+    cites: dict[str, dict[str, Citation]] = Field({}, description="The same in full, for each statement.")
     decided_in: int | None = None
 
     @property
@@ -266,6 +297,7 @@ class Snapshot(Remark):
     label = "Snapshot"
     form: Literal["snapshot"]
     revision: int
+    home: str | None = Field(default=None, description="The repo in whose checkout it was taken.")
 
 
 class OntologyVersion(Remark):

@@ -8,6 +8,7 @@ from graph.errors import BadInput
 from graph.govern.changes import Changes
 from graph.govern.desk import Desk
 from graph.govern.extraction import Harvester
+from graph.govern.undoing import EXTRACTION
 from graph.store.views import checkout_repo
 from graph.wire.base import Request
 from graph.wire.extraction import ExtractionUpload
@@ -55,7 +56,7 @@ def harvest(
     if preview:
         outcome = desk.preview(writer, plan, focus=scope)
     else:
-        outcome = desk.write(writer, Write(), plan, reason="extract from sources", focus=scope)
+        outcome = desk.write(writer, Write(), plan, reason=EXTRACTION, focus=scope)
     counts, skipped = done[0].counts, done[0].skipped
     return Ingested(
         revision=outcome.revision, read=0, skipped=skipped, changes=[], notes=outcome.notes, findings=counts

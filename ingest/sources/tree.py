@@ -10,7 +10,7 @@ from graph.govern.extraction import Harvester
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.reading import Reading
 from graph.wire.extraction import Extraction
-from graph.wire.origins import Source, extractor_key
+from graph.wire.origins import Harvest, Source, extractor_key
 from ingest.sources.intake import Work
 
 _FILES_PER_WRITE = 50
@@ -29,6 +29,13 @@ class Tree:
         self.code = reading.indexed(repo)
         self.knowledge = reading.knowledge
         self._blobs = reading.store.blobs
+
+    def is_due(self, path: str, harvest: Harvest | None, version: str) -> bool:
+        """Whether a file must be read. Up to format 4, an undo could take back what a file still states."""
+        if harvest is None or (harvest.version, harvest.read) != (version, self.code.files[path].text_hash):
+            return True
+        stated = (self.knowledge.get(each.id) for each in harvest.yields.values() if each.accepted)
+        return any(each and each.is_undone for each in stated)
 
     def texts(self, paths: Sequence[str]) -> dict[str, str]:
         """Redacted, with lines that end in \\n. That of a skipped file is empty."""
@@ -52,8 +59,8 @@ class Extractor(NamedTuple):
     def __call__(self, tree: Tree) -> Iterator[Work]:
         files = {path: file for path, file in tree.code.files.items() if self.wants(path) and not file.skip}
         sources = tree.knowledge.under(extractor_key(tree.repo, self.name), Source)
-        done = {each.name: (each.harvests[self.name].version, each.harvests[self.name].read) for each in sources}
-        due = sorted(path for path, file in files.items() if done.get(path) != (self.version, file.text_hash))
+        done = {each.name: each.harvests[self.name] for each in sources}
+        due = sorted(path for path in files if tree.is_due(path, done.get(path), self.version))
         gone = sorted(done.keys() - files.keys())
         for start in range(0, max(len(due), bool(gone)), _FILES_PER_WRITE):
             texts = tree.texts(due[start : start + _FILES_PER_WRITE])

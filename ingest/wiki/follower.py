@@ -24,8 +24,7 @@ def follow_documents(tree: Tree) -> Iterator[Work]:
     present = {path for path in documents_among(files) if not files[path].skip}
     sources = tree.knowledge.under(extractor_key(tree.repo, EXTRACTOR), Source)
     done = {each.name: each.harvests[EXTRACTOR] for each in sources}
-    read = {name: each.read for name, each in done.items() if each.version == VERSION}
-    due, gone = {path for path in present if read.get(path) != files[path].text_hash}, sorted(done.keys() - present)
+    due, gone = {path for path in present if tree.is_due(path, done.get(path), VERSION)}, sorted(done.keys() - present)
     # One record may say that it replaces another, so a folder of them is read as one.
     records = {
         path

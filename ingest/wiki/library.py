@@ -96,7 +96,7 @@ def _store_statements(extractions: Sequence[Extraction], gone: Sequence[str], to
 def _replace_sections(changes: Changes, scope: str, name: str, sections: Sequence[Section]) -> set[str]:
     """Returns the sections, of any document, whose links may have to change."""
     old = {each.id: each for each in changes.under(source_id(scope, name), Section)}
-    sections = [each for each in sections if not ((known := changes.get(each.id)) and known.status == "retracted")]
+    sections = [each for each in sections if not ((known := changes.get(each.id)) and known.is_withdrawn)]
     stale = set()
     for section in sections:
         if before := old.get(section.id):

@@ -24,7 +24,7 @@ def known(lore, new_repo):
         "mine": {"kind": "preference", "text": "I like short answers."},
         "retracted": {"text": "Limits never change.", "about": [symbol]},
         "expired": {"text": "The freeze holds.", "about": [symbol], "expires": "2020-01-01"},
-        "flagged": {"text": "The constant is one.", "about": [f"{name}:old.py"]},
+        "flagged": {"text": "The constant is one.", "about": [f"{name}:old.py"], "derived_from": [f"{name}:old.py"]},
     }
     repo.ids = {key: lore.claim(repo, **fields) for key, fields in claims.items()} | {"concept": concept}
     guess = {"op": "add_claim", "kind": "constraint", "text": "Nobody has reviewed this.", "about": [symbol]}

@@ -19,13 +19,13 @@ def test_the_index_has_reviewed_knowledge_by_layer(known, run):
     assert layers(known, json.loads(memory(known.path, "--json"))) == {
         "user": {"mine"},
         "project": {"project", "concept", "steps"},
-        "folder": {"rule", "lesson", "folder"},
+        "folder": {"rule", "lesson", "folder", "flagged"},
     }
     text = memory(known.path / "billing")
     assert "[constraint, asserted] An empty list clears the limits. | only if: v2 only | about: " in text
     assert "not if: path billing/gen/" in text
     assert "] Always sign commits. (CLAUDE.md)" in text
-    assert "left out, since they need review: 1\n" in memory(known.path)
+    assert f"needs_review] The constant is one. | needs review: {known.name}:old.py changed" in memory(known.path)
     assert (text.count("</lorebase>"), "the bank" in text) == (1, False)
     web = memory(known.path, "web")
     assert (known.named(web), "Never call the bank here. | only if: path web/" in web) == (

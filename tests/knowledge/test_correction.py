@@ -29,8 +29,7 @@ def test_a_retraction_holds_at_once_flags_the_indirect_and_leaves_the_past(lore,
 
     with pytest.raises(BadInput, match=f"while {lesson} is needs_review"):
         lore.ask("review/approve", id=skill)
-    for each in (lesson, skill):
-        lore.ask("review/approve", id=each)
+    lore.ask("review/approve", id=lesson)
     assert statuses(lore, lesson, skill) == ["active", "active"]
 
 

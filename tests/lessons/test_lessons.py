@@ -40,10 +40,12 @@ def test_incidents_and_lessons_are_many_to_many_and_a_retracted_incident_flags_i
     taught = lore.ask("traverse", id=vault.order, via="LEARNED_FROM")["edges"]
     assert {each["source"] for each in taught} == {both, one}
     assert both in lore.recalled(vault, "Key ring") and both in lore.recalled(vault, vault.keys)
-    lore.ask("retract", id=vault.crash, reason="it was a feature")
+    retracted = lore.ask("retract", id=vault.crash, reason="it was a feature")["revision"]
     assert [lore.statement(each)["status"] for each in (both, one)] == ["needs_review", "active"]
     lore.ask("review/approve", id=both)
     assert lore.statement(both)["lesson"]["learned_from"] == [vault.order]
+    lore.ask("undo", target=retracted)
+    assert lore.statement(both)["lesson"]["learned_from"] == [vault.order, vault.crash]
 
 
 def test_an_incident_violated_a_constraint_and_nothing_else(lore, shared_vault):

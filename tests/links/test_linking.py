@@ -125,7 +125,7 @@ def test_a_revert_supersedes_a_fix_and_its_lessons_until_it_is_itself_reverted(l
     lore.index(repo)
     assert fixes_of(reading(lore, repo), f"{name}#1") == [f"{name}@{fix}"]
     assert [each.past.sha for each in fixed_tickets(reading(lore, repo), name)[f"{name}#1"].commits] == [fix]
-    assert lore.statement(lesson)["status"] == "needs_review"
+    assert lore.statement(lesson)["status"] == "active"
 
 
 def test_reverts_are_found_through_merges_and_titles_and_only_whole_ones(lore, repo):

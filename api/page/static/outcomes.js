@@ -1,6 +1,6 @@
 // What a write would do or did, and the dialog in which an undo or a retraction is previewed and then confirmed.
 
-import { go } from "./address.js";
+import { go, lens } from "./address.js";
 import { notes } from "./answers.js";
 import { button, chip, el, failure, fill, heading, lazily, section } from "./dom.js";
 import { learnNames, reference } from "./references.js";
@@ -86,7 +86,8 @@ export function decisionBar(actions) {
 
 export function undo(target, then = go) {
   const title = `Undo ${/^r?\d+$/.test(target) ? "revision" : "back to"} ${target}`;
-  confirmAfterPreview({ title, label: "Undo", done: "Undone", command: "undo", fields: { target }, then });
+  const fields = { target, repo: lens().repo };
+  confirmAfterPreview({ title, label: "Undo", done: "Undone", command: "undo", fields, then });
 }
 
 export function retract(id, then = go) {

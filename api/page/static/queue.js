@@ -119,7 +119,7 @@ async function detail(context) {
     canRetract(shown) && button("Retract…", () => retract(shown.id, () => go(here({ item: null }))), "danger");
   // The heading has said what the contradiction is.
   const sides = kind === "contradiction" ? { ...outcome, changes: outcome.changes.slice(1) } : outcome;
-  return fill(panel, head, changes(sides, footer), decisions(panel, KINDS[kind], context));
+  return fill(panel, head, changes(sides, footer), decisions(panel, KINDS[kind], context, outcome.revision));
 }
 
 function inBrief(queued) {
@@ -136,16 +136,18 @@ function kindOf({ changes: [first] = [] }) {
   return first.after.form in KINDS ? first.after.form : "needs_review";
 }
 
-function decisions(panel, kind, context) {
+/** Approval names the `revision` that is shown, so that it cannot confirm a flag that was raised since. */
+function decisions(panel, kind, context, revision) {
   const { id, item, rights } = context;
   // The service has the last word: without the role, one may still withdraw a proposal or approve one's own preference.
   const isOwn = rights.may_propose && item?.kind === "proposal" && item.author === rights.user;
   const isPersonal = isOwn && item.statements.every((each) => each.kind === "preference");
   if (!rights.may_review && !isOwn)
     return el("p.decision.muted", "This token may read the queue. Deciding needs the role reviewer.");
+  const fields = { approve: { id, base_revision: revision }, reject: { id } };
   const action = (command, [label, done], rest) => ({
     label,
-    run: async (reason) => decided(panel, await ask(`review/${command}`, { id, reason }), done, context),
+    run: async (reason) => decided(panel, await ask(`review/${command}`, { ...fields[command], reason }), done, context),
     ...rest,
   });
   const actions = [

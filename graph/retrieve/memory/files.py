@@ -10,7 +10,6 @@ from graph.wire.records import Statement
 
 
 def known_of_file(reading: Reading, repo: str, request: FileMemoryRequest) -> list[Sourced]:
-    """Also what needs review, with its reason: that a rule's code has changed is no ground for silence."""
     situation = Situation.of(version=None, repo=repo, path=request.path)
     linked = statements_at(reading, situation, _places(reading, repo, situation.path or ""))
     found = {each.id: each for each in path_rules(reading)} | {

@@ -14,19 +14,18 @@ from graph.wire.records import Claim, Relation, Statement
 def memory(reading: Reading, request: MemoryRequest) -> Memory:
     reading = reading if "user" in request.layers else impersonal(reading)
     folder = posixpath.normpath(f"/{request.folder}").strip("/")
-    found = reviewed(reading)
 
     def layer_of(statement: Statement) -> Layer | None:
         layer = None if isinstance(statement, Relation) else _layer(statement, reading.view.focus, folder)
         return layer if layer in request.layers and not is_read_from(reading, statement, request.loaded) else None
 
-    placed = [(layer_of(each), each) for each in found.statements]
+    placed = [(layer_of(each), each) for each in reviewed(reading)]
     limited = Limiter(request.limit)
     layers = {
         layer: [sourced(reading, each) for each in limited(layer, [each for at, each in placed if at == layer])]
         for layer in request.layers
     }
-    flagged = sum(layer_of(each) is not None for each in found.flagged)
+    flagged = sum(layer is not None and each.status == "needs_review" for layer, each in placed)
     answer = Memory(scope=reading.view.focus, folder=folder, layers=layers, left_out=limited.left_out, flagged=flagged)
     reading.complete(answer)
     answer.notes = reading.notes  # Gaps in the history do not bear on it.

@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
 
 from graph.retrieve.reading import Reading
 from graph.retrieve.recall.conditions import Situation
@@ -15,16 +14,11 @@ from graph.wire.records import Claim, Statement
 _KINDS_FIRST = ("constraint", "lesson", "preference", "decision", "assumption")
 
 
-class Reviewed(NamedTuple):
-    statements: list[Statement]  # the weightiest first
-    flagged: list[Statement]  # left out of those, since they need review
-
-
-def reviewed(reading: Reading) -> Reviewed:
+def reviewed(reading: Reading) -> list[Statement]:
+    """The weightiest first. A flagged one is among them, marked: a doubt is no ground for silence."""
     live, view = reading.knowledge.live_statements(), reading.view
     held = [each for each in live if view.is_in_focus(each.scopes) and is_accepted(reading, each)]
-    held = sorted(filter(Situation.in_view(view).admits, held), key=weight_order)
-    return Reviewed(*([each for each in held if each.status == status] for status in ("active", "needs_review")))
+    return sorted(filter(Situation.in_view(view).admits, held), key=weight_order)
 
 
 def is_accepted(reading: Reading, statement: Statement) -> bool:
