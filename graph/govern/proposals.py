@@ -98,9 +98,8 @@ def replan(changes: Changes, proposal: Proposal) -> Outcome:
     for each in _statements(changes):
         # It is approved for the code that its proposer saw.
         seen = {ref: bare[ref] for ref in each.cites if ref in bare} | proposal.cites.get(each.id, {})
-        if outdated := {
-            ref: seen[ref] for ref in each.refs() if ref in seen and (ref in bare or ref not in each.cites)
-        }:
+        refs = (ref for ref in each.refs() if ref in bare or ref not in each.cites)
+        if outdated := {ref: seen[ref] for ref in refs if ref in seen}:
             changes.update(each, cites=each.cites | outdated)
             reassess(changes, [each.id])
     return outcome_of(changes, id=public_id(proposal), state="pending", risk=risk)

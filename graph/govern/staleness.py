@@ -101,7 +101,7 @@ def _cited_in_full(changes: Changes, before: Reading, statement: Statement) -> S
 
 def _flagged_notes(changes: Changes, repo: str) -> list[str]:
     """Counts only what anyone who may index the repo may see."""
-    turned = Counter(
+    turned = Counter[str](
         after.status
         for before, after in changes.altered()
         if isinstance(after, Statement) and after.scopes == [repo] and before and before.status != after.status

@@ -77,7 +77,7 @@ def _reason_of(changes: Changes, number: int) -> str:
     if revision.source != GOVERNED:
         raise BadInput(
             f"revision {number} ({revision.reason}) is not a change of knowledge; "
-            "to reverse an index, index the earlier commit"
+            "to reverse an index, revert the commit and index again"
         )
     return revision.reason
 

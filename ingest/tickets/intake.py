@@ -147,7 +147,7 @@ def _merge_one(changes: Changes, scope: str, record_id: str, new: Sequence[Dossi
         hold(changes, record_id, scope, dossier)
     if fate in ("withheld", "waiting"):
         return fate
-    if old and not old.is_live and old.status_reason != WITHHELD:
+    if old and not old.is_live and not old.is_undone and old.status_reason != WITHHELD:
         return "deleted" if fate == "deleted" else "retracted"
     record = _record(record_id, scope, dossier)
     if fate == "deleted":

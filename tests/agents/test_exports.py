@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from graph.errors import BadInput
 from tests.agents.skill_format import assert_valid_skill
 
-SHARED = {"rule", "lesson", "folder", "project", "steps", "concept"}
+SHARED = {"rule", "lesson", "folder", "project", "steps", "concept", "flagged"}
 
 
 def pages(folder):

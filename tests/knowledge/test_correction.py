@@ -205,7 +205,7 @@ def test_undo_refuses_to_overwrite_a_later_change_or_to_reverse_an_index(lore, g
     ]
     with pytest.raises(Conflict, match="undo that first"):
         lore.ask("undo", target=revisions[0])
-    with pytest.raises(BadInput, match="index the earlier commit"):
+    with pytest.raises(BadInput, match="revert the commit"):
         lore.ask("undo", target=indexed)
     for revision in reversed(revisions):
         lore.ask("undo", target=revision)

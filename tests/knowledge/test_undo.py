@@ -58,7 +58,8 @@ def test_a_snapshot_takes_back_only_the_decisions_of_this_checkouts_repo(lore, g
     unindexed.commit({"third.py": "C = 3\n"})
     assert "--repo" in lore.cli("undo", gateway.name, cwd=unindexed.path).stderr
     assert lore.cli("undo", gateway.name, cwd=gateway.path).returncode == 0
-    assert (remembered(lore, gateway), statuses(lore, theirs, ours)) == (stated, ["active", "retracted"])
+    assert (remembered(lore, gateway), statuses(lore, theirs)) == (stated, ["active"])
+    assert lore.ask("history", id=ours)["events"][-1]["status"] == "retracted"
 
 
 def test_no_revision_is_undone_against_the_merged_files(lore, gateway):
