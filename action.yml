@@ -7,7 +7,7 @@ inputs:
   token:
     description: A token of that service. Indexing and ingesting need the role ingester; checking needs any.
   name:
-    description: The repo's name in Lorebase. Default is the repository's name without its owner.
+    description: The repo's name in Lorebase, if it is new there. Default is the repository's name without its owner.
   python:
     description: The Python to install with, 3.11 or later.
     default: python3

@@ -41,6 +41,7 @@ def commands(service: Service) -> list[Command]:
         Command("index/commits", service.add_commits, None, "Stores commits, unseen as yet."),
         Command("index/blames", service.add_blames, None, "Stores where fixed bugs came from, unseen as yet."),
         Command("index", service.index, state.index_text, "Publishes a tree and its history as the next Step."),
+        Command("retire", service.retire, state.retired_text, "Ends a repo, and frees its name and its checkouts."),
         Command("ingest", service.ingest, governance.ingested_text, "Reads tickets, test reports and traces."),
         Command("ingest/tickets", service.ingest_tickets, governance.ingested_text, "Stores and links tickets."),
         Command("ingest/traces", service.ingest_traces, governance.ingested_text, "Stores calls that traces showed."),

@@ -10,11 +10,12 @@ from embeddings.embedder import Embedder
 from evolve.runs.commands import RunCommands
 from evolve.runs.tickets import ticket_asked
 from graph.access import Caller
-from graph.errors import Importing
+from graph.errors import Importing, NotFound
 from graph.folders import cache_folder
 from graph.govern.erasing import catching_up_with_erasures, erase, redact_stored
 from graph.govern.governance import Governance
 from graph.govern.mismatches import propose_mismatches
+from graph.govern.retiring import end_knowledge
 from graph.govern.snapshots import diff, list_snapshots
 from graph.govern.staleness import Linker, on_new_head
 from graph.govern.vocabulary import ontology_state
@@ -154,6 +155,19 @@ class Service:
             result.add_documents(self.following.after_index(indexed.step, caller))
         return result
 
+    def retire(self, caller: Caller, request: govern.RetireRequest) -> govern.Outcome:
+        """Knowledge goes first: if this is cut off, the repo is still there to be retired again."""
+        repo, reason = request.repo, f"retire {request.repo}" + (f": {request.reason}" if request.reason else "")
+        caller.require("admin", [repo])
+        if not self.store.steps.heads(repo=repo):
+            raise NotFound(f"no repo named {repo!r} is indexed; `lorebase status` lists them")
+        desk = self.governance.desk
+        desk.refuse_erased(request)
+        with self.following.paused(repo):
+            outcome = desk.write(caller, govern.Write(), partial(end_knowledge, repo=repo), reason=reason)
+            outcome.revision = self._indexer.retire(repo, actor=caller.actor, reason=reason)
+        return outcome
+
     def ingest(self, caller: Caller, request: govern.IngestRequest) -> govern.Ingested:
         caller.require("ingester", filter(None, [request.repo]))
         desk, scope = self.governance.desk, {"repo": request.repo, "checkout": request.checkout}
@@ -215,6 +229,10 @@ class Service:
 
     def check(self, caller: Caller, request: CheckRequest) -> Checked:
         reading = self.reading(caller, request)
+        if request.checkout and reading.view.focus is None:
+            raise NotFound(
+                "this checkout is not indexed, so its rules are unknown; run `lorebase index .`, or pass --repo"
+            )
         present = self.reading(caller, request.model_copy(update={"at": None})) if request.at else reading
         answer = check(reading, present, request)
         answer.report = request.format and report(answer, request.format, request.max_chars)

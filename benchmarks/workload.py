@@ -16,6 +16,7 @@ Symbols = Sequence[Mapping[str, str]]
 def working_copy(source: Path, target: Path) -> Path:
     if source.is_dir():
         git(target.parent, "clone", "--quiet", str(source), str(target))
+        git(target, "remote", "remove", "origin")  # Or its commits, never pushed, would stay beside the head.
         return target
     shutil.unpack_archive(source, target, filter="data")
     (repo,) = target.iterdir()

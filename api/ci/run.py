@@ -37,6 +37,8 @@ def run_job(*, name: str | None, out: Path) -> int:
     with _log_as_text():
         try:
             job = job_of(os.environ)
+            if os.environ.get("LOREBASE_TOKEN", "").strip() and not os.environ.get("LOREBASE_URL"):
+                raise BadInput("the job has a LOREBASE_TOKEN but no LOREBASE_URL, so it would check none of the rules")
             return _Run(job, valid_name(name) if name else None, out).complete()
         except LorebaseError as error:
             _say(f"error: {error}")

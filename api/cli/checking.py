@@ -81,7 +81,7 @@ def impact(
 
 @commands.command()
 def ci(
-    name: Annotated[str | None, typer.Option(help="The repo. Default: the project's name.")] = None,
+    name: Annotated[str | None, typer.Option(help="Default: that of its repo, or else the project's.")] = None,
     out: Annotated[Path, typer.Option(help="The folder for a check's reports.")] = Path("lorebase-reports"),
 ) -> None:
     """In GitHub Actions or GitLab CI: index a push, ingest the event, and check a pull request."""

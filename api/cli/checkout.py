@@ -10,6 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import unquote
 
+from graph.ids import digest
 from ingest.git.process import offline_environment
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?(?P<host>\[[^]]+\]|[^:/]+)(?::\d*)?/(?P<path>.+)", re.IGNORECASE)
@@ -113,6 +114,7 @@ def checkout_marks(folder: Path, *, indexing: str | None = None) -> list[str]:
     source = here.source()
     marks = [f"place:{_hash(f'{platform.node()}:{here.git_dir}')}"]
     marks += [f"common:{_hash(f'{platform.node()}:{here.common_dir}')}"]
+    marks += [f"name:{digest(here.as_remote.project)}"]
     if origins := source.origins():
         team = origins[0]
         marks += [f"origin:{team.mark}", f"project:{_hash(team.project)}"]

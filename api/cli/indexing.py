@@ -87,7 +87,7 @@ class Indexing:
             # An older commit of the default branch is indexed for its own sake, as when history is replayed.
             is_due = head is None or (catches_up and newest != head)
             return newest if is_due and not branch.has(self._commit) else None
-        is_later = branch.seen > (self.repo.on_branch_at or -1)
+        is_later = branch.name != self.repo.branch or branch.seen > (self.repo.on_branch_at or -1)
         return newest if is_later and (catches_up or branch.has(self._commit)) else None
 
     def related_notes(self) -> list[str]:

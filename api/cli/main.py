@@ -25,6 +25,7 @@ from api.cli import (
     running,
     runs,
 )
+from api.cli.asking import send
 from api.cli.options import Json
 from graph.errors import BadInput, LorebaseError, Unavailable
 
@@ -58,6 +59,16 @@ def index(
     index_checkout(
         path, name=name, rev=rev, branch=default_branch, wait=wait, blame=blame, watch=watch, as_json=as_json
     )
+
+
+@app.command()
+def retire(
+    name: Annotated[str, typer.Argument(help="The repo.")],
+    reason: Annotated[str | None, typer.Option(help="Why. It is kept in the ledger.")] = None,
+    as_json: Json = False,
+) -> None:
+    """End a repo that was indexed by mistake. Its name and checkouts become free, and nothing is deleted."""
+    send("retire", {"repo": name, "reason": reason}, as_json)
 
 
 @app.command("eval")

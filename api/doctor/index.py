@@ -63,10 +63,9 @@ def _checkout_faults(checkup: Checkup) -> Iterator[Finding]:
         if checkup.status.repos:
             yield warning("index", "this checkout is not indexed", fix="lorebase index .")
         return
-    indexed = next(each.commit for each in checkup.status.repos if each.repo == name)
-    if indexed != here:
+    if (indexed := checkup.checkout_commit or "") != here:
         message = f"{name} is indexed at {indexed[:12]}, and this checkout is at {here[:12]}"
-        yield warning("index", message, fix=f"{_index_again(name, '.')}, if this is the branch that it should follow")
+        yield warning("index", message, fix=_index_again(name, "."))
     elif checkup.checkout_is_outdated:
         yield warning("index", f"{name} was read by another release of Lorebase", fix=_index_again(name, "."))
 

@@ -68,5 +68,7 @@ class Horizon:
             return None
         if label == "Timeline":
             return properties | {name: self.revision for name in ("last", "summarised") if is_later(name)}
+        if label == "Repo" and isinstance(retired := properties.get("retired_in"), list):
+            properties = properties | {"retired_in": [each for each in retired if not self.is_later("ledger", each)]}
         later = [name for name in ("revoked", "first_revision") if is_later(name)]
         return {name: value for name, value in properties.items() if name not in later}

@@ -58,7 +58,12 @@ def on_new_head(sources: Sources, linker: Linker, step: Step, notes: list[str]) 
         corpus()
 
     def follow(tx: Transaction, revision: int) -> None:
-        before = Reading(sources, view_at(sources.store, SERVICE, revision - 1, datetime.now(UTC)))
+        view = view_at(sources.store, SERVICE, revision - 1, datetime.now(UTC))
+        if step.repo not in view.steps:
+            # A statement about several repos outlives a retired one, whose name may be taken again.
+            retired = sources.store.steps.heads(revision - 1, repo=step.repo, with_retired=True)
+            view = replace(view, steps=view.steps | {each.step.repo: each.step for each in retired})
+        before = Reading(sources, view)
         is_cited, has_tickets = needs(before)
         if not (is_cited or has_tickets):
             return

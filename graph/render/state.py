@@ -6,6 +6,7 @@ from graph.phrasing import counted
 from graph.render.governance import findings_text
 from graph.render.terminal import printable
 from graph.wire.access import IssuedToken, TokenInfo, Tokens
+from graph.wire.govern import Outcome
 from graph.wire.index import Followed, IndexResult
 from graph.wire.status import RepoStatus, Status
 
@@ -39,6 +40,11 @@ def index_text(result: IndexResult, _: int = 0) -> str:
     if pending := [what for what, is_pending in waiting.items() if is_pending]:
         lines.append(f"ready for questions; pending in the background: {', '.join(pending)}")
     return printable("\n".join([*lines, *(f"note: {note}" for note in result.notes)]))
+
+
+def retired_text(outcome: Outcome, _: int) -> str:
+    line = f"{outcome.id} is retired (revision {outcome.revision}); its name and its checkouts are free"
+    return printable("\n".join([line, *(f"note: {note}" for note in outcome.notes)]))
 
 
 def status_text(status: Status, _: int) -> str:

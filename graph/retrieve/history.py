@@ -3,7 +3,7 @@
 import heapq
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from graph.retrieve.documents import Document
@@ -52,6 +52,16 @@ class History:
                 return entity_id
             taken.add(move)
             after, entity_id = move
+
+    def id_before(self, entity_id: str, shared: Container[str]) -> str:
+        """The id that something had before the commits that another history, with the commits `shared`, lacks."""
+        if entity_id not in self._origins and entity_id.partition("::")[0] not in self._origins:
+            return entity_id
+        for past in (each.past for each in reversed(self.commits) if each.past.moves and each.past.sha not in shared):
+            origins = dict(zip(past.moves[1::2], past.moves[::2], strict=True))
+            file, separator, qualname = entity_id.partition("::")
+            entity_id = origins.get(entity_id) or origins.get(file, file) + separator + qualname
+        return entity_id
 
     def touched(self, past: Document) -> list[str]:
         """The present ids of what a commit touched or an incident was fixed at, dead ones too."""

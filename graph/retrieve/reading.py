@@ -122,6 +122,13 @@ class Reading:
         repo = repo_of(entity_id)
         return self.code(repo) if repo != entity_id and repo in self.view.steps else None
 
+    def stated_as(self, entity_id: str) -> list[str]:
+        """The ids by which statements may name something: its own, and beside the head also the one it has there."""
+        if not (head := self.view.heads.get(repo_of(entity_id))) or not is_code_id(entity_id):
+            return [entity_id]
+        own, theirs = self.indexed(head.repo).history, self.sources.corpora.at(head.timeline, head.number).history
+        return list(dict.fromkeys([entity_id, theirs.follow(own.id_before(entity_id, theirs.order))]))
+
     def document(self, entity_id: str) -> Document | None:
         corpus = self.corpus_of(entity_id)
         return corpus.documents.get(entity_id) if corpus else self.knowledge.document(entity_id)

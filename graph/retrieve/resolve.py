@@ -112,7 +112,7 @@ def _add_past(reading: Reading, answer: Resolved, corpus: Corpus, place: Documen
 
 def _add_knowledge(reading: Reading, answer: Resolved, request: ResolveRequest) -> None:
     evidence = request.depth == "evidence"
-    about = statements_about(reading, [answer.id], evidence=evidence)
+    about = statements_about(reading, reading.stated_as(answer.id), evidence=evidence)
     taught = taught_by(reading.knowledge, [answer.id, *(each.id for each in answer.incidents)])
     known = {answer.id, *(each.id for each in about)}
     about += [shown_in(reading, each, evidence=evidence) for each in taught if each.id not in known]

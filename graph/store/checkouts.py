@@ -4,6 +4,7 @@ A checkout sends marks, each as `kind:hash`:
 
 place    its git folder on its machine
 common   the git folder that it shares with its linked worktrees
+name     the name of that folder's project, in lower case
 origin   the address of the team's remote
 slug     that remote's `owner/name`
 project  that remote's name alone
@@ -19,7 +20,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from graph.store.database import Database
+from graph.store.database import Database, Transaction
 from graph.wire.index import BranchRule
 
 
@@ -137,7 +138,7 @@ class Checkouts:
         Format 4 made a repo of every clone and worktree. Among those, one that people wrote to comes first.
         """
         governed: list[str] = []
-        is_old = any(mark["kind"] is None for each in same for mark in each.marks)
+        is_old = any(not (each.origins or each.hub) for each in same)
         if len(same) > 1 and is_old and not any(each.binding for each in same):
             governed = self._database.read("checkouts.governed", repos=[each.repo for each in same])[0]["repos"]
 
@@ -172,6 +173,10 @@ class Checkouts:
             origins=checkout.of("origin", "slug") if is_team else [],
             hub=next(iter(checkout.of("hub")), None) if found.has_moved or (is_team and not found.hub) else None,
         )
+
+    def release(self, tx: Transaction, revision: int, *, repo: str) -> None:
+        """Of a repo that is retired in this revision: its name, its checkouts and its commits are free again."""
+        tx.run("checkouts.retire", repo=repo, revision=revision)
 
     def branch(self, repo: str) -> Branch:
         return Branch(*self._database.read("checkouts.branch", repo=repo)[0])

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from graph.access import Caller
 from graph.errors import BadInput, NotFound, NotIndexed
+from graph.ids import digest
 from graph.store.checkouts import CheckoutMarks
 from graph.store.steps import Step
 from graph.store.store import Store
@@ -52,10 +53,11 @@ class View:
         return replace(self, caller=caller, steps=steps, timelines=timelines, repos=frozenset(steps), focus=focus)
 
     def beside_head(self, step: Step) -> "View":
-        """With today's knowledge over the code of a Step that need not be the head."""
-        heads = {step.repo: self.steps[step.repo]} | self.heads
-        heads = {repo: head for repo, head in heads.items() if head != step}
-        return replace(self, steps=self.steps | {step.repo: step}, heads=heads)
+        """With today's knowledge over the code of a Step other than the head."""
+        return replace(self, steps=self.steps | {step.repo: step}, heads={step.repo: self.steps[step.repo]})
+
+    def at_heads(self) -> "View":
+        return replace(self, steps=self.steps | self.heads, heads={})
 
     def is_in_focus(self, scopes: Sequence[str]) -> bool:
         """A user's general preferences go with every repo, and so do projects unless a scope was asked for by name."""
@@ -79,7 +81,7 @@ def open_view(store: Store, caller: Caller, request: ReadRequest, *, about: str 
     focus = _focus(view, request, about if about in view.steps else next(iter(own), None))
     view = replace(view, focus=focus, focus_is_named=request.repo is not None)
     if request.checkout and view.focus is None and view.steps:
-        view = replace(view, notes=("this checkout is not indexed, so all repos were searched",))
+        view = _of_unknown_checkout(view, request.checkout)
     if request.at is None:
         return _at_checkout(store, view, focus if focus in own else own[0], request.checkout) if own else view
     repos = list(view.focused_steps)
@@ -135,6 +137,17 @@ def parse_moment(text: str) -> datetime | None:
     except ValueError as error:
         raise BadInput(f"{text!r} is not a valid date: {error}") from error
     return moment.replace(tzinfo=moment.tzinfo or UTC) if moment else None
+
+
+def _of_unknown_checkout(view: View, marks: Sequence[str]) -> View:
+    """All repos, but for a namesake, whose answers would pass for this checkout's own."""
+    names = CheckoutMarks(marks).of("name")
+    if not (namesake := next((repo for repo in view.steps if digest(repo.lower()) in names), None)):
+        return replace(view, notes=("this checkout is not indexed, so all repos were searched",))
+    steps = {repo: step for repo, step in view.steps.items() if repo != namesake}
+    timelines = [each for each in view.timelines if namesake not in each.scopes]
+    note = f"this checkout is not indexed; {namesake} is another repository, and was not searched"
+    return replace(view, steps=steps, timelines=timelines, notes=(note,))
 
 
 def _at_checkout(store: Store, view: View, repo: str, marks: Sequence[str]) -> View:

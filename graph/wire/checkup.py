@@ -17,4 +17,5 @@ class Checkup(BaseModel):
     status: Status
     interrupted: list[str] = Field(description="The repos whose last `index` was cut off.")
     checkout_repo: str | None
+    checkout_commit: str | None = Field(None, description="The one that reads from this checkout use.")
     checkout_is_outdated: bool = Field(description="Another release read it, so an `index` would read it again.")

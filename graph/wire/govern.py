@@ -56,6 +56,11 @@ class ApproveRequest(Write):
     base_revision: int | None = Field(None, ge=0, description="The revision that was read. Later changes refuse it.")
 
 
+class RetireRequest(Request):
+    repo: ScopeName
+    reason: Prose | None = None
+
+
 class ReasonedRequest(Write):
     id: Id
     reason: Prose

@@ -25,7 +25,7 @@ def becomes_head(store: Store, request: IndexRequest, head: Step | None, known: 
         raise NameTaken(f"another repository was indexed as {head.repo} meanwhile; give this one a --name of its own")
     if not isinstance(sighting := request.head, Sighting):
         return sighting == "move"
-    branch, is_behind = store.checkouts.branch(head.repo), request.commit in behind_head
+    branch, is_behind = _recorded(store, head.repo, sighting), request.commit in behind_head
     is_past_a_gap = bool(ancestry.unknown) and not is_behind and known[request.commit].time > head.commit_time
     if head.commit in ancestry.commits or is_past_a_gap:
         # A former head comes back only through a second force-push, which needs the same proof as the first.
@@ -42,7 +42,14 @@ def becomes_head(store: Store, request: IndexRequest, head: Step | None, known: 
 def record_sighting(store: Store, request: IndexRequest) -> None:
     """Of a commit that is the head now."""
     if isinstance(sighting := request.head, Sighting):
-        before, seen = store.checkouts.branch(request.repo), min(sighting.seen, time.time())
+        before, seen = _recorded(store, request.repo, sighting), min(sighting.seen, time.time())
         at_tip_at = max(before.at_tip_at, seen if request.commit == sighting.tip else 0)
         on_branch_at = max(before.on_branch_at or 0, seen)
         store.checkouts.set_branch(request.repo, Branch(sighting.branch, sighting.rule, on_branch_at, at_tip_at))
+
+
+def _recorded(store: Store, repo: str, sighting: Sighting) -> Branch:
+    """The times of a branch that was wrongly taken for the default one count for nothing."""
+    branch = store.checkouts.branch(repo)
+    is_wrong = branch.rule == "guessed" and branch.name != sighting.branch
+    return branch._replace(on_branch_at=None, at_tip_at=0) if is_wrong else branch

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from graph.errors import BadInput, TooLarge, UnknownBase
+from graph.errors import BadInput, NotFound, TooLarge, UnknownBase
 from graph.ids import commit_id, digest, file_id
 from graph.retrieve.corpus import Corpus
 from graph.store.commits import KnownCommit
 from graph.store.database import Transaction
 from graph.store.drafts import Draft
 from graph.store.facts import Bundle
+from graph.store.followed import NO_STEP, set_followed
 from graph.store.leases import Lease
 from graph.store.ledger import Cause
 from graph.store.seals import add_records
@@ -93,6 +94,20 @@ class Indexer:
         self.packs.release(file.blob for file in sent.values() if file.blob)
         return indexed
 
+    def retire(self, repo: str, *, actor: str, reason: str) -> int:
+        """Makes an empty Step the head, which ends every fact and deletes none. Returns its revision."""
+        with Lease(self._store.database, f"repo {repo}").held(wait=_WAIT_SECONDS) as lease:
+            if not (heads := self._store.steps.heads(repo=repo)):
+                raise NotFound(f"{repo} was retired meanwhile")
+            with self._lock:
+                self._bases.pop(repo, None)
+                kept = self._workspaces.pop(repo, None)
+            workspace = kept or Workspace(self._store, self.packs, repo)
+            head, newest = heads[0]
+            request = IndexRequest(repo=repo, reader="none", parse_format=0, commit=head.commit, tree=[])
+            run = _Run(self._store, lease, workspace, request, EMPTY_TREE, actor, self._on_new_head)
+            return run.retire(replace(head, number=newest + 1, head=newest + 1, fingerprint="", revision=None), reason)
+
     def forget(self) -> None:
         with self._lock:
             self._workspaces.clear()
@@ -163,6 +178,16 @@ class _Run:
         self.workspace.settle(step)
         corpus = first.complete() if first else None
         return Indexed(replace(step, revision=revision), revision, True, is_head, file_changes, notes, corpus, due)
+
+    def retire(self, step: Step, reason: str) -> int:
+        draft = Draft(self.store.database, self.lease, step)
+        self._write(draft, step, {}, None)
+
+        def release(tx: Transaction, revision: int) -> None:
+            self.store.checkouts.release(tx, revision, repo=step.repo)
+            set_followed(tx, repo=step.repo, number=NO_STEP)
+
+        return self._publish(reason, [], draft.publish, self.on_new_head(step, []), release)
 
     def _choose_blames(self, ancestry: Ancestry) -> list[str]:
         """Returns the fixes that a checkout has yet to blame."""

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -56,8 +57,11 @@ class Following:
 
     def align(self, step: Step) -> Followed:
         """Brings the knowledge in line with any published Step. It waits for no vector."""
-        with self._lease(step.repo).held(wait=_WAIT_SECONDS) as lease:
+        with self.paused(step.repo) as lease:
             return self._align(step, SERVICE, lease)
+
+    def paused(self, repo: str) -> AbstractContextManager[Lease]:
+        return self._lease(repo).held(wait=_WAIT_SECONDS)
 
     def after_index(self, step: Step, caller: Caller) -> Followed | None:
         """None if it is left to the background."""
@@ -88,7 +92,9 @@ class Following:
         """The Step is published whatever happens here, so a failure is told and not raised."""
         try:
             with self._lease(repo).held(wait=wait) as lease:
-                done = self._align(self._store.steps.heads(repo=repo)[0].step, caller, lease)
+                if not (heads := self._store.steps.heads(repo=repo)):
+                    return None  # It was retired meanwhile.
+                done = self._align(heads[0].step, caller, lease)
         except LeaseBusy:
             return None
         except Exception as error:

@@ -115,7 +115,7 @@ def _merge_in(changes: Changes, scope: str, dossiers: Sequence[Dossier]) -> tupl
     counts, strangers, unshown = TicketCounts(repo=scope), [], defaultdict(list)
     # Confidential tickets first, since comments without a project may be theirs.
     for record_id, namesakes in sorted(by_id.items(), key=lambda each: "withheld" not in map(standing, each[1])):
-        old = changes.get(record_id)
+        old = _stored(changes, record_id)
         first = old.dossier if isinstance(old, Tracked) else namesakes[0]
         new = [each for each in namesakes if not _is_another(each, first)]
         reason = (
@@ -134,9 +134,15 @@ def _merge_in(changes: Changes, scope: str, dossiers: Sequence[Dossier]) -> tupl
     return counts, strangers
 
 
+def _stored(changes: Changes, record_id: str) -> Record | None:
+    """A superseded ticket is one of a retired repo, which had the same name."""
+    record = changes.get(record_id)
+    return record if record and record.status != "superseded" else None
+
+
 def _merge_one(changes: Changes, scope: str, record_id: str, new: Sequence[Dossier]) -> str:
     """Returns what became of it: a field of TicketCounts, or a key of _UNSHOWN."""
-    old, held = changes.get(record_id), changes.get(withheld_id(record_id))
+    old, held = _stored(changes, record_id), changes.get(withheld_id(record_id))
     known = [old.dossier] if isinstance(old, Tracked) else []
     waited = [held.dossier] if isinstance(held, Withheld) and not _is_another(held.dossier, new[0]) else []
     dossier = merged([*known, *waited, *(dated(each, [*known, *waited, *new]) for each in new)])

@@ -189,6 +189,7 @@ def test_a_token_that_lacks_one_repo_finds_no_trace_of_it_on_any_route(team):
     bodies = {
         "status": [{}, {"repo": private}],
         "index/names": [{"checkout": checkout_marks(team.private.path)}],
+        "retire": [{"repo": private}],
         "index/plan": [each | {"tree": [], "commits": [head]} for each in source],
         "index/blobs": [each | {"blobs": []} for each in source],
         "index/commits": [each | {"commits": []} for each in source],

@@ -24,6 +24,7 @@ ONLY_PARSED = {
     "starts, stops or checks the local servers": ["up", "down", "serve", "doctor", "browser"],
     "starts a Neo4j of its own": ["eval .", "eval --cases", "evolve"],
     "needs a store of its own, as in tests/trust": ["export", "import", "verify"],
+    "changes what the other examples read": ["retire", "index . --default-branch"],
     "never ends": ["index . --watch"],
     "opens a web browser": ["review open"],
     "needs GitHub or a language model": ["sync github", "extract model", "tell"],

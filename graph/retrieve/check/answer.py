@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from graph.retrieve.check.change_key import change_key
 from graph.retrieve.check.edits import Edit
-from graph.retrieve.check.fitting import laid_over
+from graph.retrieve.check.fitting import best_overlay
 from graph.retrieve.check.past import past_of
 from graph.retrieve.check.statements import touched_statements, with_hidden_rules
 from graph.retrieve.check.testing import tests_to_run, untested_cases
@@ -16,7 +16,13 @@ from graph.wire.check import ChangedFile, Checked, CheckRequest
 
 def check(reading: Reading, present: Reading, request: CheckRequest) -> Checked:
     """`reading` has the commit that the diff is laid over, and `present` the statements that hold now."""
-    repo, edits, fits = laid_over(reading, request.diff, allow_empty=request.allow_empty)
+    reading, (repo, edits, fits) = best_overlay(reading, request.diff, allow_empty=request.allow_empty)
+    if present.view.heads:
+        present = Reading(present.sources, present.view.at_heads())
+    if (head := present.view.steps.get(repo)) and head != reading.view.steps[repo]:
+        own, shared = reading.indexed(repo).history, present.indexed(repo).history.order
+        for edit in edits:
+            edit.former_ids = {each: old for each in edit.touched if (old := own.id_before(each, shared)) != each}
     situation = Situation.of(version=request.version, repo=repo, path=None)
     change, past = change_key(edits), past_of(reading, repo, edits)
     incidents = [*past.undone, *past.incidents]

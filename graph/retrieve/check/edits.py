@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from graph.diffs.owners import assign_owners, innermost
@@ -38,6 +38,8 @@ class Edit:
     blob: Blob
     rows: list[Row]
     fit: Fit
+    # The ids of its file and symbols before the moves that the head has not seen, where they differ.
+    former_ids: dict[str, str] = field(default_factory=dict)
 
     @property
     def path(self) -> str:

@@ -18,12 +18,27 @@ _FIT_NOTES: dict[Fit, str] = {
     "applied": "the indexed commit already holds the change to {}",
     "shifted": "the diff was made against another version of {}; its hunks were found by their text",
 }
+_MISFIT: dict[Fit, int] = {"shifted": 1, "applied": 2, "misfit": 3, "unknown": 4}
 
 
 class Overlay(NamedTuple):
     repo: str
     edits: list[Edit]
     fits: bool
+
+
+def best_overlay(reading: Reading, text: str, *, allow_empty: bool) -> tuple[Reading, Overlay]:
+    """In a checkout beside the head, a diff may be of uncommitted edits, or of the whole branch against the head."""
+    own = laid_over(reading, text, allow_empty=allow_empty)
+    if own.repo not in reading.view.heads or not _misfit(own):
+        return reading, own
+    at_head = Reading(reading.sources, reading.view.at_heads())
+    theirs = laid_over(at_head, text, allow_empty=allow_empty)
+    return (at_head, theirs) if _misfit(theirs) < _misfit(own) else (reading, own)
+
+
+def _misfit(overlay: Overlay) -> int:
+    return sum(_MISFIT.get(each.fit, 0) for each in overlay.edits)
 
 
 def laid_over(reading: Reading, text: str, *, allow_empty: bool = False) -> Overlay:

@@ -1,5 +1,6 @@
 """The statements that a change touches, and which of them block it."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -74,7 +75,7 @@ def _blocking_first(statements: Sequence[TouchedStatement]) -> list[TouchedState
 def statements_at(reading: Reading, situation: Situation, places: Sequence[str]) -> list[Shown]:
     """Those that a change at each place would touch, in the order of the places."""
     knowledge, found = reading.knowledge, dict[str, Shown]()
-    for place in dict.fromkeys(places):
+    for place in dict.fromkeys(stated for each in places for stated in reading.stated_as(each)):
         if knowledge.has(place) or knowledge.document(place):
             path = document.path if (document := reading.document(place)) else ""
             here = replace(situation, repo=repo_of(place)) if is_code_id(place) else situation
@@ -107,9 +108,20 @@ def _code(reading: Reading, edits: Sequence[Edit]) -> Iterator[_Reach]:
     for edit in edits:
         # Statements follow their code to the head, where it may have another id.
         corpus = reading.corpus_of(edit.id_of())
-        for then, touch in edit.touched.items():
-            now = corpus.history.follow(then) if corpus else then
-            yield from (_Reach(each, "", touch, path) for each in dict.fromkeys([then, now]) for path in _paths(edit))
+        for then, touch in [*edit.touched.items(), *_removed_already(reading, edit)]:
+            before = edit.former_ids.get(then, then)
+            ids = dict.fromkeys([then, before, corpus.history.follow(before) if corpus else before])
+            yield from (_Reach(each, "", touch, path) for each in ids for path in _paths(edit))
+
+
+def _removed_already(reading: Reading, edit: Edit) -> Iterator[tuple[str, Touch]]:
+    """Laid over a commit that already holds it, a diff shows nothing of the head's symbols that it removes."""
+    file = reading.document(edit.former_ids.get(edit.id_of(), edit.id_of())) if edit.fit == "applied" else None
+    removed = [(row, set(re.findall(r"[\w$]+", row.text))) for row in edit.rows if file and not row.in_new]
+    for symbol in reading.code(edit.repo).members(file) if file else ():
+        naming = (row for row, words in removed if symbol.name in words)
+        if symbol.qualname not in edit.blob.outline and (row := next(naming, None)):
+            yield symbol.id, Touch(edit.place_of(row))
 
 
 def _by_path(reading: Reading, edits: Sequence[Edit]) -> Iterator[_Reach]:
@@ -146,7 +158,9 @@ def _guarded_ids(knowledge: Knowledge, repo: str) -> list[str]:
 
 
 def _paths(edit: Edit) -> list[str]:
-    return [path for path in dict.fromkeys([edit.old_path, edit.new_path]) if path]
+    """A branch does not leave a folder's rules behind by having moved the file out of it."""
+    former = edit.former_ids.get(edit.id_of(), "").partition(":")[2]
+    return [path for path in dict.fromkeys([edit.old_path, edit.new_path, former]) if path]
 
 
 def _onward(knowledge: Knowledge, reach: _Reach) -> Iterator[_Reach]:

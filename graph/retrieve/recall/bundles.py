@@ -100,11 +100,11 @@ class Bundler:
         repo, parts = repo_of(anchor.id), anchor.qualname.split(".")
         members = self._reading.code(repo).members(anchor)
         around = [symbol_id(repo, anchor.path, ".".join(parts[:count])) for count in range(len(parts) - 1, 0, -1)]
-        known = [each.id for each in members if self._knowledge.ids_under(each.id)]
+        known = [each.id for each in members if any(map(self._knowledge.ids_under, self._reading.stated_as(each.id)))]
         return [anchor.id, *around, file_id(repo, anchor.path), *known]
 
     def _about(self, subjects: Mapping[str, str]) -> Iterator[tuple[Statement, str]]:
-        for subject, via in subjects.items():
+        for subject, via in ((each, via) for own, via in subjects.items() for each in self._reading.stated_as(own)):
             if concept := self._usable(subject):
                 yield concept, via
             for statement in self._knowledge.under(subject, Statement):
