@@ -113,7 +113,7 @@ def _ascii(text: str) -> bytes:
 
 # Secrets that are known by their shape.
 
-# The first three are found below, line by line. The others take any commit hash, or a variable, for a secret.
+# Our own rules stand in for these, which take names, commit hashes or whole lines for secrets.
 _UNUSED_RULES = (
     "generic-api-key",
     "private-key",
@@ -125,6 +125,7 @@ _UNUSED_RULES = (
 # Gitleaks wants a quote or a space after a token. In prose and markup, any punctuation may follow.
 _THEIR_END, _OUR_END = r"""(?:[\x60'"\s;]|\\[nr]|$)""", r"(?:[^\w-]|$)"
 _STEMS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "salt", "sig")
+_NOT_ASCII = "??"  # What a Chinese name becomes in `_ascii`.
 _CHINESE_NAME = re.compile("密码|密碼|口令|密钥|秘钥|令牌")
 
 
@@ -141,7 +142,7 @@ class _Keywords:
 
     def __init__(self, rules: Iterable[dict[str, Any]]) -> None:
         self._set = re2.Set.SearchSet(_options(case_sensitive=False))
-        self._meanings: list[_Rule | str] = [*_STEMS, "??"]
+        self._meanings: list[_Rule | str] = [*_STEMS, _NOT_ASCII]
         for stem in self._meanings:
             self._set.Add(re2.escape(stem).encode())
         for rule in rules:
@@ -238,6 +239,7 @@ class _Need(IntEnum):
     RANDOM = 2
 
 
+_LONGEST_WORD = 1000  # A longer value is neither a name nor a reference.
 _NAME_TAILS = {stem: re.compile(rf"{stem}[\w-]{{0,60}}+".encode()) for stem in _STEMS}
 _NAME_HEAD = re.compile(r"[\w.-]*+", re.ASCII)  # Matched against the reversed text.
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -282,7 +284,7 @@ _CONCATENATED = re.compile(r"[ \t]{0,9}+[+.\\]?\s{1,80}+(?:\+ )?")
 _BESIDE = re.compile(rf"(?P<call>\()\s{{0,80}}+|{_QUOTE}(?:,\s{{0,80}}+|\) \{{ )|[ \t]{{1,40}}+")
 _EXPRESSION = re.compile(r"(?:\[\])?[\w.:$& ]{0,60}?(?:[(\[]|\|\||\?\?| or )")
 _TO_NEXT_STRING = re.compile(r"""[^"'`()\[\]]{0,80}?(?=[bru]?["'])|[)\]] ?(?:or|\|\||\?\?|\?:|\.unwrap_or\() ?""")
-_DEFAULT = re.compile(r"""["']?\$\{[\w.]{1,80}+:[-=]?([^\s{}"']{1,500}+)\}""")
+_DEFAULT = re.compile(r"""["']?\$\{[\w.]{1,80}+:(?![+?])[-=]?([^\s{}"']{1,500}+)\}""")
 _ELEMENT = re.compile(
     r"""(?P<named>["']\s?|</\w{1,20})?>(?:\s{0,80}<(?:value|string)>)?\s{0,80}+(?:<!\[CDATA\[)?
     (?P<value>[^<>\n\]]{0,2000}[^<>\s\]])(?:\]\]>)?\s{0,80}+</""",
@@ -297,8 +299,8 @@ _TOLD = re.compile(
 )
 # Where a name begins its line, as in a settings file, its value may hold any punctuation.
 _LINE_START = re.compile(r"""[ \t]*+(?:(?:[-#*>;]|//|export|set|ENV|ARG)[ \t]*+)*+["']?""")
-_SETTING = re.compile(r"""(?:(?!</|\]\]>|\\[nr]|["'`][\s,;)\]/>]*+$|;\w[\w ]{0,30}=)\S){1,4000}+""", re.MULTILINE)
-_INLINE = re.compile(r"""(?:(?![,&][\w.-]{1,40}=|&\w{2,4};|&&)[^\s"'`;<>\\\u3000-\u9fff\uff00-\uffef]){1,4000}+""")
+_SETTING = re.compile(r"""(?:(?!</|\]\]>|\\[nr]|["'`][\s,;)\]/>]*+$|;\w[\w ]{0,30}=)\S)++""", re.MULTILINE)
+_INLINE = re.compile(r"""(?:(?![,&][\w.-]{1,40}=|&\w{2,4};|&&)[^\s"'`;<>\\\u3000-\u9fff\uff00-\uffef])++""")
 _MORE_WORDS = re.compile(r"(?: [^\s#\"'`=\\<>-][^\s\"'`=\\<>]{0,60}+){1,12}+(?=[ \t]*+(?: #|\r?$))", re.MULTILINE)
 _LINE_END = re.compile(r"[ \t]*+(?:[#;]|//|\\?\r?$)", re.MULTILINE)
 
@@ -315,7 +317,7 @@ _REFERENCE = re.compile(
     | [\w./-]+\.(?:py|[jt]sx?|go|rs|rb|java|json|ya?ml|txt|md|html|pem|key|crt|p12|jks|env|sh)(?::\d+)?
     | .*(?:\[\^?\w-\w|\\[dwsb]|\(\?[:P=!<]).* | [\^~<>=v]{0,2}\d+(?:\.[\dx]+)+(?:-\w+)? | \d{4}-\d\d-\d\d.*
     | \d+(?:_[a-z]+){2,}(?:_\d+)? | [a-z]+(?:_[a-z]+)+_\d | \w*\[\w+=.*\]
-    | [A-Z]+\d?(?:_[A-Z]+\d?|_\d)+ | \d{1,4}-?[a-z]{1,10}""",
+    | [A-Z]+\d?(?:_[A-Z]+\d?|_\d)+ | \d{1,4}(?:[.-][a-z]{1,10}|[smhd]|ms|min|bits?|px)""",
     re.VERBOSE,
 )
 _TERM_WITH_DIGITS = re.compile(
@@ -331,7 +333,7 @@ _EXPRESSION_VALUE = re.compile(
     r"|[A-Za-z_]++\d{0,2}(?:[.+][A-Za-z_]++\d{0,2})++"
 )
 _NO_VALUE = re.compile(
-    r"(?i:string|boolean|number|integer|object|bytes|optional|required|undefined|unknown|hidden|enabled|disabled"
+    r"(?i:string|text|char|bool|field|input|value|empty|boolean|number|integer|object|bytes|optional|required|undefined|unknown|hidden|enabled|disabled"
     r"|default|include|inherit|same-origin|password)|(?:[A-Z][a-z]+\d*)*(?:String|Str|Array|Type|Field)"
 )
 _GLUE = re.compile(r"(?i)\b(?:an?|the|is|are|be|to|of|for|in|or|and|not|no|must|if|with|this|your?|password|was)\b")
@@ -345,10 +347,13 @@ def _named_values(text: str, data: bytes, stems: Iterable[str]) -> Iterator[Span
             start = tail.start() - (head.end() if head else 0)
             if (need := _need_of(text[start : tail.end()])) is not None:
                 names[start, tail.end()] = need
-    if "??" in stems:
+    if _NOT_ASCII in stems:
         names |= {each.span(): _Need.MIXED for each in _CHINESE_NAME.finditer(text)}
-    for (start, end), need in names.items():
-        yield from _values(text, start, end, need)
+    covered = range(0)
+    for (start, end), need in sorted(names.items()):
+        for span in _values(text, start, end, need) if start not in covered else ():
+            covered = range(*span)
+            yield span
 
 
 @lru_cache(maxsize=20_000)
@@ -378,7 +383,7 @@ def _values(text: str, start: int, end: int, need: _Need) -> Iterator[Span]:
         is_setter = beside["call"] and re.search(r"(?:^|\.)(?:set|with)", name)
         is_sure = is_setter or name.startswith("--") or (name.isupper() and not _inside(string).isupper())
         yield from _if_secret(text, _span(string), need if is_sure else unsure)
-    elif told := _TOLD.match(text, end):
+    elif name.lower() != "pass" and (told := _TOLD.match(text, end)):
         is_sure = text.endswith("ENV ", 0, start)
         value = told["value"] if is_sure else told["value"].rstrip(".,;:?)]*")
         if not _EXPRESSION_VALUE.fullmatch(value) and not re.search(r"=[^=]|</|&\w+;", value) and len(value) >= 6:
@@ -427,18 +432,22 @@ def _bare(text: str, name: int, assigned: re.Match[str], need: _Need) -> Iterato
     begins_line = bool(assigned["paired"] or _LINE_START.fullmatch(before))
     if not (found := (_SETTING if begins_line else _INLINE).match(text, assigned.end())):
         return
+    if len(found[0]) > _LONGEST_WORD:
+        yield found.span()
+        return
     start, sign = found.start(), assigned["sign"]
-    is_variable = assigned[0] == "=" and text[name : assigned.start()].isupper()
-    value = found[0] if is_variable and begins_line else found[0].rstrip(".,;:)]}")
+    is_environment = assigned[0] == "=" and text[name : assigned.start()].isupper()
+    value = found[0] if is_environment and begins_line else found[0].rstrip(".,;:)]}")
     is_whole = begins_line and value == found[0]
     if sign not in ("=", ":", "：", ":=", "?=") or (assigned[0] == ":" and re.search("[/.:@]", value)):
         return
-    is_setting = is_variable or (is_whole and assigned[0] == "=") or before.endswith((";", "?", "&"))
+    is_parameter = before.endswith((";", "?", "&"))  # of a connection string or a URL
+    is_setting = is_environment or is_parameter or (is_whole and assigned[0] == "=")
     if not is_setting and (_EXPRESSION_VALUE.fullmatch(value) and _is_code(value)):
         return
     if _NO_VALUE.fullmatch(value) or re.match(r"[\w.]+[(\[](?:[\"'$]|[\w., ]*[)\]]?$)", found[0]):
         return
-    if not is_variable and _is_variable(text, value, start):
+    if not is_environment and _is_variable(text, value, start):
         return
     more = _MORE_WORDS.match(text, found.end()) if is_whole else None
     if more and not _GLUE.search(more[0]) and _is_secret(value + more[0], need):
@@ -446,7 +455,7 @@ def _bare(text: str, name: int, assigned: re.Match[str], need: _Need) -> Iterato
         return
     stands_alone = (is_whole and _LINE_END.match(text, found.end())) or text.startswith("--", name)
     is_name = sign != ":" and not is_setting and not value.isalpha() and _WORDS.fullmatch(value)
-    is_sure = is_variable or before.endswith((";", "?", "&")) or (stands_alone and not is_name)
+    is_sure = is_environment or is_parameter or (stands_alone and not is_name)
     yield from _if_secret(text, (start, start + len(value)), need if is_sure else max(need, _Need.MIXED))
 
 
@@ -488,8 +497,8 @@ def _is_secret(value: str, need: _Need) -> bool:
         return _is_random(value)
     if need == _Need.MIXED:
         return len(value) >= 6 and value.isascii() and (_is_mixed(value) or _is_random(value))
-    is_word = value.isalpha() and (len(value) < 6 or not value.isascii())
-    return not is_word and not _is_label(value)
+    is_translation = value.isalpha() and not value.isascii()
+    return not is_translation and not _is_label(value)
 
 
 def _is_stand_in(value: str) -> bool:
@@ -512,7 +521,8 @@ def _is_mixed(value: str) -> bool:
 
 
 def _is_random(value: str) -> bool:
-    is_encoded = len(value) >= 16 and re.fullmatch(r"[\w+/=~%-]+", value, re.ASCII) and _entropy(value) > 3
-    return bool(
-        is_encoded and not _WORDS.fullmatch(value) and (re.search(r"\d", value) or re.search("[a-z][A-Z]", value))
-    )
+    if len(value) < 16 or not re.fullmatch(r"[\w+/=~%-]+", value, re.ASCII) or _WORDS.fullmatch(value):
+        return False
+    # Without digits, it is told from a name in camel case by its share of capitals.
+    capitals = sum(map(str.isupper, value)) / len(value)
+    return _entropy(value) > 3 and (any(map(str.isdigit, value)) or 0.3 < capitals < 0.8)

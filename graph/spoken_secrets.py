@@ -58,7 +58,7 @@ _PREDICATES = """wrong right correct incorrect valid invalid empty blank null no
 _FUNCTION_WORDS = frozenset(_GLUE.split())
 _ORDINARY = _FUNCTION_WORDS | frozenset(_PREDICATES.split())
 _PHRASE = re.compile(r"(?m)[a-z]+(?: [a-z]+){2,7}(?=[.,;!，。；]|$)")
-_INFLECTED = re.compile(r"[a-z-]{2,}(?:ed|ing|ly|able)")
+_INFLECTED = re.compile(r"[b-df-hj-np-tv-xz-]*+[aeiouy][a-z-]*(?:ed|ing|ly|able)")
 
 
 def redact_spoken(text: str, *, after: str = "") -> str:

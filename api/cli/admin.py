@@ -67,7 +67,10 @@ def apply(file: Annotated[str, typer.Argument(help="YAML; - reads standard input
 @commands.command()
 def erase(
     text: Annotated[
-        str, typer.Argument(help="The exact text; - reads standard input, and keeps it out of the shell's history.")
+        str,
+        typer.Argument(
+            help="The text, however it wraps; - reads standard input, and keeps it out of the shell's history."
+        ),
     ],
     reason: Reason,
     as_json: Json = False,

@@ -185,7 +185,8 @@ def test_a_secret_goes_and_all_around_it_stays(name, template):
 
 @pytest.mark.parametrize("template", ["DB_PASSWORD=§", "  password: §", 'password = "§"', "<password>§</password>"])
 @pytest.mark.parametrize(
-    "secret", ["sword" + "fish", "!a7$b(c)" + "#d&e", "8765" + "4321", "pale moon " + "over water"]
+    "secret",
+    ["sword" + "fish", "!a7$b(c)" + "#d&e", "8765" + "4321", "123" + "qwe", "gi" + "tea", "pale moon " + "over water"],
 )
 def test_a_password_needs_no_digit_and_may_hold_any_sign(template, secret):
     assert redact(template.replace("§", secret)) == template.replace("§", "REDACTED")
@@ -205,6 +206,7 @@ def test_a_token_that_only_gitleaks_knows_is_replaced_before_any_punctuation():
         ("a.go", "func f() {\n\ttoken := a1b2c3d4\n\tpassword = s3client\n}\n"),
         ("a.rb", "def f(a1b2c3d4, s3client)\n  token = a1b2c3d4\n  secret = s3client\n  password = params[:p1]\nend\n"),
         ("a.yml", "password: ${{ secrets.DB }}\nsecretName: db-creds-2\ntoken_url: /v2/token\npassword_file: a1.txt"),
+        ("a.rb", "config.reset_password_within = 6.hours\n"),
         (".env", "DB_PASSWORD=\nDB_PORT=5432abc\nAPI_TOKEN=$OTHER_TOKEN\n"),
         ("a.md", "The password is hashed with argon2id. Password: must have 12 characters."),
     ],
