@@ -1,7 +1,7 @@
 """Finds secrets, and replaces them before text is sent or stored, since nothing published is ever deleted.
 
 A secret is known by its own shape, through the rules in `secret_rules/`, or by the name that it is given. A replacement
-never crosses a line end or the quotes around it, so code keeps its syntax and its line numbers. The rules run in RE2,
+never crosses a quote or a line end, so code keeps its syntax and its line numbers. The rules run in RE2,
 and the patterns here are bounded or possessive, which keeps the time linear.
 """
 
@@ -30,6 +30,7 @@ _KEPT_FIELDS = frozenset(
     {"id", "key", "idempotency_key", "path", "repo", "scopes", "checkout", "about", "cites", "cited", "bases"}
     | {"commit", "commits", "content_hash", "waives", "changes", "diff", "files", "base64"}
 )
+_BETWEEN_QUOTES = re.compile(r"""(?:[^\r\n"'`\\]|\\[^\r\n"'`])++""")
 
 
 def redact(text: str) -> str:
@@ -62,7 +63,8 @@ def secret_spans(text: str, *, is_literal: Callable[[Span], bool] | None = None)
     found = [span for rule in rules for span in _matches(rule, data, text)]
     if stems:
         found += [*_private_keys(text), *_kubernetes_secrets(text), *_named_values(text, data, stems)]
-    spans = {span for span in filter(is_literal, found) if text[span[0] : span[1]] != REDACTED}
+    pieces = (each for span in filter(is_literal, found) for each in _BETWEEN_QUOTES.finditer(text, *span))
+    spans = {each.span() for each in pieces if each[0] != REDACTED}
     copies = copies_of({text[start:end] for start, end in spans})(text) if spans else ()
     return sorted({*spans, *filter(is_literal, copies)})
 
@@ -187,14 +189,13 @@ def _matches(rule: _Rule, data: bytes, text: str) -> Iterator[Span]:
         is_allowed = any(_compiled(each).search(data[start:end]) for each in rule.allowed)
         if is_allowed or _entropy(value) < rule.entropy or (rule.is_chosen and _is_stand_in(value)):
             continue
-        yield from (each.span() for each in _UNQUOTED.finditer(text, start, end))
+        yield start, end
 
 
 def _entropy(value: str) -> float:
     return -sum(count / len(value) * math.log2(count / len(value)) for count in Counter(value).values())
 
 
-_UNQUOTED = re.compile(r"""[^\r\n"'`]+""")
 _KEY_START = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 # What lies between the lines of a key: line ends, real or escaped, and the quoting or commenting around them.
 _GAP = r"""(?>\\{1,2}[rn]|[bru](?=["'])|//(?=\s)|[\s"'`+,.\\#*>]){0,200}+"""
@@ -311,12 +312,13 @@ _STAND_IN = re.compile(
     |^(?i:(?:my|test)?(?:pass(?:word|wd)?\d?|pwd?|secret|token)|test(?:ing)?|foo|bar|baz|none|null|nil|true|false)$""",
     re.VERBOSE,
 )
-# A path, an address, a pattern, a version, a date or a variable of the environment.
+# A path, an address, a pattern, a version, a date, a checksum, a rule of validation or a variable of the environment.
 _REFERENCE = re.compile(
     r"""[.~]{0,2}/[a-z\d_./-]+ | \w+://.* | (?:arn|op|vault|file|env|classpath):.* | \#\d+ | [A-Z]{2,10}-\d+
     | [\w./-]+\.(?:py|[jt]sx?|go|rs|rb|java|json|ya?ml|txt|md|html|pem|key|crt|p12|jks|env|sh)(?::\d+)?
     | .*(?:\[\^?\w-\w|\\[dwsb]|\(\?[:P=!<]).* | [\^~<>=v]{0,2}\d+(?:\.[\dx]+)+(?:-\w+)? | \d{4}-\d\d-\d\d.*
     | \d+(?:_[a-z]+){2,}(?:_\d+)? | [a-z]+(?:_[a-z]+)+_\d | \w*\[\w+=.*\]
+    | [\w/-]+@\d+\.\d+\.\d+ | sha(?:256|384|512)-[\w+/]{40,}=* | [\[{]["'].* | (?:required|sometimes|nullable)(?:\|.*)?
     | [A-Z]+\d?(?:_[A-Z]+\d?|_\d)+ | \d{1,4}(?:[.-][a-z]{1,10}|[smhd]|ms|min|bits?|px)""",
     re.VERBOSE,
 )
