@@ -31,13 +31,16 @@ class Replica(NamedTuple):
 
 
 class Scratch:
-    def __init__(self, folder: Path, model: str | None = None, *, home: Path | None = None) -> None:
+    def __init__(
+        self, folder: Path, model: str | None = None, *, home: Path | None = None, embeds: bool = True
+    ) -> None:
         self.folder = folder
         self.home = home or folder / "home"
         ours = ("LOREBASE_", "NEO4J_")
         self._env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self._env |= {"LOREBASE_HOME": str(self.home), "LOREBASE_CACHE": str(folder / "cache")}
         self._env |= {"LOREBASE_MODEL": model} if model else {}
+        self._env |= {} if embeds else {"LOREBASE_EMBEDS": "false"}
         self.peak_bytes = 0
 
     def run(self, command: str, *arguments: object) -> tuple[float, Any]:
@@ -111,9 +114,9 @@ class Scratch:
 
 
 @contextmanager
-def scratch_lorebase(*, model: str | None = None, home: Path | None = None) -> Iterator[Scratch]:
+def scratch_lorebase(*, model: str | None = None, home: Path | None = None, embeds: bool = True) -> Iterator[Scratch]:
     with tempfile.TemporaryDirectory(prefix="lorebase-benchmark-") as name:
-        scratch = Scratch(Path(name), model, home=home)
+        scratch = Scratch(Path(name), model, home=home, embeds=embeds)
         share_downloads(scratch.folder / "cache")
         stop = threading.Event()
         threading.Thread(target=scratch.watch_memory, args=(stop,), daemon=True).start()

@@ -1,6 +1,6 @@
-"""Times indexing, an update and every read on one repository, in a new home.
+"""Measures the first index, updates, disk and memory on one repository, in a new home.
 
-usage: python -m benchmarks.speed SOURCE [--peer COMMAND] [--quick] [--out FILE]
+usage: python -m benchmarks.speed SOURCE [--peer COMMAND] [--quick] [--reads] [--out FILE]
 
 SOURCE is a git repository, or a source archive to commit to a scratch one.
 """
@@ -11,7 +11,7 @@ import os
 import random
 import statistics
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tree_sitter import Language, Parser
@@ -28,12 +28,15 @@ WARM_UP = 20
 CLI_SAMPLES = 20
 UPDATES = 5
 RATIOS = {
-    "cold first answer / bare parse": ("cold first answer s", "bare parse s"),
-    "update / first answer": ("update median s", "first answer s"),
+    "index / peer": ("index s", "peer index s"),
+    "index / peer, CPU": ("index CPU s", "peer index CPU s"),
     "first answer / peer": ("first answer s", "peer index s"),
     "cold first answer / peer": ("cold first answer s", "peer index s"),
-    "first answer / peer, CPU": ("first answer CPU s", "peer index CPU s"),
+    "cold first answer / bare parse": ("cold first answer s", "bare parse s"),
+    "all done / peer": ("all done s", "peer index s"),
     "update / peer": ("update median s", "peer sync median s"),
+    "update after a restart / peer": ("update after a restart s", "peer sync median s"),
+    "disk / peer": ("home MB", "peer MB"),
     "CLI impact / peer, p50": ("CLI impact p50 ms", "peer impact p50 ms"),
     "CLI impact / peer, p95": ("CLI impact p95 ms", "peer impact p95 ms"),
     "MCP callers / peer, time": ("MCP callers p50 ms", "peer MCP explore p50 ms"),
@@ -50,10 +53,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path)
     parser.add_argument("--peer", type=Path, help="the path of the codegraph command, to time it too")
-    parser.add_argument("--quick", action="store_true", help="wait for no vectors, and time no read but impact")
+    parser.add_argument("--quick", action="store_true", help="make no vectors")
+    parser.add_argument("--reads", action="store_true", help="time every read too, and not only `impact`")
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()
-    with scratch_lorebase() as scratch:
+    with scratch_lorebase(embeds=not options.quick) as scratch:
         repo = workload.working_copy(options.source.absolute(), scratch.folder / "repo")
         *edited, last = workload.files_to_edit(repo, UPDATES + 1)
         figures = {"cores": os.cpu_count() or 0, "bare parse s": bare_parse(repo)}
@@ -61,19 +65,25 @@ def main() -> None:
         if peer := options.peer and peer_beside(scratch, repo, options.peer.absolute()):
             figures |= peer_indexing(peer)
         figures |= indexing(scratch, repo, quick=options.quick)
-        symbols = workload.random_symbols(scratch.client(), repo, SAMPLES + WARM_UP)
-        called = callers.called_functions(scratch.client(), (each["id"] for each in symbols))
-        figures |= reads(scratch, repo, symbols, quick=options.quick) | callers.ours(scratch.mcp_server(repo), called)
+        symbols = workload.random_symbols(scratch.client(), repo, SAMPLES + WARM_UP if options.reads else CLI_SAMPLES)
+        figures |= cli_read(scratch, "impact", [{"id": each["id"]} for each in symbols])
+        if options.reads:
+            called = callers.called_functions(scratch.client(), (each["id"] for each in symbols))
+            figures |= reads(scratch, repo, symbols) | callers.ours(scratch.mcp_server(repo), called)
         figures |= updates(scratch, repo, edited)
         scratch.run("down")
+        figures["home MB"] = megabytes(scratch.home)
         if peer:
-            figures |= callers.peers(peer, called) | peer_work(peer, symbols, edited)
-        if not options.quick:
-            figures["restart s"] = scratch.run("up")[0]
-            figures["update after a restart s"] = update(scratch, repo, last)
+            figures |= (callers.peers(peer, called) if options.reads else {}) | peer_work(peer, symbols, edited)
+        figures["restart s"] = scratch.run("up")[0]
+        figures["update after a restart s"] = update(scratch, repo, last)
         figures["peak GB"] = scratch.peak_bytes / 1e9
-    figures |= {name: figures[ours] / figures[other] for name, (ours, other) in RATIOS.items() if other in figures}
-    publish(figures, options.out)
+    known = ((name, *sides) for name, sides in RATIOS.items() if figures.keys() >= set(sides))
+    publish(figures | {name: figures[ours] / figures[other] for name, ours, other in known}, options.out)
+
+
+def megabytes(folder: Path) -> float:
+    return sum(each.lstat().st_blocks for each in folder.rglob("*")) * 512 / 1e6
 
 
 def bare_parse(repo: Path) -> float:
@@ -86,40 +96,45 @@ def bare_parse(repo: Path) -> float:
 
 
 def indexing(scratch: Scratch, repo: Path, *, quick: bool) -> Figures:
-    started = time.perf_counter()
     start_seconds, servers = scratch.run("up")
-    cpu_before = scratch.cpu_seconds()
+    cpu_before, started = scratch.cpu_seconds(), time.perf_counter()
     index_seconds, result = scratch.run("index", repo)
+    cpu_seconds = scratch.cpu_seconds() - cpu_before
     locate_seconds, _ = scratch.run("locate", "An error is raised when the value is empty")
     figures = {
         "files": result["files"],
         "symbols": result["symbols"],
         "start s": start_seconds,
         "index s": index_seconds,
+        "index CPU s": cpu_seconds,
         "first answer s": index_seconds + locate_seconds,
-        "cold first answer s": time.perf_counter() - started,
-        "first answer CPU s": scratch.cpu_seconds() - cpu_before,
+        "cold first answer s": start_seconds + index_seconds + locate_seconds,
         "peak GB by first answer": scratch.peak_bytes / 1e9,
     }
-    if quick:
-        return figures
     client = scratch.client(servers["url"])
-    while (state := json.loads(client.post("status", {}))["repos"][0])["history_gaps"] or not state["vectors_done"]:
+    while True:
+        state = json.loads(client.post("status", {}))["repos"][0]
+        if state["documents_done"] and not state["history_gaps"] and (quick or state["vectors_done"]):
+            return figures | {"documents done s" if quick else "all done s": time.perf_counter() - started}
         time.sleep(0.5)
-    return figures | {"history and vectors done s": time.perf_counter() - started}
 
 
-def reads(scratch: Scratch, repo: Path, symbols: Symbols, *, quick: bool) -> Figures:
+def reads(scratch: Scratch, repo: Path, symbols: Symbols) -> Figures:
     client, chance, prose = scratch.client(), random.Random(0), workload.prose(repo)
     questions = workload.questions(symbols, prose)
     questions["locate 20 KB"] = [{"text": workload.passage(prose, 20_000, chance)} for _ in symbols[: 2 * WARM_UP]]
     figures: Figures = {}
-    for name in ["impact"] if quick else questions:
-        figures |= percentiles(name, [timed(client, name.split()[0], body) for body in questions[name]][WARM_UP:])
-    for name in ["impact"] if quick else ["resolve", "impact", "locate"]:
-        seconds = [scratch.run(name, "--", *body.values())[0] for body in questions[name][:CLI_SAMPLES]]
-        figures |= percentiles(f"CLI {name}", seconds)
+    for name, bodies in questions.items():
+        figures |= percentiles(name, [timed(client, name.split()[0], body) for body in bodies][WARM_UP:])
+    for name in ("resolve", "locate"):
+        figures |= cli_read(scratch, name, questions[name])
     return figures
+
+
+def cli_read(scratch: Scratch, command: str, bodies: Sequence[Mapping[str, object]]) -> Figures:
+    return percentiles(
+        f"CLI {command}", [scratch.run(command, "--", *each.values())[0] for each in bodies[:CLI_SAMPLES]]
+    )
 
 
 def updates(scratch: Scratch, repo: Path, paths: Sequence[str]) -> Figures:
@@ -139,7 +154,8 @@ def peer_beside(scratch: Scratch, repo: Path, command: Path) -> Peer:
 
 def peer_indexing(peer: Peer) -> Figures:
     before = children_cpu_seconds()
-    return {"peer index s": peer.run("init", "-y", "."), "peer index CPU s": children_cpu_seconds() - before}
+    figures = {"peer index s": peer.run("init", "-y", "."), "peer index CPU s": children_cpu_seconds() - before}
+    return figures | {"peer MB": megabytes(peer.repo / ".codegraph")}
 
 
 def peer_work(peer: Peer, symbols: Symbols, paths: Sequence[str]) -> Figures:
