@@ -142,11 +142,12 @@ def undo(
 @commands.command()
 def snapshot(
     name: Annotated[str | None, typer.Argument(help="Without a name, lists the snapshots.")] = None,
+    repo: Repo = None,
+    everywhere: All = False,
     as_json: Json = False,
 ) -> None:
     """Name the present revision."""
-    body: dict[str, object] = {"name": name, "checkout": checkout_marks(Path())} if name else {}
-    send("snapshot" if name else "snapshots", body, as_json)
+    send("snapshot" if name else "snapshots", _listing(repo, everywhere) | {"name": name}, as_json)
 
 
 @commands.command()

@@ -45,7 +45,12 @@ def find_snapshot(knowledge: Knowledge, name: str) -> Snapshot:
 
 
 def list_snapshots(reading: Reading) -> SnapshotList:
-    snapshots = sorted(reading.knowledge.live(Snapshot), key=lambda each: each.revision)
+    """One that was taken outside a checkout is listed for every repo that it covers."""
+    view = reading.view
+    own = (
+        each for each in reading.knowledge.live(Snapshot) if view.is_in_focus([each.home] if each.home else each.scopes)
+    )
+    snapshots = sorted(own, key=lambda each: each.revision)
     return SnapshotList(snapshots=[SnapshotInfo(name=each.text, revision=each.revision) for each in snapshots])
 
 

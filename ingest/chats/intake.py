@@ -46,10 +46,10 @@ def _extractions(changes: Changes, scope: str, sent: Transcript, skipped: list[S
     stored = list(changes.under(chat_key(scope, changes.caller.user, sent.name), Chat))
     # Up to format 4, a chat was one record. It is split into turns when it is sent again.
     whole = changes.seen(source_id(scope, sent.name))
-    stored += [whole] if isinstance(whole, Chat) else []
+    stored += [whole] if isinstance(whole, Chat) and (whole.is_live or whole.is_withdrawn) else []
     earlier = _stored_turns(stored)
     chat = sent.model_copy(update={"turns": _merged(earlier, sent.turns)})
-    if any(each.status == "retracted" for each in stored) or _is_retracted(changes, scope, chat):
+    if any(each.is_withdrawn for each in stored) or _is_retracted(changes, scope, chat):
         skipped.append(Skipped(path=sent.name, reason="it was retracted"))
         return
     findings = _findings(changes, scope, chat, stored)
@@ -63,7 +63,7 @@ def _is_retracted(changes: Changes, scope: str, chat: Transcript) -> bool:
     """No key finds the turns of a retracted chat, and retracting one turn retracts them all."""
     numbers = range(1, max((each.number or 0 for each in chat.turns), default=0) + 1)
     turns = (changes.get(chat_id(scope, changes.caller.user, turn_name(chat.name, each))) for each in numbers)
-    return any(each and each.status == "retracted" for each in turns)
+    return any(each and each.is_withdrawn for each in turns)
 
 
 def _text(turn: Turn) -> str:

@@ -10,7 +10,7 @@ from graph.errors import BadInput
 from tests.agents.test_hooks import context, hook  # noqa: F401
 from tests.trackers.samples import github_issue
 
-LISTS = [("review", "list"), ("review", "gaps"), ("diff", "start"), ("run", "list"), ("run", "report")]
+LISTS = [("review", "list"), ("review", "gaps"), ("diff", "start"), ("run", "list"), ("run", "report"), ("snapshot",)]
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +26,8 @@ def world(lore, new_repo):
         lore.claim(scope, f"An unknown of {word}.", gap=True)
         lore.propose(scope, {"op": "add_claim", "kind": "constraint", "text": f"A proposal of {word}."})
         lore.ask("run/open", scope, goal=f"A task of {word}.")
+    for each, word in ((own, "ours"), (other, "theirs")):
+        lore.ask("snapshot", name=f"{word}-{own.path.name}", checkout=checkout_marks(each.path))
     return SimpleNamespace(own=own, other=other, unindexed=unindexed, start=start)
 
 
