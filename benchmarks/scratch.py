@@ -36,7 +36,8 @@ class Scratch:
     ) -> None:
         self.folder = folder
         self.home = home or folder / "home"
-        ours = ("LOREBASE_", "NEO4J_")
+        # An installed Lorebase has its bytecode, and does not compile itself for each command.
+        ours = ("LOREBASE_", "NEO4J_", "PYTHONDONTWRITEBYTECODE")
         self._env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self._env |= {"LOREBASE_HOME": str(self.home), "LOREBASE_CACHE": str(folder / "cache")}
         self._env |= {"LOREBASE_MODEL": model} if model else {}

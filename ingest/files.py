@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from graph.errors import BadInput
 from graph.marks import EXPORTED, seal_of, without_blocks
-from graph.wire.extraction import Extraction, ExtractionUpload, FindingCounts
+from graph.wire.extraction import Extraction, ExtractionUpload
 from graph.wire.files import ReadOptions, SentFile
 from graph.wire.govern import Ingested
-from graph.wire.index import Skipped
+from graph.wire.index import FindingCounts, Skipped
 from graph.wire.tickets import MAX_DELIVERIES, Delivery
 from graph.wire.traces import TraceUpload
 from ingest.chats.folders import Destination

@@ -18,7 +18,6 @@ from graph.errors import BadInput, Unavailable
 from graph.folders import home_folder
 from graph.ids import digest
 from graph.render.state import index_text
-from graph.server.locks import exclusively
 from graph.server.progress import announce
 from graph.wire.base import ScopeName
 from graph.wire.index import IDENTIFYING_COMMITS, Followed, HeadChoice, Identity, IndexResult
@@ -155,6 +154,8 @@ def _finish(checkout: Checkout, push: Push, client: Client, result: IndexResult,
 
 def fill_history(path: Path, *, name: str, commit: str, url: str) -> None:
     """It never starts the service: after `down` it just ends, and the next `index` carries on from there."""
+    from graph.server.locks import exclusively  # slow to import
+
     os.nice(10)
     with exclusively(home_folder() / "history" / f"{digest(name)}.lock", waiting_for=f"the history of {name}"):
         push = Push(Checkout.open(path), repo=name, commit=commit, post=Client(url).post, report=_Reporter())

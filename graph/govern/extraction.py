@@ -13,9 +13,9 @@ from graph.govern.planning import Planner, adding
 from graph.ids import digest, file_id, is_chat_id, proposal_key
 from graph.retrieve.chats import own_chat_id
 from graph.retrieve.terms import count_terms
-from graph.wire.extraction import Body, Extraction, Finding, FindingCounts
+from graph.wire.extraction import Body, Extraction, Finding
 from graph.wire.govern import ProposeRequest
-from graph.wire.index import Skipped
+from graph.wire.index import FindingCounts, Skipped
 from graph.wire.operations import Operation, Revise, Supersede
 from graph.wire.origins import Chat, Document, Harvest, Skill, Source, Yield, extractor_key, source_id, yields_key
 from graph.wire.parts import ClaimBody, ConceptBody, RelationBody, Stated, with_refs

@@ -1,6 +1,6 @@
 """The text form of `extract code`."""
 
-from graph.render.governance import findings_text
+from graph.render.state import findings_text
 from graph.render.terminal import printable
 from graph.wire.code_rules import ExtractedCode
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import yaml
 
 from graph.render.page import Block, page
+from graph.render.state import findings_text
 from graph.render.statements import one_line, statement_text
 from graph.render.terminal import printable
-from graph.wire.extraction import FindingCounts
 from graph.wire.govern import (
     Altered,
     Diff,
@@ -107,11 +107,6 @@ def ingested_text(result: Ingested, _: int) -> str:
     lines += [f"skipped {one_line(each.path)}: {each.reason}" for each in result.skipped[:_MOST_LINES]]
     lines += _rest(len(result.skipped) - _MOST_LINES)
     return printable("\n".join([*lines, *(f"note: {note}" for note in result.notes)]))
-
-
-def findings_text(counts: FindingCounts) -> str:
-    parts = [f"{number:,} {name.replace('_', ' ')}" for name, number in counts if number]
-    return f"statements: {', '.join(parts) or 'none found'}" + ("; see `lorebase review list`" * bool(counts.proposed))
 
 
 def _what_was_read(result: Ingested) -> str:

@@ -1,14 +1,18 @@
 """The text form of `index`, `status` and tokens."""
 
+from __future__ import annotations
+
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
 from graph.phrasing import counted
-from graph.render.governance import findings_text
 from graph.render.terminal import printable
-from graph.wire.access import IssuedToken, TokenInfo, Tokens
-from graph.wire.govern import Outcome
-from graph.wire.index import Followed, IndexResult
+from graph.wire.index import FindingCounts, Followed, IndexResult
 from graph.wire.status import RepoStatus, Status
+
+if TYPE_CHECKING:  # Every `index` imports this module, and these would double the time that it takes to start.
+    from graph.wire.access import IssuedToken, TokenInfo, Tokens
+    from graph.wire.govern import Outcome
 
 
 def index_text(result: IndexResult, _: int = 0) -> str:
@@ -45,6 +49,11 @@ def index_text(result: IndexResult, _: int = 0) -> str:
 def retired_text(outcome: Outcome, _: int) -> str:
     line = f"{outcome.id} is retired (revision {outcome.revision}); its name and its checkouts are free"
     return printable("\n".join([line, *(f"note: {note}" for note in outcome.notes)]))
+
+
+def findings_text(counts: FindingCounts) -> str:
+    parts = [f"{number:,} {name.replace('_', ' ')}" for name, number in counts if number]
+    return f"statements: {', '.join(parts) or 'none found'}" + ("; see `lorebase review list`" * bool(counts.proposed))
 
 
 def status_text(status: Status, _: int) -> str:

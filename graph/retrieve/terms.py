@@ -12,7 +12,8 @@ import Stemmer
 
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _WORD = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+")
-_IS_CJK = re.compile(f"[{_CJK}]").match
+_CJK_CHARACTER = re.compile(f"[{_CJK}]")
+_IS_CJK, _HAS_CJK = _CJK_CHARACTER.match, _CJK_CHARACTER.search
 _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 # Turns the ASCII characters that are in no word into spaces, and leaves the bytes of all others.
 _SEPARATE = bytes(byte if byte > 127 or _WORD.match(chr(byte)) else ord(" ") for byte in range(256))
@@ -79,6 +80,12 @@ terms_of = _KnownWords().__getitem__
 
 def _terms_of(word: str) -> tuple[str, ...]:
     """Also takes words that punctuation outside ASCII joins."""
+    is_plain = (word.islower() or word.istitle()) if word.isascii() else not _HAS_CJK(word)
+    if is_plain and word.isalpha() and len(word) <= _MAX_WORD_CHARS:  # most words, and nearly all of a translation's
+        if len(part := word.casefold()) < 2 or part in _STOP_WORDS:
+            return ()
+        with _stemmer_lock:
+            return (_stemmer.stemWord(part),)
     if not word.isascii() and (inner := _WORD.findall(word)) != [word]:
         return tuple(chain.from_iterable(map(terms_of, inner)))
     if _IS_CJK(word):

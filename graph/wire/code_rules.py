@@ -4,9 +4,8 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from graph.wire.extraction import FindingCounts
 from graph.wire.govern import Scoped
-from graph.wire.index import Skipped
+from graph.wire.index import FindingCounts, Skipped
 
 RuleKind = Literal["states", "guards", "defaults", "reasons"]
 RULE_KINDS: tuple[RuleKind, ...] = get_args(RuleKind)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from graph.wire.base import Marks, Request, ScopeName
 from graph.wire.parts import ClaimBody, ConceptBody, Name, Prose, RelationBody
@@ -52,12 +52,3 @@ class ExtractionUpload(Request):
     checkout: Marks = []
     extractions: list[Extraction] = Field(max_length=MAX_EXTRACTIONS)
     preview: bool = False
-
-
-class FindingCounts(BaseModel):
-    asserted: int = 0
-    proposed: int = Field(default=0, description="They await review.")
-    unchanged: int = 0
-    ended: int = Field(default=0, description="Superseded, withdrawn or flagged, as the source no longer says them.")
-    turned_down: int = Field(default=0, description="A reviewer rejected or retracted the same earlier.")
-    refused: int = Field(default=0, description="The write path refused them; `skipped` says why.")

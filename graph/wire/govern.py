@@ -6,9 +6,8 @@ from pydantic import BaseModel, Field, computed_field, model_validator
 
 from graph.ontology.ontology import Ontology
 from graph.wire.base import Id, Marks, Request, ScopeName
-from graph.wire.extraction import FindingCounts
 from graph.wire.files import ReadOptions, SentFile
-from graph.wire.index import Skipped
+from graph.wire.index import FindingCounts, Skipped
 from graph.wire.knowledge import Shown
 from graph.wire.operations import Operation
 from graph.wire.parts import Name, Prose, Refs, RejectedOption

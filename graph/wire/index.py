@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from graph.wire.base import Marks, Request, ScopeName
-from graph.wire.extraction import FindingCounts
 from graph.wire.sources import Blame, BlobRecord, CommitRecord, RepoPath, Sha, TreeEntry
 
 MAX_FILES = 300_000
@@ -121,6 +120,15 @@ class Change(BaseModel):
     added: int = 0
     changed: int = 0
     removed: int = 0
+
+
+class FindingCounts(BaseModel):
+    asserted: int = 0
+    proposed: int = Field(default=0, description="They await review.")
+    unchanged: int = 0
+    ended: int = Field(default=0, description="Superseded, withdrawn or flagged, as the source no longer says them.")
+    turned_down: int = Field(default=0, description="A reviewer rejected or retracted the same earlier.")
+    refused: int = Field(default=0, description="The write path refused them; `skipped` says why.")
 
 
 class Followed(BaseModel):

@@ -28,8 +28,7 @@ def read_blobs(checkout: Checkout, entries: Sequence[TreeEntry]) -> Iterator[Blo
     wanted = dict.fromkeys((entry.sha, language_of(entry.path)) for entry in entries if not entry.skip)
     readable, work = [], 0.0
     with checkout.objects() as objects:
-        for sha, language in wanted:
-            info = objects.info(sha)
+        for (sha, language), info in zip(wanted, objects.infos([sha for sha, _ in wanted]), strict=True):
             if info is None:
                 yield MissingBlob(sha)
             elif is_too_large(info.size):

@@ -102,9 +102,12 @@ class Checkout:
     def tags(self) -> dict[str, str]:
         """Each tag's commit. Tags of trees, of blobs and of commits that this clone lacks are left out."""
         listing = self._git("for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/tags")
-        targets = (line.split(b" ", 1) for line in listing.splitlines())
+        tags = [line.split(b" ", 1) for line in listing.splitlines()]
+        if not tags:
+            return {}
         with self.objects() as objects:
-            return {path_text(name): sha for target, name in targets if (sha := objects.peel(target.decode()))}
+            commits = objects.infos([target.decode() + "^{commit}" for target, _ in tags])
+        return {path_text(name): commit.sha for (_, name), commit in zip(tags, commits, strict=True) if commit}
 
     def ancestry(self, commit: str) -> dict[str, tuple[str, ...]]:
         """The commit and the ancestors that this clone has, children first. Every parent listed is also a key."""

@@ -7,7 +7,7 @@ ref or graft can change an answer, and there is no remote from which a partial c
 import os
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -56,6 +56,12 @@ class ObjectStore:
         """None if the clone lacks the object."""
         return _ask(self._infos, name)
 
+    def infos(self, names: Sequence[str]) -> list[ObjectInfo | None]:
+        """As `info`, without waiting for git after each."""
+        asked = "".join(f"{name}\n" for name in names).encode()
+        listing = run_git(["cat-file", "--batch-check", "--buffer"], cwd=self._scratch, env=self._env, stdin=asked)
+        return list(map(_info, listing.splitlines()))
+
     def read(self, sha: str) -> bytes | None:
         """None if the clone lacks the object."""
         info = _ask(self._contents, sha)
@@ -77,7 +83,11 @@ class ObjectStore:
 
 def _ask(dialogue: GitDialogue, name: str) -> ObjectInfo | None:
     dialogue.send(name)
-    fields = dialogue.read_line().decode().split()
+    return _info(dialogue.read_line())
+
+
+def _info(line: bytes) -> ObjectInfo | None:
+    fields = line.decode().split()
     return None if fields[-1] == "missing" else ObjectInfo(fields[0], fields[1], int(fields[2]))
 
 

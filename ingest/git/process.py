@@ -51,9 +51,9 @@ def offline_environment() -> dict[str, str]:
     }
 
 
-def run_git(args: Sequence[str], *, cwd: Path, env: Mapping[str, str]) -> bytes:
+def run_git(args: Sequence[str], *, cwd: Path, env: Mapping[str, str], stdin: bytes = b"") -> bytes:
     try:
-        done = subprocess.run(["git", *args], cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True)
+        done = subprocess.run(["git", *args], cwd=cwd, env=env, input=stdin, capture_output=True)
     except OSError as error:
         raise _not_started(error, cwd) from error
     if done.returncode:

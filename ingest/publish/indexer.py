@@ -171,7 +171,7 @@ class _Run:
             return Indexed(earlier, revision, bool(tags), is_head, Change(), [], blame_due=due)
         draft = Draft(self.store.database, self.lease, step)
         first = FirstCorpus(step.timeline) if step.number == 1 else None
-        with collector_paused():
+        with collector_paused(lasting=True):
             file_changes = self._write(draft, step, history, first)
         notes: list[str] = []
         revision = self._publish("index", tags, draft.publish, *([self.on_new_head(step, notes)] if is_head else []))

@@ -40,7 +40,7 @@ class Packs:
 
     def add(self, repo: str, records: Iterable[tuple[str, BlobRecord]], erasures: Sequence[Erasure]) -> int:
         packs = {}
-        with collector_paused():
+        with collector_paused(lasting=True):
             for key, record in records:
                 received = _checked(record, erasures)
                 packs[key] = received.pack

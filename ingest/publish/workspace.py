@@ -124,7 +124,7 @@ class Workspace:
 
     def _load(self) -> _Saved | None:
         try:
-            with collector_paused():
+            with collector_paused(lasting=True):
                 data = zstandard.decompress((home_path() / _FOLDER / self._file).read_bytes())
                 saved = msgpack.decode(data, type=_Saved)
         except (OSError, ValueError, zstandard.ZstdError):

@@ -18,8 +18,7 @@ from graph.store.followed import NO_STEP, followed_steps, set_followed
 from graph.store.leases import Lease, LeaseBusy
 from graph.store.steps import Step
 from graph.store.views import view_at
-from graph.wire.extraction import FindingCounts
-from graph.wire.index import Followed
+from graph.wire.index import FindingCounts, Followed
 from ingest.sources.followers import FOLLOWERS
 from ingest.sources.intake import harvest
 from ingest.sources.tree import Tree

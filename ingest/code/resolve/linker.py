@@ -54,6 +54,7 @@ class Linker:
         self._modules = evaluator.modules(path)
         self._outward: set[tuple[str, str, str]] = set()
         self._found: dict[tuple[str, str, str, str], bool] = {}
+        self._named: dict[tuple[Values, bool, bool], tuple[list[_Reach], bool]] = {}
         self._walked: dict[Chain, tuple[list[_Reach], int]] = {}
 
     def link(self) -> FileLinks:
@@ -123,7 +124,8 @@ class Linker:
                 if chain not in self._walked:
                     self._walked[chain] = self._walk(chain)
                 reaches, misses = self._walked[chain]
-                self._add(source, reaches)
+                if reaches:
+                    self._add(source, reaches)
                 if misses:
                     unresolved[source] += misses * count
         return dict(unresolved)
@@ -132,26 +134,31 @@ class Linker:
         """What each part of a chain names or calls, and how many of its calls stay unresolved."""
         parts = chain.split(chains.SEPARATOR)
         reaches: list[_Reach] = []
-        misses = 0
+        misses, last = 0, len(parts) - 1
         values = NOTHING
         for position, part in enumerate(parts):
-            is_called = parts[position + 1 : position + 2] == [chains.CALL]
+            is_called = position < last and parts[position + 1] == chains.CALL
             is_name = position == 0 or part[:1] == chains.MEMBER
-            if not is_name and position == len(parts) - 1:
+            if not is_name and position == last:
                 break
             try:
                 values = self._evaluator.step(values, part) if position else self._evaluator.head(self._path, part)
             except TooDeep:
                 values = ANYTHING
-            if is_name and values is not ANYTHING:
-                reaches += self._reaches("USES", values, (Kind.FIELD,) if is_called else _NAMED)
-            if is_called:
-                callees = self._callees(values)
-                reaches += self._reaches("CALLS", callees, _CALLED)
-                misses += UNKNOWN in callees
-                if position and is_name:
+            if is_name or is_called:
+                key = values, is_name, is_called
+                found, is_missed = self._named.get(key) or self._named.setdefault(key, self._name(*key))
+                reaches += found
+                misses += is_missed
+                if position and is_name and is_called:
                     reaches += self._guessed(part[1:], values)
         return reaches, misses
+
+    def _name(self, values: Values, is_name: bool, is_called: bool) -> tuple[list[_Reach], bool]:
+        """What one part of a chain reaches, and whether it is a call that stays unresolved."""
+        used = self._reaches("USES", values, (Kind.FIELD,) if is_called else _NAMED) if is_name else []
+        callees = self._callees(values) if is_called else NOTHING
+        return used + self._reaches("CALLS", callees, _CALLED), UNKNOWN in callees
 
     def _guessed(self, name: str, values: Values) -> list[_Reach]:
         if UNKNOWN in values:
@@ -173,6 +180,8 @@ class Linker:
             return ANYTHING
 
     def _reaches(self, link_type: str, values: Values, kinds: tuple[Kind, ...]) -> list[_Reach]:
+        if not values:
+            return []
         if kinds != (Kind.FIELD,) and (routes := self._routes(link_type, values)):
             return routes
         targets = {(value.path, value.name) if value.kind in kinds else None for value in values}
