@@ -5,6 +5,7 @@ from html import unescape
 import pytest
 from markdown_it import MarkdownIt
 
+from api.cli.checkout import checkout_marks
 from graph.errors import BadInput
 from tests.check.conftest import LIMITS, TOTAL_TEST, build_billing, diff_of
 
@@ -172,3 +173,20 @@ def test_a_guarded_file_under_a_name_that_the_index_lacks_still_blocks(lore, rul
     answer = lore.ask("check", ruled, diff=diff_of(ruled, FLOATS).replace("limits.py", "quota.py"))
     assert (answer["passed"], answer["files"][0]["fit"], ids(answer)[0]) == (False, "unknown", ruled.block)
     assert answer["constraints"][0]["confidence"] == "possible"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"limits.py": "def default_limits" + LIMITS.partition("def default_limits")[2]}, {"limits.py": None}, FLOATS],
+    ids=["deletes the symbol", "deletes the file", "edits it"],
+)
+def test_a_branch_that_is_indexed_gets_the_verdict_and_the_key_of_its_base(lore, repo, change):
+    build_billing(repo)
+    lore.index(repo)
+    block = lore.claim(repo, "Whole numbers.", about=[f"{repo.name}:limits.py::parse_limits"], blocking=True)
+    repo.git("switch", "-qc", "topic")
+    repo.commit(change)
+    lore.index(repo)
+    diff = repo.git("diff", "main...topic")
+    at_base, here = (lore.ask("check", repo, diff=diff, checkout=each) for each in ([], checkout_marks(repo.path)))
+    assert (here["passed"], ids(here), here["change"]) == (False, [block], at_base["change"])
