@@ -68,8 +68,8 @@ def hold(changes: Changes, ticket_id: str, scope: str, dossier: Dossier) -> None
     )
     old = changes.get(ticket_id)
     if fate == "withheld" and isinstance(old, Tracked):
-        ending = {"status": "retracted", "status_reason": WITHHELD} if old.is_live else {}
-        changes.update(old, dossier=_emptied(old.dossier), **ending)
+        status, reason = ("retracted", WITHHELD) if old.is_live else (old.status, old.status_reason)
+        changes.update(old, dossier=_emptied(old.dossier), status=status, status_reason=reason)
         flag_referrers(changes, [ticket_id], "was made confidential")
         for each in list(changes.under(ticket_id, Proposal)):
             changes.update(each, status="superseded", status_reason=f"{ticket_id} was made confidential")
