@@ -1,21 +1,18 @@
-"""A store of many repos and a long history, beside a small one.
+"""A store of many repos and a long history.
 
 usage: python -m benchmarks.scale PHASE --work FOLDER --base SOURCE --history CLONE [--others CLONE...]
 
-Phases, in this order: grow, commits, reads, load, backup. Each adds to FOLDER/figures.json, and one that was cut off
-goes on where it was. The small store has the base and the history's newest commit. The large one has the base, the
-others, the base once more, and the history's last 1,000 commits. No vectors are made.
+Phases, in this order: grow, commits, backup. Each adds to FOLDER/figures.json, and one that was cut off goes on where
+it was. The store has the base, the others, the base once more, and the history's last 1,000 commits, after each of
+which it is asked a `locate`. No vectors are made.
 """
 
 import argparse
 import json
 import random
 import statistics
-import threading
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,9 +21,8 @@ import psutil
 from pydantic import SecretStr
 
 from benchmarks import workload
-from benchmarks.figures import children_cpu_seconds, percentiles, timed
+from benchmarks.figures import children_cpu_seconds
 from benchmarks.scratch import Scratch, share_downloads
-from graph.errors import LorebaseError
 from graph.server.local import LocalNeo4j
 from graph.server.progress import announce
 from graph.settings import Settings
@@ -35,8 +31,6 @@ from ingest.git.checkout import Checkout
 from ingest.push import Push
 
 COMMITS = 1000
-SAMPLES, WARM_UP = 100, 30
-CLIENTS, LOAD_SECONDS = 32, 300
 _COUNT = "CALL () { MATCH (n) RETURN count(n) AS nodes } CALL () { MATCH ()-[r]->() RETURN count(r) AS edges } RETURN *"
 Row = dict[str, Any]
 
@@ -110,6 +104,9 @@ class Scale:
         with self._site("large") as large:
             for commit in workload.last_commits(self._history, COMMITS + 1)[len(rows) :]:
                 rows.append(large.index(self._history, "history", commit))
+                large.client.post(
+                    "locate", {"repo": "history", "text": workload.git(self._history, "show", "-s", commit)}
+                )
                 self._save(f"commit {len(rows) - 1}: {rows[-1]}")
             small_repo = self._tree(self._history, "history")
             large.index(small_repo, "history-tree")
@@ -127,72 +124,6 @@ class Scale:
             **{
                 f"{end}, median": {key: statistics.median(row[key] for row in part) for key in first}
                 for end, part in ends.items()
-            },
-        }
-
-    def reads(self) -> None:
-        """Each question goes to both stores in turn, so that whatever else slows the machine slows both."""
-        figures: Row = {}
-        with self._site("small") as small, self._site("large") as large:
-            history = self._tree(self._history, "history")
-            first = workload.git(self._base, "rev-list", "--max-parents=0", "HEAD").strip()
-            small.index(self._base, "base", first)
-            small.index(self._history, "history")
-            for name, repo, focus in (
-                ("base", self._base, "base"),
-                ("history", history, "history"),
-                ("base", self._base, None),
-            ):
-                symbols = workload.random_symbols(small.client, repo, SAMPLES + WARM_UP, name=name)
-                for command, bodies in workload.questions(symbols, workload.prose(repo)).items():
-                    if focus or "text" in bodies[0]:
-                        pairs = [
-                            [timed(each.client, command, body | {"repo": focus}) for each in (small, large)]
-                            for body in bodies
-                        ]
-                        one, other = (percentiles("", each)[" p95 ms"] for each in zip(*pairs[WARM_UP:], strict=True))
-                        figures[f"{command} in {focus or 'all repos'}, p95 ms"] = [
-                            round(one),
-                            round(other),
-                            round(other / one, 2),
-                        ]
-            self.figures["reads: small, large, ratio"] = figures | {"small": small.memory(), "large": large.memory()}
-
-    def load(self) -> None:
-        with self._site("large") as large:
-            symbols = workload.random_symbols(large.client, self._base, 10 * SAMPLES, name="base-again")
-            questions, seconds = workload.questions(symbols, workload.prose(self._base)), dict[str, list[float]]()
-            errors, updates, stop = Counter[str](), [self._edit(large, self._base, "base-again")], threading.Event()
-
-            def ask(seed: int) -> None:
-                chance = random.Random(seed)
-                while not stop.is_set():
-                    command = chance.choice(list(questions))
-                    try:
-                        took = timed(large.client, command, chance.choice(questions[command]) | {"repo": "base-again"})
-                        seconds.setdefault(command, []).append(took)
-                    except LorebaseError as error:
-                        errors[f"{command}: {error}"] += 1
-
-            with ThreadPoolExecutor(CLIENTS) as pool:
-                started, asking = time.perf_counter(), pool.map(ask, range(CLIENTS))
-                try:
-                    while time.perf_counter() - started < LOAD_SECONDS:
-                        updates.append(self._edit(large, self._base, "base-again"))
-                finally:
-                    stop.set()
-                list(asking)
-            everything, took = [each for some in seconds.values() for each in some], time.perf_counter() - started
-        self.figures["load"] = {
-            "s": round(took),
-            "answers a second": round(len(everything) / took, 1),
-            "answers": len(everything),
-            "errors": errors,
-            "updates": updates[1:],
-            **{
-                key: round(ms)
-                for name, each in (seconds | {"all": everything}).items()
-                for key, ms in percentiles(name, each).items()
             },
         }
 
@@ -253,7 +184,7 @@ class Scale:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("phases", nargs="+", choices=("grow", "commits", "reads", "load", "backup"))
+    parser.add_argument("phases", nargs="+", choices=("grow", "commits", "backup"))
     for name in ("--work", "--base", "--history"):
         parser.add_argument(name, type=lambda path: Path(path).absolute(), required=True)
     parser.add_argument("--others", type=lambda path: Path(path).absolute(), nargs="*", default=[])

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from subprocess import PIPE
@@ -32,8 +32,16 @@ class Replica(NamedTuple):
 
 class Scratch:
     def __init__(
-        self, folder: Path, model: str | None = None, *, home: Path | None = None, embeds: bool = True
+        self,
+        folder: Path,
+        model: str | None = None,
+        *,
+        home: Path | None = None,
+        embeds: bool = True,
+        launcher: Path = LAUNCHER,
+        env: Mapping[str, str] | None = None,
     ) -> None:
+        self._launcher = str(launcher)
         self.folder = folder
         self.home = home or folder / "home"
         # An installed Lorebase has its bytecode, and does not compile itself for each command.
@@ -42,13 +50,14 @@ class Scratch:
         self._env |= {"LOREBASE_HOME": str(self.home), "LOREBASE_CACHE": str(folder / "cache")}
         self._env |= {"LOREBASE_MODEL": model} if model else {}
         self._env |= {} if embeds else {"LOREBASE_EMBEDS": "false"}
+        self._env |= {"PYTHONPATH": str(launcher.parent), **(env or {})}
         self.peak_bytes = 0
 
-    def run(self, command: str, *arguments: object) -> tuple[float, Any]:
+    def run(self, command: str, *arguments: object, cwd: Path | None = None) -> tuple[float, Any]:
         """A command's wall time in seconds, and its JSON."""
-        line = [sys.executable, "-P", str(LAUNCHER), command, "--json", *map(str, arguments)]
+        line = [sys.executable, "-P", self._launcher, command, "--json", *map(str, arguments)]
         started = time.perf_counter()
-        done = subprocess.run(line, env=self._env, cwd=self.folder, stdout=PIPE, check=True)
+        done = subprocess.run(line, env=self._env, cwd=cwd or self.folder, stdout=PIPE, check=True)
         return time.perf_counter() - started, json.loads(done.stdout)
 
     def client(self, url: str | None = None) -> Client:
@@ -58,14 +67,14 @@ class Scratch:
 
     def start(self, *arguments: object, **env: str) -> subprocess.Popen[str]:
         """A command that may fail, or run on."""
-        line = [sys.executable, "-P", str(LAUNCHER), *map(str, arguments)]
+        line = [sys.executable, "-P", self._launcher, *map(str, arguments)]
         return subprocess.Popen(line, env=self._env | env, cwd=self.folder, stdout=PIPE, stderr=PIPE, text=True)
 
     @contextmanager
     def serving(self, **env: str) -> Iterator[Replica]:
         """`lorebase serve`, on a free port."""
         (port,) = free_ports(0)
-        line = [sys.executable, "-P", str(LAUNCHER), "serve", "--port", str(port)]
+        line = [sys.executable, "-P", self._launcher, "serve", "--port", str(port)]
         with (
             (self.folder / f"serve-{port}.log").open("w") as log,
             subprocess.Popen(line, env=self._env | env, cwd=self.folder, stdout=log, stderr=log) as process,
@@ -81,7 +90,7 @@ class Scratch:
                 process.terminate()
 
     def mcp_server(self, checkout: Path) -> StdioServerParameters:
-        arguments = ["-P", str(LAUNCHER), "mcp"]
+        arguments = ["-P", self._launcher, "mcp"]
         return StdioServerParameters(command=sys.executable, args=arguments, env=self._env, cwd=checkout)
 
     def cpu_seconds(self) -> float:

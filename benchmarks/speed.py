@@ -1,6 +1,6 @@
 """Measures the first index, updates, disk and memory on one repository, in a new home.
 
-usage: python -m benchmarks.speed SOURCE [--peer COMMAND] [--quick] [--reads] [--out FILE]
+usage: python -m benchmarks.speed SOURCE [--peer COMMAND] [--quick] [--mcp] [--out FILE]
 
 SOURCE is a git repository, or a source archive to commit to a scratch one.
 """
@@ -8,7 +8,6 @@ SOURCE is a git repository, or a source archive to commit to a scratch one.
 import argparse
 import json
 import os
-import random
 import statistics
 import time
 from collections.abc import Mapping, Sequence
@@ -18,13 +17,12 @@ from tree_sitter import Language, Parser
 from tree_sitter_python import language
 
 from benchmarks import callers, workload
-from benchmarks.figures import Figures, children_cpu_seconds, percentiles, publish, timed
+from benchmarks.figures import Figures, children_cpu_seconds, percentiles, publish
 from benchmarks.peer import Peer
 from benchmarks.scratch import Scratch, scratch_lorebase
 from benchmarks.workload import Symbols
 
-SAMPLES = 100
-WARM_UP = 20
+SAMPLES = 120
 CLI_SAMPLES = 20
 UPDATES = 5
 RATIOS = {
@@ -54,7 +52,7 @@ def main() -> None:
     parser.add_argument("source", type=Path)
     parser.add_argument("--peer", type=Path, help="the path of the codegraph command, to time it too")
     parser.add_argument("--quick", action="store_true", help="make no vectors")
-    parser.add_argument("--reads", action="store_true", help="time every read too, and not only `impact`")
+    parser.add_argument("--mcp", action="store_true", help="time 'who calls this' over MCP too")
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()
     with scratch_lorebase(embeds=not options.quick) as scratch:
@@ -65,16 +63,16 @@ def main() -> None:
         if peer := options.peer and peer_beside(scratch, repo, options.peer.absolute()):
             figures |= peer_indexing(peer)
         figures |= indexing(scratch, repo, quick=options.quick)
-        symbols = workload.random_symbols(scratch.client(), repo, SAMPLES + WARM_UP if options.reads else CLI_SAMPLES)
+        symbols = workload.random_symbols(scratch.client(), repo, SAMPLES if options.mcp else CLI_SAMPLES)
         figures |= cli_read(scratch, "impact", [{"id": each["id"]} for each in symbols])
-        if options.reads:
+        if options.mcp:
             called = callers.called_functions(scratch.client(), (each["id"] for each in symbols))
-            figures |= reads(scratch, repo, symbols) | callers.ours(scratch.mcp_server(repo), called)
+            figures |= callers.ours(scratch.mcp_server(repo), called)
         figures |= updates(scratch, repo, edited)
         scratch.run("down")
         figures["home MB"] = megabytes(scratch.home)
         if peer:
-            figures |= (callers.peers(peer, called) if options.reads else {}) | peer_work(peer, symbols, edited)
+            figures |= (callers.peers(peer, called) if options.mcp else {}) | peer_work(peer, symbols, edited)
         figures["restart s"] = scratch.run("up")[0]
         figures["update after a restart s"] = update(scratch, repo, last)
         figures["peak GB"] = scratch.peak_bytes / 1e9
@@ -117,18 +115,6 @@ def indexing(scratch: Scratch, repo: Path, *, quick: bool) -> Figures:
         if state["documents_done"] and not state["history_gaps"] and (quick or state["vectors_done"]):
             return figures | {"documents done s" if quick else "all done s": time.perf_counter() - started}
         time.sleep(0.5)
-
-
-def reads(scratch: Scratch, repo: Path, symbols: Symbols) -> Figures:
-    client, chance, prose = scratch.client(), random.Random(0), workload.prose(repo)
-    questions = workload.questions(symbols, prose)
-    questions["locate 20 KB"] = [{"text": workload.passage(prose, 20_000, chance)} for _ in symbols[: 2 * WARM_UP]]
-    figures: Figures = {}
-    for name, bodies in questions.items():
-        figures |= percentiles(name, [timed(client, name.split()[0], body) for body in bodies][WARM_UP:])
-    for name in ("resolve", "locate"):
-        figures |= cli_read(scratch, name, questions[name])
-    return figures
 
 
 def cli_read(scratch: Scratch, command: str, bodies: Sequence[Mapping[str, object]]) -> Figures:
