@@ -1,5 +1,6 @@
 """The `lorebase` command's launcher."""
 
+import gc
 import os
 import sys
 import time
@@ -15,7 +16,9 @@ def main() -> None:
 
         answer_event(sys.argv[2:], started=started)
         return
-    from api.cli.main import run
+    # Imports make many objects and no garbage.
+    gc.set_threshold(50_000)
+    from api.cli.launch import run
 
     run()
 

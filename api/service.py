@@ -40,7 +40,7 @@ from graph.settings import Settings
 from graph.snapshot.cache import SnapshotCache
 from graph.store.cursors import sync_cursor
 from graph.store.store import Store
-from graph.store.views import listing_view, open_view
+from graph.store.views import listing_view, open_view, repos_read_in
 from graph.verify.answer import verify
 from graph.wire import access, govern, index, reads
 from graph.wire.backup import Verified
@@ -276,7 +276,7 @@ class Service:
 
     def reflected(self, checkout: Sequence[str], answer: reads.Answer) -> tuple[str, str] | None:
         """The repo and commit that a read reflects of the caller's checkout, to compare its files with."""
-        repos = self.store.checkouts.repos(checkout)
+        repos = repos_read_in(self.store, checkout)
         return next(((each, commit) for each in repos if (commit := answer.commits.get(each))), None)
 
     def reading(self, caller: Caller, request: reads.ReadRequest, *, about: str | None = None) -> Reading:

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from threading import Thread
 
 from api.cli.checkout import checkout_marks, local_commit
 from api.cli.client import Client, Reply
-from api.cli.staleness import flagged_report, staleness
+from api.cli.staleness import Comparison, flagged_report
 from graph.errors import NotIndexed
 
 
@@ -20,11 +21,22 @@ def ask(command: str, *, as_json: bool, **flags: object) -> None:
 
 def answer_to(command: str, *, as_json: bool, **flags: object) -> str:
     """For a read, whose flags are its JSON fields. The answer flags the files that have changed here since."""
-    reply = _reply(command, flags | {"checkout": checkout_marks(Path())}, as_text=not as_json)
-    if not reply.repo or flags.get("at") is not None or flags.get("known_at") is not None:
+    marks = checkout_marks(Path())
+    reads_the_present = flags.get("at") is None and flags.get("known_at") is None
+    # In a large tree git takes as long as the service, and an answer mostly reflects the checkout's own commit.
+    expected = next((each.removeprefix("line:") for each in marks if each.startswith("line:")), "")
+    compared: dict[str, Comparison] = {}
+    comparing = Thread(
+        target=lambda: compared.update({expected: Comparison(Path(), expected)} if reads_the_present else {})
+    )
+    comparing.start()
+    reply = _reply(command, flags | {"checkout": marks}, as_text=not as_json)
+    if not reply.repo or not reads_the_present:
         return reply.text
+    comparing.join()
     answer = json.loads(reply.text) if as_json else reply.text
-    if not (stale := staleness(answer, folder=Path(), repo=reply.repo, commit=reply.commit)):
+    comparison = compared.get(reply.commit) or Comparison(Path(), reply.commit)
+    if not (stale := comparison.staleness(answer, reply.repo)):
         return reply.text
     if isinstance(answer, str):
         return flagged_report(answer, "text", stale)

@@ -1,8 +1,5 @@
-"""The command line: a client of the service, which turns our errors into messages and exit codes."""
+"""The command line: all the commands, each a client of the service."""
 
-import errno
-import io
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -26,16 +23,11 @@ from api.cli import (
     runs,
 )
 from api.cli.asking import send
+from api.cli.launch import new_app
 from api.cli.options import Json
-from graph.errors import BadInput, LorebaseError, Unavailable
+from graph.errors import BadInput
 
-app = typer.Typer(
-    help="Project memory for coding agents.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+app = new_app()
 
 
 @app.command()
@@ -127,20 +119,3 @@ app.add_typer(agents.commands)
 app.add_typer(admin.commands)
 app.add_typer(backup.commands)
 app.add_typer(running.commands)
-
-
-def run() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # Answers quote source code, which a pipe's or an old terminal's encoding may not cover.
-            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
-    try:
-        app(prog_name="lorebase")
-    except LorebaseError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(error.exit_code)
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        print(f"error: {error}. Make room, and run the command again", file=sys.stderr)
-        sys.exit(Unavailable.exit_code)

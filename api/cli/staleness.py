@@ -71,10 +71,6 @@ class Comparison:
         return Staleness(self._commit, [], problem=f"the working copy was not compared: {cause}")
 
 
-def staleness(answer: str | dict[str, Any], *, folder: Path, repo: str, commit: str) -> Staleness | None:
-    return Comparison(folder, commit).staleness(answer, repo)
-
-
 def flagged_report(report: str, form: str, stale: Staleness) -> str:
     """`form` is text, markdown or sarif."""
     if not (lines := stale.lines()):

@@ -3,6 +3,8 @@
 import hashlib
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,20 +75,17 @@ def _model() -> str | None:
 
 def _code_identity() -> str:
     """The version number would miss an install from git and an edited checkout. File times cost a millisecond."""
-    files = []
-    for package in _PACKAGES:
-        for folder, subfolders, names in os.walk(CODE_ROOT / package):
-            subfolders[:] = [name for name in subfolders if name != "__pycache__"]
-            files += [Path(folder, name) for name in names if not name.startswith(".")]
-    return _digest([os.path.realpath(sys.prefix), *sorted(_stamp(file) for file in files)])
+    stamps = [stamp for package in _PACKAGES for stamp in _stamps(str(CODE_ROOT / package))]
+    return _digest([os.path.realpath(sys.prefix), *sorted(stamps)])
 
 
-def _stamp(file: Path) -> str:
-    try:
-        status = file.stat()
-    except FileNotFoundError:  # An upgrade is replacing it.
-        return ""
-    return f"{file.name} {status.st_size} {status.st_mtime_ns}"
+def _stamps(folder: str) -> Iterator[str]:
+    with suppress(FileNotFoundError):  # An upgrade is replacing it.
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir():
+                yield from () if entry.name == "__pycache__" else _stamps(entry.path)
+            elif not entry.name.startswith("."):
+                yield f"{entry.name} {entry.stat().st_size} {entry.stat().st_mtime_ns}"
 
 
 def _digest(parts: list[str]) -> str:

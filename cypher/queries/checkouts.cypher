@@ -30,9 +30,10 @@ WITH repo WHERE repo IN $repos
 RETURN collect(DISTINCT repo) AS repos
 
 // name: bind
+// The serial tells every service that what it knows of checkouts is outdated.
 MATCH (repo:Repo {name: $repo})
 SET repo.origins = coalesce(repo.origins, []) + [each IN $origins WHERE NOT each IN coalesce(repo.origins, [])],
-  repo.hub = coalesce($hub, repo.hub)
+  repo.hub = coalesce($hub, repo.hub), repo.serial = coalesce(repo.serial, 0) + 1
 WITH repo
 UNWIND $rows AS row
 MERGE (checkout:Checkout {key: row.mark + ':' + $repo})

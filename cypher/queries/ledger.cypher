@@ -3,7 +3,8 @@ CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN v
 
 // name: state
 MATCH (ledger:Ledger {key: 'ledger'}) OPTIONAL MATCH (newest:Revision {number: ledger.revision})
-RETURN ledger.revision AS revision, newest.time AS time, ledger.format AS format,
+CALL () { MATCH (repo:Repo) RETURN sum(repo.serial) AS serials }
+RETURN ledger.revision AS revision, newest.time AS time, serials, ledger.format AS format,
   coalesce(ledger.erasures, 0) AS erasures, coalesce(ledger.imports, 0) AS imports, ledger.importing AS importing,
   ledger.sealed_after AS sealed_after, coalesce(ledger.redaction, 0) AS redaction
 

@@ -23,7 +23,7 @@ class Stamp(NamedTuple):
 
 def stamp_of(reading: Reading, number: int) -> Stamp:
     """Who and why are withheld where the revision also wrote to a scope that the caller cannot see."""
-    revision = reading.store.ledger.record(number)
+    revision = reading.revision(number)
     time = datetime.fromtimestamp(revision.time, UTC).isoformat(timespec="milliseconds")
     return Stamp(
         number,
@@ -123,8 +123,10 @@ def _of_edge(reading: Reading, edge_id: str) -> Iterator[Event]:
 
 
 def _at_step(reading: Reading, entity_id: str, number: int, change: str, text: str | None) -> Event:
-    step = reading.store.steps.numbered(repo_of(entity_id), number)
-    assert step and step.revision, "a view holds only published Steps"
+    step = reading.step(repo_of(entity_id), number)
     return Event(
-        id=entity_id, **stamp_of(reading, step.revision)._asdict(), change=f"{change} at {step.commit[:12]}", text=text
+        id=entity_id,
+        **stamp_of(reading, step.revision or 0)._asdict(),
+        change=f"{change} at {step.commit[:12]}",
+        text=text,
     )

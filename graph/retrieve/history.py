@@ -36,6 +36,7 @@ class History:
             for old, new in zip(commit.past.moves[::2], commit.past.moves[1::2], strict=True):
                 self._moves[old].append((place, new))
                 self._origins[new].add(old)
+        self._moved_files = {each.partition("::")[0] for each in self._moves}
 
     def follow(self, entity_id: str, sha: str | None = None) -> str:
         """The present id of what had `entity_id` at commit `sha`, or else when that id was last in use."""
@@ -135,6 +136,8 @@ class History:
         return dict(fixes)
 
     def _followed(self, ids: Sequence[str], past: Document) -> list[str]:
+        if self._moved_files.isdisjoint([each.partition("::")[0] for each in ids]):
+            return list(dict.fromkeys(ids))
         return list(dict.fromkeys(self.follow(entity_id, past.past.sha) for entity_id in ids))
 
     def _next_move(self, entity_id: str, after: int) -> tuple[int, str] | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
 from graph.errors import LorebaseError
@@ -67,7 +68,7 @@ class Reading:
     @cached_property
     def knowledge(self) -> Knowledge:
         corpora = {each.name: self.sources.corpora.at(each.name, each.last) for each in self.view.timelines}
-        return Knowledge(corpora, self.view.moment, lambda each: may_read(self.store, self.view.caller, each))
+        return Knowledge(corpora, self.view.moment, partial(may_read, self.store, self.view.caller))
 
     @cached_property
     def corpora(self) -> dict[str, Corpus]:

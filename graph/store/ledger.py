@@ -1,8 +1,8 @@
 """System time: one counter of revisions, and the lock under which every write is published."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from graph.errors import Unavailable
 from graph.redaction import RULES_VERSION
@@ -13,6 +13,7 @@ from graph.store.models import Revision
 from graph.store.seals import seal_of
 
 T = TypeVar("T")
+_MOST_CACHED = 1000
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Ledger:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._settled = 0
+        self._known: tuple[object, dict[Hashable, Any]] = None, {}
         self._erasures = 0
         self._imports = 0
         self._last_seen: tuple[int, float | None] = (0, None)  # a revision, and its time
@@ -60,12 +62,24 @@ class Ledger:
             for drop_cache in self.on_erasure:
                 drop_cache()
             self._erasures = state[0]["erasures"]
+        if state[0] != self._known[0]:
+            self._known = state[0], {}
         revision: int = state[0]["revision"]
         if revision > self._settled:
             # Neo4j shows a reader parts of a transaction while it is being applied. Its lock outlasts that.
             self._database.writing(lock)
             self._settled = max(self._settled, revision)
         return revision
+
+    def cached(self, key: Hashable, read: Callable[[], T]) -> T:
+        """For a read that `revision` has opened. It is kept until that finds a new write, commit or checkout."""
+        known = self._known[1]
+        if key in known:
+            value: T = known[key]
+        else:
+            value = read()
+            known.update({key: value} if len(known) < _MOST_CACHED else {})
+        return value
 
     def _notice_replacement(self, revision: int, time: float | None) -> None:
         """A database that was restored or swapped uses the same numbers for other things, so no cache holds."""
@@ -87,7 +101,7 @@ class Ledger:
         """Runs `write` under the next revision number, in one transaction with that revision's record."""
 
         def work(tx: Transaction) -> int:
-            number = lock(tx) + 1
+            number = self._lock(tx) + 1
             append(tx, number, cause)
             write(tx, number)
             return number
@@ -96,7 +110,13 @@ class Ledger:
 
     def exclusively(self, work: Callable[[Transaction, int], T]) -> T:
         """Runs `work` with the newest revision, which stays the newest. It calls `append` if it writes."""
-        return self._database.writing(lambda tx: work(tx, lock(tx)))
+        return self._database.writing(lambda tx: work(tx, self._lock(tx)))
+
+    def _lock(self, tx: Transaction) -> int:
+        """While a write holds the lock, no reader of this service need wait for it."""
+        newest = lock(tx)
+        self._settled = max(self._settled, newest)
+        return newest
 
     def record(self, number: int) -> Revision:
         record: Revision = Revision.inflate(self._database.read("ledger.revision", number=number)[0]["revision"])

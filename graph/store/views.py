@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 
 from graph.access import Caller
 from graph.errors import BadInput, NotFound, NotIndexed
@@ -68,8 +68,11 @@ class View:
 
 def view_at(store: Store, caller: Caller, revision: int, moment: datetime) -> View:
     """Every permitted repo at its head."""
-    steps = {step.repo: step for step, _ in store.steps.heads(revision)}
-    return View(caller, revision, moment, steps, store.timelines.by(revision), frozenset(steps)).seen_by(caller)
+    heads, timelines = store.ledger.cached(
+        revision, lambda: (store.steps.heads(revision), store.timelines.by(revision))
+    )
+    steps = {step.repo: step for step, _ in heads}
+    return View(caller, revision, moment, steps, timelines, frozenset(steps)).seen_by(caller)
 
 
 def open_view(store: Store, caller: Caller, request: ReadRequest, *, about: str | None = None) -> View:
@@ -77,7 +80,7 @@ def open_view(store: Store, caller: Caller, request: ReadRequest, *, about: str 
     revision = known_revision(store, request.known_at)
     then = store.ledger.record(revision).time if request.known_at is not None and revision else None
     view = view_at(store, caller, revision, datetime.fromtimestamp(then, UTC) if then else datetime.now(UTC))
-    own = [repo for repo in checkout_repos(store, caller, request.checkout) if repo in view.steps]
+    own = [repo for repo in repos_read_in(store, request.checkout) if repo in view.steps]
     focus = _focus(view, request, about if about in view.steps else next(iter(own), None))
     view = replace(view, focus=focus, focus_is_named=request.repo is not None)
     if request.checkout and view.focus is None and view.steps:
@@ -91,6 +94,11 @@ def open_view(store: Store, caller: Caller, request: ReadRequest, *, about: str 
     if (date_time := parse_moment(request.at)) is not None:
         return _by_date(store, view, request.at, date_time)
     raise _not_indexed(request.at, repos, revision)
+
+
+def repos_read_in(store: Store, marks: Sequence[str]) -> list[str]:
+    """The repos that a checkout belongs to, for a read that has been opened."""
+    return store.ledger.cached(tuple(marks), lambda: store.checkouts.repos(marks))
 
 
 def checkout_repos(store: Store, caller: Caller, marks: Sequence[str]) -> list[str]:
@@ -154,7 +162,8 @@ def _at_checkout(store: Store, view: View, repo: str, marks: Sequence[str]) -> V
     """At the checkout's commit if that was indexed, or else at the last commit of its branch that was."""
     line = CheckoutMarks(marks).of("line")
     line = line[: line.index(head)] if (head := view.steps[repo].commit) in line else line
-    step = store.steps.nearest(repo, line, view.revision) if line else None
+    nearest = partial(store.steps.nearest, repo, line, view.revision)
+    step = store.ledger.cached((view.revision, repo, *line), nearest) if line else None
     # From a former head, the checkout may have gone on towards the present one.
     return view.beside_head(step) if step and (step.commit == line[0] or step.head != step.number) else view
 

@@ -18,7 +18,7 @@ def index_result(indexed: Indexed, corpus: Corpus, *, vectors_pending: bool) -> 
         changed=indexed.changed,
         is_head=indexed.is_head,
         files=len(corpus.files),
-        symbols=len(corpus.symbols),
+        symbols=sum(map(len, corpus.symbols_by_path.values())),
         commits=len(corpus.history.commits),
         unresolved_calls=corpus.unresolved,
         file_changes=indexed.file_changes,

@@ -1,13 +1,13 @@
 import json
 import os
 
-from api.cli.staleness import staleness
+from api.cli.staleness import Comparison
 
 ODD = ['"quoted".py', "line\nbreak.py", "-dash 库存.py", "a::b.py", "{0}[a](b).py"]
 
 
 def compared(repo, commit, answer):
-    stale = staleness(answer, folder=repo.path, repo="shop", commit=commit)
+    stale = Comparison(repo.path, commit).staleness(answer, "shop")
     return {each.path: each.reason for each in stale.files}, stale.others
 
 
@@ -71,8 +71,8 @@ def test_comparing_writes_nothing_and_runs_no_configured_program(repo, tmp_path)
 
 def test_a_commit_that_the_clone_lacks_is_said_and_a_bare_clone_says_nothing(repo, tmp_path):
     commit = repo.commit({"a.py": ""})
-    stale = staleness("a.py", folder=repo.path, repo="shop", commit="1" * 40)
+    stale = Comparison(repo.path, "1" * 40).staleness("a.py", "shop")
     assert "lacks commit 111111111111" in stale.lines()[0]
     assert stale.added_to({"notes": []})["notes"] == [stale.problem]
     repo.git("clone", "-q", "--bare", ".", str(tmp_path / "bare"))
-    assert staleness("a.py", folder=tmp_path / "bare", repo="shop", commit=commit) is None
+    assert Comparison(tmp_path / "bare", commit).staleness("a.py", "shop") is None

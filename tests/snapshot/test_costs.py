@@ -1,0 +1,108 @@
+"""What reads cost in queries and in memory, and that they wait for nothing but their own data."""
+
+import gc
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from api.cli.checkout import checkout_marks
+from graph.access import Caller
+from graph.store.database import Database
+from graph.wire.impact import ImpactRequest
+from graph.wire.reads import BrowseRequest, LocateRequest, ReadRequest, ResolveRequest, TraverseRequest
+from graph.wire.recall import RecallRequest
+
+ME = Caller("me", "me")
+FILES = {
+    "till/prices.py": "def net(gross):\n    return gross / 1.2\n\n\ndef total(xs):\n    return sum(map(net, xs))\n",
+    "till/receipt.py": "from till.prices import total\n\n\ndef receipt(items):\n    return f'{total(items)}'\n",
+    "README.md": "# Till\n\nThe total of a receipt is net of tax.\n",
+}
+
+
+@pytest.fixture(scope="module")
+def till(lore, new_repo):
+    repo = new_repo()
+    repo.commit(FILES)
+    lore.index(repo)
+    lore.await_vectors(repo)
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("command", "kind", "fields", "most"),
+    [
+        # One to open, one to enter by the vector index, and one for each hop.
+        ("browse", BrowseRequest, {"text": "receipt total"}, 2),
+        ("recall", RecallRequest, {"text": "Is the total of a receipt net of tax?"}, 2),
+        ("locate", LocateRequest, {"text": "receipt() shows a wrong total"}, 4),
+        ("resolve", ResolveRequest, {"id": "total"}, 3),
+        ("traverse", TraverseRequest, {"id": "total", "via": ["CALLS"], "direction": "in"}, 3),
+        ("impact", ImpactRequest, {"id": "total"}, 4),
+    ],
+)
+def test_a_warm_read_takes_few_queries(lore, till, monkeypatch, command, kind, fields, most):
+    request, read = kind(checkout=checkout_marks(till.path), **fields), getattr(lore.service, command)
+    sessions, open_session = [], Database._session
+
+    def counting(database, *arguments):
+        if threading.current_thread().name not in ("vectors", "following"):
+            sessions.append(1)
+        return open_session(database, *arguments)
+
+    first = read(ME, request)
+    monkeypatch.setattr(Database, "_session", counting)
+    again = read(ME, request)
+    assert lore.service.reflected(request.checkout, again)
+    assert again == first
+    assert 0 < len(sessions) <= most
+
+
+def test_old_snapshots_are_freed_without_the_garbage_collector(lore, repo):
+    repo.commit(FILES)
+    lore.index(repo)
+    name, snapshots = repo.path.name, []
+    lore.ask("retract", repo, id=f"{name}:till/prices.py::net", reason="It is no fact.")
+    gc.disable()
+    try:
+        for number in range(8):
+            repo.commit({"till/rate.py": f"def rate():\n    return {number}\n"})
+            lore.index(repo)
+            lore.ask("locate", repo, text="the rate of a receipt is wrong", vectors=False)
+            lore.ask("impact", repo, id="total")
+            reading = lore.service.reading(ME, ReadRequest(repo=name))
+            snapshots.append([weakref.ref(each) for each in (reading.indexed(name), reading.code(name))])
+        assert [each() for pair in snapshots[:4] for each in pair] == [None] * 8
+    finally:
+        gc.enable()
+
+
+def test_a_cold_read_and_a_write_hold_up_no_other_read(lore, till, repo, monkeypatch):
+    repo.commit({"a.py": "def a(): pass\n"})
+    lore.index(repo)
+    store, waiting, may_go_on = lore.service.store, threading.Barrier(3), threading.Event()
+    changes = store.versions.changes
+
+    def wait(*_):
+        waiting.wait(120)
+        assert may_go_on.wait(120)
+
+    def slow_changes(timeline, **positions):
+        if timeline == f"code:{repo.path.name}" and threading.current_thread().name.startswith("cold"):
+            wait()
+        return changes(timeline, **positions)
+
+    monkeypatch.setattr(store.versions, "changes", slow_changes)
+    lore.service.reading(ME, ReadRequest()).sources.corpora.clear()
+    with ThreadPoolExecutor(2, "cold") as pool:
+        cold = pool.submit(lore.service.resolve, ME, ResolveRequest(repo=repo.path.name, id="a"))
+        write = pool.submit(store.ledger.exclusively, wait)
+        try:
+            waiting.wait(120)
+            assert lore.ask("resolve", till, id="total")["name"] == "total"
+            assert not (cold.done() or write.done())
+        finally:
+            may_go_on.set()
+    assert cold.result().name == "a"
