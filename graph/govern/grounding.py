@@ -41,7 +41,9 @@ def ground(changes: Changes, statement: S, *, trusted: Sequence[Evidence] = (), 
     check_vocabulary(changes, changes.ontology(), statement)
     named = statement.model_copy(update={"despite": []}).refs()
     despite = [ref for ref in statement.despite if ref in named]
-    statement = statement.model_copy(update={"despite": despite, "flags": flags_of(changes, statement)})
+    # An approval that was undone and is given again does not answer a flag that was raised in between.
+    flagged = earlier if isinstance(earlier, Statement) and earlier.is_undone else statement
+    statement = statement.model_copy(update={"despite": despite, "flags": flags_of(changes, flagged)})
     if anew:
         despite = absent_code(changes.code, statement)
         cites = {ref: each for ref, each in statement.cites.items() if ref in despite}

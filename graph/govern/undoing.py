@@ -29,6 +29,8 @@ from graph.retrieve.reading import Reading
 from graph.store.views import view_at
 from graph.wire.origins import Source
 from graph.wire.records import (
+    DELETED,
+    WITHHELD,
     Concept,
     Contradiction,
     Feedback,
@@ -166,6 +168,8 @@ class _Undoing:
 
     def _restore(self, now: Record, old: Record | None, *, direct: bool = True) -> None:
         changes = self._changes
+        if isinstance(now, Tracked) and now.status_reason in (WITHHELD, DELETED):
+            return  # Only its tracker can show it again.
         if isinstance(now, OntologyVersion):
             changes.caller.require("admin", [EVERYTHING])
             old = old and old.model_copy(update={"version": now.version + 1})

@@ -28,6 +28,8 @@ Risk = Literal["low", "high"]
 FORMULA = "\nformula: "
 # The fields of a record that the service keeps, and that change nothing of what it says.
 BOOKKEEPING = {"cites", "despite", "edges", "flags", "scopes", "status", "status_reason", "tested"}
+# Why a ticket is retracted that nobody here retracted.
+WITHHELD, DELETED = "its tracker made it confidential", "it was deleted in its tracker"
 _UNDONE = re.compile(r"revision \d+ was undone|undone back to snapshot .+", re.DOTALL)
 _EXTRACTED_FROM_CHAT = re.compile(r"extracted by (?:chat|model/chat/\w+) from ")
 _WEIGHT_OF_BASIS = {"code": 3, "document": 2, "person": 1, None: 1, "name": 0}

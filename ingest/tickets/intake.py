@@ -23,12 +23,11 @@ from graph.tickets.dossier import Dossier, merged
 from graph.tickets.naming import forge_project, home_project, ticket_id
 from graph.wire.govern import Ingested, TicketCounts
 from graph.wire.index import Skipped
-from graph.wire.records import PullRequest, Record, Ticket, Tie, Tracked, Withheld
+from graph.wire.records import DELETED, WITHHELD, PullRequest, Record, Ticket, Tie, Tracked, Withheld
 from graph.wire.tickets import Delivery, TicketUpload
 from ingest.tickets.cleaning import MAX_CHARS, cleaned, was_cut
 from ingest.tickets.linking import prepare, relink, repos_concerned
 from ingest.tickets.withholding import (
-    WITHHELD,
     dated,
     hold,
     is_notice,
@@ -153,11 +152,11 @@ def _merge_one(changes: Changes, scope: str, record_id: str, new: Sequence[Dossi
         hold(changes, record_id, scope, dossier)
     if fate in ("withheld", "waiting"):
         return fate
-    if old and not old.is_live and not old.is_undone and old.status_reason != WITHHELD:
+    if old and not old.is_live and old.status_reason != WITHHELD:
         return "deleted" if fate == "deleted" else "retracted"
     record = _record(record_id, scope, dossier)
     if fate == "deleted":
-        changes.update(record, status="retracted", status_reason="it was deleted in its tracker")
+        changes.update(record, status="retracted", status_reason=DELETED)
         flag_referrers(changes, [record_id], "was deleted in its tracker")
         return fate
     if old and old.is_live and dossier.model_dump() == known[0].model_dump():

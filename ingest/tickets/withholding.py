@@ -10,11 +10,10 @@ from graph.ids import digest
 from graph.retrieve import ticket_keys as keys
 from graph.tickets.dossier import Dossier
 from graph.tickets.naming import local_name
-from graph.wire.records import Proposal, Record, Tracked, Withheld
+from graph.wire.records import WITHHELD, Proposal, Record, Tracked, Withheld
 
 # A personal scope that no user has, since a colon in a name is escaped.
 _NOBODY = "@:"
-WITHHELD = "its tracker made it confidential"
 _IDENTITY = ("tracker", "project", "key", "kind", "visibility")
 
 

@@ -46,9 +46,8 @@ def test_a_broken_file_is_named(tmp_path, text, message):
 
 
 def test_the_worked_example(lore):
-    done = subprocess.run(
-        [sys.executable, EXAMPLE], env={**os.environ, "LOREBASE_URL": lore.url}, capture_output=True, text=True
-    )
+    env = {**os.environ, "LOREBASE_URL": lore.url, "LOREBASE_TOKEN": lore.token}
+    done = subprocess.run([sys.executable, EXAMPLE], env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     parts = {part.partition("\n")[0]: part for part in done.stdout.split("\n# ")}
     for entry in ("the code", "the concept", "a symptom"):

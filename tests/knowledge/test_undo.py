@@ -6,7 +6,8 @@ from graph.access import SERVICE
 from graph.errors import BadInput
 from graph.wire.govern import Outcome, Write
 from tests.knowledge.conftest import statuses
-from tests.knowledge.test_flags import merge
+from tests.knowledge.test_flags import call_wrong, merge
+from tests.links.tracker import deliver, issue
 
 FILES = {
     "AGENTS.md": "- Never log card numbers.\n",
@@ -31,8 +32,8 @@ def test_undoing_an_approval_returns_the_proposal_to_the_queue(lore, gateway):
     rival = lore.claim(gateway, "The default is 100.", about=[gateway.parse])
     add = {"op": "add_claim", "kind": "constraint", "text": "The default is 50.", "about": [gateway.parse]}
     claim = lore.propose(gateway, add)["id"]
-    lore.ask("snapshot", name=gateway.name)
-    for target in (None, gateway.name):
+    lore.ask("snapshot", name=f"at-{gateway.name}")
+    for target in (None, f"at-{gateway.name}"):
         approved = lore.ask("review/approve", id=claim)["revision"]
         assert [each["id"] for each in lore.statement(claim)["contested_by"]] == [rival]
         undone = lore.ask("undo", gateway, target=target or approved)
@@ -45,10 +46,35 @@ def test_undoing_an_approval_returns_the_proposal_to_the_queue(lore, gateway):
     assert lore.statement(claim)["text"] == "It is small."
 
 
+def test_approving_again_leaves_the_flag_that_was_raised_before_the_undo(lore, gateway):
+    approved = lore.apply(gateway, {"op": "add_claim", "kind": "constraint", "text": "So."})
+    call_wrong(lore, approved["id"])
+    lore.ask("undo", target=approved["revision"])
+    lore.ask("review/approve", id=approved["id"])
+    assert statuses(lore, approved["id"]) == ["needs_review"]
+
+
+def test_what_was_sent_and_undone_can_be_sent_again(lore, gateway):
+    documents = [{"name": "terms.md", "text": FILES["docs/glossary.md"]}]
+    lore.ask("undo", target=lore.ask("ingest/documents", gateway, documents=documents)["revision"])
+    assert remembered(lore, gateway)[0] == []
+    lore.ask("ingest/documents", gateway, documents=documents)
+    assert remembered(lore, gateway)[0] == ["Tenant: A paying company."]
+
+
+@pytest.mark.parametrize("visibility", ["withheld", "deleted"])
+def test_no_undo_shows_a_ticket_that_its_tracker_took_away(lore, gateway, visibility):
+    deliver(lore, gateway, issue(1))
+    lore.ask("snapshot", name=f"at-{gateway.name}")
+    deliver(lore, gateway, issue(1, visibility=visibility) | {"updated": "2026-01-01T00:00:00Z"})
+    with pytest.raises(BadInput, match="nothing to undo"):
+        lore.ask("undo", gateway, target=f"at-{gateway.name}")
+
+
 def test_a_snapshot_takes_back_only_the_decisions_of_this_checkouts_repo(lore, gateway, new_repo, tmp_path):
     merge(lore, other := new_repo(), {"other.py": "B = 2\n"})
     merge(lore, gateway, {"CLAUDE.md": "- Always sign commits.\n"})
-    lore.ask("snapshot", name=gateway.name)
+    lore.ask("snapshot", name=f"at-{gateway.name}")
     merge(lore, gateway, FILES | {"CLAUDE.md": None})
     stated = remembered(lore, gateway)
     assert (len(stated[0]), stated[1]) == (4, 1)
@@ -56,8 +82,8 @@ def test_a_snapshot_takes_back_only_the_decisions_of_this_checkouts_repo(lore, g
     lore.ask("retract", id=lore.recalled(gateway, "Never log card numbers")[0], reason="by mistake")
     unindexed = new_repo()
     unindexed.commit({"third.py": "C = 3\n"})
-    assert "--repo" in lore.cli("undo", gateway.name, cwd=unindexed.path).stderr
-    assert lore.cli("undo", gateway.name, cwd=gateway.path).returncode == 0
+    assert "--repo" in lore.cli("undo", f"at-{gateway.name}", cwd=unindexed.path).stderr
+    assert lore.cli("undo", f"at-{gateway.name}", cwd=gateway.path).returncode == 0
     assert (remembered(lore, gateway), statuses(lore, theirs)) == (stated, ["active"])
     assert lore.ask("history", id=ours)["events"][-1]["status"] == "retracted"
 

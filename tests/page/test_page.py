@@ -109,11 +109,22 @@ def test_a_proposal_is_previewed_with_its_evidence_then_approved_and_undone(page
     button(page, "Undo").click()
     shows(page.get_by_role("dialog"), "Undone in revision")
     page.keyboard.press("Escape")
-    shows(page.locator("main"), "Nothing awaits review")
+    shows(page.get_by_role("list", name="Queue"), "No lifetime means zero.")
     visit(page, lore, "node", id=made)
     shows(page.get_by_role("alert"), "was retracted")
-    page.get_by_role("region", name="History").get_by_role("link").nth(1).click()
+    page.get_by_role("region", name="History").get_by_role("link").nth(2).click()
     shows(page.locator(".known"), "No lifetime means zero.", "asserted")
+
+
+def test_a_proposal_that_was_left_open_cannot_clear_a_later_flag(page, lore, vault):
+    made = lore.propose(vault, claim("Keys never expire."))["id"]
+    visit(page, lore, "queue", repo=vault.name, item=made)
+    expect(button(page, "Approve")).to_be_visible()
+    lore.ask("review/approve", id=made)
+    lore.ask("review/approve", id=lore.ask("feedback", text="They do.", about=[made])["id"])
+    button(page, "Approve").click()
+    shows(page.get_by_role("alert"), "has changed since you read it")
+    assert lore.statement(made)["status"] == "needs_review"
 
 
 def test_rejecting_needs_a_reason_and_undoing_it_reopens_the_proposal(page, lore, scope):
