@@ -15,6 +15,7 @@ from graph.folders import cache_folder
 from graph.govern.erasing import catching_up_with_erasures, erase, redact_stored
 from graph.govern.governance import Governance
 from graph.govern.mismatches import propose_mismatches
+from graph.govern.present import PresentKeeper
 from graph.govern.retiring import end_knowledge
 from graph.govern.snapshots import diff, list_snapshots
 from graph.govern.staleness import Linker, on_new_head
@@ -74,6 +75,8 @@ from ingest.traces.intake import store_traces
 from ingest.wiki.intake import store_sent_documents
 
 T = TypeVar("T")
+# Longer than a dead writer keeps its lease.
+_PRESENT_WAIT_SECONDS = 60
 # A tree holds only paths, files are redacted where they are parsed, and `erase` is given the very secret.
 _UNREDACTED = ("index", "index/plan", "index/blobs", "erase")
 
@@ -92,9 +95,12 @@ class Service:
         )
         self.runs = RunCommands(self.governance)
         self.following = Following(self._sources)
+        self.present = PresentKeeper(self._sources)
+        self.store.ledger.on_write.append(self.present.follow)
         self.store.ledger.redact_stored = partial(redact_stored, self.store, file_secrets)
         with suppress(Importing):
             self.store.ledger.revision()
+            self.present.follow(wait=0)
 
     def intake(self, command: str, run: Callable[[Caller, Any], T]) -> Callable[[Caller, Any], T]:
         """The one way in for every request and every source, so that no command sees a secret that it could store."""
@@ -112,9 +118,11 @@ class Service:
         if self._embeds:
             self.vectors.start()
         self.following.start()
+        self.present.start()
 
     def close(self) -> None:
         self.following.stop()
+        self.present.stop()
         self.vectors.stop()
         self.store.close()
 
@@ -146,6 +154,7 @@ class Service:
         if indexed.corpus:
             self._sources.corpora.keep(indexed.corpus)
         corpus = self._sources.corpora.at(timeline, position)
+        self.present.follow(wait=_PRESENT_WAIT_SECONDS)
         pending = self.vectors.vectors.progress([timeline])[timeline].position < position
         self.vectors.wake()
         result = index_result(indexed, corpus, vectors_pending=pending)
@@ -263,10 +272,12 @@ class Service:
         return diff(self.listing(caller, request.as_read()), request)
 
     def erase(self, caller: Caller, request: govern.EraseRequest) -> govern.Erased:
-        return erase(self._sources, caller, request)
+        erased = erase(self._sources, caller, request)
+        self.present.settle()
+        return erased
 
     def verify(self, caller: Caller, _: Request) -> Verified:
-        return verify(self.store, self.vectors.vectors, caller)
+        return verify(self.store, self.vectors.vectors, self.present, caller)
 
     def tokens(self, caller: Caller, _: Request) -> access.Tokens:
         return self.store.tokens.listed(caller)

@@ -24,12 +24,13 @@ from graph.server.local import LocalNeo4j
 from graph.server.progress import announce
 from graph.settings import Settings
 from graph.store.database import Database
+from graph.store.versions import Versions
 
-_WHEN = "WHERE fact.timeline = $timeline AND fact.frm <= $position < fact.to"
-_FACTS = f"""CYPHER 25
-MATCH (fact:Version) {_WHEN}
-RETURN [fact.id, CASE WHEN fact.body IS NULL THEN fact.digest END, fact.terms, fact.status, fact.grade] AS row
-UNION ALL MATCH (a:Entity)-[fact]->(b) {_WHEN} RETURN [a.id, type(fact), b.id, fact.confidence] AS row"""
+_EDGES = """CYPHER 25
+MATCH (a)-[fact]->(b) WHERE fact.timeline = $timeline AND fact.frm <= $position < fact.to
+RETURN [a.id, replace(type(fact), 'PAST_', ''), b.id, fact.confidence] AS row"""
+# A record's body and a version's first position depend on the order of the writes.
+_IN_ANY_ORDER = ("id", "terms", "status", "grade")
 _DRAFTS = "MATCH (step:Step) WHERE step.revision IS NULL RETURN step.repo"
 _STEPS = "MATCH (step:Step) RETURN step.repo, step.commit, max(step.number)"
 Facts = dict[str, list[str]]
@@ -94,16 +95,24 @@ class Run:
         verified = json.loads(self._scratch.client(replica.url).post("verify", {}))
         self.figures["faults that verify found"] = verified["faults"]
         with closing(self._database):
-            return {
-                name: sorted(str(row) for (row,) in self._database.query(_FACTS, place))
-                for name, place in self._places(verified["revision"])
-            }
+            return {name: self._facts_at(*place) for name, place in self._places(verified["revision"])}
 
-    def _places(self, revision: int) -> Iterator[tuple[str, dict[str, object]]]:
+    def _facts_at(self, timeline: str, position: int) -> list[str]:
+        edges = self._database.query(_EDGES, {"timeline": timeline, "position": position})
+        versions = Versions(self._database).changes(timeline, base=0, position=position).added
+        contents = (
+            {name: value for name, value in sorted(each.items()) if name in _IN_ANY_ORDER}
+            if "body" in each
+            else {name: value for name, value in sorted(each.items()) if name != "frm"}
+            for each in versions
+        )
+        return sorted(map(str, [*(row for (row,) in edges), *contents]))
+
+    def _places(self, revision: int) -> Iterator[tuple[str, tuple[str, int]]]:
         for repo, commit, number in self._database.query(_STEPS, {}):
-            yield f"{repo}@{commit}", {"timeline": code_timeline(repo), "position": number}
+            yield f"{repo}@{commit}", (code_timeline(repo), number)
         for (name,) in self._database.query("MATCH (timeline:Timeline) RETURN timeline.name", {}):
-            yield name, {"timeline": name, "position": revision}
+            yield name, (name, revision)
 
 
 def main() -> None:

@@ -26,7 +26,7 @@ def queries() -> dict[str, str]:
 
 
 def migrations() -> list[Migration]:
-    """In order. The last number is the format version that this release writes."""
+    """In order. The last number is the format that this release writes. A format that only added indexes has none."""
     return [
         Migration(int(file.name.partition("_")[0]), _statements(file.read_text(encoding="utf-8")))
         for file in sorted((_FOLDER / "migrations").glob("*.cypher"))

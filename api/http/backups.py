@@ -56,6 +56,7 @@ def add_backup_routes(router: APIRouter, service: Service, identify: Callable[..
             async for chunk in request.stream():
                 await run_in_threadpool(file.write, chunk)
             answer = await run_in_threadpool(import_archive, service.store.database, file)
+        await run_in_threadpool(service.present.settle)
         service.vectors.wake()
         return answer
 

@@ -63,8 +63,7 @@ def scratch_product(home: Path) -> Iterator[InProcess]:
         )
         service = Service(settings)
         stack.callback(service.close)
-        # `locate` reads no vector of a test or a section, and those are most of all summaries.
-        service.vectors.embeds_tests = False
+        # `locate` reads no vector of a section.
         service.vectors.embeds_knowledge = False
         service.following.follows_heads = False
         service.vectors.start()

@@ -11,20 +11,21 @@ MATCH (revision:Revision) WHERE revision.number <= number OR revision.time <= as
 WITH ledger, asked, revision ORDER BY revision.number DESC LIMIT 1
 LET moment = coalesce(asked[1], CASE WHEN $known_at IS NULL THEN datetime()
                                      ELSE datetime({epochMillis: toInteger(revision.time * 1000)}) END)
-MATCH (statement:Claim|Concept|Relation)-[:HAS_VERSION]->(believed) WHERE believed.frm <= revision.number < believed.to
+MATCH (believed:Version) WHERE believed.label IN ['Claim', 'Concept', 'Relation']
+  AND believed.frm <= revision.number < believed.to
   AND (toLower(believed.summary) CONTAINS toLower($about) OR any(id IN believed.keys WHERE id CONTAINS $about))
-LET time = [field IN ['valid_from', 'expires', 'held_until'] |
-            datetime(split(split(believed.body, '"' + field + '":"')[1], '"')[0])]
-FILTER (believed.status IN ['active', 'needs_review'] OR (believed.status = 'superseded' AND moment < time[2]))
-  AND NOT coalesce(moment < time[0], false) AND NOT coalesce(time[1] <= moment, false)
-MATCH mark = (statement)-[:HAS_VERSION]->(present) WHERE present.frm <= ledger.revision < present.to
-RETURN revision.number AS revision, statement.id AS id, coalesce(believed.summary, believed.name) AS text,
+FILTER (believed.status IN ['active', 'needs_review']
+        OR (believed.status = 'superseded' AND moment < datetime(believed.held_until)))
+  AND NOT coalesce(moment < datetime(believed.valid_from), false)
+  AND NOT coalesce(datetime(believed.expires) <= moment, false)
+MATCH (present:Version {id: believed.id}) WHERE present.frm <= ledger.revision < present.to
+RETURN revision.number AS revision, believed.id AS id, believed.summary AS text,
        believed.grade AS grade_then, believed.status AS status_then, present.status AS status_now,
-       present <> believed AS changed_since,
-       '{' + split(split(believed.body, '"conditions":[{')[1], '}]')[0] + '}' AS only_if,
-       '{' + split(split(believed.body, '"exceptions":[{')[1], '}]')[0] + '}' AS not_if,
-       [CASE WHEN present.status <> 'active' OR present.name <> statement.name THEN mark ELSE statement END] + COLLECT {
-         MATCH about = (statement)-[edge:ABOUT|IMPLEMENTED_BY]->() WHERE edge.frm <= revision.number < edge.to
+       present <> believed AS changed_since, believed.conditions AS only_if, believed.exceptions AS not_if,
+       CASE WHEN present <> believed THEN [present] ELSE [] END + COLLECT {
+         MATCH (statement:Entity|Past {id: believed.id})
+         MATCH about = (statement)-[edge:ABOUT|IMPLEMENTED_BY|PAST_ABOUT|PAST_IMPLEMENTED_BY]->()
+         WHERE edge.frm <= revision.number < edge.to
          RETURN about
        } AS graph
 ORDER BY changed_since DESC, believed.frm DESC, id LIMIT 200

@@ -2,43 +2,36 @@
 // $claim: an id, or part of a statement's text. A source that no longer stands is shown, and `state` says so.
 CYPHER 25
 MATCH (ledger:Ledger)
-MATCH (claim:Claim|Concept|Relation)-[:HAS_VERSION]->(card) WHERE card.frm <= ledger.revision < card.to
-  AND (claim.id = $claim OR toLower(card.summary) CONTAINS toLower($claim))
-// Retracting or superseding a statement closes its edges, which are still where it came from.
-MATCH path = (claim) ((from)-[edge:DERIVED_FROM|SUPPORTED_BY|LEARNED_FROM|SUPERSEDES|CHECKED_BY]->()
-  WHERE edge.timeline STARTS WITH 'knowledge:' AND edge.frm <= ledger.revision AND (ledger.revision < edge.to OR EXISTS {
-    (from)-[:HAS_VERSION]->(last) WHERE last.frm = edge.to AND ledger.revision < last.to
-      AND last.status IN ['retracted', 'superseded']
-  })
-){0,6} (source)
-WITH ledger, claim, source, path ORDER BY length(path)
-WITH ledger, claim, source, last(relationships(path)) AS link, collect(path)[0] AS path
-LET head = COLLECT {
-  MATCH (step:Step) WHERE step.repo = source.scope AND step.revision <= ledger.revision
-  RETURN step.head ORDER BY step.number DESC LIMIT 1
-}[0]
-// An incident that only a ticket tells of has no version, and lives as long as its commit.
-OPTIONAL MATCH (holder:Entity {id: CASE WHEN source:Incident THEN source.owner ELSE source.id END})
-               -[has:HAS_VERSION]->(version)
-WHERE version.frm <= CASE WHEN version.timeline STARTS WITH 'code:' THEN head ELSE ledger.revision END < version.to
-OPTIONAL CALL (ledger, source) {
-  MATCH buried = (:Tombstone)-[:HAS_VERSION]->(stone {status: 'active'})
-  WHERE stone.frm <= ledger.revision < stone.to AND NOT stone.body CONTAINS '"edges":[{' AND any(id IN stone.keys
-    WHERE id IN [source.id, source.owner] OR (id CONTAINS '::' AND source.id STARTS WITH id + '.'))
-  RETURN buried LIMIT 1
-}
-OPTIONAL MATCH (revision:Revision {number: source.born}) WHERE source.timeline STARTS WITH 'knowledge:'
-LET state = CASE WHEN buried IS NOT NULL THEN 'retracted' WHEN version IS NULL THEN 'not at the head'
-  WHEN version.status = 'retracted' OR version.status = 'superseded' THEN version.status
-  WHEN datetime(split(split(version.body, '"expires":"')[1], '"')[0]) <= datetime() THEN 'expired'
-  WHEN datetime(split(split(version.body, '"valid_from":"')[1], '"')[0]) > datetime() THEN 'not yet valid'
-  ELSE coalesce(version.status, 'active') END
-RETURN claim.id AS claim, length(path) AS hops, type(link) AS link, source.id AS source,
-       coalesce(version.name, source.name) AS text, state,
-       CASE WHEN state IN ['active', 'needs_review'] THEN version.grade END AS grade,
+MATCH (claim:Version) WHERE claim.label IN ['Claim', 'Concept', 'Relation'] AND claim.frm <= ledger.revision < claim.to
+  AND (claim.id = $claim OR toLower(claim.text) CONTAINS toLower($claim))
+// A path may pass between the present and the past, so it is followed by id.
+LET found = reduce(found = [{id: claim.id, hops: 0}], hops IN range(1, 6) | found + COLLECT {
+  UNWIND [each IN found WHERE each.hops = hops - 1] AS last
+  MATCH (from:Entity|Past {id: last.id})
+  MATCH path = (from)-[edge]->(source)
+  WHERE replace(type(edge), 'PAST_', '') IN ['DERIVED_FROM', 'SUPPORTED_BY', 'LEARNED_FROM', 'SUPERSEDES', 'CHECKED_BY']
+    AND edge.timeline STARTS WITH 'knowledge:' AND none(each IN found WHERE each.id = source.id)
+    // Retracting or superseding a statement closes its edges, which are still where it came from.
+    AND (ledger.revision < edge.to OR EXISTS {
+      (ended:Version {id: last.id}) WHERE ended.frm = edge.to AND ledger.revision < ended.to
+        AND ended.status IN ['retracted', 'superseded']
+    })
+  WITH source, collect({link: replace(type(edge), 'PAST_', ''), path: path})[0] AS first
+  RETURN {id: source.id, name: source.name, hops: hops, link: first.link, path: first.path}
+})
+UNWIND found AS source
+OPTIONAL MATCH (node:Entity {id: source.id})
+OPTIONAL MATCH (version:Version {id: source.id}) WHERE version.frm <= ledger.revision < version.to
+LET born = COLLECT { MATCH (first:Version {id: source.id}) RETURN min(first.frm) }[0]
+OPTIONAL MATCH (revision:Revision {number: born})
+LET state = CASE WHEN node IS NOT NULL THEN coalesce(node.status, 'active')
+  WHEN version IS NULL THEN 'not at the head, or retracted'
+  WHEN version.status IN ['retracted', 'superseded'] THEN version.status
+  WHEN datetime(version.expires) <= datetime() THEN 'expired' ELSE 'not yet valid' END
+RETURN claim.id AS claim, source.hops AS hops, source.link AS link, source.id AS source,
+       coalesce(version.name, node.name, source.name) AS text, state, node.grade AS grade,
        revision.number AS revision, revision.actor AS by, revision.reason AS reason,
        toString(datetime({epochSeconds: 0}) + duration({seconds: 1}) * toInteger(revision.time)) AS on,
        '[{' + split(split(version.body, '"evidence":[{')[1], '}]')[0] + '}]' AS evidence,
-       CASE WHEN version.status <> 'active' OR (version.body IS NOT NULL AND version.name <> source.name)
-            THEN [path, has, version] WHEN state = 'active' THEN [path] ELSE [] END AS graph
+       [each IN [source.path, coalesce(node, version)] WHERE each IS NOT NULL] AS graph
 ORDER BY claim, hops, source LIMIT 200

@@ -10,27 +10,20 @@ MATCH (node:_LABEL_) WHERE elementId(node) > $after
 WITH node ORDER BY elementId(node) LIMIT $limit
 RETURN collect([elementId(node), labels(node), properties(node)]) AS rows
 
-// name: versions_page
-MATCH (entity:Entity) WHERE entity.id > $after
-WITH entity ORDER BY entity.id LIMIT $limit
-RETURN entity.id, labels(entity), properties(entity), COLLECT {
-  MATCH (entity)-[:HAS_VERSION]->(version) RETURN [labels(version), properties(version)]
-}
-
 // name: edges_page
-MATCH (entity:Entity) WHERE entity.id > $after
-WITH entity ORDER BY entity.id LIMIT $limit
-RETURN entity.id, COLLECT {
-  MATCH (entity)-[edge]->(target:Entity) WHERE target.id IS :: STRING NOT NULL
-  RETURN [type(edge), target.id, properties(edge)]
+// Derived edges are left out: they are made again from the rest.
+CALL () {
+  MATCH (node:Entity) WHERE node.id > $after RETURN node.id AS id ORDER BY id LIMIT $limit
+  UNION
+  MATCH (node:Past) WHERE node.id > $after RETURN node.id AS id ORDER BY id LIMIT $limit
 }
-
-// name: linked
-// Knowledge may link to an entity that a Step made and has not published.
-UNWIND $ids AS id
-MATCH (entity:Entity {id: id})
-WHERE EXISTS { (entity)-[edge]-() WHERE edge.timeline <> entity.timeline AND edge.frm <= $revision }
-RETURN collect(id) AS ids
+WITH id ORDER BY id LIMIT $limit
+RETURN collect([id, COLLECT {
+  MATCH (node:Entity|Past {id: id})
+  MATCH (node)-[edge]->(target:Entity|Past) WHERE target.id IS :: STRING NOT NULL
+    AND (edge.derived IS NULL OR edge.timeline IS NOT NULL)
+  RETURN [CASE WHEN node:Past THEN substring(type(edge), 5) ELSE type(edge) END, target.id, properties(edge)]
+}]) AS rows
 
 // name: begin_import
 MATCH (ledger:Ledger {key: 'ledger'})
@@ -50,6 +43,7 @@ UNWIND $rows AS row
 CREATE (node:$($labels)) SET node = row
 
 // name: add_versions
+// Of an export up to format 4, which is then migrated.
 UNWIND $rows AS row
 MATCH (entity:Entity {id: row[0]})
 CREATE (entity)-[:HAS_VERSION]->(version:Version) SET version = row[1]
@@ -72,22 +66,23 @@ CREATE (repo)-[:HAS_STEP]->(step)-[:PUBLISHED_IN]->(revision)
 MATCH (ledger:Ledger {key: 'ledger'})
 SET ledger += $state, ledger.imports = coalesce(ledger.imports, 0) + 1
 REMOVE ledger.importing
+WITH ledger
+MATCH (present:Present {key: 'present'})
+SET present.revision = 0, present.pending = CASE WHEN ledger.revision = 0 THEN [] ELSE ['*'] END REMOVE present.drawn
 
 // name: stray_nodes
 // What no page would reach.
 MATCH (node)
 WITH node, head([label IN labels(node) WHERE label IN keys($keys)]) AS label
 WHERE label IS NULL OR ($keys[label] IS NOT NULL AND NOT node[$keys[label]] IS :: STRING NOT NULL | INTEGER NOT NULL)
-   OR (node:Version AND COUNT { (:Entity)-[:HAS_VERSION]->(node) } <> 1)
 RETURN labels(node) AS labels, count(*) AS count, collect(elementId(node))[0] AS example
 
 // name: stray_edges
 MATCH (source)-[edge]->(target)
 WHERE NOT CASE type(edge)
-  WHEN 'HAS_VERSION' THEN source:Entity AND target:Version AND isEmpty(keys(edge))
   WHEN 'HAS_STEP' THEN source:Repo AND target:Step
   WHEN 'PUBLISHED_IN' THEN source:Step AND target:Revision
-  ELSE source:Entity AND target:Entity END
+  ELSE (source:Entity AND target:Entity) OR (source:Past AND target:Past AND type(edge) STARTS WITH 'PAST_') END
 RETURN type(edge) AS type, count(*) AS count, collect(elementId(edge))[0] AS example
 
 // name: unlinked_steps
@@ -95,11 +90,3 @@ MATCH (step:Step) WHERE step.revision <= $revision
   AND ([(repo)-[:HAS_STEP]->(step) | repo.name] <> [step.repo]
     OR [(step)-[:PUBLISHED_IN]->(revision) | revision.number] <> [step.revision])
 RETURN step.key AS key
-
-// name: indexes
-SHOW INDEXES YIELD name, state RETURN name, state
-
-// name: is_indexed
-CALL db.index.fulltext.queryNodes('version_text', $lucene) YIELD node
-WITH node WHERE node.id = $id
-RETURN true LIMIT 1

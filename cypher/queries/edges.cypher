@@ -1,16 +1,32 @@
+// An edge lies between two Entity nodes under its plain type, or between their Past twins under PAST_ and that type.
+// These queries read both sides and test the interval, so they do not care which.
 // `$at` maps each timeline that a read may see to its position. A timeline outside it compares as null: unseen.
+
+// name: guarded
+// Wraps a query that returns `rows`. They are whole if no edge changed sides while it ran.
+MATCH (before:Present {key: 'present'})
+WITH before.turn AS turn
+CALL () { RETURN [] AS rows }
+MATCH (after:Present {key: 'present'})
+RETURN rows, turn % 2 = 0 AND after.turn = turn AS is_whole
 
 // name: groups
 UNWIND $hops AS hop
 UNWIND hop.ids AS id
-MATCH (node:Entity {id: id})
-CALL (node, hop) {
-  WHEN hop.direction = 'out' THEN MATCH (node)-[edge:$any(hop.types)]->(other) RETURN edge, other
-  ELSE MATCH (node)<-[edge:$any(hop.types)]-(other) RETURN edge, other
+MATCH (node:Entity|Past {id: id})
+WITH hop, id, node, node:Past AS is_past
+CALL (node, hop, is_past) {
+  LET types = CASE WHEN is_past THEN hop.past_types ELSE hop.types END
+  CALL (node, hop, types) {
+    WHEN hop.direction = 'out' THEN MATCH (node)-[edge:$any(types)]->(other) RETURN edge, other
+    ELSE MATCH (node)<-[edge:$any(types)]-(other) RETURN edge, other
+  }
+  FILTER edge.frm <= $at[edge.timeline] < edge.to
+  RETURN edge, other
 }
-FILTER edge.frm <= $at[edge.timeline] < edge.to
 WITH hop.place AS place, hop.fan_out AS fan_out, hop.direction AS direction, hop.confidences AS confidences, id,
-     type(edge) AS type, other.id AS other, edge.confidence AS confidence, edge
+     CASE WHEN is_past THEN substring(type(edge), 5) ELSE type(edge) END AS type,
+     other.id AS other, edge.confidence AS confidence, edge
 WHERE confidence IN confidences
   AND (size($hidden) = 0 OR NOT (other IN $hidden OR coalesce(edge.via, '') IN $hidden))
   AND (size($hidden_edges) = 0
@@ -20,29 +36,38 @@ WITH place, fan_out, id, type, collect([other, confidence]) AS edges
 RETURN collect([place, id, type, size(edges), edges[..fan_out]]) AS rows
 
 // name: closure_out
+// A path keeps to one side. The caller asks again from a far end that has no row of its own.
 UNWIND $ids AS id
-MATCH (:Entity {id: id})-[step:EXTENDS|OVERRIDES WHERE type(step) = $type AND step.frm <= $at[step.timeline] < step.to]->*(node)
-WITH DISTINCT node
-MATCH (node)-[edge:$($type)]->(other) WHERE edge.frm <= $at[edge.timeline] < edge.to
-  AND (size($hidden) = 0 OR NOT (other.id IN $hidden OR coalesce(edge.via, '') IN $hidden))
-  AND (size($hidden_edges) = 0 OR NOT [$type, node.id, other.id] IN $hidden_edges)
-WITH node.id AS id, other.id AS other, edge.confidence AS confidence ORDER BY confidence, other
-WITH id, collect(DISTINCT other) AS others
-RETURN collect([id, others]) AS rows
+MATCH (start:Entity|Past {id: id})
+MATCH (start)-[step:EXTENDS|OVERRIDES|PAST_EXTENDS|PAST_OVERRIDES
+  WHERE type(step) IN $types AND step.frm <= $at[step.timeline] < step.to]->*(reached)
+WITH DISTINCT reached.id AS id
+RETURN collect([id, COLLECT {
+  MATCH (node:Entity|Past {id: id})
+  MATCH (node)-[edge:$any($types)]->(other) WHERE edge.frm <= $at[edge.timeline] < edge.to
+    AND (size($hidden) = 0 OR NOT (other.id IN $hidden OR coalesce(edge.via, '') IN $hidden))
+    AND (size($hidden_edges) = 0 OR NOT [$types[0], id, other.id] IN $hidden_edges)
+  RETURN other.id ORDER BY edge.confidence, other.id
+}]) AS rows
 
 // name: closure_in
 UNWIND $ids AS id
-MATCH (:Entity {id: id})<-[step:EXTENDS|OVERRIDES WHERE type(step) = $type AND step.frm <= $at[step.timeline] < step.to]-*(node)
-WITH DISTINCT node
-MATCH (node)<-[edge:$($type)]-(other) WHERE edge.frm <= $at[edge.timeline] < edge.to
-  AND (size($hidden) = 0 OR NOT (other.id IN $hidden OR coalesce(edge.via, '') IN $hidden))
-  AND (size($hidden_edges) = 0 OR NOT [$type, other.id, node.id] IN $hidden_edges)
-WITH node.id AS id, other.id AS other, edge.confidence AS confidence ORDER BY confidence, other
-WITH id, collect(DISTINCT other) AS others
-RETURN collect([id, others]) AS rows
+MATCH (start:Entity|Past {id: id})
+MATCH (start)<-[step:EXTENDS|OVERRIDES|PAST_EXTENDS|PAST_OVERRIDES
+  WHERE type(step) IN $types AND step.frm <= $at[step.timeline] < step.to]-*(reached)
+WITH DISTINCT reached.id AS id
+RETURN collect([id, COLLECT {
+  MATCH (node:Entity|Past {id: id})
+  MATCH (node)<-[edge:$any($types)]-(other) WHERE edge.frm <= $at[edge.timeline] < edge.to
+    AND (size($hidden) = 0 OR NOT (other.id IN $hidden OR coalesce(edge.via, '') IN $hidden))
+    AND (size($hidden_edges) = 0 OR NOT [$types[0], other.id, id] IN $hidden_edges)
+  RETURN other.id ORDER BY edge.confidence, other.id
+}]) AS rows
 
 // name: intervals
 UNWIND $sources AS source
-MATCH (:Entity {id: source})-[edge]->(target:Entity) WHERE edge.frm <= $at[edge.timeline]
-WITH source, edge, target ORDER BY edge.frm
-RETURN collect([source, type(edge), target.id, edge.confidence, edge.timeline, edge.frm, edge.to, edge.via]) AS rows
+MATCH (node:Entity|Past {id: source})
+MATCH (node)-[edge]->(target) WHERE edge.frm <= $at[edge.timeline]
+WITH source, edge, target, CASE WHEN node:Past THEN substring(type(edge), 5) ELSE type(edge) END AS type
+ORDER BY edge.frm
+RETURN collect([source, type, target.id, edge.confidence, edge.timeline, edge.frm, edge.to, edge.via]) AS rows

@@ -13,7 +13,7 @@ MATCH (ledger:Ledger {key: 'ledger'}) SET ledger.redaction = $version
 MATCH (repo:Repo) RETURN repo.name AS name ORDER BY name
 
 // name: in_ids
-MATCH (entity:Entity) WHERE entity.id CONTAINS $text RETURN entity.id AS id LIMIT 1
+MATCH (node:Entity|Past|Version|FactPack) WITH coalesce(node.id, node.owner) AS id WHERE id CONTAINS $text RETURN id LIMIT 1
 
 // name: blobs
 MATCH (blob:Blob) WHERE blob.key > $after
@@ -30,22 +30,30 @@ RETURN source.key AS key, source.record AS record ORDER BY key LIMIT $limit
 MATCH (source:CommitSource {key: $key}) SET source.record = $record
 
 // name: files_of_blobs
-MATCH (version:Version) WHERE version.blob IN $keys RETURN DISTINCT version.id AS id, version.blob AS key
+MATCH (pack:FactPack) WHERE pack.blob IN $keys RETURN DISTINCT pack.owner AS id, pack.blob AS key
 
-// name: holders
-// Of `body`, or of `ports`: a URL is built from constants, so it may lie in the ports of a file whose own text lacks it.
-MATCH (version:Version) WHERE version[$name] IS NOT NULL RETURN collect(DISTINCT version.id) AS ids
+// name: bodies
+MATCH (version:Version) WHERE version.key > $after
+RETURN version.key AS key, version.id, version.body ORDER BY key LIMIT $limit
 
-// name: held
-UNWIND $ids AS id
-MATCH (:Entity {id: id})-[:HAS_VERSION]->(version) WHERE version[$name] IS NOT NULL RETURN id, version[$name] AS text
+// name: ports
+// A URL is built from constants, so it may lie in the ports of a file whose own text lacks it.
+MATCH (pack:FactPack) WHERE pack.key > $after AND pack.ports IS NOT NULL
+RETURN pack.key AS key, pack.owner, pack.ports ORDER BY key LIMIT $limit
 
 // name: versions
-MATCH (entity:Entity {owner: $owner})-[:HAS_VERSION]->(version) RETURN entity, version
+// Of a record, or the packs of a file or a commit.
+MATCH (node:Version|FactPack) WHERE node.key STARTS WITH $prefix RETURN labels(node), properties(node)
 
 // name: set_version
-MATCH (entity:Entity {id: $id})-[:HAS_VERSION]->(version:Version {timeline: $timeline, frm: $frm})
-SET version += $properties, entity += $of_entity
+// The plain nodes of these ids are made anew, and not from a cache.
+MATCH (ledger:Ledger {key: 'ledger'}) SET ledger.erasures = coalesce(ledger.erasures, 0) + 1
+WITH ledger
+MATCH (present:Present {key: 'present'})
+SET present.locked = true REMOVE present.locked
+SET present.pending = present.pending + $ids
+WITH present
+MATCH (node:Version|FactPack {key: $key}) SET node += $properties
 
 // name: drop_vectors
 MATCH (vector:Vector) WHERE vector.summary_key IN $keys DELETE vector

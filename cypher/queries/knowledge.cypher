@@ -18,12 +18,8 @@ RETURN collect(DISTINCT version.id) AS ids
 
 // name: bodies_at
 UNWIND $ids AS id
-MATCH (:Entity {id: id})-[:HAS_VERSION]->(version) WHERE version.frm <= $revision < version.to
+MATCH (version:Version {id: id}) WHERE version.frm <= $revision < version.to
 RETURN version.body AS body
-
-// name: versions_of
-MATCH (:Entity {id: $id})-[:HAS_VERSION]->(version) WHERE version.frm <= $at[version.timeline]
-RETURN version {.*, terms: null} AS version ORDER BY version.frm
 
 // name: receipt
 MATCH (receipt:Receipt {key: $key}) RETURN receipt

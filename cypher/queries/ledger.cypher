@@ -6,11 +6,21 @@ MATCH (ledger:Ledger {key: 'ledger'}) OPTIONAL MATCH (newest:Revision {number: l
 CALL () { MATCH (repo:Repo) RETURN sum(repo.serial) AS serials }
 RETURN ledger.revision AS revision, newest.time AS time, serials, ledger.format AS format,
   coalesce(ledger.erasures, 0) AS erasures, coalesce(ledger.imports, 0) AS imports, ledger.importing AS importing,
-  ledger.sealed_after AS sealed_after, coalesce(ledger.redaction, 0) AS redaction
+  ledger.migrating_from AS migrating_from, ledger.sealed_after AS sealed_after, coalesce(ledger.redaction, 0) AS redaction
 
-// name: record_format
-MATCH (ledger:Ledger {key: 'ledger'})
-SET ledger.format = CASE WHEN ledger.format < $format THEN $format ELSE ledger.format END
+// name: begin_migration
+// An earlier release refuses the store from here on, so it never meets one that is half migrated.
+MATCH (ledger:Ledger {key: 'ledger'}) SET ledger.format = $format, ledger.migrating_from = $stored
+
+// name: end_migration
+MATCH (ledger:Ledger {key: 'ledger'}) SET ledger.format = $format REMOVE ledger.migrating_from
+
+// name: indexes
+SHOW INDEXES YIELD name, type, state, labelsOrTypes, properties, owningConstraint
+RETURN name, type, state, labelsOrTypes[0] AS label, properties, owningConstraint IS NOT NULL AS is_unique
+
+// name: await_indexes
+CALL db.awaitIndexes(3600)
 
 // name: lock
 // Writing a property takes the node's lock, and only then is the revision read.

@@ -19,9 +19,9 @@ MATCH (blob:Blob {key: key})
 RETURN key, blob.text AS text, blob.outline AS outline, blob.parse AS parse, blob.skip AS skip
 
 // name: tree
-MATCH (version:Version) WHERE version.timeline = $timeline AND version.to > $position AND version.frm <= $position
-  AND version.blob IS NOT NULL
-RETURN collect([version.path, version.blob]) AS files
+MATCH (pack:FactPack) WHERE pack.timeline = $timeline AND pack.to > $position AND pack.frm <= $position
+  AND pack.blob IS NOT NULL
+RETURN collect([pack.path, pack.blob]) AS files
 
 // name: next_serial
 // Holding the repo's lock until the commit makes serials visible in order.

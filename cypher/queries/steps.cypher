@@ -46,7 +46,7 @@ MATCH (step:Step)
 WHERE step.repo = $repo AND retired < step.revision <= $revision AND step.head = step.number
   AND step.commit_time <= $time
 RETURN step.commit AS commit, EXISTS {
-  (:Entity {id: $repo + '@' + step.commit})-[:HAS_VERSION]->(version) WHERE version.frm <= $head < version.to
+  (pack:FactPack {bucket: $repo + '@' + left(step.commit, 12)}) WHERE pack.to > $head AND pack.frm <= $head
 } AS is_ancestor
 ORDER BY is_ancestor DESC, step.commit_time DESC, step.number DESC LIMIT 1
 
@@ -69,7 +69,8 @@ CREATE (step)-[:PUBLISHED_IN]->(revision)
 
 // name: undo_edges
 // No index finds edges by position, which only this rare repair would use.
-MATCH (source:Entity) WHERE source.id STARTS WITH $prefix
+UNWIND $prefixes AS prefix
+MATCH (source:Entity|Past) WHERE source.id STARTS WITH prefix
 MATCH (source)-[edge]->() WHERE edge.timeline = $timeline AND (edge.frm = $position OR edge.to = $position)
 WITH edge LIMIT $limit
 CALL (edge) {
@@ -78,22 +79,23 @@ CALL (edge) {
 }
 RETURN count(*) AS count
 
-// name: undo_opened_versions
-MATCH (version:Version {timeline: $timeline, frm: $position}) WITH version LIMIT $limit
-DETACH DELETE version
+// name: undo_opened_packs
+MATCH (pack:FactPack {timeline: $timeline, frm: $position}) WITH pack LIMIT $limit
+DELETE pack
 RETURN count(*) AS count
 
-// name: undo_closed_versions
-MATCH (version:Version {timeline: $timeline, to: $position}) WITH version LIMIT $limit
-SET version.to = $open, version.to_key = $open_key
+// name: undo_closed_packs
+MATCH (pack:FactPack {timeline: $timeline, to: $position}) WITH pack LIMIT $limit
+SET pack.to = $open
 RETURN count(*) AS count
 
-// name: undo_entities
-// One that a ticket was linked to meanwhile stays, with that link.
-MATCH (entity:Entity) WHERE entity.id STARTS WITH $prefix AND entity.timeline = $timeline AND entity.born = $position
-  AND NOT EXISTS { (entity)--() }
-WITH entity LIMIT $limit
-DELETE entity
+// name: undo_nodes
+// Before a repo's first Step, none of its nodes is in the present.
+UNWIND $prefixes AS prefix
+MATCH (node:Entity|Past) WHERE node.id STARTS WITH prefix
+WITH node WHERE (node:Past OR $position = 1) AND NOT EXISTS { (node)--() }
+WITH node LIMIT $limit
+DELETE node
 RETURN count(*) AS count
 
 // name: undo_step

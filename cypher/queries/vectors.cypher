@@ -15,17 +15,8 @@ MERGE (progress:VectorProgress {key: $key})
 SET progress.timeline = $timeline, progress.position = $position, progress.pending = $pending,
     progress.stored = coalesce(progress.stored, 0) + $stored
 
-// name: wanted
-// Live code comes first, then past fixes, then tests.
-MATCH (version:Version) USING INDEX version:Version(timeline, frm)
-WHERE version.timeline = $timeline AND version.frm > $after AND version.frm <= $until
-  AND ($tests OR NOT coalesce(version.is_test, false))
-  AND version.summary IS NOT NULL AND NOT EXISTS { (:Vector {key: $prefix + version.summary_key}) }
-WITH version.summary_key AS key, version.summary AS summary,
-     min(CASE WHEN version.is_test THEN 3 WHEN version.to <= $until THEN 2 WHEN version.kind = 'incident' THEN 1
-         ELSE 0 END) AS priority
-ORDER BY priority, key
-RETURN collect([key, summary]) AS rows
+// name: lacking
+RETURN [key IN $keys WHERE NOT EXISTS { (:Vector {key: $prefix + key}) }] AS keys
 
 // name: add
 UNWIND $rows AS row

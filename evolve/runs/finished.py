@@ -100,7 +100,7 @@ class Judge:
             is_known = read.commit in fixes.lineage.history.order
             if any(fixes.is_in(sha, read.commit) for sha in fix.commits) if is_known else read.commit != run.commit:
                 continue
-            at = {code_timeline(run.repo): read.step}
+            at = {code_timeline(run.repo): read.step or 0}
             then = self._reading.store.versions.at(files, at).values()
             unread |= {each["id"]: each["skip"] for each in then if each.get("skip")}
             wanted = sorted(each["id"] for each in then)

@@ -1,22 +1,24 @@
 """All that a store holds as of one revision, read while others go on writing."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cypher.catalog import queries
 from graph.backup.horizon import Horizon, Properties
 from graph.errors import Conflict
 from graph.store.database import Database
-from graph.store.imports import unique_keys
+from graph.store.edges import whole_rows
 from graph.store.ledger import Ledger
+from graph.store.schema import unique_keys
 
-# Vectors are made again from the summaries, and a lease ends with its holder.
-NOT_KEPT = ("Lease", "Vector", "VectorProgress")
+# Vectors and the nodes at the ends of edges are made again from the rest, and a lease ends with its holder.
+NOT_KEPT = ("Lease", "Past", "Present", "Vector", "VectorProgress")
+_VERSIONS = ("FactPack", "Version")
 # These tell of revisions without making one, so they are read first: none may be ahead of the revision.
 _LOGS = ("SyncCursor", "Conversation", "TaskRun", "RunEntry")
 _ROWS_PER_PAGE = 500
 _LARGE_ROWS_PER_PAGE = 100
-_LARGE = ("Blob", "TestRun")
+_LARGE = ("Blob", "FactPack", "TestRun")
 _FIRST_NUMBER = -(2**63)
 
 
@@ -24,12 +26,6 @@ class Node(NamedTuple):
     label: str
     labels: list[str]
     properties: Properties
-
-
-class Entity(NamedTuple):
-    labels: list[str]
-    properties: Properties
-    versions: list[Node]
 
 
 class Edge(NamedTuple):
@@ -60,37 +56,30 @@ class Contents:
 
     def records(self) -> Iterator[Node]:
         # By name, so a Repo's serial is read after its CommitSources, and is behind none of them.
-        for label in sorted(unique_keys().keys() - {*NOT_KEPT, *_LOGS, "Ledger", "Entity", "Version"}):
+        for label in sorted(unique_keys().keys() - {*NOT_KEPT, *_LOGS, *_VERSIONS, "Ledger", "Entity"}):
             for node in self._nodes(label):
                 if (properties := self.horizon.node(label, node.properties)) is not None:
                     yield node._replace(properties=properties)
 
-    def entities(self) -> Iterator[Entity]:
-        for page in self._pages("backup.versions_page"):
-            later = {row[0] for row in page if self.horizon.is_later(row[2].get("timeline"), row[2].get("born"))}
-            if later:
-                later -= {*self._database.read("backup.linked", ids=list(later), revision=self.horizon.revision)[0][0]}
-            for entity_id, labels, properties, versions in page:
-                kept = [Node("Version", own, then) for own, each in versions if (then := self.horizon.fact(each))]
-                if kept or entity_id not in later:
-                    yield Entity(sorted(labels), properties, sorted(kept, key=lambda each: _start(each.properties)))
+    def versions(self) -> Iterator[Node]:
+        """Packs, then the versions of records. Those of one owner come together, oldest first."""
+        for label in _VERSIONS:
+            for node in self._nodes(label):
+                if (properties := self.horizon.fact(node.properties)) is not None:
+                    yield node._replace(properties=properties)
 
     def edges(self) -> Iterator[tuple[str, list[Edge]]]:
-        """By their source."""
-        for page in self._pages("backup.edges_page"):
+        """By their source, under their plain types, whichever side they lie on."""
+        after = ""
+        while page := whole_rows(self._database, "backup.edges_page", after=after, limit=_ROWS_PER_PAGE):
             for source, edges in page:
                 kept = [
                     Edge(kind, end, then) for kind, end, each in edges if (then := self.horizon.fact(each)) is not None
                 ]
                 yield source, sorted(kept, key=lambda edge: (edge.type, edge.target, _start(edge.properties)))
+            after = page[-1][0]
         if self._database.read("ledger.state")[0]["erasures"] != self.state["erasures"]:
             raise Conflict("text was erased while the store was being read; try again")
-
-    def _pages(self, query: str) -> Iterator[list[Any]]:
-        after = ""
-        while page := self._database.read(query, after=after, limit=_ROWS_PER_PAGE):
-            yield page
-            after = max(row[0] for row in page)
 
     def _nodes(self, label: str) -> Iterator[Node]:
         key = unique_keys()[label]

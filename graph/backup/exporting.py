@@ -23,10 +23,8 @@ def _lines(contents: Contents) -> Iterator[Line]:
         **{name: contents.state[name] for name in ("sealed_after", "redaction")},
     }
     yield {"node": ["Ledger"], "properties": {name: value for name, value in state.items() if value is not None}}
-    for entity in contents.entities():
-        yield {"node": entity.labels, "properties": entity.properties}
-        for version in entity.versions:
-            yield {"version": entity.properties["id"], "properties": version.properties}
+    for node in contents.versions():
+        yield {"node": node.labels, "properties": node.properties}
     for source, edges in contents.edges():
         for edge in edges:
             yield {"edge": edge.type, "source": source, "target": edge.target, "properties": edge.properties}

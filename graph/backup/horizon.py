@@ -3,13 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from graph.ids import code_timeline
 from graph.store.database import Database
-from graph.store.facts import OPEN, position_key
+from graph.store.facts import OPEN, is_code_timeline
 from graph.store.steps import Steps
 
 Properties = dict[str, Any]
-_CODE = code_timeline("")
 # The property that holds the revision which made a node.
 MADE_IN = {
     "Erasure": "revision",
@@ -41,7 +39,7 @@ class Horizon:
         return cls(revision, {step.timeline: newest for step, newest in heads})
 
     def position(self, timeline: str) -> int:
-        return self.steps.get(timeline, 0) if timeline.startswith(_CODE) else self.revision
+        return self.steps.get(timeline, 0) if is_code_timeline(timeline) else self.revision
 
     def is_later(self, timeline: object, position: object) -> bool:
         if not isinstance(timeline, str) or not isinstance(position, int) or position <= self.position(timeline):
@@ -50,12 +48,12 @@ class Horizon:
         return True
 
     def fact(self, properties: Properties) -> Properties | None:
-        """A version or an edge."""
+        """A pack, a version or an edge."""
         timeline, end = properties.get("timeline"), properties.get("to")
         if self.is_later(timeline, properties.get("frm")):
             return None
         if end != OPEN and self.is_later(timeline, end):
-            return properties | {"to": OPEN} | ({"to_key": position_key(OPEN)} if "to_key" in properties else {})
+            return properties | {"to": OPEN}
         return properties
 
     def node(self, label: str, properties: Properties) -> Properties | None:

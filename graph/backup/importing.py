@@ -8,10 +8,12 @@ from typing import IO, Any
 from graph.backup.archive import Line, Summary, check_archive, read_archive
 from graph.backup.contents import NOT_KEPT
 from graph.errors import BadInput, Conflict, Unavailable
+from graph.ids import is_code_id
 from graph.store.database import Database, KeyTaken, OutOfMemory, Transaction
-from graph.store.imports import abandon, import_lease, unique_keys, wipe
+from graph.store.imports import abandon, import_lease, wipe
 from graph.store.leases import Lease
 from graph.store.migrate import current_format, migrate_from
+from graph.store.schema import unique_keys
 from graph.wire.backup import Imported
 
 _NAME = "the file"
@@ -47,7 +49,7 @@ def _restore(database: Database, lease: Lease, file: IO[bytes], summary: Summary
     try:
         wipe(lease)
         loader.load(file)
-        migrate_from(database, summary.format)
+        migrate_from(database, lease, summary.format)
         lease.writing(partial(loader.publish, summary))
     except Exception:
         try:
@@ -60,11 +62,13 @@ def _restore(database: Database, lease: Lease, file: IO[bytes], summary: Summary
 class _Loader:
     def __init__(self, lease: Lease) -> None:
         self._lease = lease
-        self._labels = unique_keys().keys() - {*NOT_KEPT, "Version"}
+        self._labels = unique_keys().keys() - set(NOT_KEPT)
         self._nodes: defaultdict[tuple[str, ...], list[Any]] = defaultdict(list)
         self._last: defaultdict[tuple[str, ...], list[Any]] = defaultdict(list)
         self._versions: list[Any] = []
         self._edges: list[Any] = []
+        self._records: set[str] = set()
+        self._entities: set[str] = set()
         self._ledger: dict[str, int] = {}
 
     def load(self, file: IO[bytes]) -> None:
@@ -92,6 +96,8 @@ class _Loader:
         properties = line["properties"]
         size = sum(map(_size, properties.values()))
         if "edge" in line:
+            self._add_end(line["source"])
+            self._add_end(line["target"])
             self._edges.append([_name(line["edge"]), line["source"], line["target"], properties])
         elif "version" in line:
             self._versions.append([line["version"], properties])
@@ -103,7 +109,15 @@ class _Loader:
             raise ValueError(f"no node is labelled {labels}")
         else:
             (self._nodes if _LAST.isdisjoint(labels) else self._last)[labels].append(properties)
+            self._records.update([properties["id"]] if "Version" in labels else ())
+            self._entities.update([properties["id"]] if "Entity" in labels else ())
         return size
+
+    def _add_end(self, entity_id: str) -> None:
+        """A bare node. It gets its label and properties, or goes into the past, once the store is open."""
+        if entity_id not in self._entities and (is_code_id(entity_id) or entity_id in self._records):
+            self._entities.add(entity_id)
+            self._nodes["Entity",].append({"id": entity_id})
 
     def _flush(self) -> None:
         for labels, rows in self._nodes.items():

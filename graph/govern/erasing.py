@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from graph.access import EVERYTHING, Caller
 from graph.errors import BadInput
 from graph.govern.record_facts import all_refs, content_of, lookup_keys
-from graph.ids import digest
+from graph.ids import digest, incident_id, repo_of
 from graph.ontology.ontology import CODE_KINDS
 from graph.redaction import REDACTED, RULES_VERSION, Span, copies_of, redact, redacted, replaced, secret_spans
 from graph.retrieve.reading import Sources
@@ -31,13 +31,15 @@ from graph.store.erasures import (
     secrets_in,
     strings_in,
 )
+from graph.store.fact_packs import links_in, packed, versions_in
+from graph.store.facts import version_prefix
 from graph.store.leases import Lease
 from graph.store.ledger import Cause, lock
+from graph.store.nodes import version_row
 from graph.store.seals import add_records, resealed
 from graph.store.store import Store
 from graph.store.task_runs import Entry, StoredRun
 from graph.store.timelines import record_of
-from graph.store.writes import version_row
 from graph.wire.govern import Erased, EraseRequest
 from graph.wire.records import Record as StoredRecord
 from graph.wire.sources import MAX_AUTHOR_CHARS, MAX_MESSAGE_CHARS
@@ -215,7 +217,7 @@ class _Rewrite:
 
     def check(self) -> None:
         """Raises BadInput if a record or a run could no longer be read."""
-        for owner, body in self._held("body"):
+        for _, owner, body in self._pages("bodies"):
             self._cleaned(owner, body, record_of)
         list(self._dirty_runs())
 
@@ -224,7 +226,7 @@ class _Rewrite:
         self.records()
         self._runs()
         self._reasons()
-        for owner, ports in self._held("ports"):
+        for _, owner, ports in self._pages("ports"):
             if changed_json(ports, self._cleaner.value) != ports:
                 self._versions(owner, self._cleaner.value, set())
         losses: defaultdict[str, _Loss] = defaultdict(lambda: _Loss(set(), set()))
@@ -247,16 +249,16 @@ class _Rewrite:
         return self._has_written
 
     def records(self) -> None:
-        dirty = {owner for owner, body in self._held("body") if self._cleaned(owner, body, record_of) != body}
+        dirty = {owner for _, owner, body in self._pages("bodies") if self._cleaned(owner, body, record_of) != body}
         for owner in sorted(dirty):
             self._versions(owner, self._cleaner.value, set())
             self.counts["statements"] += 1
 
     def _dirty_blobs(self) -> dict[str, tuple[dict[str, Any], _Loss]]:
         dirty = {}
-        for key, packed, parse in self._pages("blobs"):
+        for key, text_data, parse in self._pages("blobs"):
             with suppress(*_DAMAGED):
-                cleaned, secrets = self._cleaner.source(text := unpack(packed), blob_language(key))
+                cleaned, secrets = self._cleaner.source(text := unpack(text_data), blob_language(key))
                 if cleaned != text:
                     clean = partial(_without, secrets=secrets, mark=self._cleaner.mark)
                     properties = {"text": pack(cleaned), "parse": parse and pack(changed_json(unpack(parse), clean))}
@@ -265,9 +267,9 @@ class _Rewrite:
 
     def _dirty_commits(self) -> dict[str, tuple[dict[str, Any], _Loss]]:
         dirty = {}
-        for key, packed in self._pages("commits"):
+        for key, data in self._pages("commits"):
             try:
-                record = json.loads(unpack(packed))
+                record = json.loads(unpack(data))
             except _DAMAGED:
                 continue
             changes, loss = {}, _Loss(set(), set())
@@ -304,27 +306,35 @@ class _Rewrite:
                 self.counts["reasons"] += 1
 
     def _versions(self, owner: str, clean: Callable[[Any], Any], lost_terms: set[str]) -> None:
-        for entity, version in self._database.read("erasure.versions", owner=owner):
-            cleaned = self._of_record(version) if version["body"] else _of_code(version, clean, lost_terms)
-            properties = {key: value for key, value in cleaned.items() if value != version[key]}
-            if summary := properties.get("summary"):
-                properties["summary_key"] = digest(summary)
-                self._write("drop_vectors", keys=[version["summary_key"]])
-                self._write("embed_again", timelines=[version["timeline"]])
-            if properties:
-                name = entity["name"] if entity["name"] in entity["id"] else clean(entity["name"])
-                self._write(
-                    "set_version",
-                    **{key: version[key] for key in ("id", "timeline", "frm")},
-                    properties=resealed(version.labels, version, properties),
-                    of_entity=resealed(entity.labels, entity, {"name": name}),
-                )
+        for labels, node in self._database.read("erasure.versions", prefix=version_prefix(owner)):
+            place = {name: node[name] for name in ("timeline", "frm", "to")}
+            old: Sequence[Any]
+            new: Sequence[Any]
+            if "body" in node:
+                if (body := self._cleaned(owner, node["body"], record_of)) == node["body"]:
+                    continue
+                record = record_of(body)
+                old, new = [node], [content_of(record, lookup_keys(record, all_refs(record))) | {"id": owner}]
+                row = version_row(record, new[0], **place)
+            else:
+                old = versions_in(node)
+                if (new := [each | _of_code(each, clean, lost_terms) for each in old]) == old:
+                    continue
+                row = packed(owner, new, links_in(node), **place)
+            changed = [(was, now) for was, now in zip(old, new, strict=True) if was != now]
+            self._drop_vectors(node["timeline"], changed)
+            # An incident that only a ticket tells of has the title of its commit.
+            ids = [was["id"] for was, _ in changed]
+            ids += [incident_id(repo_of(owner), was["sha"]) for was, _ in changed if "sha" in was]
+            # A concurrent write may end the version.
+            changes = {name: row.get(name) for name in {*node, *row} - {"seal", "to"}}
+            self._write("set_version", key=node["key"], ids=ids, properties=resealed(labels, node, changes))
 
-    def _of_record(self, version: Any) -> dict[str, Any]:
-        if (body := self._cleaned(version["id"], version["body"], record_of)) == version["body"]:
-            return {}
-        record = record_of(body)
-        return version_row(record.id, content_of(record, lookup_keys(record, all_refs(record))))
+    def _drop_vectors(self, timeline: str, changed: Iterable[tuple[Any, Any]]) -> None:
+        summaries = [was["summary"] for was, now in changed if was.get("summary") not in (None, now.get("summary"))]
+        if summaries:
+            self._write("drop_vectors", keys=list(map(digest, summaries)))
+            self._write("embed_again", timelines=[timeline])
 
     def _cleaned(self, owner: str, body: str, read: Callable[[str], object]) -> str:
         """`read` validates a body. A mark can make a text longer than its field allows, and then it is cut."""
@@ -342,12 +352,6 @@ class _Rewrite:
             return attempt
         raise BadInput(f"that text is part of the structure of {owner}, not of what it says")
 
-    def _held(self, name: str) -> Iterator[Record]:
-        """The id and that property of each version that has it."""
-        ids = self._database.read("erasure.holders", name=name)[0]["ids"]
-        for start in range(0, len(ids), _PAGE):
-            yield from self._database.read("erasure.held", ids=ids[start : start + _PAGE], name=name)
-
     def _pages(self, what: str, after: str | int = "") -> Iterator[Record]:
         while page := self._database.read(f"erasure.{what}", after=after, limit=_PAGE):
             yield from page
@@ -363,15 +367,15 @@ class _Rewrite:
 
 def _of_code(version: Any, clean: Callable[[Any], Any], lost_terms: set[str]) -> dict[str, Any]:
     # A name that is part of an id holds no secret.
-    names = [key for key in _TEXT_PROPERTIES if version[key] and version[key] not in version["id"]]
+    names = [key for key in _TEXT_PROPERTIES if version.get(key) and version[key] not in version["id"]]
     cleaned = {key: clean(version[key]) for key in names}
     if version["kind"] == "contract":
         lost_terms = _lost_terms(version["name"], cleaned.get("name", version["name"]))
-    cleaned |= {key: changed_json(version[key], clean) for key in ("ports", "surface") if version[key]}
-    if version["summary"] and any(value != version[key] for key, value in cleaned.items()):
+    cleaned |= {key: changed_json(version[key], clean) for key in ("ports", "surface") if version.get(key)}
+    if version.get("summary") and any(value != version[key] for key, value in cleaned.items()):
         # A summary holds the text in lower case and in pieces, so it is made anew from the name alone.
-        cleaned["summary"] = plain_words(version["qualname"] or cleaned.get("name", version["name"]))
-    return cleaned | {"terms": " ".join(each for each in (version["terms"] or "").split() if each not in lost_terms)}
+        cleaned["summary"] = plain_words(version.get("qualname") or cleaned.get("name", version["name"]))
+    return cleaned | {"terms": {term: count for term, count in version["terms"].items() if term not in lost_terms}}
 
 
 def _lost_terms(text: str, cleaned: str) -> set[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from graph.ids import commit_id
 from graph.retrieve import ticket_keys as keys
-from graph.store.facts import Edge, Identity
+from graph.store.facts import Edge
 from graph.tickets.naming import FORGES, forge_project, linked, local_name
 from graph.tickets.references import Reference, fixes_named_in, references_of
 from graph.wire.records import Tie, Tracked, Withheld
@@ -74,14 +74,6 @@ def tie_edges(tie: Tie) -> set[Edge]:
     return _edges(tie) if tie.is_live else set()
 
 
-def tie_ends(tie: Tie) -> set[Identity]:
-    """The ends of its edges that no index has made."""
-    if not (tie.incident and tie.commit and tie.fixed_at):
-        return set()
-    incident = Identity("Incident", tie.incident, f"fix {tie.commit[:12]}", commit_id(tie.repo, tie.commit))
-    return {incident, *map(_place, [*tie.fixed_at, *tie.tests])}
-
-
 def _edges(tie: Tie) -> set[Edge]:
     edges = {Edge(tie.verb, tie.source, tie.target, tie.confidence, tie.id)}
     if tie.incident and tie.commit:
@@ -93,9 +85,3 @@ def _edges(tie: Tie) -> set[Edge]:
         edges |= {Edge("SURFACED_AT", tie.incident, each, tie.confidence, via) for each in tie.surfaced_at}
         edges.add(Edge("DERIVED_FROM", tie.incident, tie.source, tie.confidence, via))
     return edges
-
-
-def _place(entity_id: str) -> Identity:
-    file, _, qualname = entity_id.partition("::")
-    name = qualname or file.partition(":")[2].rpartition("/")[2]
-    return Identity("Symbol" if qualname else "File", entity_id, name, file)

@@ -54,9 +54,7 @@ def check_coverage(changes: Changes, changed: Collection[str]) -> None:
 
 def _check_extension(extension: Ontology) -> None:
     base, whole = base_ontology(), base_ontology().extended(extension)
-    if taken := sorted(
-        extension.verbs.keys() & {*base.verbs, *edge_types(), "HAS_VERSION", "HAS_STEP", "PUBLISHED_IN"}
-    ):
+    if taken := sorted(extension.verbs.keys() & {*base.verbs, *edge_types(), "HAS_STEP", "PUBLISHED_IN"}):
         raise BadInput(f"{', '.join(taken)} is built in, and cannot be defined again")
     kinds = [*_RESERVED_KINDS, *(kind for group in base.groups().values() for kind in group)]
     for kind in [*extension.concept_kinds, *extension.claim_kinds]:

@@ -30,7 +30,7 @@ def _first_writer(store: Store, chat: Chat) -> str:
     writers = _first_writers.setdefault(store, {})
     if chat.id not in writers:
         at = {knowledge_timeline(chat.scopes): OPEN}
-        first = store.database.read("knowledge.versions_of", id=chat.id, at=at)[0]["version"]["frm"]
+        first = store.versions.history(chat.id, at)[0].version["frm"]
         actor, tokens = store.ledger.record(first).actor, store.database.read("tokens.all")
         users = [each.get("user") for (each,) in tokens if each["name"] == actor and each["issued"] < first]
         writers[chat.id] = (users and users[-1]) or actor

@@ -61,8 +61,7 @@ class Document(NamedTuple):
 
     @classmethod
     def of(cls, entity_id: str, content: Content, vocabulary: Vocabulary) -> "Document":
-        get = content.get
-        counts, summary = get("terms", {}), get("summary")
+        counts, summary = content.get("terms", {}), content.get("summary")
         return cls(
             id=entity_id,
             kind=sys.intern(content["kind"]),
@@ -71,32 +70,31 @@ class Document(NamedTuple):
             term_ids=array("i", map(vocabulary.__getitem__, counts)).tobytes(),
             counts=bytes(counts.values()),
             length=sum(counts.values()),
-            path=sys.intern(get("path", "")),
-            qualname=get("qualname", ""),
-            is_test=get("is_test", False),
+            path=sys.intern(content.get("path", "")),
+            qualname=content.get("qualname", ""),
+            is_test=content.get("is_test", False),
             summary_key="" if summary is None else digest(summary),
-            unresolved=get("unresolved", 0),
-            blob=get("blob"),
-            skip=get("skip"),
-            error_lines=get("error_lines") or (),
+            unresolved=content.get("unresolved", 0),
+            blob=content.get("blob"),
+            skip=content.get("skip"),
+            error_lines=content.get("error_lines") or (),
             past=_past_of(content) if "sha" in content else _NO_PAST,
-            text_hash=get("text_hash", ""),
-            body=get("body", ""),
-            keys=get("keys") or (),
+            text_hash=content.get("text_hash", ""),
+            body=content.get("body", ""),
+            keys=content.get("keys") or (),
             serial=next(_serials),
         )
 
 
 def _past_of(content: Content) -> Past:
-    get = content.get
     return Past(
         sha=content["sha"],
         time=content["time"],
-        parents=get("parents") or (),
-        touched=tuple(map(sys.intern, get("touched", ()))),
-        moves=get("moves") or (),
-        symbols=tuple(map(sys.intern, get("symbols", ()))),
-        tests=get("tests") or (),
-        causes=get("causes") or (),
-        blamed=get("blamed"),
+        parents=content.get("parents") or (),
+        touched=tuple(map(sys.intern, content.get("touched", ()))),
+        moves=content.get("moves") or (),
+        symbols=tuple(map(sys.intern, content.get("symbols", ()))),
+        tests=content.get("tests") or (),
+        causes=content.get("causes") or (),
+        blamed=content.get("blamed"),
     )

@@ -25,7 +25,7 @@ def edge_intervals(reading: Reading, edge_id: str, source: str | None = None) ->
     found = reading.store.edges.intervals(sources, reading.view.at)
     for case in sources:
         found += tested_intervals(reading, case, edge_id, own=[each for each in found if each.source == case])
-    intervals = (EdgeInterval(EdgeRef.between(kind, start, end), *rest) for start, kind, end, *rest in found)
+    intervals = (EdgeInterval(EdgeRef.between(each.type, each.source, each.target), *each[3:]) for each in found)
     return [each for each in intervals if each.edge.id == edge_id]
 
 

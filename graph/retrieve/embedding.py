@@ -38,7 +38,6 @@ class VectorWorker:
         self.embedder = embedder
         self.vectors = Vectors(store.database, embedder.space)
         self.error: str | None = None
-        self.embeds_tests = True
         self.embeds_knowledge = True  # in the background
         self._wake = threading.Event()
         self._stopping = threading.Event()
@@ -89,7 +88,7 @@ class VectorWorker:
             return self.wake()
         try:
             done = self.vectors.progress([timeline])[timeline].position
-            if len(self.vectors.wanted(timeline, after=done, until=position, tests=False)) > _MOST_AT_ONCE:
+            if len(self.vectors.wanted(timeline, after=done, until=position)) > _MOST_AT_ONCE:
                 return self.wake()
             with self._lease(timeline).held(wait=_IDLE_SECONDS) as lease:
                 self._embed(lease, timeline, position, map)
@@ -132,7 +131,7 @@ class VectorWorker:
         self, lease: Lease, timeline: str, position: int, each: Callable[..., Iterable[NDArray[np.float32]]]
     ) -> None:
         done = self.vectors.progress([timeline])[timeline].position
-        wanted = self.vectors.wanted(timeline, after=done, until=position, tests=self.embeds_tests)
+        wanted = self.vectors.wanted(timeline, after=done, until=position)
         left = len(wanted)
         if wanted:
             lease.writing(partial(self.vectors.record, timeline=timeline, progress=Progress(done, left)))

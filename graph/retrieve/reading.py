@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar
 
 from graph.errors import LorebaseError
 from graph.ids import commit_id, is_code_id, repo_of
@@ -146,7 +146,7 @@ class Reading:
             return {each: found[each.id] for each in missing}
 
         versions = self.sources.corpora.values(keys.values(), read)
-        return {each: cast(StoredVersion, versions[keys[source]] | {"id": each}) for each, source in stored_as.items()}
+        return {each: versions[keys[source]] | {"id": each} for each, source in stored_as.items()}
 
     def _version_key(self, entity_id: str) -> _VersionKey:
         document = self.document(entity_id)

@@ -10,7 +10,8 @@ from itertools import pairwise
 from graph.ids import edge_id, repo_of, symbol_id
 from graph.retrieve.documents import Document
 from graph.retrieve.reading import Reading
-from graph.store.edges import EVERY_EDGE, Group, Hop, Interval
+from graph.store.edges import EVERY_EDGE, Group, Hop
+from graph.store.facts import Interval
 
 TESTS = "TESTS"
 

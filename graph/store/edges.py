@@ -1,9 +1,14 @@
 """Reads the edges that hold at a read's positions."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from graph.store.database import Database
+from cypher.catalog import queries
+from graph.store.database import Database, Transaction
+from graph.store.entities import PAST
+from graph.store.facts import Interval
+from graph.store.writes import lock_graph
 
 Direction = Literal["in", "out"]
 EVERY_EDGE = 1_000_000
@@ -34,17 +39,6 @@ class Group(NamedTuple):
     edges: Sequence[tuple[str, str]]  # far end and confidence of the first `fan_out`, certain ones first, then by id
 
 
-class Interval(NamedTuple):
-    source: str
-    type: str
-    target: str
-    confidence: str
-    timeline: str
-    frm: int
-    to: int
-    via: str | None
-
-
 class Edges:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -53,7 +47,7 @@ class Edges:
         """For each hop, its groups. All take one query."""
         found: list[list[Group]] = [[] for _ in hops]
         asked = [
-            hop._asdict() | {"ids": list(hop.ids), "place": place}
+            hop._asdict() | {"ids": list(hop.ids), "place": place, "past_types": [PAST + each for each in hop.types]}
             for place, hop in enumerate(hops)
             if hop.ids and hop.types
         ]
@@ -63,11 +57,39 @@ class Edges:
 
     def closure(self, sight: Sight, ids: Collection[str], edge_type: str, direction: Direction) -> dict[str, list[str]]:
         """The far ends of these nodes, and of all that they lead to: certain ones first, then by id."""
-        return dict(self._rows(f"edges.closure_{direction}", sight, ids=list(ids), type=edge_type)) if ids else {}
+        found: dict[str, list[str]] = {}
+        asked, types = set(ids), [edge_type, PAST + edge_type]
+        while asked:
+            rows = dict(self._rows(f"edges.closure_{direction}", sight, ids=list(asked), types=types))
+            found |= {node: [] for node in asked} | rows
+            asked = {end for ends in rows.values() for end in ends} - found.keys()
+        return {node: list(dict.fromkeys(ends)) for node, ends in found.items() if ends}
 
     def intervals(self, sources: Collection[str], at: Mapping[str, int]) -> list[Interval]:
         """Every edge from these nodes that had begun by then, oldest first."""
         return [Interval(*row) for row in self._rows("edges.intervals", Sight(at), sources=list(sources))]
 
     def _rows(self, query: str, sight: Sight, **parameters: object) -> list[Any]:
-        return list(self._database.read(query, **sight._asdict(), **parameters)[0]["rows"])
+        return whole_rows(self._database, query, **sight._asdict(), **parameters)
+
+
+def whole_rows(database: Database, query: str, **parameters: object) -> list[Any]:
+    """Runs a query that reads edges and returns one row with `rows`.
+
+    Neo4j can show a reader part of a transaction, so an edge that changes sides could be seen twice or never. The
+    counter `Present.turn` is odd while edges move. A query that may have met a move runs again under the writers' lock.
+    """
+    found = database.query(_guarded(query), parameters)
+    if found and found[0]["is_whole"]:
+        return list(found[0]["rows"])
+
+    def locked(tx: Transaction) -> list[Any]:
+        lock_graph(tx)
+        return list(tx.run(query, **parameters)[0]["rows"])
+
+    return database.writing(locked)
+
+
+@cache
+def _guarded(query: str) -> str:
+    return queries()["edges.guarded"].replace("RETURN [] AS rows", queries()[query].removeprefix("CYPHER 25") + "\n")

@@ -1,4 +1,8 @@
-"""The nodes and edges that state facts, declared with neomodel. Writes take labels and types only from here."""
+"""The nodes and edges that state facts, declared with neomodel. Writes take labels and types only from here.
+
+The content of all times is in FactPack and Version nodes, which have no edges. An Entity shows what is there now. An
+edge that holds now joins two of those, and any other edge joins their Past twins, under a type that begins with PAST_.
+"""
 
 from functools import cache
 
@@ -12,56 +16,71 @@ from neomodel import (
     StructuredRel,
 )
 
+from graph.store.models import BytesProperty
 
-class Version(StructuredNode):
-    """An entity's content over the positions `frm <= p < to` of a timeline. `facts.Content` describes the fields."""
+PAST = "PAST_"
 
-    entity = StringProperty(db_property="id")
+
+class FactPack(StructuredNode):
+    """All that one file or commit states over the Steps `frm <= p < to`. `fact_packs` describes the binary fields."""
+
+    composite_indexes = (("timeline", "frm"), ("timeline", "to"), ("bucket", "to"))
+
+    key = StringProperty(unique_index=True)
+    owner = StringProperty()
+    bucket = StringProperty()
     timeline = StringProperty()
     frm = IntegerProperty()
     to = IntegerProperty()
-    timeline_key = StringProperty()
-    frm_key = StringProperty()
-    to_key = StringProperty()
-    digest = StringProperty()
     bundle = StringProperty()
-    kind = StringProperty()
-    name = StringProperty()
-    shelf = StringProperty()
-    terms = StringProperty()
-    summary = StringProperty()
-    summary_key = StringProperty()
     path = StringProperty()
-    qualname = StringProperty()
-    is_test = BooleanProperty()
-    signature = StringProperty()
-    doc = StringProperty()
-    text_hash = StringProperty()
-    unresolved = IntegerProperty()
     blob = StringProperty()
-    language = StringProperty()
-    skip = StringProperty()
-    error_lines = ArrayProperty(IntegerProperty())
+    contents = BytesProperty()
+    terms = BytesProperty()
+    links = BytesProperty()
     ports = StringProperty()
     ports_of = StringProperty(index=True)
     surface = StringProperty()
     surface_of = StringProperty(index=True)
-    sha = StringProperty()
-    time = IntegerProperty()
-    author = StringProperty()
-    parents = ArrayProperty(StringProperty())
-    touched = ArrayProperty(StringProperty())
-    symbols = ArrayProperty(StringProperty())
-    tests = ArrayProperty(StringProperty())
-    lines = ArrayProperty(StringProperty())
-    causes = ArrayProperty(StringProperty())
-    blamed = StringProperty()
-    moves = ArrayProperty(StringProperty())
-    changes_cut = IntegerProperty()
+    seal = IntegerProperty()
+
+
+class _Recorded:
+    """What a person reads of a record, on its Entity and on each of its Versions."""
+
+    kind = StringProperty()
+    scope = StringProperty()
+    status = StringProperty()
+    status_reason = StringProperty()
+    text = StringProperty()
+    grade = StringProperty()
+    conditions = ArrayProperty(StringProperty())
+    exceptions = ArrayProperty(StringProperty())
+    valid_from = StringProperty()
+    expires = StringProperty()
+    held_until = StringProperty()
+    aliases = ArrayProperty(StringProperty())
+    formula = StringProperty()
+    state = StringProperty()
+
+
+class Version(StructuredNode, _Recorded):
+    """A record over the revisions `frm <= r < to`. `facts.Content` describes the other fields."""
+
+    composite_indexes = (("timeline", "frm"), ("timeline", "to"))
+
+    key = StringProperty(unique_index=True)
+    record = StringProperty(db_property="id", index=True)
+    label = StringProperty()
+    name = StringProperty()
+    timeline = StringProperty()
+    frm = IntegerProperty()
+    to = IntegerProperty()
+    shelf = StringProperty()
+    terms = BytesProperty()
+    summary = StringProperty()
     body = StringProperty()
     lookup_keys = ArrayProperty(StringProperty(), db_property="keys")
-    status = StringProperty()
-    grade = StringProperty()
     seal = IntegerProperty()
 
 
@@ -75,20 +94,44 @@ class Fact(StructuredRel):
     via = StringProperty()
 
 
-class Entity(StructuredNode):
-    """The lasting identity of a thing, to which edges attach."""
+class Derived(StructuredRel):
+    """An edge that reads work out for themselves, stored for people and only for the present. It may have any type."""
+
+    derived = BooleanProperty()
+    confidence = StringProperty()
+    by = StringProperty()
+
+
+class Past(StructuredNode):
+    """One end of edges that do not hold now. Its second label is Past and the Entity's, such as PastSymbol."""
 
     uid = StringProperty(db_property="id", unique_index=True)
     name = StringProperty()
-    scope = StringProperty()
-    owner = StringProperty(index=True)
-    timeline = StringProperty()
-    born = IntegerProperty()
-    seal = IntegerProperty()
-    versions = RelationshipTo("Version", "HAS_VERSION")
 
 
-class _Speaking:
+class Entity(StructuredNode):
+    """Code at its repo's head, or a live record."""
+
+    uid = StringProperty(db_property="id", unique_index=True)
+    name = StringProperty()
+
+
+class _Code:
+    kind = StringProperty()
+    repo = StringProperty()
+    path = StringProperty()
+    qualname = StringProperty()
+
+
+class _Committed:
+    repo = StringProperty()
+    sha = StringProperty()
+    date = StringProperty()
+    reverted_by = StringProperty()
+    revert = RelationshipTo("Commit", "REVERTED_BY", model=Derived)
+
+
+class _Speaking(_Code):
     provides = RelationshipTo("Contract", "PROVIDES", model=Fact)
     consumes = RelationshipTo("Contract", "CONSUMES", model=Fact)
 
@@ -107,19 +150,19 @@ class Symbol(Entity, _Speaking):
     extends = RelationshipTo("Symbol", "EXTENDS", model=Fact)
     overrides = RelationshipTo("Symbol", "OVERRIDES", model=Fact)
     uses = RelationshipTo("Entity", "USES", model=Fact)
-    tests = RelationshipTo("Symbol", "TESTS", model=Fact)
+    tests = RelationshipTo("Symbol", "TESTS", model=Fact)  # never stored: reads derive it from CALLS
     moved_to = RelationshipTo("Symbol", "MOVED_TO", model=Fact)
 
 
-class Contract(Entity):
+class Contract(Entity, _Code):
     handler = RelationshipTo("Symbol", "IMPLEMENTED_BY", model=Fact)
 
 
-class Commit(Entity):
+class Commit(Entity, _Committed):
     touched = RelationshipTo("File", "TOUCHED", model=Fact)
 
 
-class Incident(Entity):
+class Incident(Entity, _Committed):
     fixed_symbols = RelationshipTo("Symbol", "FIXED_AT", model=Fact)
     fixed_files = RelationshipTo("File", "FIXED_AT", model=Fact)
     causing_symbols = RelationshipTo("Symbol", "CAUSED_AT", model=Fact)
@@ -131,7 +174,7 @@ class Incident(Entity):
     derived_from = RelationshipTo("Commit", "DERIVED_FROM", model=Fact)
 
 
-class _Stating:
+class _Stating(_Recorded):
     """Besides these, each link is an edge whose type is a verb of the ontology."""
 
     about = RelationshipTo("Entity", "ABOUT", model=Fact)
@@ -155,7 +198,7 @@ class Relation(Entity, _Stating):
     pass
 
 
-class _Tracked:
+class _Tracked(_Recorded):
     surfaced_at = RelationshipTo("Entity", "SURFACED_AT", model=Fact)
     mentioned_by = RelationshipTo("Entity", "MENTIONED_BY", model=Fact)
     duplicate_of = RelationshipTo("Entity", "DUPLICATE_OF", model=Fact)
@@ -171,31 +214,31 @@ class PullRequest(Entity, _Tracked):
     includes = RelationshipTo("Commit", "INCLUDES", model=Fact)
 
 
-class Tie(Entity):
+class Tie(Entity, _Recorded):
     pass
 
 
-class Observation(Entity):
+class Observation(Entity, _Recorded):
     pass
 
 
-class Document(Entity):
+class Document(Entity, _Recorded):
     sections = RelationshipTo("Section", "DEFINES", model=Fact)
 
 
-class Section(Entity):
+class Section(Entity, _Recorded):
     mentions = RelationshipTo("Entity", "MENTIONS", model=Fact)
 
 
-class Chat(Entity):
+class Chat(Entity, _Recorded):
     pass
 
 
-class Skill(Entity):
+class Skill(Entity, _Recorded):
     pass
 
 
-class _Tabular:
+class _Tabular(_Recorded):
     """Besides these, a join is an edge of the verb JOINS, between its columns and between its tables."""
 
     made_from = RelationshipTo("Entity", "DERIVED_FROM", model=Fact)
@@ -210,39 +253,39 @@ class Column(Entity, _Tabular):
     pass
 
 
-class Contradiction(Entity):
+class Contradiction(Entity, _Recorded):
     pass
 
 
-class Tombstone(Entity):
+class Tombstone(Entity, _Recorded):
     pass
 
 
-class Feedback(Entity):
+class Feedback(Entity, _Recorded):
     pass
 
 
-class RuledOut(Entity):
+class RuledOut(Entity, _Recorded):
     pass
 
 
-class Proposal(Entity):
+class Proposal(Entity, _Recorded):
     pass
 
 
-class Snapshot(Entity):
+class Snapshot(Entity, _Recorded):
     pass
 
 
-class OntologyVersion(Entity):
+class OntologyVersion(Entity, _Recorded):
     pass
 
 
-class Round(Entity):
+class Round(Entity, _Recorded):
     pass
 
 
-class Tuned(Entity):
+class Tuned(Entity, _Recorded):
     pass
 
 

@@ -1,12 +1,11 @@
-"""Facts as readers propose them, and the difference between two sets of them."""
+"""Facts as readers propose them."""
 
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import NamedTuple, Required, TypedDict
 
-from graph.ids import digest
+from graph.ids import code_timeline, digest
 
-# An open interval ends at the largest integer, not at null: filters inside an index cannot test for null.
+# An open interval ends at the largest integer, not at null: an index cannot find null.
 OPEN = 2**63 - 1
 
 
@@ -72,49 +71,42 @@ class Edge(NamedTuple):
     via: str | None = None  # the owner of an edge that its source's owner did not state
 
 
+class Interval(NamedTuple):
+    """An edge over the positions `frm <= p < to` of a timeline."""
+
+    source: str
+    type: str
+    target: str
+    confidence: str
+    timeline: str
+    frm: int
+    to: int
+    via: str | None
+
+    @property
+    def edge(self) -> Edge:
+        return Edge(self.type, self.source, self.target, self.confidence, self.via)
+
+
 @dataclass
 class Bundle:
     """All that one owner, a file or a commit, states. It is compared and replaced as a whole."""
 
     versions: dict[Identity, Content] = field(default_factory=dict)
     edges: set[Edge] = field(default_factory=set)
-    # Ends of edges that may have no version, such as a file that an old commit touched.
-    mentioned: set[Identity] = field(default_factory=set)
 
 
-@dataclass
-class StoredBundle:
-    digests: dict[str, str] = field(default_factory=dict)
-    edges: set[Edge] = field(default_factory=set)
+def is_code_timeline(timeline: str) -> bool:
+    return timeline.startswith(code_timeline(""))
 
 
-@dataclass
-class Difference:
-    entities: set[Identity] = field(default_factory=set)
-    opened_versions: list[tuple[str, str, Content]] = field(default_factory=list)  # id, digest, content
-    closed_versions: list[str] = field(default_factory=list)
-    opened_edges: list[Edge] = field(default_factory=list)
-    closed_edges: list[Edge] = field(default_factory=list)
-
-    def add(self, stored: StoredBundle, wanted: Bundle) -> None:
-        kept = set()
-        for identity, content in wanted.versions.items():
-            content_digest = digest(*chain.from_iterable(sorted(content.items())))
-            if stored.digests.get(identity.id) == content_digest:
-                kept.add(identity.id)
-                continue
-            self.opened_versions.append((identity.id, content_digest, content))
-            if identity.id not in stored.digests:
-                self.entities.add(identity)
-        self.closed_versions.extend(stored.digests.keys() - kept)
-        self.entities |= wanted.mentioned
-        self.opened_edges.extend(wanted.edges - stored.edges)
-        self.closed_edges.extend(stored.edges - wanted.edges)
+def version_key(owner: str, frm: int) -> str:
+    """Of a Version or a FactPack. Those of one owner sort together, oldest first."""
+    return f"{version_prefix(owner)}{frm:010d}"
 
 
-def position_key(position: int) -> str:
-    """A position as text that sorts like the number, for range filters inside the full-text index."""
-    return f"{min(position, 10**10 - 1):010d}"
+def version_prefix(owner: str) -> str:
+    return f"{digest(owner)}#"
 
 
 def timeline_key(timeline: str) -> str:

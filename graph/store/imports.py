@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
-from typing import Any
-
-from neomodel import StructuredNode
+from functools import partial
 
 from graph.errors import Importing
-from graph.store import entities, models
 from graph.store.database import Database, Transaction
 from graph.store.leases import LEASE_SECONDS, Lease, LeaseBusy
+from graph.store.schema import unique_keys
 
 _LEASE = "the import"
 _NODES_PER_WIPE = 2000
@@ -18,13 +15,6 @@ _NODES_PER_WIPE = 2000
 
 def under_way() -> Importing:
     return Importing("an export is being imported into this store; try again when that is done")
-
-
-@cache
-def unique_keys() -> dict[str, str | None]:
-    """Each label of ours, with the property that identifies its nodes if there is one."""
-    declared = (each for each in (vars(entities) | vars(models)).values() if isinstance(each, type))
-    return {each.__name__: _unique_key(each) for each in declared if each.__base__ is StructuredNode}
 
 
 @contextmanager
@@ -56,11 +46,6 @@ def wipe(lease: Lease) -> None:
         return int(tx.run("backup.wipe", label=label, lease=_LEASE, limit=_NODES_PER_WIPE)[0]["count"])
 
     # Leases go first, which stops an index that is under way.
-    for label in sorted(unique_keys().keys() - {"Ledger"}, key=lambda each: (each != "Lease", each)):
+    for label in sorted(unique_keys().keys() - {"Ledger", "Present"}, key=lambda each: (each != "Lease", each)):
         while lease.writing(partial(some, label)) == _NODES_PER_WIPE:
             pass
-
-
-def _unique_key(model: Any) -> str | None:
-    properties = model.defined_properties(aliases=False, rels=False)
-    return next((each.get_db_property_name(name) for name, each in properties.items() if each.unique_index), None)

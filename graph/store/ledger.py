@@ -38,6 +38,8 @@ class Ledger:
         self.on_erasure: list[Callable[[], None]] = []
         # An import clears away what was sent and never published.
         self.on_import: list[Callable[[], None]] = []
+        # Called after each write of knowledge.
+        self.on_write: list[Callable[[], object]] = []
         # Passes stored text through the present rules of redaction. Nothing is read before that.
         self.redact_stored: Callable[[], None] | None = None
 
@@ -110,7 +112,10 @@ class Ledger:
 
     def exclusively(self, work: Callable[[Transaction, int], T]) -> T:
         """Runs `work` with the newest revision, which stays the newest. It calls `append` if it writes."""
-        return self._database.writing(lambda tx: work(tx, self._lock(tx)))
+        result = self._database.writing(lambda tx: work(tx, self._lock(tx)))
+        for follow in self.on_write:
+            follow()
+        return result
 
     def _lock(self, tx: Transaction) -> int:
         """While a write holds the lock, no reader of this service need wait for it."""

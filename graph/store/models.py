@@ -33,16 +33,28 @@ class Ledger(StructuredNode):
     erasures = IntegerProperty()
     redaction = IntegerProperty()  # the version of the rules that all stored text has passed
     sealed_after = IntegerProperty()
+    migrating_from = IntegerProperty()
     importing = BooleanProperty()
     imports = IntegerProperty()
     imported = StringProperty()
+
+
+class Present(StructuredNode):
+    """How far the plain nodes and edges have followed the ledger. All that write nodes or edges take its lock."""
+
+    key = StringProperty(unique_index=True)
+    revision = IntegerProperty()
+    turn = IntegerProperty()  # odd while edges change sides
+    due = FloatProperty()  # when the next statement begins or ceases to hold
+    pending = ArrayProperty(StringProperty())  # ids to look at again, or * for all
+    drawn = BytesProperty()
 
 
 class Revision(StructuredNode):
     """One published write: who, why, from which source and when."""
 
     number = IntegerProperty(unique_index=True)
-    time = FloatProperty()
+    time = FloatProperty(index=True)
     actor = StringProperty()
     reason = StringProperty()
     source = StringProperty()
@@ -58,6 +70,8 @@ class Tally(StructuredNode):
     position = IntegerProperty()
     opened_versions = ArrayProperty(IntegerProperty())
     closed_versions = ArrayProperty(IntegerProperty())
+    opened_packs = ArrayProperty(IntegerProperty())
+    closed_packs = ArrayProperty(IntegerProperty())
     opened_edges = ArrayProperty(IntegerProperty())
     closed_edges = ArrayProperty(IntegerProperty())
     records = ArrayProperty(IntegerProperty())
@@ -80,6 +94,8 @@ class Repo(StructuredNode):
 
 class Step(StructuredNode):
     """One indexed state of a repo. It has no revision until it is published."""
+
+    composite_indexes = (("repo", "revision"), ("repo", "commit"))
 
     key = StringProperty(unique_index=True)
     repo = StringProperty()
@@ -131,6 +147,8 @@ class Blob(StructuredNode):
 
 class CommitSource(StructuredNode):
     """A commit as a checkout reported it, and what comparing its tree with an earlier Step showed."""
+
+    composite_indexes = (("repo", "serial"),)
 
     key = StringProperty(unique_index=True)
     repo = StringProperty()

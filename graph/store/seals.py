@@ -6,6 +6,7 @@ database can forge both. How they are computed is part of the store's format.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 from typing import Any, Literal, NamedTuple
@@ -15,8 +16,10 @@ from graph.store.database import Transaction
 
 # The timeline of the records that belong to a revision itself: Steps, tags, tokens, test runs and erasures.
 LEDGER = "ledger"
-Kind = Literal["opened_versions", "closed_versions", "opened_edges", "closed_edges", "records"]
-# A later position closes an interval, and its tally covers that.
+Kind = Literal[
+    "opened_versions", "closed_versions", "opened_packs", "closed_packs", "opened_edges", "closed_edges", "records"
+]
+# A later position closes an interval, and its tally covers that. Up to format 4, a version had `to` as text too.
 _UNSEALED = ("seal", "to", "to_key")
 _encode = json.JSONEncoder(
     sort_keys=True, default=lambda value: value.hex() if isinstance(value, bytes | bytearray) else repr(value)
@@ -37,6 +40,10 @@ def seal_of(labels: Iterable[str], properties: Mapping[str, Any]) -> int:
     return int.from_bytes(blake2b(_encode([sorted(labels), kept]).encode(), digest_size=4).digest(), signed=True)
 
 
+def sealed(label: str, properties: dict[str, Any]) -> dict[str, Any]:
+    return properties | {"seal": seal_of([label], properties)}
+
+
 def resealed(labels: Iterable[str], node: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """`changes` with the node's new seal. A broken seal stays broken."""
     if node.get("seal") != seal_of(labels, node):
@@ -48,17 +55,30 @@ def tally_key(timeline: str, position: int) -> str:
     return f"{timeline}#{position}"
 
 
-def tally(tx: Transaction, kind: Kind, items: Iterable[Iterable[object]], *, timeline: str, position: int) -> None:
-    total = Sum()
-    for item in items:
-        total = total.plus(item)
-    if total.items:
-        place = {"key": tally_key(timeline, position), "timeline": timeline, "position": position}
-        tx.run("seals.tally", **place, kind=kind, **total._asdict())
+class Sums(defaultdict[tuple[str, int, Kind], Sum]):
+    """By timeline, position and kind."""
+
+    def __init__(self) -> None:
+        super().__init__(Sum)
+
+    def count(self, timeline: str, position: int, kind: Kind, item: Iterable[object]) -> None:
+        self[timeline, position, kind] = self[timeline, position, kind].plus(item)
+
+    def add_to_tallies(self, tx: Transaction) -> None:
+        rows = [
+            {"key": tally_key(timeline, position), "timeline": timeline, "position": position, "kind": kind}
+            | total._asdict()
+            for (timeline, position, kind), total in self.items()
+        ]
+        if rows:
+            tx.run("seals.tally", rows=rows)
 
 
 def tally_records(tx: Transaction, revision: int, label: str, records: Iterable[Mapping[str, Any]]) -> None:
-    tally(tx, "records", ([seal_of([label], each)] for each in records), timeline=LEDGER, position=revision)
+    sums = Sums()
+    for each in records:
+        sums.count(LEDGER, revision, "records", [seal_of([label], each)])
+    sums.add_to_tallies(tx)
 
 
 def add_records(tx: Transaction, revision: int, label: str, records: list[dict[str, Any]]) -> None:

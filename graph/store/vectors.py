@@ -10,8 +10,10 @@ from neo4j.vector import Vector
 from numpy.typing import NDArray
 
 from cypher.catalog import queries
+from graph.ids import digest
 from graph.store.database import Database, Transaction
 from graph.store.facts import timeline_key
+from graph.store.versions import Versions
 
 
 class Progress(NamedTuple):
@@ -38,12 +40,16 @@ class Vectors:
             node["timeline"]: Progress(node["position"], node["pending"], node["stored"]) for (node,) in found
         }
 
-    def wanted(self, timeline: str, *, after: int, until: int, tests: bool) -> list[tuple[str, str]]:
-        """Key and text of the summaries that lack a vector, most urgent first."""
-        found = self._database.read(
-            "vectors.wanted", timeline=timeline, after=after, until=until, tests=tests, prefix=self._prefix(timeline)
+    def wanted(self, timeline: str, *, after: int, until: int) -> list[tuple[str, str]]:
+        """Key and text of the summaries that lack a vector: live code, past fixes, then the rest. Tests get none."""
+        ranked = sorted(
+            (2 if to <= until else int(version["kind"] == "incident"), digest(version["summary"]), version["summary"])
+            for version, _, to in Versions(self._database).opened(timeline, after=after, until=until)
+            if "summary" in version and not version.get("is_test")
         )
-        return [(key, summary) for key, summary in found[0]["rows"]]
+        summaries = {key: summary for _, key, summary in ranked}
+        found = self._database.read("vectors.lacking", keys=list(summaries), prefix=self._prefix(timeline))
+        return [(key, summaries[key]) for key in found[0]["keys"]]
 
     def add(self, tx: Transaction, timeline: str, keys: Sequence[str], vectors: NDArray[np.float32]) -> None:
         rows = [[key, Vector.from_numpy(vector)] for key, vector in zip(keys, vectors, strict=True)]

@@ -1,115 +1,156 @@
-"""The statements that write a Difference at one position of a timeline."""
+"""Writes nodes, edges and the versions of records."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from graph.errors import BadInput, LorebaseError
-from graph.ids import digest
+from graph.errors import BadInput, LorebaseError, Unavailable
+from graph.ids import is_code_id
 from graph.store.database import Transaction
-from graph.store.entities import edge_types, entity_labels
-from graph.store.facts import OPEN, Content, Difference, Edge, Identity, position_key, timeline_key
-from graph.store.seals import Kind, seal_of, tally
+from graph.store.entities import PAST, edge_types, entity_labels
+from graph.store.facts import OPEN, Content, Edge, Interval
+from graph.store.nodes import Node, past_code_node, record_node, version_row
+from graph.store.seals import Sums, sealed
+from graph.wire.records import Record
+
+# By an entity's id, the element id of its node in Neo4j.
+Elements = dict[str, str]
 
 
-@dataclass(frozen=True)
-class Batch:
-    query: str
-    rows: list[Any]
-    parameters: dict[str, Any]
-    # Turns the rows into the query's parameters. It runs late, since a batch may still be split.
-    pack: Callable[[list[Any]], dict[str, Any]] = lambda rows: {"rows": rows}
-    fallback: str | None = None  # the query to run instead if a key is taken
-    kind: Kind | None = None  # what the position's tally counts the rows as
-
-    def run(self, tx: Transaction) -> None:
-        found = tx.run(self.query, **self.pack(self.rows), **self.parameters)
-        if self.kind is None:
-            return
-        if self.kind.startswith("closed"):
-            items = found[0]["closed"]
-        elif found[0]["count"] != len(self.rows):
-            raise LorebaseError("an edge or a version lacks its entity; nothing was published. Run: lorebase verify")
-        else:
-            items = self.rows if self.kind == "opened_edges" else ([row["id"]] for row in self.rows)
-        tally(tx, self.kind, items, timeline=self.parameters["timeline"], position=self.parameters["position"])
-
-    def split(self, size: int) -> Iterator["Batch"]:
-        return (replace(self, rows=self.rows[start : start + size]) for start in range(0, len(self.rows), size))
+def lock_graph(tx: Transaction) -> int:
+    """Keeps other writers of nodes and edges out until `tx` ends. Returns `Present.turn`."""
+    if not (found := tx.run("writes.lock")):
+        raise Unavailable("the database has lost its Present node; import an export into a new store")
+    return int(found[0]["turn"])
 
 
-@dataclass(frozen=True)
-class Writes:
-    scope: str
-    timeline: str
-    position: int
-    verbs: Collection[str] = ()  # the edge types that the ontology adds
+class GraphWriter:
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self.turn = lock_graph(tx)
 
-    def of_entities(self, entities: Iterable[Identity], *, are_new: bool = False) -> Iterator[Batch]:
-        """Batches that take their entities to be new raise KeyTaken if one is not."""
+    def create_nodes(self, nodes: Iterable[Node], *, side: str = "Entity") -> Elements:
+        """Raises KeyTaken if one is there already."""
         by_label = defaultdict(list)
-        shared = {"scope": self.scope, "timeline": self.timeline, "born": self.position}
-        for label, entity_id, name, owner in sorted(entities):
-            seal = seal_of(["Entity", label], {"id": entity_id, "name": name, "owner": owner, **shared})
-            by_label[label].append([entity_id, name, owner, seal])
+        for label, properties in nodes:
+            by_label[label].append(properties)
+        created: Elements = {}
         for label, rows in by_label.items():
-            if label not in entity_labels():
-                raise BadInput(f"the ontology has no kind of node called {label}")
-            batch = self._batch("facts.add_entities", rows, label=label, scope=self.scope)
-            yield replace(batch, query="facts.create_entities", fallback=batch.query) if are_new else batch
+            elements = self._tx.run("writes.create_nodes", labels=[side, label], rows=rows)[0]["nodes"]
+            created.update(zip((row["id"] for row in rows), elements, strict=True))
+        return created
 
-    def of_nodes(self, difference: Difference) -> Iterator[Batch]:
-        yield from self.of_entities(difference.entities)
-        closing = self._batch(
-            "facts.close_versions", difference.closed_versions, position_key=position_key(self.position)
-        )
-        yield replace(closing, kind="closed_versions")
-        interval = {
-            "timeline": self.timeline,
-            "frm": self.position,
-            "to": OPEN,
-            "timeline_key": timeline_key(self.timeline),
-            "frm_key": position_key(self.position),
-            "to_key": position_key(OPEN),
-        }
-        versions = [
-            version_row(entity_id, content) | {"digest": key} for entity_id, key, content in difference.opened_versions
-        ]
-        for row in versions:
-            row["seal"] = seal_of(["Version"], row | interval)
-        yield replace(self._batch("facts.open_versions", versions, interval=interval), kind="opened_versions")
+    def set_nodes(self, nodes: Sequence[Node]) -> None:
+        if unknown := {node.label for node in nodes} - entity_labels():
+            raise BadInput(f"the ontology has no kind of node called {min(unknown)}")
+        if nodes:
+            self._tx.run("writes.set_nodes", rows=list(map(list, nodes)))
 
-    def of_edges(self, *, closed: Iterable[Edge], opened: Iterable[Edge]) -> Iterator[Batch]:
-        """These follow all nodes, since an edge needs both its ends."""
-        parts: list[tuple[str, Kind, list[Edge]]] = [
-            ("facts.close_edges", "closed_edges", list(closed)),
-            ("facts.open_edges", "opened_edges", list(opened)),
-        ]
-        for query, kind, edges in parts:
-            if unknown := {edge.type for edge in edges}.difference(edge_types(), self.verbs):
-                raise BadInput(f"the ontology has no kind of edge called {min(unknown)}")
-            if edges:
-                yield replace(self._batch(query, edges), pack=_with_shared_ends, kind=kind)
+    def find(self, ids: Collection[str]) -> tuple[Elements, Elements]:
+        """The plain nodes and the Past twins that these ids have."""
+        rows = self._tx.run("writes.find_nodes", ids=list(ids))[0]["rows"] if ids else []
+        plain = {entity_id: element for entity_id, is_plain, element in rows if is_plain}
+        return plain, {entity_id: element for entity_id, is_plain, element in rows if not is_plain}
 
-    def _batch(self, query: str, rows: list[Any], **more: object) -> Batch:
-        return Batch(query, rows, {"timeline": self.timeline, "position": self.position, "open": OPEN, **more})
+    def add_edges(self, edges: Sequence[Interval], *, are_present: bool, known: Mapping[str, str] = {}) -> None:
+        """An edge is plain if it `are_present` and both its ends are. `known` spares looking up plain nodes."""
+        ends = ends_of(edges)
+        plain = {each: known[each] for each in ends if each in known}
+        plain |= self.find(ends - plain.keys())[0] if are_present else {}
+        if are_present and len(plain) == len(ends):
+            return self.create_edges(plain=edges, past=(), nodes=plain, twins={})
+        now: list[Interval] = []
+        past: list[Interval] = []
+        for edge in edges:
+            (now if are_present and edge.source in plain and edge.target in plain else past).append(edge)
+        return self.create_edges(plain=now, past=past, nodes=plain, twins=self.find(ends_of(past))[1])
+
+    def create_edges(
+        self, *, plain: Sequence[Interval], past: Sequence[Interval], nodes: Elements, twins: Elements
+    ) -> None:
+        """`twins` has those that exist. The others are made."""
+        twins = twins | self._create_twins(ends_of(past) - twins.keys())
+        places: dict[str, int] = {}
+        runs: defaultdict[tuple[Any, ...], list[int]] = defaultdict(list)
+        for prefix, edges, elements in (("", plain, nodes), (PAST, past, twins)):
+            for source, kind, target, confidence, timeline, frm, to, via in edges:
+                run = runs[prefix + kind, confidence, timeline, frm, to, via]
+                run.append(places.setdefault(elements[source], len(places)))
+                run.append(places.setdefault(elements[target], len(places)))
+        if runs:
+            self._tx.run("writes.create_edges", nodes=list(places), runs=[[*run, ends] for run, ends in runs.items()])
+
+    def close_edges(self, edges: Iterable[Edge], *, timeline: str, position: int) -> list[list[str]]:
+        """Returns the fields of those that were open."""
+        by_source: defaultdict[str, dict[str, bool]] = defaultdict(dict)
+        for edge in edges:
+            by_source[edge.source][f"{edge.type} {edge.via or ''} {edge.target}"] = True
+        if not by_source:
+            return []
+        place = {"timeline": timeline, "position": position, "open": OPEN}
+        return list(self._tx.run("writes.close_edges", rows=list(by_source.items()), **place)[0]["closed"])
+
+    def _create_twins(self, ids: set[str]) -> Elements:
+        twins = self.create_nodes((past_code_node(each) for each in sorted(ids) if is_code_id(each)), side="Past")
+        if records := sorted(ids - twins.keys()):
+            twins.update(self._tx.run("writes.create_past_records", ids=records)[0]["rows"])
+        if len(twins) != len(ids):
+            raise LorebaseError(
+                f"an edge leads to {min(ids - twins.keys())}, which is not stored. Run: lorebase verify"
+            )
+        return twins
 
 
-def version_row(entity_id: str, content: Content) -> dict[str, object]:
-    row: dict[str, object] = {**content, "id": entity_id}
-    if "terms" in content:
-        row["terms"] = "".join([f"{term} " * count for term, count in content["terms"].items()])
-    if "summary" in content:
-        row["summary_key"] = digest(content["summary"])
-    return row
+def ends_of(edges: Sequence[Interval]) -> set[str]:
+    return {edge.source for edge in edges} | {edge.target for edge in edges}
 
 
-def _with_shared_ends(edges: list[Edge]) -> dict[str, Any]:
-    """Rows name their ends by place in `ids`. Neighbouring edges share most ends, which are then looked up once."""
-    places: dict[str, int] = {}
-    rows = [
-        [kind, places.setdefault(source, len(places)), places.setdefault(target, len(places)), confidence, via]
+def opened_at(edges: Collection[Edge], *, timeline: str, position: int, verbs: Collection[str] = ()) -> list[Interval]:
+    """`verbs` are the types that the ontology adds."""
+    if unknown := {edge.type for edge in edges}.difference(edge_types(), verbs):
+        raise BadInput(f"the ontology has no kind of edge called {min(unknown)}")
+    return [
+        Interval(source, kind, target, confidence, timeline, position, OPEN, via)
         for kind, source, target, confidence, via in edges
     ]
-    return {"ids": list(places), "rows": rows}
+
+
+@dataclass
+class Difference:
+    """What one revision changes on one timeline of knowledge."""
+
+    opened_versions: list[tuple[Record, Content]] = field(default_factory=list)
+    closed_versions: list[str] = field(default_factory=list)
+    opened_edges: list[Edge] = field(default_factory=list)
+    closed_edges: list[Edge] = field(default_factory=list)
+
+
+def write_records(tx: Transaction, changes: Mapping[str, Difference], *, revision: int, verbs: Collection[str]) -> None:
+    """What is live goes straight into the present. `govern.present` takes out what should not be there."""
+    graph, sums = GraphWriter(tx), Sums()
+    versions: list[dict[str, Any]] = []
+    nodes: list[Node] = []
+    edges: list[Interval] = []
+    for timeline, each in changes.items():
+        place: dict[str, Any] = {"timeline": timeline, "position": revision}
+        if each.closed_versions:
+            for item in tx.run("writes.close_versions", ids=each.closed_versions, open=OPEN, **place)[0]["closed"]:
+                sums.count(timeline, revision, "closed_versions", item)
+        for item in graph.close_edges(each.closed_edges, **place):
+            sums.count(timeline, revision, "closed_edges", item)
+        for record, content in each.opened_versions:
+            sums.count(timeline, revision, "opened_versions", [record.id])
+            versions.append(sealed("Version", version_row(record, content, timeline=timeline, frm=revision, to=OPEN)))
+            if record.is_live:
+                nodes.append(
+                    record_node(record, kind=content["kind"], name=content["name"], grade=content.get("grade"))
+                )
+        for edge in each.opened_edges:
+            sums.count(timeline, revision, "opened_edges", edge)
+        edges += opened_at(each.opened_edges, verbs=verbs, **place)
+    if versions:
+        tx.run("writes.create_nodes", labels=["Version"], rows=versions)
+    graph.set_nodes(nodes)
+    graph.add_edges(edges, are_present=True)
+    sums.add_to_tallies(tx)

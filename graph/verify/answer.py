@@ -5,19 +5,21 @@ from itertools import chain
 from graph.access import EVERYTHING, Caller
 from graph.backup.contents import Contents
 from graph.backup.horizon import Horizon
+from graph.govern.present import PresentKeeper
 from graph.ids import code_timeline
 from graph.store.database import Database
-from graph.store.imports import unique_keys
+from graph.store.ledger import lock
+from graph.store.schema import unique_keys
 from graph.store.store import Store
 from graph.store.vectors import Vectors
 from graph.verify.facts import Facts
 from graph.verify.findings import Findings
-from graph.verify.indexes import check_schema, check_text, check_vectors
-from graph.verify.records import Records
+from graph.verify.indexes import check_schema, check_vectors
+from graph.verify.records import EDITED, Records
 from graph.wire.backup import Verified
 
 
-def verify(store: Store, vectors: Vectors, caller: Caller) -> Verified:
+def verify(store: Store, vectors: Vectors, present: PresentKeeper, caller: Caller) -> Verified:
     caller.require("admin", [EVERYTHING])
     database, findings, notes = store.database, Findings(), []
     contents = Contents(database, store.ledger)
@@ -26,20 +28,20 @@ def verify(store: Store, vectors: Vectors, caller: Caller) -> Verified:
         records.read(node)
     records.check_ledger(revision := contents.horizon.revision)
     facts = Facts(findings, records)
-    for entity in contents.entities():
-        facts.read_entity(entity)
+    facts.read_versions(contents.versions())
     for source, edges in contents.edges():
         facts.read_edges(source, edges)
     records.check_tallies()
     _check_beyond(findings, contents.horizon, store)
     _check_strays(findings, database, revision)
     timelines = [*contents.horizon.steps, *records.timelines]
-    if check_schema(findings, database, vectors, timelines):
-        check_text(findings, database, (each for probes in facts.probes.values() for each in probes.values()))
+    # These are worked out from the packs and versions, by way of the indexes, so all of those must be sound.
+    if not check_schema(findings, database, vectors, timelines) or findings.faults:
+        notes.append("the plain nodes and the vectors were not checked")
+    else:
+        notes += _check_nodes(findings, present)
         if check_vectors(findings, vectors, timelines):
             notes.append("vectors that are still being made were not checked")
-    else:
-        notes.append("what the indexes hold was not checked")
     if sealed_after:
         notes.append(f"revisions up to {sealed_after} predate seals: an edit there is found only if it breaks a rule")
     return Verified(
@@ -52,9 +54,17 @@ def verify(store: Store, vectors: Vectors, caller: Caller) -> Verified:
     )
 
 
+def _check_nodes(findings: Findings, present: PresentKeeper) -> list[str]:
+    if (wrong := present.wrong_nodes()) is None:
+        return ["the plain nodes are still being made, and were not checked"]
+    for entity_id in wrong:
+        findings.fault("seals", entity_id, f"its node is missing, is one too many, or {EDITED}")
+    return []
+
+
 def _check_beyond(findings: Findings, then: Horizon, store: Store) -> None:
     """What was left out as too new must have been published meanwhile, or belong to the Step being written."""
-    now = Horizon.at(store.database, store.ledger.exclusively(lambda _, revision: revision))
+    now = Horizon.at(store.database, store.database.writing(lock))
     for timeline, position in then.beyond.items():
         repo = timeline.removeprefix(code_timeline(""))
         is_draft = repo != timeline and store.steps.numbered(repo, position)

@@ -1,20 +1,21 @@
-"""Checks each entity, version and edge: its interval, where it came from, and its seal."""
+"""Checks each pack, version and edge: its interval, where it came from, and its seal."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
-from graph.backup.contents import Edge, Entity, Node
+from graph.backup.contents import Edge, Node
 from graph.backup.horizon import Properties
-from graph.store.facts import OPEN, position_key
-from graph.store.seals import seal_of
+from graph.store import facts
+from graph.store.fact_packs import links_in, versions_in
+from graph.store.facts import OPEN
+from graph.store.seals import Kind, seal_of
 from graph.verify.findings import Findings
 from graph.verify.records import EDITED, Records
 from graph.wire.stored import RECORDS
 
 _EDGE_PROPERTIES = frozenset({"timeline", "frm", "to", "confidence", "via"})
-# Of each timeline: this many versions are looked up in the text index, spread over all of it.
-_PROBES = 20
 Interval = tuple[int, int]
 
 
@@ -22,23 +23,15 @@ class Facts:
     def __init__(self, findings: Findings, records: Records) -> None:
         self._findings = findings
         self._records = records
-        self._seen: defaultdict[str, int] = defaultdict(int)
-        self.probes: dict[str, dict[int, Properties]] = defaultdict(dict)
 
-    def read_entity(self, entity: Entity) -> None:
-        properties = entity.properties
-        self._findings.checked["entities"] += 1
-        self._findings.checked["versions"] += len(entity.versions)
-        subject, timeline, born = properties["id"], properties.get("timeline"), properties.get("born")
-        if not (isinstance(timeline, str) and isinstance(born, int)):
-            self._findings.fault("provenance", subject, "has no timeline or position, so no revision wrote it")
-        else:
-            # A Step that was cut off before there were seals may have left its entities to a later one.
-            is_sealed = "seal" in properties or self._records.is_sealed(timeline, born)
-            if is_sealed and properties.get("seal") != seal_of(entity.labels, properties):
-                self._findings.fault("seals", subject, EDITED)
-        intervals = [each for version in entity.versions if (each := self._read_version(subject, version))]
-        self._check_apart(subject, "versions", intervals)
+    def read_versions(self, nodes: Iterable[Node]) -> None:
+        for (label, subject), owned in groupby(nodes, key=lambda node: (node.label, _subject(node.properties))):
+            held = [(interval, node.properties) for node in owned if (interval := self._read_version(subject, node))]
+            self._check_apart(subject, "versions", (interval for interval, _ in held))
+            if label == "FactPack":
+                self._read_packs(subject, held)
+            else:
+                self._read_record(subject, (properties for _, properties in held))
 
     def read_edges(self, source: str, edges: Sequence[Edge]) -> None:
         self._findings.checked["edges"] += len(edges)
@@ -50,42 +43,66 @@ class Facts:
             if interval := self._interval(subject, properties):
                 item = kind, source, target, str(properties.get("confidence")), str(properties.get("via"))
                 alike[subject, properties["timeline"], item].append(interval)
-                self._findings.count(properties["timeline"], interval[0], "opened_edges", item)
-                if interval[1] != OPEN:
-                    self._findings.count(properties["timeline"], interval[1], "closed_edges", item)
+                self._count(properties["timeline"], interval, ("opened_edges", "closed_edges"), item)
         for (subject, *_), intervals in alike.items():
             self._check_apart(subject, "copies", intervals)
 
-    def _read_version(self, subject: str, version: Node) -> Interval | None:
-        properties, fault = version.properties, self._findings.fault
+    def _read_version(self, subject: str, node: Node) -> Interval | None:
+        properties, is_pack = node.properties, node.label == "FactPack"
         if not (interval := self._interval(subject, properties)):
             return None
-        timeline, (frm, to) = properties["timeline"], interval
-        self._findings.count(timeline, frm, "opened_versions", [subject])
-        if to != OPEN:
-            self._findings.count(timeline, to, "closed_versions", [subject])
-        is_sealed = "seal" in properties or self._records.is_sealed(timeline, frm)
-        if properties.get("id") != subject or (
-            is_sealed and properties.get("seal") != seal_of(version.labels, properties)
-        ):
-            fault("seals", subject, f"its version of {self._records.place(timeline, frm)} {EDITED}")
-        elif (properties.get("frm_key"), properties.get("to_key")) != (position_key(frm), position_key(to)):
-            fault("indexes", subject, "the text index has another interval than its version")
-        else:
-            self._check_source(subject, properties)
-            self._sample(properties)
+        timeline, frm = properties["timeline"], interval[0]
+        kinds: tuple[Kind, Kind] = (
+            ("opened_packs", "closed_packs") if is_pack else ("opened_versions", "closed_versions")
+        )
+        self._count(timeline, interval, kinds, [subject])
+        is_sealed = is_pack or "seal" in properties or self._records.is_sealed(timeline, frm)
+        if is_sealed and properties.get("seal") != seal_of(node.labels, properties):
+            self._findings.fault("seals", subject, f"its version of {self._records.place(timeline, frm)} {EDITED}")
         return interval
 
-    def _check_source(self, subject: str, properties: Properties) -> None:
-        if "blob" in properties and properties["blob"] not in self._records.blobs:
-            self._findings.fault("provenance", subject, "its text is not stored")
-        if properties.get("kind") == "commit" and subject not in self._records.commits:
-            self._findings.fault("provenance", subject, "its commit is not stored")
-        if "body" in properties:
+    def _read_packs(self, subject: str, packs: Sequence[tuple[Interval, Properties]]) -> None:
+        """Their links say which edges each Step opened and closed."""
+        ids: set[str] = set()
+        links: set[facts.Edge] = set()
+        end, timeline = OPEN, ""
+        for (frm, to), pack in packs:
             try:
-                RECORDS.validate_json(properties["body"])
+                versions, new = versions_in(pack), links_in(pack)
+            except (KeyError, TypeError, ValueError, StopIteration, zlib.error):
+                self._findings.fault("provenance", subject, "its pack cannot be read")
+                continue
+            timeline, kept = pack["timeline"], links & new if end == frm else set()
+            self._expect(timeline, end, "closed_edges", links - kept)
+            self._expect(timeline, frm, "opened_edges", new - kept)
+            links, end = new, to
+            ids.update(each["id"] for each in versions)
+            self._findings.checked["versions"] += sum(each["frm"] == frm for each in versions)
+            if "blob" in pack and pack["blob"] not in self._records.blobs:
+                self._findings.fault("provenance", subject, "its text is not stored")
+            if "path" not in pack and subject not in self._records.commits:
+                self._findings.fault("provenance", subject, "its commit is not stored")
+        if end != OPEN:
+            self._expect(timeline, end, "closed_edges", links)
+        self._findings.checked["entities"] += len(ids)
+
+    def _read_record(self, subject: str, versions: Iterable[Properties]) -> None:
+        self._findings.checked["entities"] += 1
+        for version in versions:
+            self._findings.checked["versions"] += 1
+            try:
+                RECORDS.validate_json(version.get("body", ""))
             except ValueError:
                 self._findings.fault("provenance", subject, "its record cannot be read")
+
+    def _expect(self, timeline: str, position: int, kind: Kind, edges: Iterable[facts.Edge]) -> None:
+        for edge in edges:
+            self._records.written.count(timeline, position, kind, edge)
+
+    def _count(self, timeline: str, interval: Interval, kinds: tuple[Kind, Kind], item: Sequence[object]) -> None:
+        for position, kind in zip(interval, kinds, strict=True):
+            if position != OPEN:
+                self._findings.sums.count(timeline, position, kind, item)
 
     def _interval(self, subject: str, properties: Properties) -> Interval | None:
         timeline, frm, to = properties.get("timeline"), properties.get("frm"), properties.get("to")
@@ -110,9 +127,6 @@ class Facts:
         if any(end > start for (_, end), (start, _) in pairwise(sorted(intervals))):
             self._findings.fault("intervals", subject, f"two {what} of it hold at once")
 
-    def _sample(self, properties: Properties) -> None:
-        if properties.get("terms"):
-            self._seen[timeline := properties["timeline"]] += 1
-            # The seal is as good as a random number, and the same in every run.
-            if (place := properties.get("seal", self._seen[timeline]) % self._seen[timeline]) < _PROBES:
-                self.probes[timeline][place] = properties
+
+def _subject(properties: Properties) -> str:
+    return str(properties.get("owner") or properties.get("id"))

@@ -1,9 +1,8 @@
 """What a run of `verify` has counted and found so far."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
 
-from graph.store.seals import Kind, Sum
+from graph.store.seals import Sums
 from graph.wire.backup import Check, Fault
 
 _FAULTS_PER_CHECK = 20
@@ -14,13 +13,9 @@ class Findings:
         self.checked: Counter[str] = Counter()
         self.faults: list[Fault] = []
         self.fault_counts: Counter[Check] = Counter()
-        self.sums: defaultdict[tuple[str, int, Kind], Sum] = defaultdict(Sum)
+        self.sums = Sums()
 
     def fault(self, check: Check, subject: object, message: str) -> None:
         self.fault_counts[check] += 1
         if self.fault_counts[check] <= _FAULTS_PER_CHECK:
             self.faults.append(Fault(check=check, subject=str(subject)[:300], message=message))
-
-    def count(self, timeline: str, position: int, kind: Kind, item: Iterable[object]) -> None:
-        place = timeline, position, kind
-        self.sums[place] = self.sums[place].plus(item)

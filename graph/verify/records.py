@@ -10,7 +10,8 @@ from graph.backup.contents import Node
 from graph.backup.horizon import MADE_IN, Properties
 from graph.ids import code_timeline, commit_id
 from graph.store.blobs import unpack
-from graph.store.seals import LEDGER, Kind, Sum, seal_of
+from graph.store.facts import is_code_timeline
+from graph.store.seals import LEDGER, Kind, Sum, Sums, seal_of
 from graph.store.task_runs import Entry, StoredRun
 from graph.store.timelines import knowledge_timeline
 from graph.verify.findings import Findings
@@ -28,7 +29,8 @@ class Records:
         self.steps: dict[tuple[str, int], int] = {}  # the revision of each, by timeline and number
         self.timelines: dict[str, Properties] = {}
         self._revisions: dict[int, tuple[float, str, str]] = {}
-        self._tallies: dict[tuple[str, int, Kind], Sum] = {}
+        # What each position wrote, by its Tally. For the edges of code, the packs tell.
+        self.written = Sums()
         self._repos: dict[str, int | None] = {}
         self._entries: Counter[str] = Counter()
         self._readers: dict[str, Callable[[Properties], object]] = {
@@ -79,17 +81,17 @@ class Records:
                 fault("provenance", f"TaskRun {run}", f"lacks {missing} of its entries")
 
     def check_tallies(self) -> None:
-        for place in sorted(self._tallies.keys() | self._findings.sums.keys()):
+        for place in sorted(self.written.keys() | self._findings.sums.keys()):
             timeline, position, kind = place
-            written, found = self._tallies.get(place, Sum()), self._findings.sums.get(place, Sum())
-            if written != found and self.is_sealed(timeline, position):
+            written, found = self.written.get(place, Sum()), self._findings.sums.get(place, Sum())
+            if written != found and (is_code_timeline(timeline) or self.is_sealed(timeline, position)):
                 what = kind.replace("_", " ")
                 counts = f"{written.items:,} written, {found.items:,} found"
                 how = counts if written.items != found.items else f"one or more of {found.items:,} {EDITED}"
                 self._findings.fault("seals", self.place(timeline, position), f"{what}: {how}")
 
     def revision_of(self, timeline: str, position: int) -> int | None:
-        if timeline.startswith(code_timeline("")):
+        if is_code_timeline(timeline):
             return self.steps.get((timeline, position))
         return position if position in self._revisions else None
 
@@ -105,10 +107,10 @@ class Records:
 
     def _count(self, label: str, properties: Properties) -> None:
         made = {name: value for name, value in properties.items() if name != "revoked"}
-        self._findings.count(LEDGER, int(made[MADE_IN[label]]), "records", [seal_of([label], made)])
+        self._findings.sums.count(LEDGER, int(made[MADE_IN[label]]), "records", [seal_of([label], made)])
         if "revoked" in properties:
             revoked = {name: properties[name] for name in ("hash", "revoked")}
-            self._findings.count(LEDGER, int(revoked["revoked"]), "records", [seal_of([label], revoked)])
+            self._findings.sums.count(LEDGER, int(revoked["revoked"]), "records", [seal_of([label], revoked)])
 
     def _blob(self, node: Properties) -> None:
         self.blobs.add(node["key"])
@@ -139,7 +141,7 @@ class Records:
     def _tally(self, node: Properties) -> None:
         for kind in get_args(Kind):
             if kind in node:
-                self._tallies[str(node["timeline"]), int(node["position"]), kind] = Sum(*map(int, node[kind]))
+                self.written[str(node["timeline"]), int(node["position"]), kind] = Sum(*map(int, node[kind]))
 
     def _timeline(self, node: Properties) -> None:
         self.timelines[node["name"]] = {name: int(node[name]) for name in ("first", "last")}

@@ -33,7 +33,6 @@ def add_causes(bundle: Bundle, repo: str, blame: Blame) -> None:
     for cause in blame.causes:
         then = code_identity(repo, cause.path, cause.symbol)
         fixed = code_identity(repo, cause.fixed_path, cause.fixed_symbol)
-        bundle.mentioned.add(then)
         content["causes"] += [cause.commit, then.id, fixed.id, cause.confidence]
         for end in (("CAUSED_AT", then.id), ("INTRODUCED_BY", commit_id(repo, cause.commit))):
             if confidences.get(end) != "certain":

@@ -15,7 +15,7 @@ from ingest.code.languages import is_code, is_test_path, language_of
 from ingest.code.model import FileParse, SymbolDef
 from ingest.code.packs import Words, weighted_terms, words_in
 from ingest.code.resolver import FileLinks
-from ingest.code.testing import is_test_code
+from ingest.code.testing import cases_in, is_test_code
 from ingest.publish.contract_facts import add_contracts, with_lines
 
 _SUMMARY_DOC_CHARS = 240
@@ -48,10 +48,18 @@ def code_identity(repo: str, path: str, qualname: str) -> Identity:
     return Identity("Symbol", symbol_id(repo, path, qualname), qualname, file_id(repo, path))
 
 
-def code_identities(repo: str, paths: Iterable[str], parses: Mapping[str, FileParse]) -> Iterator[Identity]:
-    """The entities that the bundles of these files will have, which are known before any link is."""
-    yield from (file_identity(repo, path) for path in paths)
-    yield from (code_identity(repo, path, each.qualname) for path, parse in parses.items() for each in parse.symbols)
+def code_identities(
+    repo: str, paths: Iterable[str], parses: Mapping[str, FileParse]
+) -> Iterator[tuple[Identity, Content]]:
+    """The entities that the bundles of these files will have, with what their nodes show. That needs no link."""
+    for path in paths:
+        yield file_identity(repo, path), Content(kind="file", name=posixpath.basename(path), path=path)
+    for path, parse in parses.items():
+        cases = cases_in(path, parse)
+        for each in parse.symbols:
+            kind = "test" if each.qualname in cases else each.kind
+            content = Content(kind=kind, name=each.name, path=path, qualname=each.qualname)
+            yield code_identity(repo, path, each.qualname), content
 
 
 def file_bundle(repo: str, file: ReadFile, *, bundle_hash: str) -> Bundle:

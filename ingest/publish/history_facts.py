@@ -88,7 +88,6 @@ def _link_tests(bundle: Bundle, repo: str, incident: str, changes: Sequence[File
 def _link(
     bundle: Bundle, edge_type: str, source: str, targets: Sequence[Identity], confidence: str = "certain"
 ) -> list[str]:
-    bundle.mentioned.update(targets)
     bundle.edges.update(Edge(edge_type, source, target.id, confidence) for target in targets)
     return sorted({target.id for target in targets})
 
@@ -104,7 +103,6 @@ def _add_moves(bundle: Bundle, repo: str, owner: str, moves: Sequence[Move]) -> 
     for move in moves:
         old = code_identity(repo, move.old_path, move.old_qualname)
         new = code_identity(repo, move.new_path, move.new_qualname)
-        bundle.mentioned.update((old, new))
         edges[old.id, new.id] = Edge("MOVED_TO", old.id, new.id, move.confidence, owner)
     bundle.edges.update(edges.values())
     return [end for pair in sorted(edges) for end in pair]

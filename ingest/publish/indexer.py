@@ -169,7 +169,8 @@ class _Run:
         if earlier and earlier.fingerprint == step.fingerprint and (not is_head or head == earlier):
             revision = self._publish("new tags", tags) if tags else self.store.ledger.revision()
             return Indexed(earlier, revision, bool(tags), is_head, Change(), [], blame_due=due)
-        draft = Draft(self.store.database, self.lease, step)
+        is_present = is_head and head is not None and head.commit == commit
+        draft = Draft(self.store.database, self.lease, step, is_present=is_present)
         first = FirstCorpus(step.timeline) if step.number == 1 else None
         with collector_paused(lasting=True):
             file_changes = self._write(draft, step, history, first)

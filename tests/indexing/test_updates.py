@@ -17,10 +17,8 @@ USER = "from lib import load\n\n\ndef main():\n    return load('x')\n"
 
 def written_at(lore, result):
     """The ids of the versions that a Step opened."""
-    query = "MATCH (v:Version {timeline: $timeline, frm: $step}) WHERE v.kind <> 'commit' RETURN v.id"
-    return sorted(
-        row[0].partition(":")[2] for row in lore.cypher(query, timeline=f"code:{result.repo}", step=result.step)
-    )
+    spans = lore.service.store.versions.opened(f"code:{result.repo}", after=result.step - 1, until=result.step)
+    return sorted(each.version["id"].partition(":")[2] for each in spans if each.version["kind"] != "commit")
 
 
 def sent_by_index(lore, repo, monkeypatch, before_index=lambda: None):

@@ -9,7 +9,7 @@ def stored(lore, repo):
     return lore.ask("status", repo)["repos"][0]["vectors_stored"]
 
 
-def test_the_graph_answers_first_says_so_and_embeds_tests_last(lore, repo):
+def test_the_graph_answers_first_says_so_and_embeds_no_test(lore, repo):
     timeline = f"code:{repo.path.name}"
     vectors = lore.service.vectors.vectors
     repo.commit({"a_test.py": "def test_aardvark(): pass\n", "mail.py": SOURCE})
@@ -18,12 +18,11 @@ def test_the_graph_answers_first_says_so_and_embeds_tests_last(lore, repo):
         answer = lore.ask("locate", repo, text="deliver fails")
         assert answer["vectors_pending"] and answer["symbols"][0]["name"] == "deliver"
         assert "vectors are pending" in lore.text("browse", repo, text="deliver")
-        assert [summary for _, summary in vectors.wanted(timeline, after=0, until=1, tests=True)] == [
+        assert [summary for _, summary in vectors.wanted(timeline, after=0, until=1)] == [
             "deliver Send an electronic message. mail",
-            "test aardvark a test",
         ]
     lore.service.vectors.wake()
-    assert stored(lore, repo) == 2
+    assert stored(lore, repo) == 1
     assert not lore.ask("locate", repo, text="deliver fails")["vectors_pending"]
 
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from graph.errors import BadInput
+from graph.ids import digest
 from graph.store.erasures import Erasure, scrubbed, secrets_in
 from graph.store.leases import Lease
 from ingest.publish import indexer, uploads
@@ -18,7 +19,7 @@ def everything_stored(lore):
         value for (node,) in lore.cypher("MATCH (n) WHERE NOT n:Vector RETURN properties(n)") for value in node.values()
     )
     return "\n".join(
-        zlib.decompress(each).decode() if isinstance(each, bytes) else str(each) for each in values
+        zlib.decompress(each).decode(errors="replace") if isinstance(each, bytes) else str(each) for each in values
     ).lower()
 
 
@@ -34,9 +35,12 @@ def test_erase_removes_the_text_from_every_version_index_and_cache_and_keeps_it_
     lore.apply(repo, {"op": "revise", "id": claim, "text": f"It was {secret}."})
     lore.ask("retract", id=claim, reason=f"Leaks {secret}")
     lore.await_vectors(repo)
-    vectors = lore.cypher("MATCH (v:Version) WHERE v.summary CONTAINS $word RETURN collect(v.summary_key)", word=word)[
-        0
-    ][0]
+    spans = [
+        span
+        for layer in ("code", "knowledge")
+        for span in lore.service.store.versions.opened(f"{layer}:{first.repo}", after=0, until=10**9)
+    ]
+    vectors = [digest(each.version["summary"]) for each in spans if word in each.version.get("summary", "")]
 
     with running_service(settings) as replica:
         assert replica.ask("browse", repo, text=word)["items"]

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from graph.errors import NotFound
+from graph.store.fact_packs import decode
 from tests.links.tracker import card, day, deliver, ends, issue, total
 from tests.service import name_of
 
@@ -12,8 +13,8 @@ def found(lore, repo, text, **fields):
 
 
 def stored(lore, repo):
-    query = "MATCH (e:Entity {scope: $scope})-[:HAS_VERSION]->(v) RETURN e.name AS name, properties(v) AS version"
-    return json.dumps([list(each) for each in lore.cypher(query, scope=name_of(repo))])
+    query = "MATCH (node:Entity|Version {scope: $scope}) RETURN properties(node)"
+    return json.dumps([list(each) for each in lore.cypher(query, scope=name_of(repo))], default=decode)
 
 
 def test_a_ticket_is_found_and_shown_and_a_repeat_makes_no_revision(lore, repo):

@@ -6,8 +6,9 @@ import pytest
 from neo4j.graph import Node, Path
 
 from cypher.favourites import favourites, style
-from graph.errors import Unavailable
+from graph.errors import LorebaseError, Unavailable
 from graph.ids import edge_id
+from graph.store import drafts
 from graph.store.entities import entity_labels
 from tests.links.tracker import deliver, issue, total
 from tests.operating.example import FIX, build_example
@@ -42,7 +43,7 @@ def drawn(value):
 
 
 def marks(rows):
-    return {node["id"]: node["status"] for node in drawn([row["graph"] for row in rows]) if "Version" in node.labels}
+    return {node["id"]: node["status"] for node in drawn([row["graph"] for row in rows]) if "status" in node}
 
 
 def retract(lore, target):
@@ -63,7 +64,7 @@ def test_bugs_around_a_symbol_its_caller_and_the_lesson(lore, ask, example):
     assert lesson not in {node["id"] for node in drawn(by_name[0]["graph"])}
 
 
-def test_bugs_follow_a_move_and_leave_out_what_is_not_at_the_head_or_was_retracted(lore, ask, repo):
+def test_bugs_follow_a_move_and_leave_out_what_is_not_at_the_head_or_was_retracted(lore, ask, repo, monkeypatch):
     name = repo.path.name
 
     def fee(number):
@@ -82,13 +83,13 @@ def test_bugs_follow_a_move_and_leave_out_what_is_not_at_the_head_or_was_retract
     lore.index(repo, rev=repo.commit({"new.py": fee(3)}, "Fix on a branch"))
     assert (bugs("new.py"), bugs("old.py")) == (["Fix the second", "Fix the first"], [])
 
-    # As an index that was cut off leaves it: the newest Step has no revision.
     repo.git("checkout", "--quiet", "main")
     repo.commit({"new.py": fee(4)}, "Fix unpublished")
-    revision = lore.index(repo).revision
-    lore.cypher("MATCH (step:Step {key: $key}) REMOVE step.revision", key=f"{name}#3")
+    with monkeypatch.context() as patch, pytest.raises(LorebaseError):
+        patch.setattr(drafts.Draft, "publish", None)
+        lore.index(repo)
     assert bugs("new.py") == ["Fix the second", "Fix the first"]
-    lore.cypher("MATCH (step:Step {key: $key}) SET step.revision = $revision", key=f"{name}#3", revision=revision)
+    lore.index(repo)
 
     retract(lore, edge_id("FIXED_AT", f"{name}@fix-{second[:12]}", f"{name}:new.py::fee"))
     retract(lore, f"{name}@{first}")
@@ -116,7 +117,7 @@ def test_a_concept_in_both_repos_with_its_claims_and_their_conditions(ask, examp
         (example.gateway.path.name, "parse_limits"),
     }
     claims = {row["text"]: (row["grade"], row["only_if"]) for row in rows if row["link"] == "← ABOUT"}
-    assert len(claims) == 2 and claims[RULE] == ("asserted", '{"text":"protocol v2 only"}')
+    assert len(claims) == 2 and claims[RULE] == ("asserted", ["protocol v2 only"])
 
 
 def test_a_concept_shows_nothing_that_ended_or_has_not_begun(lore, ask, repo):

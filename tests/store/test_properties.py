@@ -83,10 +83,21 @@ def observe(lore, name, **axes):
 def stored_facts(lore, name, step):
     """Everything that holds at a Step. A rebuild cannot know the symbol moves between earlier Steps."""
     holds = "x.timeline = $timeline AND x.frm <= $step < x.to"
-    versions = f"MATCH (x:Version) WHERE {holds} RETURN x.id, x.kind, x.terms, x.summary, x.unresolved, x.touched"
-    edges = f"MATCH (a)-[x:!MOVED_TO]->(b) WHERE {holds} RETURN a.id, type(x), b.id, x.confidence"
-    rows = [row for query in (versions, edges) for row in lore.cypher(query, timeline=f"code:{name}", step=step)]
-    return sorted(json.dumps(list(row)).replace(name, "") for row in rows)
+    fields = "a.id, replace(type(x), 'PAST_', ''), b.id, x.confidence"
+    edges = f"MATCH (a)-[x:!MOVED_TO&!PAST_MOVED_TO]->(b) WHERE {holds} RETURN {fields}"
+    rows = [list(row) for row in lore.cypher(edges, timeline=f"code:{name}", step=step)]
+    for each in lore.service.store.versions.changes(f"code:{name}", base=0, position=step).added:
+        rows.append([each.get(field) for field in ("id", "kind", "terms", "summary", "unresolved", "touched")])
+    return sorted(json.dumps(row, sort_keys=True).replace(name, "") for row in rows)
+
+
+def plain_graph(lore, name):
+    """Symbols, calls and commits, as Cypher without a time filter shows them."""
+    symbols = lore.cypher("MATCH (s:Symbol {repo: $name}) RETURN s.path + '::' + s.name", name=name)
+    calls = lore.cypher("MATCH (a:Symbol {repo: $name})-[:CALLS]->(b) RETURN a.id, b.id", name=name)
+    commits = lore.cypher("MATCH (c:Commit {repo: $name}) RETURN c.sha", name=name)
+    pairs = [tuple(end.partition(":")[2] for end in call) for call in calls]
+    return sorted(each for (each,) in symbols), sorted(pairs), sorted(sha for (sha,) in commits)
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +124,8 @@ def test_any_order_of_indexing_agrees_with_the_model(lore, replica, new_repo, hi
         # Success means committed: a service that took no part in the write sees it at once.
         assert replica.locate(SERVICE, LocateRequest(repo=name, at=commit.sha, **question)).commit == commit.sha
         assert observe(lore, name, at=commit.sha) == (commit.symbols(), commit.calls(), commit.ancestors)
+
+        assert plain_graph(lore, name) == tuple(map(sorted, (head.symbols(), head.calls(), head.ancestors)))
 
         # A replay changes nothing.
         again = lore.index(repo, rev=None if plain else commit.sha)

@@ -9,34 +9,23 @@ from graph.errors import LorebaseError, NotFound, Unavailable
 from graph.store import drafts, leases
 from graph.store.database import OutOfMemory
 from graph.store.leases import Lease, LeaseBusy
-from graph.store.writes import Batch
+from graph.store.writes import GraphWriter
 
 BEFORE = {"lib.py": "def old(): pass\n", "user.py": "import lib\ndef main(): lib.old()\n"}
 AFTER = {"lib.py": "def new(): pass\n", "user.py": "import lib\ndef main(): lib.new()\n"}
-
-
-def fail_at(monkeypatch, query):
-    run = Batch.run
-
-    def failing(batch, tx):
-        if batch.query == query:
-            raise LorebaseError("cut off")
-        run(batch, tx)
-
-    monkeypatch.setattr(Batch, "run", failing)
 
 
 def refuse(*_):
     raise LorebaseError("cut off")
 
 
-@pytest.mark.parametrize("point", ["facts.open_versions", "facts.close_edges", "facts.open_edges", "publish"])
+@pytest.mark.parametrize("point", ["_replace_packs", "_close_edges", "_open_edges", "publish"])
 def test_a_cut_off_step_is_unseen_and_the_next_writer_rolls_it_back(lore, repo, monkeypatch, point):
     first = repo.commit(BEFORE)
     before = lore.index(repo)
     repo.commit(AFTER)
     with monkeypatch.context() as patch, pytest.raises(LorebaseError, match="cut off"):
-        patch.setattr(drafts.Draft, "publish", refuse) if point == "publish" else fail_at(patch, point)
+        patch.setattr(drafts.Draft, point, refuse)
         lore.index(repo)
     assert lore.ask("status", repo)["revision"] == before.revision
     assert lore.neighbours(repo, "lib.py::old", "CALLS", "in") == ["user.py::main"]
@@ -49,25 +38,20 @@ def test_a_cut_off_step_is_unseen_and_the_next_writer_rolls_it_back(lore, repo, 
         "old",
         "main",
     ]
-    assert lore.cypher("MATCH (e:Entity {id: $id}) RETURN e", id=f"{repo.path.name}:lib.py::new") == []
+    assert lore.cypher("MATCH (e:Entity|Past {id: $id}) RETURN e", id=f"{repo.path.name}:lib.py::new") == []
 
 
 def test_a_first_index_that_was_cut_off_is_no_repo(lore, repo, monkeypatch):
     repo.commit(BEFORE)
-    fail_at(monkeypatch, "facts.open_edges")
-    with pytest.raises(LorebaseError):
+    with monkeypatch.context() as patch, pytest.raises(LorebaseError):
+        patch.setattr(drafts.Draft, "publish", refuse)
         lore.index(repo)
     with pytest.raises(NotFound, match="no repo named"):
         lore.neighbours(repo, "lib.py::old", "CALLS", "in")
-
-
-def test_a_first_index_keeps_an_entity_that_is_there_already(lore, repo):
-    repo.commit(BEFORE)
-    old = f"{repo.path.name}:lib.py::old"
-    lore.cypher("CREATE (:Entity:Symbol {id: $id, name: 'old', born: 0})", id=old)
-    lore.index(repo)
-    assert lore.neighbours(repo, "user.py::main", "CALLS") == ["lib.py::old"]
-    assert [row["e.born"] for row in lore.cypher("MATCH (e:Entity {id: $id}) RETURN e.born", id=old)] == [0]
+    repo.commit(AFTER)
+    assert lore.index(repo).step == 1
+    symbols = lore.cypher("MATCH (s:Symbol {repo: $repo}) RETURN s.name ORDER BY s.name", repo=repo.path.name)
+    assert [name for (name,) in symbols] == ["main", "new"]
 
 
 def test_a_reader_sees_the_old_step_until_the_new_one_is_published(lore, repo, monkeypatch):
@@ -115,15 +99,15 @@ def test_a_dead_holders_lease_runs_out_and_its_late_write_is_refused(lore, repo,
 
 
 def test_a_batch_that_runs_out_of_memory_is_halved(lore, repo, monkeypatch):
-    run, refused = Batch.run, threading.Event()
+    add, refused = GraphWriter.add_edges, threading.Event()
 
-    def small_heap(batch, tx):
-        run(batch, tx)
-        if len(batch.rows) > 1:
+    def small_heap(graph, edges, **options):
+        add(graph, edges, **options)
+        if len(edges) > 1:
             refused.set()
             raise OutOfMemory("too large")
 
-    monkeypatch.setattr(Batch, "run", small_heap)
+    monkeypatch.setattr(GraphWriter, "add_edges", small_heap)
     repo.commit(BEFORE)
     assert lore.index(repo).symbols == 2 and refused.is_set()
     assert lore.neighbours(repo, "user.py::main", "CALLS") == ["lib.py::old"]

@@ -2,7 +2,7 @@ import pytest
 from neomodel import StructuredNode
 
 from api.service import Service
-from cypher.catalog import migrations, queries
+from cypher.catalog import queries
 from graph.errors import NewerFormat, Unavailable
 from graph.store import entities, models
 from graph.store.migrate import current_format, migrate
@@ -18,8 +18,7 @@ def declared(model):
     return {each.get_db_property_name(name): each for name, each in model.defined_properties(rels=False).items()}
 
 
-def test_migrations_are_numbered_without_gaps_and_recorded(lore):
-    assert [each.number for each in migrations()] == list(range(1, current_format() + 1))
+def test_the_format_is_recorded(lore):
     assert lore.cypher("MATCH (l:Ledger) RETURN l.format")[0][0] == lore.ask("status")["format"] == current_format()
 
 
@@ -49,7 +48,7 @@ def test_a_wrong_password_is_named(settings):
         Service(settings.model_copy(update={"neo4j_password": type(settings.neo4j_password)("wrong password")}))
 
 
-def test_the_migrations_make_exactly_the_declared_unique_keys(lore):
+def test_the_store_has_exactly_the_declared_unique_keys(lore):
     made = {(row["labelsOrTypes"][0], row["properties"][0]) for row in lore.cypher("SHOW CONSTRAINTS")}
     roots = {name: model for name, model in NODES.items() if model.__base__ is StructuredNode}
     assert made == {
@@ -59,7 +58,7 @@ def test_the_migrations_make_exactly_the_declared_unique_keys(lore):
 
 def test_everything_stored_is_declared(lore, shop):
     for labels, keys in lore.cypher("MATCH (n) RETURN DISTINCT labels(n), keys(n)"):
-        known = [NODES[label] for label in labels if not label.startswith("Vector_")]
+        known = [NODES["Past" if label.startswith("Past") else label] for label in labels if "Vector_" not in label]
         assert set(keys) <= {key for model in known for key in declared(model)}, labels
     verbs = lore.ask("ontology/show")["ontology"]["verbs"]
     ends = {
@@ -70,6 +69,13 @@ def test_everything_stored_is_declared(lore, shop):
     for sources, edge, targets, keys in lore.cypher(
         "MATCH (a)-[r]->(b) RETURN DISTINCT labels(a), type(r), labels(b), keys(r)"
     ):
+        if "derived" in keys:
+            assert set(keys) <= declared(entities.Derived).keys()
+            continue
+        if "Past" in sources:
+            assert edge.startswith(entities.PAST) and "Past" in targets
+            edge = edge.removeprefix(entities.PAST)
+            sources, targets = ([each.removeprefix("Past") or "Entity" for each in side] for side in (sources, targets))
         assert edge in verbs or ends & {(source, edge, target) for source in sources for target in targets}, edge
         assert set(keys) <= declared(entities.Fact).keys()
 
@@ -77,10 +83,12 @@ def test_everything_stored_is_declared(lore, shop):
 def test_every_statement_has_a_scope_and_leads_to_who_published_it(lore, shop):
     rows = lore.cypher(
         """
-        MATCH (entity:Entity {timeline: $timeline})-[edge]->(other)
-        WITH entity, coalesce(edge.frm, other.frm) AS position
-        OPTIONAL MATCH (step:Step {repo: entity.scope, number: position})-[:PUBLISHED_IN]->(revision)
-        RETURN DISTINCT entity.scope, step.commit, step.extractor IS NOT NULL,
+        CALL () {
+          MATCH ()-[fact {timeline: $timeline}]->() RETURN fact.frm AS position
+          UNION MATCH (fact:FactPack {timeline: $timeline}) RETURN fact.frm AS position
+        }
+        OPTIONAL MATCH (step:Step {repo: substring($timeline, 5), number: position})-[:PUBLISHED_IN]->(revision)
+        RETURN DISTINCT step.repo, step.commit, step.extractor IS NOT NULL,
                         revision.actor IS NOT NULL, revision.reason
         """,
         timeline=f"code:{shop.name}",
@@ -93,11 +101,15 @@ def test_no_query_scans_a_whole_label(lore, shop):
     scanning = set()
     with database._driver.session() as session:
         for name, text in queries().items():
-            if "_SPACE" not in text and not name.startswith("backup."):
+            if "_SPACE" not in text and not name.startswith(("backup.", "repacking.")):
+                text = text.replace("_LABEL_", "FactPack")
                 plan = str(session.run(text.replace("CYPHER 25", "CYPHER 25 EXPLAIN")).consume().plan)
                 if any(scan in plan for scan in ("AllNodesScan", "ByLabelScan", "AllRelationshipsScan", "TypeScan")):
                     scanning.add(name)
     # These read a handful of nodes, or look for text that no index holds.
     small = {"steps.heads", "knowledge.timelines", "tokens.all", "tokens.any"}
     # `doctor` is run by hand, and reads one Step per indexed commit.
-    assert {name for name in scanning if not name.startswith("erasure.")} == small | {"doctor.interrupted"}
+    assert {name for name in scanning if not name.startswith("erasure.")} == small | {
+        "doctor.interrupted",
+        "present.all_ids",
+    }

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import itertools
 import json
 import time
 from pathlib import Path
@@ -13,10 +14,12 @@ from api.service import Service
 from graph.backup import contents, importing
 from graph.backup.archive import check_archive, read_archive, write_archive
 from graph.errors import BadInput, Conflict, Forbidden, Importing, LorebaseError, TooLarge
-from graph.store import drafts, imports, leases
+from graph.store import drafts, imports, leases, repacking
 from graph.store.database import Transaction
 from graph.store.migrate import current_format
 from tests.repos import GitRepo
+from tests.service import running_service
+from tests.trust.conftest import OWNER
 from tests.trust.story import DISCOUNT, LEAKED, tell, tell_more
 
 STORES = Path(__file__).parent / "stores"
@@ -40,7 +43,7 @@ def rewritten(data, change, store_format=None):
 
 def everything(lore):
     """Read without any of the code under test."""
-    derived = "n:Vector OR n:VectorProgress OR n:Lease OR n:Ledger"
+    derived = "n:Vector OR n:VectorProgress OR n:Lease OR n:Ledger OR n:Present"
     nodes = lore.cypher(f"MATCH (n) WHERE NOT ({derived}) RETURN labels(n), properties(n)")
     edges = lore.cypher("MATCH (a)-[r]->(b) RETURN [properties(a), {type: type(r)}, properties(r), properties(b)]")
     return sorted(str([sorted(labels), sorted(each.items())]) for labels, each in nodes), sorted(
@@ -52,7 +55,7 @@ def answers(lore, questions):
     return [lore.ask(command, **fields) for command, fields in questions]
 
 
-def killed(*_):
+def killed(*_, **__):
     raise LorebaseError("killed")
 
 
@@ -162,7 +165,7 @@ class TestOnAnEmptyStore:
 
     def test_an_export_is_of_one_revision_whatever_is_written_meanwhile(self, lore, original, monkeypatch):
         imported(lore, original.file)
-        repo, entities = GitRepo(original.folder / "later"), contents.Contents.entities
+        repo, versions = GitRepo(original.folder / "later"), contents.Contents.versions
         repo.git("pull", "--quiet", str(original.folder / "shop"))
         rule = original.questions[4][1]["id"]
 
@@ -174,10 +177,10 @@ class TestOnAnEmptyStore:
             with monkeypatch.context() as patch, pytest.raises(LorebaseError, match="killed"):
                 patch.setattr(drafts.Draft, "publish", killed)
                 lore.index(repo, name="shop")
-            return entities(reading)
+            return versions(reading)
 
         with monkeypatch.context() as patch:
-            patch.setattr(contents.Contents, "entities", after_writes)
+            patch.setattr(contents.Contents, "versions", after_writes)
             assert exported(lore) == original.file
         assert faults(lore) == [] and b"unpublished" not in gzip.decompress(exported(lore))
         lore.index(repo, name="shop")
@@ -187,33 +190,58 @@ class TestOnAnEmptyStore:
     def test_a_store_of_an_earlier_release_gives_the_answers_that_it_gave(self, lore, store):
         """Never make these files anew. A new format gets new ones, beside them."""
         imported(lore, store.read_bytes())
-        settle(lore)
-        recorded = json.loads(store.with_name(store.name.replace(".jsonl.gz", ".answers.json")).read_bytes())
-        # The documents of a store from before they were read become a revision of their own.
-        later = lore.cypher(f"MATCH (r:Revision) WHERE r.number > {recorded[0][2]['revision']} RETURN r.reason")
-        assert [reason for (reason,) in later] == ["extract from sources"] * store.name.startswith("format-1.")
-        for command, fields, answer in recorded:
-            if "revision" in answer and "known_at" not in fields:
-                answer["revision"] += len(later)
-            assert limited_to(answer, lore.ask(command, **fields)) == answer, (command, fields)
+        assert_recorded_answers(lore, store)
         lore.claim("shop", "Totals are rounded once.", about=[DISCOUNT])
         assert faults(lore) == []
 
-    def test_a_database_of_format_1_is_migrated_in_place(self, lore, spare, original):
-        imported(lore, (STORES / "format-1.jsonl.gz").read_bytes())
+
+@pytest.mark.parametrize("number", [1, 4])
+def test_a_migration_in_place_that_is_killed_goes_on(spare, new_store, original, number, monkeypatch):
+    with new_store() as lore:
+        for each in (lore.service.vectors, lore.service.following, lore.service.present):
+            each.stop()
+        with monkeypatch.context() as patch:
+            patch.setattr(importing, "migrate_from", lambda *_: None)
+            importing.import_archive(
+                lore.service.store.database, io.BytesIO((STORES / f"format-{number}.jsonl.gz").read_bytes())
+            )
         for statement in (
-            "DROP INDEX version_ports",
-            "DROP CONSTRAINT task_run_id",
             "DROP CONSTRAINT tally_key",
-            "MATCH (l:Ledger) SET l = {key: 'ledger', format: 1, revision: l.revision}",
+            "CREATE FULLTEXT INDEX version_text FOR (n:Version) ON EACH [n.terms]",
+            "MATCH (n:Present) DELETE n",
+            f"MATCH (l:Ledger) SET l.format = {number}" + " REMOVE l.sealed_after" * (number < 4),
         ):
             lore.cypher(statement)
-        Service(spare).close()
-        before = lore.ask("status")
+        convert, batches = repacking._convert, itertools.count()
+        with monkeypatch.context() as patch, pytest.raises(LorebaseError, match="killed"):
+            patch.setattr(repacking, "_OWNERS_PER_BATCH", 5)
+            patch.setattr(
+                repacking, "_convert", lambda tx, **rest: (convert if next(batches) < 4 else killed)(tx, **rest)
+            )
+            Service(spare)
+        # Earlier releases refuse it.
+        assert lore.cypher("MATCH (l:Ledger) RETURN l.format, l.migrating_from")[0].values() == [5, number]
+    with running_service(spare, token=OWNER) as lore:
+        callees = lore.cypher("MATCH (:Symbol {name: 'apply_discount'})-[:CALLS]->(callee) RETURN callee.name")
+        assert [name for (name,) in callees] == ["to_cents"]
+        assert_recorded_answers(lore, STORES / f"format-{number}.jsonl.gz")
+        assert lore.cypher("SHOW FULLTEXT INDEXES") == []
         assert lore.index(original.folder / "shop", blame=10).changed
         answer = lore.ask("verify")
-        assert (before["format"], answer["faults"]) == (current_format(), [])
-        assert f"revisions up to {before['revision']} predate seals" in " ".join(answer["notes"])
+        assert (lore.ask("status")["format"], answer["faults"]) == (current_format(), [])
+        assert ("predate seals" in " ".join(answer["notes"])) == (number < 4)
+
+
+def assert_recorded_answers(lore, store):
+    settle(lore)
+    recorded = json.loads(store.with_name(store.name.replace(".jsonl.gz", ".answers.json")).read_bytes())
+    # The documents of a store from before they were read become a revision of their own.
+    later = lore.cypher(f"MATCH (r:Revision) WHERE r.number > {recorded[0][2]['revision']} RETURN r.reason")
+    assert [reason for (reason,) in later] == ["extract from sources"] * store.name.startswith("format-1.")
+    for command, fields, answer in recorded:
+        if "revision" in answer and "known_at" not in fields:
+            answer["revision"] += len(later)
+        assert limited_to(answer, lore.ask(command, **fields)) == answer, (command, fields)
 
 
 def limited_to(old, new):
@@ -236,10 +264,14 @@ EDITS = {
     f"{CLAIM} SET n.to = n.frm": "[intervals] claim-",
     f"{CLAIM} SET n.frm = 'soon'": "[intervals] claim-",
     f"{CLAIM} SET n.frm = 5000": "position 5000",
-    f"{CLAIM} SET n.to_key = '0'": "[indexes] claim-",
     f"{CLAIM} DETACH DELETE n": "opened versions",
     "MATCH (n:Version) WHERE n.to < 99 AND n.id STARTS WITH 'claim' SET n.to = 9223372036854775807": "hold at once",
     f"{SYMBOL} SET n.name = 'other'": f"[seals] {DISCOUNT}",
+    "MATCH (n:Claim) SET n.text = 'Mine.'": "[seals] claim-",
+    "MATCH (n:Feedback|Snapshot) DELETE n": "its node is missing",
+    "MATCH (n:FactPack {path: 'shop/cart.py'}) SET n.terms = n.links": "[seals] shop:shop/cart.py",
+    "MATCH (n:FactPack {path: 'shop/cart.py'}) DELETE n": "opened packs",
+    "MATCH ()-[r:PAST_CALLS]->() DELETE r": "opened edges",
     f"{SYMBOL} SET n:Important": f"[seals] {DISCOUNT}",
     f"{SYMBOL} REMOVE n.id": "is no part of what Lorebase wrote",
     f"{SYMBOL} DETACH DELETE n": "Step 1 of shop",
@@ -249,7 +281,7 @@ EDITS = {
     f"{CALL} CREATE (n)-[back:CALLS]->(caller) SET back = properties(r)": "opened edges",
     f"{CALL} CREATE (n)-[:LIKES]->(caller)": "-LIKES->",
     "CREATE (:Claim {text: 'Mine.'})": "(Claim)",
-    "CREATE (:Entity:Claim {id: 'claim-mine'})": "[provenance] claim-mine",
+    "CREATE (:Entity:Claim {id: 'claim-mine'})": "[seals] claim-mine",
     "MATCH (n:Revision {number: 3}) SET n.actor = 'nobody'": "[seals] revision 3",
     "MATCH (n:Revision {number: 3}) SET n.time = 1.0": "older than the one before",
     "MATCH (n:Revision {number: 4}) DETACH DELETE n": "revision 4: is missing",
@@ -279,6 +311,7 @@ class TestOnARestoredStore:
             settle(lore)
             lore.service.vectors.stop()
             lore.service.following.stop()
+            lore.service.present.stop()
             yield lore
 
     @pytest.mark.parametrize("edit", EDITS, ids=lambda edit: edit[-40:])

@@ -103,8 +103,8 @@ def test_rolling_back_a_step_keeps_what_a_ticket_was_linked_to_meanwhile(lore, r
         lore.index(repo)
     deliver(lore, repo, issue(1))
     ends = {"ticket": f"{repo.path.name}#1", "symbol": f"{repo.path.name}:new.py::new"}
-    link = "(:Entity {id: $ticket})-[link:SURFACED_AT]->(:Entity {id: $symbol})"
-    lore.cypher("MATCH (a:Entity {id: $ticket}), (b:Entity {id: $symbol}) CREATE (a)-[:SURFACED_AT]->(b)", **ends)
+    link = "(:Entity {id: $ticket})-[link:SURFACED_AT]->(:Past {id: $symbol})"
+    lore.cypher("MATCH (a:Entity {id: $ticket}), (b:Past {id: $symbol}) CREATE (a)-[:SURFACED_AT]->(b)", **ends)
     lore.index(repo)
     assert lore.cypher(f"MATCH {link} DELETE link RETURN count(*)", **ends)[0][0] == 1
 

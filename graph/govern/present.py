@@ -1,0 +1,264 @@
+"""Keeps the plain nodes and edges in Neo4j equal to what a default read sees.
+
+After each write it looks at the ids that the write touched. Time alone can begin or end a statement, and a writer can
+die before it gets here, so a thread looks too.
+"""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+
+from graph.access import SERVICE
+from graph.errors import LorebaseError
+from graph.govern.record_facts import edges_of
+from graph.ids import code_timeline, commit_id, incident_id, is_code_id, is_edge_id, repo_of
+from graph.retrieve.across.crossings import crossings, visible
+from graph.retrieve.documents import Document
+from graph.retrieve.knowledge import TIMED
+from graph.retrieve.reading import Reading, Sources
+from graph.retrieve.ticket_keys import ties_of
+from graph.retrieve.tickets import closed_ways, reverted
+from graph.store import present
+from graph.store.facts import OPEN, Content
+from graph.store.leases import Lease, LeaseBusy
+from graph.store.nodes import Node, code_node, record_node
+from graph.store.present import EVERY_ID, DerivedEdge, Drawn, Holding, Mark, Mover
+from graph.store.timelines import record_of
+from graph.store.views import view_at
+from graph.wire.records import Observation, Record, Statement, Tie, Tombstone, Tracked
+
+_IDS_PER_BATCH = 2000
+_IDLE_SECONDS = 5
+_RETRY_SECONDS = 60
+_LONGEST_WAIT_SECONDS = 3600
+# The groups of marks, besides one for each repo or project under its name.
+_RETRACTED, _ACROSS = "#retracted", "#across"
+_log = logging.getLogger(__name__)
+
+
+class PresentKeeper:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._database = sources.store.database
+        # Writers of one service queue here, and so do not poll for the lease.
+        self._turn = threading.Lock()
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._serve, name="present", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._thread.is_alive():
+            self._thread.join(10)
+
+    def follow(self, *, wait: float = _IDLE_SECONDS) -> bool:
+        """After a write, which is committed whatever happens here. What it leaves undone, the thread does."""
+        try:
+            self.settle(wait=wait)
+        except LeaseBusy:
+            _log.debug("another writer is updating the present")
+        except Exception:
+            _log.exception("the plain nodes and edges are behind the ledger")
+            return False
+        return True
+
+    def settle(self, *, wait: float = _LONGEST_WAIT_SECONDS) -> None:
+        if not present.is_due(self._database):
+            return
+        if not self._turn.acquire(timeout=wait):
+            raise LeaseBusy("another writer is updating the present; try again when it is done")
+        try:
+            with Lease(self._database, "the present").held(wait=wait) as lease:
+                self._draw(lease, _Plan(self._sources, present.drawn(self._database)))
+        finally:
+            self._turn.release()
+
+    def wrong_nodes(self) -> list[str] | None:
+        """The ids whose plain node is missing, changed or one too many. None while all are yet to be looked at."""
+        plan = _Plan(self._sources, before := present.drawn(self._database))
+        if EVERY_ID in before.pending:
+            return None
+        wrong: set[str] = set()
+        for ids in _batches(plan.every_id()):
+            wrong |= present.differing(self._database, plan.nodes(ids))
+        if wrong:
+            wrong -= plan.ids | _Plan(self._sources, before).ids | plan.drafted()
+        return sorted(wrong)
+
+    def _draw(self, lease: Lease, plan: "_Plan") -> None:
+        mover = Mover(lease, plan.before, plan.holding())
+        mover.note(plan.marked)
+        if plan.moved:
+            mover.expect_moves()
+        for ids in _batches(plan.every_id() if plan.is_whole else plan.ids):
+            if self._stopping.is_set():
+                raise LorebaseError("the service is stopping")
+            mover.place(plan.nodes(ids))
+        derived = plan.derived_edges()
+        for ids in _batches(derived):
+            mover.derive({each: derived[each] for each in ids})
+        mover.finish(plan.after, due=plan.due())
+
+    def _serve(self) -> None:
+        pause = _IDLE_SECONDS
+        while not self._stopping.wait(pause):
+            pause = _IDLE_SECONDS if self.follow(wait=0) else _RETRY_SECONDS
+
+
+class _Plan:
+    """What has to be looked at to get from `before` to the newest revision, and what is right for each id."""
+
+    def __init__(self, sources: Sources, before: Drawn) -> None:
+        self._store = store = sources.store
+        self._reading = reading = Reading(sources, view_at(store, SERVICE, store.ledger.revision(), datetime.now(UTC)))
+        self.before = before
+        self.is_whole = EVERY_ID in before.pending
+        steps = [step for step, _ in store.steps.heads(reading.view.revision, with_retired=True)]
+        heads = {step.timeline: step.number for step in steps}
+        self.moved = [step for step in steps if before.heads.get(step.timeline) != step.number]
+        changed = [] if self.is_whole else self._changed_records()
+        marks = self._marks(changed)
+        self.after = Drawn(reading.view.revision, heads, {group: each for group, each in marks.items() if each})
+        self._by_kind: defaultdict[str, list[Mark]] = defaultdict(list)
+        for mark in (mark for each in marks.values() for mark in each):
+            self._by_kind[mark[1]].append(mark)
+        self._reverts = {mark[0]: mark[2] for mark in self._by_kind["reverted"]}
+        self._hidden = set(reading.hidden)
+        self.marked = {mark[0] for group, each in marks.items() for mark in each ^ before.marks.get(group, frozenset())}
+        self.ids = set() if self.is_whole else self._ids(changed)
+
+    def every_id(self) -> set[str]:
+        reading = self._reading
+        corpora = [*map(reading.code, reading.view.steps), *reading.knowledge.corpora.values()]
+        return set(present.stored_ids(self._store.database)).union(*(each.documents for each in corpora))
+
+    def drafted(self) -> set[str]:
+        """The ids of the Steps that came after the heads, or are being written."""
+        touched = self._store.versions.touched_code
+        return {each for name, head in self.after.heads.items() for each in touched(name, after=head, until=OPEN - 1)}
+
+    def nodes(self, ids: Iterable[str]) -> dict[str, Node | None]:
+        """A repo without a head is left to the writer of its first Step."""
+        headed = (each for each in ids if not is_code_id(each) or code_timeline(repo_of(each)) in self.after.heads)
+        return {each: self._node(each) for each in headed}
+
+    def holding(self) -> Holding:
+        vias = self._hidden | {mark[2] for mark in self._by_kind["via"]}
+        return Holding(self._reading.view.at, vias, {(mark[2], mark[0], mark[3]) for mark in self._by_kind["edge"]})
+
+    def derived_edges(self) -> dict[str, list[DerivedEdge]]:
+        """Of each source at which they may differ from those that are stored."""
+        edges: dict[str, list[DerivedEdge]] = {each: [] for each in {*self.marked, *self.before.pending}}
+        for source, _, *edge in sorted(self._by_kind["derived"]):
+            if self.is_whole or source in edges:
+                edges.setdefault(source, []).append(edge)
+        return {source: each for source, each in edges.items() if is_code_id(source)}
+
+    def due(self) -> float | None:
+        knowledge = self._reading.knowledge
+        timed = knowledge.under(TIMED, Statement)
+        moments = [moment for each in timed for moment in (each.valid_from, each.expires, each.held_until)]
+        moments += [each.valid_from for each in knowledge.live(Tombstone)]
+        return min((each.timestamp() for each in moments if each and each > knowledge.moment), default=None)
+
+    def _node(self, entity_id: str) -> Node | None:
+        if (document := self._reading.document(entity_id)) is None or entity_id in self._hidden:
+            return None
+        if not document.body:
+            node = code_node(entity_id, _content_of(document))
+            node.properties.update({"reverted_by": self._reverts[entity_id]} if entity_id in self._reverts else {})
+            return node
+        record, now = record_of(document.body), self._reading.view.moment
+        if not (record.holds_at(now) if isinstance(record, Statement) else record.is_live):
+            return None
+        grade = record.grade_at(now) if isinstance(record, Statement) else None
+        return record_node(record, kind=document.kind, name=document.name, grade=grade)
+
+    def _changed_records(self) -> list[Record]:
+        """Each version that began or ended since."""
+        after, versions = self.before.revision, self._store.versions
+        timelines = (each for each in self._reading.view.timelines if each.last > after)
+        touched = (
+            version for each in timelines for version in versions.touched(each.name, after=after, until=each.last)
+        )
+        return [record_of(version["body"]) for version in touched]
+
+    def _ids(self, changed: list[Record]) -> set[str]:
+        ids = {*self.marked, *self.before.pending}
+        for record in [*changed, *filter(None, map(self._reading.knowledge.get, ids))]:
+            ids |= {record.id, *(edge.source for edge in edges_of(record))}
+        for step in self.moved:
+            # A first Step is written into the present.
+            after, until = sorted((self.before.heads.get(step.timeline, 1), step.number))
+            ids |= (
+                self._store.versions.touched_code(step.timeline, after=after, until=until) if after < until else set()
+            )
+        return ids
+
+    def _marks(self, changed: list[Record]) -> dict[str, frozenset[Mark]]:
+        """Only the groups that may have changed are worked out again."""
+        reading, marks = self._reading, dict(self.before.marks)
+        retracted: list[Mark] = [(each, "hidden") for each in reading.hidden if not is_edge_id(each)]
+        retracted += [(source, "edge", kind, target) for kind, source, target in reading.hidden_edges]
+        marks[_RETRACTED] = frozenset(retracted)
+        affected = {mark[0] for mark in marks[_RETRACTED] ^ self.before.marks.get(_RETRACTED, frozenset())}
+        repos = {repo_of(each) for each in {*affected, *self.before.pending} if is_code_id(each)}
+        repos |= {step.repo for step in self.moved}
+        if self.is_whole or repos or any(isinstance(each, Observation) for each in changed):
+            found = visible(reading, (edge for each in crossings(reading).out_of.values() for edge in each))
+            marks[_ACROSS] = frozenset((e.source, "derived", e.type, e.target, e.confidence, e.by) for e in found)
+        if self.is_whole:
+            repos |= {*reading.view.steps, *(scope for each in reading.view.timelines for scope in each.scopes)}
+        for record in changed:
+            if isinstance(record, Tracked):
+                repos |= {*record.scopes, *(tie.repo for tie in reading.knowledge.under(record.id, Tie))}
+            elif isinstance(record, Tie):
+                repos.add(record.repo)
+        return marks | {repo: frozenset(_repo_marks(reading, repo)) for repo in repos - {_RETRACTED, _ACROSS}}
+
+
+def _repo_marks(reading: Reading, repo: str) -> Iterator[Mark]:
+    yield from ((via.partition("/")[0], "via", via) for via in closed_ways(reading, [ties_of(repo)]))
+    if repo not in reading.view.steps:
+        return
+    history = reading.code(repo).history
+    for sha, revert in reverted(reading, repo).items():
+        for each in history.present([commit_id(repo, sha), incident_id(repo, sha)]):
+            yield each, "reverted", revert
+            yield each, "derived", "REVERTED_BY", commit_id(repo, revert), "certain", ""
+    for incident in history.incidents.values():
+        if incident.past.by_ticket:
+            yield incident.id, "by ticket", incident.past.sha
+        yield from _moved_places(reading, incident)
+
+
+def _moved_places(reading: Reading, incident: Document) -> Iterator[Mark]:
+    """An incident's edges end at the ids of its time. Where that code has moved since, people see them end there."""
+    history, past = reading.code(repo_of(incident.id)).history, incident.past
+    if past.sha not in history.order:
+        return
+    places = [("FIXED_AT", then, history.follow(then, past.sha), "certain") for then in past.touched]
+    places += [("CHECKED_BY", then, history.follow(then, past.sha), "possible") for then in past.tests]
+    places += [("CAUSED_AT", then, now, "possible") for then, now in history.causes_of(incident).items()]
+    staying = {(kind, now) for kind, then, now, _ in places if then == now}
+    for kind, then, now, confidence in places:
+        if then != now:
+            yield incident.id, "edge", kind, then
+            if history.is_present(now) and (kind, now) not in staying:
+                staying.add((kind, now))
+                yield incident.id, "derived", kind, now, confidence, then
+
+
+def _content_of(document: Document) -> Content:
+    place = Content(kind=document.kind, name=document.name, path=document.path, qualname=document.qualname)
+    place["sha"], place["time"] = document.past.sha, document.past.time
+    return place
+
+
+def _batches(ids: Iterable[str]) -> Iterator[list[str]]:
+    ordered = sorted(ids)
+    return (ordered[start : start + _IDS_PER_BATCH] for start in range(0, len(ordered), _IDS_PER_BATCH))
