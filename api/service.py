@@ -175,6 +175,7 @@ class Service:
         with self.following.paused(repo):
             outcome = desk.write(caller, govern.Write(), partial(end_knowledge, repo=repo), reason=reason)
             outcome.revision = self._indexer.retire(repo, actor=caller.actor, reason=reason)
+        self.present.follow(wait=_PRESENT_WAIT_SECONDS)
         return outcome
 
     def ingest(self, caller: Caller, request: govern.IngestRequest) -> govern.Ingested:

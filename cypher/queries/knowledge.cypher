@@ -21,17 +21,8 @@ UNWIND $ids AS id
 MATCH (version:Version {id: id}) WHERE version.frm <= $revision < version.to
 RETURN version.body AS body
 
-// name: receipt
-MATCH (receipt:Receipt {key: $key}) RETURN receipt
-
-// name: add_receipt
-CREATE (receipt:Receipt) SET receipt = $receipt
-
 // name: test_runs
 MATCH (run:TestRun {key: $key}) RETURN run.outcomes AS outcomes ORDER BY run.revision
-
-// name: recent_anchors
-MATCH (conversation:Conversation {key: $key}) RETURN conversation.anchors AS anchors
 
 // name: remember_anchor
 MERGE (conversation:Conversation {key: $key})

@@ -40,9 +40,6 @@ CREATE (revision:Revision {
 })
 RETURN properties(revision) AS revision
 
-// name: revision
-MATCH (revision:Revision {number: $number}) RETURN revision
-
 // name: revision_by_time
 MATCH (revision:Revision) WHERE revision.time <= $time
 RETURN revision.number AS number ORDER BY revision.time DESC, number DESC LIMIT 1

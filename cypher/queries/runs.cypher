@@ -6,9 +6,6 @@ ON CREATE SET run.repo = $repo, run.subject = $subject, run.opened = $opened, ru
               run.body = $body
 RETURN run.body AS body
 
-// name: get
-MATCH (run:TaskRun {id: $id}) RETURN run.body AS body
-
 // name: open_on
 MATCH (run:TaskRun {subject: $subject}) WHERE NOT run.closed
 RETURN run.body AS body ORDER BY run.opened DESC LIMIT 1

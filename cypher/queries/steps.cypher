@@ -2,9 +2,6 @@
 MATCH (step:Step) WHERE step.repo = $repo AND step.revision <= $revision
 RETURN step ORDER BY step.repo DESC, step.revision DESC LIMIT 1
 
-// name: numbered
-MATCH (step:Step {key: $repo + '#' + toString($number)}) RETURN step
-
 // name: heads
 // Of every repo, or of one, with the number of its newest Step.
 MATCH (repo:Repo) WHERE repo.first_revision <= $revision AND ($repo IS NULL OR repo.name = $repo)

@@ -1,6 +1,3 @@
-// name: by_hash
-MATCH (token:Token {hash: $hash}) RETURN token
-
 // name: all
 MATCH (token:Token) RETURN token ORDER BY token.name, token.issued
 

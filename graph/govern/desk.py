@@ -15,9 +15,11 @@ from graph.govern.stranded import close_stranded
 from graph.govern.undoing import GOVERNED
 from graph.ids import digest
 from graph.retrieve.reading import Reading, Sources
-from graph.store.database import Transaction
+from graph.store.database import Database, Transaction
 from graph.store.erasures import known_erasures, scrubbed, secrets_in, strings_in
 from graph.store.ledger import Cause, append
+from graph.store.models import Receipt
+from graph.store.schema import fetch, put
 from graph.store.views import view_at
 from graph.wire.base import Request
 from graph.wire.govern import Outcome, Write
@@ -49,7 +51,7 @@ class Desk:
         request_hash = digest(type(request).__name__, request.model_dump_json(exclude={"checkout"}))
 
         def work(tx: Transaction, newest: int) -> tuple[Outcome, list[str]]:
-            if key and (repeated := _repeated(tx, key, request_hash)):
+            if key and (repeated := _repeated(self._store.database, key, request_hash)):
                 return repeated, []
             changes = self.changes(caller, newest, focus=focus)
             outcome, to_embed = plan(changes), []
@@ -61,10 +63,7 @@ class Desk:
                 to_embed = save(tx, changes, outcome.revision)
             if key:
                 receipt = outcome.model_dump(include={"revision", "state", "risk"})
-                tx.run(
-                    "knowledge.add_receipt",
-                    receipt=receipt | {"key": key, "request": request_hash, "record": outcome.id},
-                )
+                put(tx, Receipt(key=key, request=request_hash, record=outcome.id, **receipt))
             return outcome, to_embed
 
         with self._turn:
@@ -85,10 +84,10 @@ class Desk:
             raise BadInput("this holds text that was erased; take it out and try again")
 
 
-def _repeated(tx: Transaction, key: str, request_hash: str) -> Outcome | None:
-    for (receipt,) in tx.run("knowledge.receipt", key=key):
-        if receipt["request"] != request_hash:
-            raise Conflict("this idempotency key was used for another request; use a new key")
-        fields = {name: receipt[name] for name in ("revision", "state", "risk")}
-        return Outcome(id=receipt["record"], notes=["done already under this idempotency key"], **fields)
-    return None
+def _repeated(database: Database, key: str, request_hash: str) -> Outcome | None:
+    if (receipt := fetch(database, Receipt, key, on_leader=True)) is None:
+        return None
+    if receipt.request != request_hash:
+        raise Conflict("this idempotency key was used for another request; use a new key")
+    fields = {name: getattr(receipt, name) for name in ("revision", "state", "risk")}
+    return Outcome(id=receipt.record, notes=["done already under this idempotency key"], **fields)

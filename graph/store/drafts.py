@@ -13,7 +13,7 @@ from graph.store.facts import OPEN, Bundle, Content, Edge, Identity
 from graph.store.leases import Lease
 from graph.store.nodes import Node, code_node
 from graph.store.seals import Sums, sealed, tally_key, tally_records
-from graph.store.steps import Step
+from graph.store.steps import Step, Steps
 from graph.store.versions import Versions
 from graph.store.writes import Elements, GraphWriter, lock_graph, opened_at
 
@@ -54,7 +54,7 @@ class Draft:
 
     def begin(self) -> None:
         """Rolls back what an earlier holder left unpublished, and records this attempt."""
-        if self._database.read("steps.numbered", repo=self._step.repo, number=self._step.number):
+        if Steps(self._database).numbered(self._step.repo, self._step.number):
             self._roll_back()
         self._lease.writing(lambda tx: tx.run("steps.begin", step={**asdict(self._step), "key": self._step.key}))
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from graph.ids import digest
 from graph.store.database import Database, Transaction
+from graph.store.models import SyncCursor
+from graph.store.schema import put
 
 # Before the first read, and while one is under way.
 NO_STEP = 0
@@ -16,7 +18,7 @@ def followed_steps(database: Database, repos: Iterable[str]) -> dict[str, int]:
 
 
 def set_followed(tx: Transaction, *, repo: str, number: int) -> None:
-    tx.run("cursors.set", key=_key(repo), reached=str(number))
+    put(tx, SyncCursor(key=_key(repo), reached=str(number)))
 
 
 def _key(repo: str) -> str:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from graph.errors import Unavailable
+from graph.errors import LorebaseError, Unavailable
 from graph.redaction import RULES_VERSION
 from graph.store.database import Database, Transaction
 from graph.store.imports import await_import, under_way
 from graph.store.migrate import refuse_newer
 from graph.store.models import Revision
+from graph.store.schema import fetch
 from graph.store.seals import seal_of
 
 T = TypeVar("T")
@@ -88,8 +89,8 @@ class Ledger:
         seen, seen_time = last_seen = self._last_seen
         if (revision, time) == last_seen:
             return
-        found = self._database.latest("ledger.revision", number=seen)
-        if seen and not (found and found[0]["revision"]["time"] == seen_time):
+        found = fetch(self._database, Revision, seen, on_leader=True)
+        if seen and not (found and found.time == seen_time):
             for drop_cache in (*self.on_import, *self.on_erasure):
                 drop_cache()
             self._settled = self._erasures = 0
@@ -124,7 +125,8 @@ class Ledger:
         return newest
 
     def record(self, number: int) -> Revision:
-        record: Revision = Revision.inflate(self._database.read("ledger.revision", number=number)[0]["revision"])
+        if (record := fetch(self._database, Revision, number)) is None:
+            raise LorebaseError(f"the store has lost revision {number}; run: lorebase verify")
         return record
 
     def revision_by(self, time: float) -> int:

@@ -1,14 +1,17 @@
-"""The constraints and indexes that follow from the neomodel declarations."""
+"""What follows from the neomodel declarations: constraints, indexes, and the access to one node by its key."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from neomodel import StructuredNode
 
+from cypher.catalog import queries
 from graph.store import entities, models
-from graph.store.database import Database
+from graph.store.database import Database, Transaction
+
+M = TypeVar("M", bound=StructuredNode)
 
 
 class Index(NamedTuple):
@@ -42,6 +45,20 @@ def unique_keys() -> dict[str, str | None]:
     return {model.__name__: keys.get(model.__name__) for model in _models()}
 
 
+def fetch(database: Database, model: type[M], key: str | int, *, on_leader: bool = False) -> M | None:
+    """The node that has this unique key."""
+    found = database.query(_about(model, "nodes.fetch"), {"key": key}, on_leader=on_leader)
+    node: M | None = model.inflate(found[0]["node"]) if found else None
+    return node
+
+
+def put(tx: Transaction, node: StructuredNode) -> None:
+    """Creates the node, or replaces the properties of the one that has its unique key."""
+    model = type(node)
+    properties = model.deflate(node.__properties__, node, skip_empty=True)
+    list(tx.stream(_about(model, "nodes.put"), {"properties": properties}))
+
+
 def index_states(database: Database) -> dict[Index | str, str]:
     """A range index goes by what it covers, since an earlier release may have named it otherwise. Others go by name."""
     return {
@@ -53,6 +70,11 @@ def index_states(database: Database) -> dict[Index | str, str]:
 def missing_indexes(database: Database) -> list[Index]:
     states = index_states(database)
     return [index for index in declared_indexes() if index not in states]
+
+
+@cache
+def _about(model: type[StructuredNode], query: str) -> str:
+    return queries()[query].replace("_LABEL_", model.__name__).replace("_KEY_", str(unique_keys()[model.__name__]))
 
 
 def _models() -> list[Any]:

@@ -10,6 +10,7 @@ from graph.ids import code_timeline
 from graph.store import models
 from graph.store.database import Database
 from graph.store.facts import OPEN
+from graph.store.schema import fetch
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ class Steps:
         return next(iter(_steps(self._database.read("steps.newest", repo=repo, revision=OPEN))), None)
 
     def numbered(self, repo: str, number: int) -> Step | None:
-        return next(iter(_steps(self._database.read("steps.numbered", repo=repo, number=number))), None)
+        node = fetch(self._database, models.Step, f"{repo}#{number}")
+        return _step(node) if node else None
 
     def heads(self, revision: int = OPEN, *, repo: str | None = None, with_retired: bool = False) -> list[Head]:
         rows = self._database.read("steps.heads", repo=repo, revision=revision, with_retired=with_retired)[0]["rows"]
@@ -86,5 +88,8 @@ class Steps:
 
 
 def _steps(records: Iterable[Record]) -> list[Step]:
-    nodes = (models.Step.inflate(record["step"]) for record in records)
-    return [Step(**{field.name: getattr(node, field.name) for field in fields(Step)}) for node in nodes]
+    return [_step(models.Step.inflate(record["step"])) for record in records]
+
+
+def _step(node: models.Step) -> Step:
+    return Step(**{field.name: getattr(node, field.name) for field in fields(Step)})

@@ -8,7 +8,9 @@ from pydantic import BaseModel
 
 from graph.ids import digest
 from graph.store.database import Database, Transaction
+from graph.store.models import TaskRun
 from graph.store.runs import TestOutcome
+from graph.store.schema import fetch
 from graph.wire.base import Request
 from graph.wire.runs import LoggedRead, Said, StatedDiagnosis, StatedUse
 
@@ -63,7 +65,8 @@ class TaskRuns:
         return next(_runs(self._database.write("runs.open", **fields, body=run.model_dump_json())))
 
     def get(self, run_id: str) -> StoredRun | None:
-        return next(_runs(self._database.read("runs.get", id=run_id)), None)
+        node = fetch(self._database, TaskRun, run_id)
+        return StoredRun.model_validate_json(node.body) if node else None
 
     def open_on(self, ticket: str, *, repo: str, author: str) -> StoredRun | None:
         """The newest that nobody has closed."""

@@ -8,6 +8,7 @@ from graph.errors import BadInput, Conflict, NotFound, Unauthorized
 from graph.store import models
 from graph.store.database import Database, Transaction
 from graph.store.ledger import Cause, Ledger
+from graph.store.schema import fetch
 from graph.store.seals import add_records, tally_records
 from graph.wire.access import IssuedToken, ListedToken, TokenInfo, Tokens
 
@@ -22,11 +23,10 @@ class TokenStore:
 
     def was_issued(self, secret: str) -> bool:
         """Also if it has been revoked."""
-        return bool(self._database.latest("tokens.by_hash", hash=_hash(secret)))
+        return self._token(secret) is not None
 
     def caller(self, secret: str) -> Caller:
-        found = self._database.latest("tokens.by_hash", hash=_hash(secret))
-        token = models.Token.inflate(found[0]["token"]) if found else None
+        token = self._token(secret)
         if token is None or token.revoked:
             raise Unauthorized("this token is unknown or was revoked; set LOREBASE_TOKEN to a valid one")
         repos = None if token.repos is None else frozenset(token.repos)
@@ -65,6 +65,9 @@ class TokenStore:
             for token in self._visible(caller)
         ]
         return Tokens(revision=self._ledger.revision(), tokens=tokens)
+
+    def _token(self, secret: str) -> models.Token | None:
+        return fetch(self._database, models.Token, _hash(secret), on_leader=True)
 
     def _revoke(self, caller: Caller, token: models.Token) -> None:
         cause = Cause(caller.actor, f"revoke token {token.name}", "token", _scopes(token.repos))

@@ -156,7 +156,7 @@ def test_a_walk_misses_no_edge_that_changes_sides_meanwhile(lore, repo, signer):
     with ThreadPoolExecutor(1) as pool:
         moving = pool.submit(move)
         while not moving.done():
-            found = lore.neighbours(repo, "lib.py::Signer.sign", "CALLS", "in", known_at=then, fan_out=50, limit=100)
+            found = lore.neighbours(repo, "lib.py::Signer.sign", "CALLS", "in", known_at=then, max_nodes=100)
             assert found == [f"use.py::{name}" for name in names]
         moving.result()
 

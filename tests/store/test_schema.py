@@ -101,15 +101,13 @@ def test_no_query_scans_a_whole_label(lore, shop):
     scanning = set()
     with database._driver.session() as session:
         for name, text in queries().items():
-            if "_SPACE" not in text and not name.startswith(("backup.", "repacking.")):
+            if "_SPACE" not in text and not name.startswith(("backup.", "nodes.", "repacking.")):
                 text = text.replace("_LABEL_", "FactPack")
                 plan = str(session.run(text.replace("CYPHER 25", "CYPHER 25 EXPLAIN")).consume().plan)
-                if any(scan in plan for scan in ("AllNodesScan", "ByLabelScan", "AllRelationshipsScan", "TypeScan")):
+                if any(scan in plan for scan in ("AllNodesScan", "ByLabel", "AllRelationshipsScan", "TypeScan")):
                     scanning.add(name)
     # These read a handful of nodes, or look for text that no index holds.
     small = {"steps.heads", "knowledge.timelines", "tokens.all", "tokens.any"}
-    # `doctor` is run by hand, and reads one Step per indexed commit.
-    assert {name for name in scanning if not name.startswith("erasure.")} == small | {
-        "doctor.interrupted",
-        "present.all_ids",
-    }
+    # These are rare: `doctor`, `retire`, and the first index of a checkout.
+    rare = {"doctor.interrupted", "checkouts.candidates", "checkouts.governed", "checkouts.retire"}
+    assert {name for name in scanning if not name.startswith("erasure.")} == small | rare

@@ -4,11 +4,11 @@ import re
 
 from graph.ids import digest
 from graph.retrieve.documents import Document
-from graph.retrieve.names import units_of
 from graph.retrieve.reading import Reading
 from graph.retrieve.recall.anchors import Found
 from graph.retrieve.terms import count_terms
-from graph.wire.records import Concept
+from graph.store import models
+from graph.store.schema import fetch
 
 _REMEMBERED = 10
 _PRONOUN = re.compile(
@@ -47,14 +47,5 @@ class Conversation:
 
     def _recent(self) -> list[str]:
         """Newest first."""
-        found = self._reading.store.database.read("knowledge.recent_anchors", key=self._key) if self._key else []
-        return list(found[0]["anchors"]) if found else []
-
-    def _noun_length(self, document: Document, rest: str) -> int:
-        """In 该产线, 产线 describes the referent (一号产线), and is not a concept of its own."""
-        concept = self._reading.knowledge.get(document.id)
-        names = (
-            [concept.name, *concept.aliases, concept.definition] if isinstance(concept, Concept) else [document.name]
-        )
-        joined = " ".join("".join(units_of(name)) for name in names)
-        return next((length for length in range(min(8, len(rest)), 1, -1) if rest[:length] in joined), 0)
+        found = fetch(self._reading.store.database, models.Conversation, self._key) if self._key else None
+        return list(found.anchors) if found else []
