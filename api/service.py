@@ -6,6 +6,7 @@ from functools import partial, wraps
 from typing import Any, TypeVar
 
 from api.data import DataService
+from api.turns import Turns
 from embeddings.embedder import Embedder
 from evolve.runs.commands import RunCommands
 from evolve.runs.tickets import ticket_asked
@@ -78,12 +79,14 @@ T = TypeVar("T")
 # Longer than a dead writer keeps its lease.
 _PRESENT_WAIT_SECONDS = 60
 # A tree holds only paths, files are redacted where they are parsed, and `erase` is given the very secret.
+_TAKE_TURNS = ("locate", "browse", "resolve", "traverse", "recall", "check", "impact")
 _UNREDACTED = ("index", "index/plan", "index/blobs", "erase")
 
 
 class Service:
     def __init__(self, settings: Settings) -> None:
         self._embeds = settings.embeds
+        self._turns = Turns()
         self.store = Store(settings)
         self.vectors = VectorWorker(self.store, Embedder(settings.model, cache=cache_folder()))
         corpora = SnapshotCache(self.store, most_documents=settings.cached_documents)
@@ -108,7 +111,10 @@ class Service:
 
         @wraps(run)
         def admitted(caller: Caller, request: Any) -> T:
-            with catching_up_with_erasures(self._sources) if is_upload else nullcontext():
+            with (
+                catching_up_with_erasures(self._sources) if is_upload else nullcontext(),
+                self._turns.taken() if command in _TAKE_TURNS else nullcontext(),
+            ):
                 return run(caller, request if command in _UNREDACTED else redacted(request))
 
         return admitted

@@ -60,6 +60,7 @@ def questions(symbols: Symbols, text: str) -> dict[str, list[dict[str, object]]]
         "resolve": [{"id": each["id"]} for each in symbols],
         "traverse": [{"id": each["id"], "hops": 2} for each in symbols],
         "impact": [{"id": each["id"]} for each in symbols],
+        "recall": [{"text": f"How does {each['name'].replace('_', ' ')} work?"} for each in symbols],
         "locate": [{"text": passage(text, chance.randrange(200, 4000), chance)} for _ in symbols],
     }
 

@@ -4,6 +4,7 @@ Term statistics are a snapshot's own, so that an answer does not change when som
 """
 
 import posixpath
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
@@ -93,7 +94,7 @@ class Corpus:
         self.documents: Mapping[str, Document] = {}
         self.files: Mapping[str, Document] = {}
         self.files_by_name: Groups = {}
-        self.symbols_by_path: Groups = {}
+        self.symbols_by_path: Groups = {}  # in the order of their qualified names
         self.symbols_by_name: Groups = {}  # by the last part of the name, in lower case
         self.by_summary: Groups = {}
         self.by_key: Groups = {}
@@ -112,14 +113,16 @@ class Corpus:
         added = sorted(added, key=attrgetter("id"))
         documents.update((each.id, each) for each in added)
 
-        def regrouped(groups: Groups, keys: Callable[[Document], Iterable[str]]) -> Groups:
-            return _regrouped(groups, _by(keys, gone), _by(keys, added))
+        def regrouped(groups: Groups, keys: Callable[[Document], Iterable[str]], order: str = "id") -> Groups:
+            return _regrouped(groups, _by(keys, gone), _by(keys, sorted(added, key=attrgetter(order))), order)
 
         new = Corpus(self.timeline)
         new.position, new.documents, new.vocabulary, new.shared = position, documents, self.vocabulary, self.shared
         new.files_by_name = regrouped(self.files_by_name, _file_name)
         new.files = self._files(gone, added)
-        new.symbols_by_path = regrouped(self.symbols_by_path, lambda each: (each.path,) if each.qualname else ())
+        new.symbols_by_path = regrouped(
+            self.symbols_by_path, lambda each: (each.path,) if each.qualname else (), "qualname"
+        )
         new.symbols_by_name = regrouped(self.symbols_by_name, _symbol_name)
         new.by_summary = regrouped(self.by_summary, lambda each: (each.summary_key,) if each.summary_key else ())
         new.by_key = regrouped(self.by_key, attrgetter("keys"))
@@ -162,8 +165,11 @@ class Corpus:
     def members(self, document: Document) -> list[Document]:
         """The symbols inside a file or a symbol, at any depth."""
         symbols = self.symbols_by_path.get(document.path, [])
-        inside = f"{document.qualname}."
-        return [each for each in symbols if each.qualname.startswith(inside)] if document.qualname else list(symbols)
+        if not document.qualname:
+            return list(symbols)
+        # A slash follows the full stop in order.
+        first, last = (bisect_left(symbols, document.qualname + end, key=attrgetter("qualname")) for end in "./")
+        return symbols[first:last]
 
     @cached_property
     def symbols(self) -> list[Document]:
@@ -201,7 +207,7 @@ def _by(keys: Callable[[Document], Iterable[str]], documents: Iterable[Document]
     return _grouped((key, each) for each in documents for key in keys(each))
 
 
-def _regrouped(groups: Groups, gone: Groups, added: Groups) -> Groups:
+def _regrouped(groups: Groups, gone: Groups, added: Groups, order: str) -> Groups:
     if not groups or not (gone or added):
         return groups or added
     changed = dict(groups)
@@ -209,7 +215,7 @@ def _regrouped(groups: Groups, gone: Groups, added: Groups) -> Groups:
         ids = {each.id for each in gone.get(key, ())}
         members = [each for each in changed.pop(key, ()) if each.id not in ids] + added.get(key, [])
         if members:
-            changed[key] = sorted(members, key=attrgetter("id"))
+            changed[key] = sorted(members, key=attrgetter(order))
     return changed
 
 

@@ -71,11 +71,11 @@ def _content(reading: Reading, document: Document) -> StoredVersion:
 
 
 def _links(reading: Reading, document: Document, limit: int) -> list[LinkGroup]:
-    outward = hop(reading, [document.id], types=walkable_types(reading), direction="out", fan_out=limit, across=True)
+    types, around = walkable_types(reading), partial(hop, reading, [document.id], fan_out=limit, across=True)
+    outward = in_background(partial(around, types=types, direction="out"))
     # Past fixes have a list of their own, and every commit that touched a file would drown the rest.
-    inward_types = [each for each in walkable_types(reading) if each not in ("FIXED_AT", "TOUCHED")]
-    inward = hop(reading, [document.id], types=inward_types, direction="in", fan_out=limit, across=True)
-    return [*inward[document.id], *outward[document.id]]
+    inward = around(types=[each for each in types if each not in ("FIXED_AT", "TOUCHED")], direction="in")
+    return [*inward[document.id], *outward.result()[document.id]]
 
 
 def _add_source(reading: Reading, answer: Resolved, document: Document, most_lines: int) -> None:

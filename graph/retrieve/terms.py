@@ -40,9 +40,13 @@ def name_terms(name: str) -> frozenset[str]:
 
 
 def weight_of(text: str, weights: Mapping[str, float]) -> float:
-    """The sum for the distinct terms that the text has."""
-    terms = dict.fromkeys(chain.from_iterable(map(terms_of, _runs(text))))
-    return sum(filter(None, map(weights.get, terms)))
+    """The sum for the distinct terms of a line or a sentence."""
+    return sum(filter(None, map(weights.get, _distinct_terms(text))))
+
+
+@lru_cache(maxsize=50_000)
+def _distinct_terms(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(chain.from_iterable(map(terms_of, _runs(text)))))
 
 
 def words(text: str) -> list[str]:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from api.cli.checkout import checkout_marks
+from api.turns import Turns
 from graph.access import Caller
 from graph.store.database import Database
 from graph.wire.impact import ImpactRequest
@@ -106,3 +107,17 @@ def test_a_cold_read_and_a_write_hold_up_no_other_read(lore, till, repo, monkeyp
         finally:
             may_go_on.set()
     assert cold.result().name == "a"
+
+
+def test_a_read_waits_for_its_turn_but_not_for_a_read_that_outlasts_its_own(monkeypatch):
+    def read(turns):
+        with turns.taken():
+            return True
+
+    with ThreadPoolExecutor(1) as pool:
+        with (turns := Turns(1)).taken():
+            assert pool.submit(read, turns).result(120)
+        monkeypatch.setattr("api.turns._TURN_SECONDS", 600)
+        with turns.taken(), pytest.raises(TimeoutError):
+            (waiting := pool.submit(read, turns)).result(0.2)
+        assert waiting.result(120)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from graph.retrieve.corpus import Corpus, QueryTerms
-from graph.retrieve.documents import FIELDS, Document
+from graph.retrieve.documents import Document
 from graph.snapshot.memo import Memo, cached_property
 
 WORDS = [f"w{number}" for number in range(30)]
@@ -22,10 +22,10 @@ def random_fields(chance):
         "kind": "function" if qualname else "file",
         "name": qualname or path,
         "shelf": "symbol" if qualname else "sourcefile",
-        "terms": " ".join(chance.choices(WORDS, k=chance.randrange(8))),
+        "terms": Counter(chance.choices(WORDS, k=chance.randrange(8))),
         "path": path,
         "qualname": qualname,
-        "summary_key": chance.choice(["", "x", "y"]),
+        "summary": chance.choice([None, "x", "y"]),
         "keys": chance.sample("klm", chance.randrange(3)),
         "unresolved": chance.randrange(3),
         "skip": chance.choice([None, "binary"]),
@@ -33,7 +33,7 @@ def random_fields(chance):
 
 
 def moved(corpus, *, removed, added):
-    documents = [Document.of(list(map(each.get, FIELDS)), corpus.vocabulary) for each in added]
+    documents = [Document.of(each["id"], each, corpus.vocabulary) for each in added]
     return corpus.moved(corpus.position + 1, removed=removed, added=documents)
 
 
@@ -43,8 +43,7 @@ def ids_in(value):
     return {key: ids_in(each) for key, each in value.items()} if isinstance(value, dict) else list(map(ids_in, value))
 
 
-def plain_bm25(texts, query):
-    counts = [Counter(each.split()) for each in texts]
+def plain_bm25(counts, query):
     mean = sum(each.total() for each in counts) / len(counts) or 1
 
     def gain(term, own):

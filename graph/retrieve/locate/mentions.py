@@ -113,13 +113,22 @@ def _modules_by_name(corpus: Corpus) -> dict[str, list[Document]]:
 
 def _symbols(corpus: Corpus, parts: Sequence[str]) -> list[Document]:
     """The symbols with the last name, narrowed by the class or the folder that the name before it may be."""
-    symbols = named_exactly(corpus, parts[-1])
-    symbols = [each for each in symbols if not each.is_test] or [each for each in symbols if each.kind == "test"]
+    symbols = _called(corpus, parts[-1]) if parts[-1].lower() in corpus.symbols_by_name else []
     if len(parts) > 1:
         owner = parts[-2].lower()
         members = [each for each in symbols if f".{each.qualname.lower()}".endswith(f".{owner}.{parts[-1].lower()}")]
         return members or [each for each in symbols if owner in re.split("[/.]", each.path.lower())] or symbols
     return symbols
+
+
+def _called(corpus: Corpus, name: str) -> list[Document]:
+    """Thousands of symbols are called `name` or `get`, and most reports have those words."""
+    known = corpus.derived("symbols that a word means", dict[str, list[Document]])
+    if name not in known and (symbols := named_exactly(corpus, name)):
+        known[name] = [each for each in symbols if not each.is_test] or [
+            each for each in symbols if each.kind == "test"
+        ]
+    return known.get(name, [])
 
 
 def _note_all(clues: Clues, signal: str, documents: Sequence[Document], strength: float, reason: str) -> None:

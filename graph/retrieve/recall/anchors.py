@@ -78,17 +78,18 @@ def resembling(reading: Reading, text: str, *, vectors: bool) -> list[Resemblanc
 
 def named_concepts(reading: Reading, text: str) -> Iterator[Found]:
     """The longest name wins: "sales order" is not also about "order"."""
-    first_units = [
-        each.derived("first units", partial(_first_units, each)) for each in reading.knowledge.corpora.values()
-    ]
-    if not (beginnings := set().union(*first_units)):
+    corpora = reading.knowledge.corpora.values()
+    known = [found for each in corpora if (found := each.derived("name prefixes", partial(_name_prefixes, each)))]
+    if not known:
         return
     units = units_of(text)[:_MOST_UNITS]
     endings = [[], *map(units_of, reading.knowledge.ontology().name_suffixes)]
     start = 0
     while start < len(units):
-        longest = _LONGEST_NAME if units[start] in beginnings else 0
-        for end in range(min(len(units), start + longest), start, -1):
+        longest, last = start, min(len(units), start + _LONGEST_NAME)
+        while longest < last and any(tuple(units[start : longest + 1]) in each for each in known):
+            longest += 1
+        for end in range(longest, start, -1):
             keys = (name_key(units[start:end] + ending) for ending in endings)
             concepts = [each for key in keys for each in reading.knowledge.under(key, Concept)]
             if concepts := [each for each in concepts if reading.view.is_in_focus(each.scopes)]:
@@ -101,10 +102,10 @@ def named_concepts(reading: Reading, text: str) -> Iterator[Found]:
         start += 1
 
 
-def _first_units(corpus: Corpus) -> set[str]:
-    """Of the names of its concepts."""
-    prefix = name_key([])
-    return {key.removeprefix(prefix).partition(" ")[0] for key in corpus.by_key if key.startswith(prefix)}
+def _name_prefixes(corpus: Corpus) -> set[tuple[str, ...]]:
+    """The units with which the names of its concepts begin."""
+    names = (key.split(" ")[1:] for key in corpus.by_key if key.startswith(name_key([])))
+    return {tuple(name[:end]) for name in names for end in range(1, len(name) + 1)}
 
 
 def _code(reading: Reading, text: str) -> Iterator[Found]:
