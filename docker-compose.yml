@@ -20,7 +20,7 @@ services:
       NEO4J_db_transaction_timeout: "10m"
       NEO4J_db_lock_acquisition_timeout: "2m"
       NEO4J_db_tx__log_preallocate: "true"
-      NEO4J_db_tx__log_rotation_size: "16M"
+      NEO4J_db_tx__log_rotation_size: "4M"
       NEO4J_db_tx__log_rotation_retention__policy: "keep_none"
       NEO4J_dbms_security_http__static__content__security__policy__header: >-
         default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval';

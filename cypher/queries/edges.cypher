@@ -4,9 +4,10 @@
 
 // name: guarded
 // Wraps a query that returns `rows`. They are whole if no edge changed sides while it ran.
+// Importing `turn` makes Neo4j read it before it runs the query.
 MATCH (before:Present {key: 'present'})
 WITH before.turn AS turn
-CALL () { RETURN [] AS rows }
+CALL (turn) { RETURN [] AS rows }
 MATCH (after:Present {key: 'present'})
 RETURN rows, turn % 2 = 0 AND after.turn = turn AS is_whole
 

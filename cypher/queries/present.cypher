@@ -37,14 +37,16 @@ MATCH (node:Entity {id: id})
 RETURN collect([id, labels(node), properties(node)]) AS rows
 
 // name: around
-// What may lie on the wrong side: the plain edges of these nodes, and the past ones that hold at $at.
+// What may lie on the wrong side: the plain edges of these nodes, and the past ones that hold.
+// Knowledge counts as it is now, so that what a later revision has already put right is not moved back.
 UNWIND $ids AS id
 MATCH (node:Entity|Past {id: id})
 CALL (node) {
   WHEN $direction = 'out' THEN MATCH (node)-[edge]->(other) RETURN edge, node AS source, other AS target
   ELSE MATCH (node)<-[edge]-(other) RETURN edge, other AS source, node AS target
 }
-WITH edge, source, target, node:Entity AS is_plain, edge.frm <= $at[edge.timeline] < edge.to AS holds
+WITH edge, source, target, node:Entity AS is_plain, CASE WHEN edge.timeline STARTS WITH 'code:'
+  THEN edge.frm <= $heads[edge.timeline] < edge.to ELSE edge.to = $open END AS holds
 WHERE edge.timeline IS NOT NULL AND target.id IS NOT NULL AND source.id IS NOT NULL AND (is_plain OR holds)
 RETURN collect([
   elementId(edge), is_plain, holds, source.id, CASE WHEN is_plain THEN type(edge) ELSE substring(type(edge), 5) END,

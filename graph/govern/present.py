@@ -6,7 +6,7 @@ die before it gets here, so a thread looks too.
 
 import logging
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
@@ -27,7 +27,7 @@ from graph.store.nodes import Node, code_node, record_node
 from graph.store.present import EVERY_ID, DerivedEdge, Drawn, Holding, Mark, Mover
 from graph.store.timelines import record_of
 from graph.store.views import view_at
-from graph.wire.records import Observation, Record, Statement, Tie, Tombstone, Tracked
+from graph.wire.records import Material, Observation, Record, Statement, Tie, Tombstone, Tracked
 
 _IDS_PER_BATCH = 2000
 _IDLE_SECONDS = 5
@@ -148,7 +148,7 @@ class _Plan:
 
     def holding(self) -> Holding:
         vias = self._hidden | {mark[2] for mark in self._by_kind["via"]}
-        return Holding(self._reading.view.at, vias, {(mark[2], mark[0], mark[3]) for mark in self._by_kind["edge"]})
+        return Holding(self.after.heads, vias, {(mark[2], mark[0], mark[3]) for mark in self._by_kind["edge"]})
 
     def derived_edges(self) -> dict[str, list[DerivedEdge]]:
         """Of each source at which they may differ from those that are stored."""
@@ -189,7 +189,13 @@ class _Plan:
 
     def _ids(self, changed: list[Record]) -> set[str]:
         ids = {*self.marked, *self.before.pending}
-        for record in [*changed, *filter(None, map(self._reading.knowledge.get, ids))]:
+        # A source that is new, such as a section, was written into the present. A manual has thousands.
+        versions = Counter(each.id for each in changed)
+        doubtful = [
+            each for each in changed if not (isinstance(each, Material) and each.is_live and versions[each.id] == 1)
+        ]
+        ids |= {source for _, source, _ in self._reading.hidden_edges} if changed else set()
+        for record in [*doubtful, *filter(None, map(self._reading.knowledge.get, ids))]:
             ids |= {record.id, *(edge.source for edge in edges_of(record))}
         for step in self.moved:
             # A first Step is written into the present.

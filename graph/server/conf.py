@@ -17,7 +17,7 @@ SHARED_SETTINGS = {
     "db.transaction.timeout": "10m",
     "db.lock.acquisition.timeout": "2m",
     # The defaults keep gigabytes of transaction logs for incremental backups, which Community does not have.
-    "db.tx_log.rotation.size": "16M",
+    "db.tx_log.rotation.size": "4M",
     "db.tx_log.rotation.retention_policy": "keep_none",
     # So that a full disk does not tear the log in the middle of a transaction.
     "db.tx_log.preallocate": "true",
@@ -58,7 +58,7 @@ def local_conf(*, bolt_port: int, http_port: int) -> str:
         "server.http.x_forward.enabled": "false",
         # Otherwise a stop idles for ten seconds after the last connection has closed.
         "internal.dbms.bolt.netty_server_shutdown_quiet_period_duration": "100ms",
-        # The default of 2 copies each term of a first index many times over.
+        # The default of 2 copies each vector of a first index many times over.
         "internal.dbms.index.lucene.merge_factor": "16",
         # Otherwise a query is planned again for each size of its lists, and once more when it has run ten times.
         "internal.cypher.use_parameter_size": "false",
@@ -67,6 +67,8 @@ def local_conf(*, bolt_port: int, http_port: int) -> str:
         # The password is random. A lock after wrong ones would let another home, which once had this port, shut us out.
         "dbms.security.auth_max_failed_attempts": "0",
         "dbms.security.http_static_content_security_policy_header": browser_policy(bolt_port),
+        # Otherwise each store file takes its space 32 MB at a time.
+        "db.store.files.preallocate": "false",
         "server.memory.pagecache.size": page_cache_size(),
     }
     lines = [f"{name}={value}" for name, value in settings.items()]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from graph.ids import is_code_id
 from graph.store.database import Database, OutOfMemory, Transaction
 from graph.store.fact_packs import decode, encode
-from graph.store.facts import Interval
+from graph.store.facts import OPEN, Interval
 from graph.store.leases import Lease
 from graph.store.nodes import Node
 from graph.store.writes import GraphWriter, ends_of, lock_graph
@@ -35,7 +35,7 @@ class Drawn(NamedTuple):
 class Holding:
     """Which edges hold now, provided that both their ends are present."""
 
-    at: Mapping[str, int]
+    heads: Mapping[str, int]
     closed_vias: Collection[str]
     hidden_edges: Collection[tuple[str, str, str]]  # type, source and target
 
@@ -151,7 +151,11 @@ class Mover:
     def _around(self, tx: Transaction, ids: Collection[str], direction: str) -> dict[str, _Found]:
         """By element id."""
         rows = (
-            tx.run("present.around", ids=list(ids), direction=direction, at=self._holding.at)[0]["rows"] if ids else []
+            tx.run("present.around", ids=list(ids), direction=direction, heads=self._holding.heads, open=OPEN)[0][
+                "rows"
+            ]
+            if ids
+            else []
         )
         return {key: _Found(is_plain, holds, Interval(*edge)) for key, is_plain, holds, *edge in rows}
 
