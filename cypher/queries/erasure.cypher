@@ -17,10 +17,10 @@ MATCH (node:Entity|Past|Version|FactPack) WITH coalesce(node.id, node.owner) AS 
 
 // name: blobs
 MATCH (blob:Blob) WHERE blob.key > $after
-RETURN blob.key AS key, blob.text AS text, blob.parse AS parse ORDER BY key LIMIT $limit
+RETURN blob.key AS key, blob.pack AS pack ORDER BY key LIMIT $limit
 
 // name: set_blob
-MATCH (blob:Blob {key: $key}) SET blob.text = $text, blob.parse = $parse
+MATCH (blob:Blob {key: $key}) SET blob.pack = $pack
 
 // name: commits
 MATCH (source:CommitSource) WHERE source.key > $after

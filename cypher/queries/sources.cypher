@@ -8,15 +8,21 @@ RETURN collect(key) AS keys
 UNWIND $rows AS row
 MERGE (blob:Blob {key: row.key}) ON CREATE SET blob = row
 
-// name: blobs
-UNWIND $keys AS key
-MATCH (blob:Blob {key: key})
-RETURN key, blob.text AS text, blob.outline AS outline, blob.skip AS skip
-
 // name: packs
 UNWIND $keys AS key
 MATCH (blob:Blob {key: key})
-RETURN key, blob.text AS text, blob.outline AS outline, blob.parse AS parse, blob.skip AS skip
+RETURN key, blob.pack AS pack
+
+// name: old_blobs
+MATCH (blob:Blob) WHERE blob.key > $after AND blob.pack IS NULL
+WITH blob ORDER BY blob.key LIMIT $limit
+RETURN blob.key AS key, blob.text AS text, blob.outline AS outline, blob.parse AS parse, blob.skip AS skip
+
+// name: convert_blobs
+UNWIND $rows AS row
+MATCH (blob:Blob {key: row[0]})
+SET blob.pack = row[1]
+REMOVE blob.text, blob.outline, blob.parse, blob.skip
 
 // name: tree
 MATCH (pack:FactPack) WHERE pack.timeline = $timeline AND pack.to > $position AND pack.frm <= $position

@@ -4,7 +4,7 @@ import json
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Protocol
 
@@ -42,7 +42,7 @@ from graph.store.task_runs import Entry, StoredRun
 from graph.store.timelines import record_of
 from graph.wire.govern import Erased, EraseRequest
 from graph.wire.records import Record as StoredRecord
-from graph.wire.sources import MAX_AUTHOR_CHARS, MAX_MESSAGE_CHARS
+from graph.wire.sources import MAX_AUTHOR_CHARS, MAX_MESSAGE_CHARS, Pack
 from graph.wire.stored import RECORDS
 
 FileSecrets = Callable[[str, str | None], list[Span]]  # from a file's text and its language
@@ -256,13 +256,16 @@ class _Rewrite:
 
     def _dirty_blobs(self) -> dict[str, tuple[dict[str, Any], _Loss]]:
         dirty = {}
-        for key, text_data, parse in self._pages("blobs"):
-            with suppress(*_DAMAGED):
-                cleaned, secrets = self._cleaner.source(text := unpack(text_data), blob_language(key))
-                if cleaned != text:
-                    clean = partial(_without, secrets=secrets, mark=self._cleaner.mark)
-                    properties = {"text": pack(cleaned), "parse": parse and pack(changed_json(unpack(parse), clean))}
-                    dirty[key] = properties, _Loss(secrets, _lost_terms(text, cleaned))
+        for key, data in self._pages("blobs"):
+            try:
+                file = Pack.decode(data)
+            except (TypeError, ValueError):
+                continue
+            cleaned, secrets = self._cleaner.source(file.text, blob_language(key))
+            if cleaned != file.text:
+                clean = partial(_without, secrets=secrets, mark=self._cleaner.mark)
+                properties = {"pack": file.cleaned(cleaned, clean).encode()}
+                dirty[key] = properties, _Loss(secrets, _lost_terms(file.text, cleaned))
         return dirty
 
     def _dirty_commits(self) -> dict[str, tuple[dict[str, Any], _Loss]]:

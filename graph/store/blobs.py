@@ -1,19 +1,25 @@
-"""Files' redacted text and parse results, kept by blob hash and extractor version."""
+"""Files' packs, kept by blob hash and extractor version."""
 
 import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from operator import methodcaller
+from typing import Any
 
 from msgspec import Raw, msgpack
 
+from graph.errors import LorebaseError
 from graph.store.database import Database
+from graph.store.leases import Lease
 from graph.wire.sources import Pack, lines_of
 
 Ranges = Sequence[Sequence[int]]
 _KEYS_PER_READ = 500
+_OLD_PER_BATCH = 100
 _KEYS_REMEMBERED = 200_000
 
 
@@ -69,19 +75,12 @@ class Blobs:
 
     def add(self, repo: str, blobs: Mapping[str, bytes]) -> None:
         """Stores encoded packs. A key that is known keeps what it has."""
-        rows = []
-        for key, data in sorted(blobs.items()):
-            parse = msgpack.decode((each := Pack.decode(data)).parse)
-            row = {"key": key, "repo": repo, "skip": each.skip, "parse": parse and pack(json.dumps([2, *parse]))}
-            rows.append(row | {"text": pack(each.text), "outline": pack(json.dumps(each.outline))})
+        rows = [{"key": key, "repo": repo, "pack": data} for key, data in sorted(blobs.items())]
         self._database.write("sources.add_blobs", rows=rows)
         self._remember(blobs)
 
     def get(self, keys: Iterable[str]) -> dict[str, Blob]:
-        return {
-            key: Blob(unpack(text), json.loads(unpack(outline)), skip)
-            for key, text, outline, skip in self._database.read("sources.blobs", keys=list(set(keys)))
-        }
+        return {key: Blob(each.text, each.outline, each.skip) for key, each in self.packs(keys)}
 
     def tree_at(self, timeline: str, position: int) -> dict[str, str]:
         """The blob key of each file that has one."""
@@ -90,8 +89,8 @@ class Blobs:
     def packs(self, keys: Iterable[str]) -> Iterator[tuple[str, Pack]]:
         wanted = sorted(set(keys))
         for start in range(0, len(wanted), _KEYS_PER_READ):
-            for key, *parts in self._database.read("sources.packs", keys=wanted[start : start + _KEYS_PER_READ]):
-                yield key, _pack_of(*parts)
+            found = self._database.read("sources.packs", keys=wanted[start : start + _KEYS_PER_READ])
+            yield from ((key, _stored(key, data)) for key, data in found)
 
     def forget(self) -> None:
         self._present = set()
@@ -102,9 +101,32 @@ class Blobs:
         self._present.update(keys)
 
 
-def _pack_of(text: bytes, outline: bytes, parse: bytes | None, skip: str | None) -> Pack:
-    fields = json.loads(unpack(parse))[1:] if parse else None
-    return Pack(unpack(text), skip, json.loads(unpack(outline)), Raw(msgpack.encode(fields)))
+def _stored(key: str, data: bytes) -> Pack:
+    try:
+        return Pack.decode(data)
+    except (TypeError, ValueError) as error:
+        raise LorebaseError(f"the stored file {key} is damaged. Run: lorebase verify") from error
+
+
+def convert_blobs(database: Database, lease: Lease) -> None:
+    """The migration to format 5. Earlier blobs have a text, an outline and a parse, the last two as JSON."""
+    after = ""
+    while page := database.read("sources.old_blobs", after=after, limit=_OLD_PER_BATCH):
+        rows = []
+        for key, text, outline, parse, skip in page:
+            # One that was edited by hand stays as it is, for `verify` to name.
+            with suppress(TypeError, ValueError, KeyError, zlib.error):
+                # A parse began with the number of its format, and all formats had the same fields.
+                fields = _old_parse(unpack(parse))[1:] if parse else None
+                converted = Pack(unpack(text), skip, json.loads(unpack(outline)), Raw(msgpack.encode(fields)))
+                rows.append([key, converted.encode()])
+        lease.writing(methodcaller("run", "sources.convert_blobs", rows=rows))
+        after = page[-1]["key"]
+
+
+def _old_parse(encoded: str) -> Any:
+    """A manifest's escapes could leave half a surrogate pair in it, which MessagePack cannot hold."""
+    return json.loads(json.dumps(json.loads(encoded), ensure_ascii=False).encode(errors="replace"))
 
 
 def pack(text: str) -> bytes:

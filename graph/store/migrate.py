@@ -7,6 +7,7 @@ from itertools import groupby
 
 from cypher.catalog import migrations, queries
 from graph.errors import NewerFormat, Unavailable
+from graph.store.blobs import convert_blobs
 from graph.store.database import Database, Transaction
 from graph.store.leases import Lease
 from graph.store.repacking import repack
@@ -16,7 +17,7 @@ from graph.store.schema import missing_indexes
 _OLDEST_NEO4J = (2026, 6)
 _WAIT_SECONDS = 3600
 # What a format needs besides its Cypher. Each can run again after it was cut off.
-_CONVERSIONS: dict[int, list[Callable[[Database, Lease], None]]] = {5: [repack]}
+_CONVERSIONS: dict[int, list[Callable[[Database, Lease], None]]] = {5: [repack, convert_blobs]}
 _SCHEMA = re.compile(r"^(?:CREATE|DROP) (?:\w+ )?(?:CONSTRAINT|INDEX) ", re.MULTILINE)
 
 

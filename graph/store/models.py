@@ -135,14 +135,11 @@ class Lease(StructuredNode):
 
 
 class Blob(StructuredNode):
-    """A file's redacted text and parse result, compressed, by blob hash and extractor version."""
+    """A file's pack, with its redacted text, parse and terms, by blob hash and extractor version."""
 
     key = StringProperty(unique_index=True)
     repo = StringProperty()
-    text = BytesProperty()
-    outline = BytesProperty()
-    parse = BytesProperty()
-    skip = StringProperty()
+    pack = BytesProperty()
 
 
 class CommitSource(StructuredNode):

@@ -15,6 +15,7 @@ from graph.store.seals import LEDGER, Kind, Sum, Sums, seal_of
 from graph.store.task_runs import Entry, StoredRun
 from graph.store.timelines import knowledge_timeline
 from graph.verify.findings import Findings
+from graph.wire.sources import Pack
 
 EDITED = "was changed after Lorebase wrote it"
 _TALLIED = ("Erasure", "Step", "Tag", "TestRun", "Token")
@@ -114,10 +115,7 @@ class Records:
 
     def _blob(self, node: Properties) -> None:
         self.blobs.add(node["key"])
-        unpack(node["text"])
-        json.loads(unpack(node["outline"]))
-        if "parse" in node:
-            unpack(node["parse"])
+        Pack.decode(node["pack"])
 
     def _commit(self, node: Properties) -> None:
         self.commits.add(node["key"])

@@ -9,7 +9,7 @@ import zstandard
 from pydantic import BaseModel, Field
 
 MAX_FILE_BYTES = 2 * 1024 * 1024
-MAX_PACK_BYTES = 64 * 1024 * 1024  # before compression
+MAX_PACK_BYTES = 64 * 1024 * 1024  # of one that is sent, before compression
 MAX_MESSAGE_CHARS = 16_000
 MAX_AUTHOR_CHARS = 400
 MAX_CHANGES = 500
@@ -34,28 +34,25 @@ class Pack(msgspec.Struct, frozen=True, array_like=True):
     A checkout makes it once, and it travels and is stored as MessagePack in one Zstandard frame.
     """
 
-    text: Annotated[str, msgspec.Meta(max_length=2 * MAX_FILE_BYTES)] = ""  # lines end in \n
-    skip: Annotated[str, msgspec.Meta(max_length=200)] | None = None  # why it was not read: binary, too large, minified
+    text: str = ""  # lines end in \n
+    skip: str | None = None  # why it was not read: binary, too large, minified
     outline: dict[str, tuple[tuple[int, int], ...]] = {}  # each symbol's line ranges, from 1 and inclusive
     # These stay encoded until indexing asks for them, since no read needs them.
     parse: msgspec.Raw = _NIL
     words: msgspec.Raw = _NIL
 
     @classmethod
-    def decode(cls, data: bytes) -> "Pack":
+    def decode(cls, data: bytes, *, most_bytes: int = 16 * MAX_PACK_BYTES) -> "Pack":
         """Raises ValueError for anything that `encode` could not have written."""
         try:
-            if not 0 < zstandard.frame_content_size(data) <= MAX_PACK_BYTES:
-                raise ValueError(f"a pack must state its size, of at most {MAX_PACK_BYTES:,} bytes")
+            if not 0 < zstandard.frame_content_size(data) <= most_bytes:
+                raise ValueError(f"a pack must state its size, of at most {most_bytes:,} bytes")
             return msgspec.msgpack.decode(_codecs.decompress(data), type=cls)
         except (zstandard.ZstdError, RecursionError) as error:
             raise ValueError(error) from error
 
     def encode(self) -> bytes:
-        """Raises ValueError if it is too large."""
-        if len(plain := msgspec.msgpack.encode(self)) > MAX_PACK_BYTES:
-            raise ValueError(f"a pack may have {MAX_PACK_BYTES:,} bytes at most")
-        return _codecs.compress(plain)
+        return _codecs.compress(msgspec.msgpack.encode(self))
 
     def cleaned(self, text: str, clean: Callable[[Any], Any]) -> "Pack":
         """With a text that has lost a secret, and with the parse passed through `clean` as lists and dicts."""

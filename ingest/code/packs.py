@@ -8,10 +8,11 @@ from msgspec import Meta, Raw, msgpack
 
 from graph.ids import digest
 from graph.retrieve.terms import count_terms, stored_terms
-from graph.wire.sources import Pack, lines_of
+from graph.wire.sources import MAX_FILE_BYTES, Pack, lines_of
 from ingest.code.model import KINDS, MAX_DOC, MAX_SIGNATURE, FileParse, SymbolDef
 
 _NAME_WEIGHT = 3
+_MAX_SKIP = 200
 
 
 class Words(NamedTuple):
@@ -44,6 +45,8 @@ def checked_parse(pack: Pack) -> FileParse | None:
     """Raises ValueError if `make_pack` could not have made the pack."""
     parse, words = parse_in(pack), _decode_words(pack.words)
     symbols = parse.symbols if parse else ()
+    if len(pack.text) > 2 * MAX_FILE_BYTES or len(pack.skip or "") > _MAX_SKIP:
+        raise ValueError("its text, or the reason why it has none, is too long")
     if "" in pack.outline or len(pack.outline) != len(symbols) or (words and len(words) != len(symbols) + 1):
         raise ValueError("its parts have different symbols")
     if pack.outline != {each.qualname: each.ranges for each in symbols}:

@@ -4,12 +4,13 @@ import re
 from functools import cache
 from pkgutil import resolve_name
 
+import zstandard
 from tree_sitter import Language, Node, Parser
 
 from graph.errors import Unavailable
 from graph.marks import EXPORTED, seal_of, without_blocks
 from graph.redaction import Span, replaced, secret_spans
-from graph.wire.sources import MAX_FILE_BYTES, Pack
+from graph.wire.sources import MAX_FILE_BYTES, MAX_PACK_BYTES, Pack
 from ingest.code.languages import LANGUAGES
 from ingest.code.packs import make_pack
 from ingest.code.parse import parse
@@ -33,12 +34,14 @@ def packed(data: bytes, language: str | None) -> bytes:
     if isinstance(text, Skip):
         return Pack(skip=text.reason).encode()
     try:
-        return make_pack(text, parse(text, language) if language else None).encode()
+        pack = make_pack(text, parse(text, language) if language else None).encode()
     except Unavailable:
         raise
     except Exception:
         # One odd file must not stop a whole repository; the skip is reported with its path.
         return Pack(skip=PARSER_CRASHED).encode()
+    fits = len(text) <= 2 * MAX_FILE_BYTES and zstandard.frame_content_size(pack) <= MAX_PACK_BYTES
+    return pack if fits else Pack(skip=TOO_LARGE).encode()
 
 
 def readable_text(data: bytes, language: str | None) -> str | Skip:

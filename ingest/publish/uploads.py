@@ -10,7 +10,7 @@ from graph.store.blobs import Blobs, blob_key
 from graph.store.erasures import Erasure, known_erasures, scrubbed, scrubbed_json, secrets_in
 from graph.store.store import Store
 from graph.wire.index import BlameUpload, BlobUpload, CommitUpload, Plan, PlanRequest, SourceRequest, Stored
-from graph.wire.sources import BlobRecord, CommitRecord, Pack, TreeEntry
+from graph.wire.sources import MAX_PACK_BYTES, BlobRecord, CommitRecord, Pack, TreeEntry
 from ingest.code.collector import collector_paused
 from ingest.code.languages import language_of
 from ingest.code.model import FileParse
@@ -136,7 +136,7 @@ def files_of(request: SourceRequest, entries: Iterable[TreeEntry]) -> Mapping[st
 
 def _checked(record: BlobRecord, erasures: Sequence[Erasure]) -> _Received:
     try:
-        pack = Pack.decode(data := record.pack)
+        pack = Pack.decode(data := record.pack, most_bytes=MAX_PACK_BYTES)
         parse = checked_parse(pack)
     except ValueError as error:
         raise BadInput(f"the pack of blob {record.sha} is malformed: {error}") from error

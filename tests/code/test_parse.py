@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from msgspec import msgpack
 
 from graph.errors import Unavailable
-from graph.wire.sources import MAX_PACK_BYTES, Pack
+from graph.wire.sources import Pack
 from ingest.code.languages import LANGUAGES
 from ingest.code.model import FileParse, SymbolDef
 from ingest.code.packs import checked_parse, make_pack
@@ -216,9 +216,14 @@ def test_a_pack_whose_parts_disagree_is_refused(damage, cause) -> None:
 def test_other_bytes_are_no_pack() -> None:
     whole = make_pack(PYTHON, None).encode()
     deep = b"\x94\xa0\xc0\x80" + b"\x91" * 100_000 + b"\xc0"
-    for data in (b"", b"{}", whole[:-1], *map(zstandard.compress, [b"", b"\xc1", deep, bytes(MAX_PACK_BYTES + 1)])):
+    for data in (
+        b"",
+        b"{}",
+        whole[:-1],
+        *map(zstandard.compress, [b"", b"\xc1", deep, msgpack.encode(["a" * 200_000])]),
+    ):
         with pytest.raises(ValueError):
-            Pack.decode(data)
+            Pack.decode(data, most_bytes=200_000)
 
 
 def test_a_missing_grammar_is_an_error_that_names_the_wheel(monkeypatch: pytest.MonkeyPatch) -> None:

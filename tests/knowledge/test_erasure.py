@@ -5,6 +5,7 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import zstandard
 
 from graph.errors import BadInput
 from graph.ids import digest
@@ -14,12 +15,16 @@ from ingest.publish import indexer, uploads
 from tests.service import running_service
 
 
+def uncompressed(data):
+    return zstandard.decompress(data) if data.startswith(zstandard.FRAME_HEADER) else zlib.decompress(data)
+
+
 def everything_stored(lore):
     values = (
         value for (node,) in lore.cypher("MATCH (n) WHERE NOT n:Vector RETURN properties(n)") for value in node.values()
     )
     return "\n".join(
-        zlib.decompress(each).decode(errors="replace") if isinstance(each, bytes) else str(each) for each in values
+        uncompressed(each).decode(errors="replace") if isinstance(each, bytes) else str(each) for each in values
     ).lower()
 
 

@@ -17,6 +17,8 @@ from graph.errors import BadInput, Conflict, Forbidden, Importing, LorebaseError
 from graph.store import drafts, imports, leases, repacking
 from graph.store.database import Transaction
 from graph.store.migrate import current_format
+from graph.wire.sources import Pack
+from ingest.code.packs import checked_parse
 from tests.repos import GitRepo
 from tests.service import running_service
 from tests.trust.conftest import OWNER
@@ -226,6 +228,10 @@ def test_a_migration_in_place_that_is_killed_goes_on(spare, new_store, original,
         assert [name for (name,) in callees] == ["to_cents"]
         assert_recorded_answers(lore, STORES / f"format-{number}.jsonl.gz")
         assert lore.cypher("SHOW FULLTEXT INDEXES") == []
+        blobs = [blob for (blob,) in lore.cypher("MATCH (blob:Blob) RETURN properties(blob)")]
+        assert {name for each in blobs for name in each} == {"key", "repo", "pack"}
+        parses = [checked_parse(Pack.decode(each["pack"])) for each in blobs if each["key"].endswith(".python")]
+        assert "apply_discount" in {source for each in parses for source in each.references}
         assert lore.index(original.folder / "shop", blame=10).changed
         answer = lore.ask("verify")
         assert (lore.ask("status")["format"], answer["faults"]) == (current_format(), [])
@@ -295,7 +301,7 @@ EDITS = {
     "MATCH (n:Timeline {name: 'knowledge:shop'}) DELETE n": "nothing was published",
     "MATCH (n:Repo {name: 'shop'}) DETACH DELETE n": "its Repo is missing",
     "MATCH (n:Blob) WITH n LIMIT 1 DELETE n": "its text is not stored",
-    "MATCH (n:Blob) WITH n LIMIT 1 SET n.text = 'plain'": "cannot be read",
+    "MATCH (n:Blob) WITH n LIMIT 1 SET n.pack = 'plain'": "cannot be read",
     "MATCH (n:CommitSource) SET n.time = 0": "[seals] shop@",
     "MATCH (n:RunEntry) DELETE n": "of its entries",
     "MATCH (n:Vector) WITH n LIMIT 1 DELETE n": "lost their vector",
