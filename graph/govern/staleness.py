@@ -124,7 +124,7 @@ def _differing(old: Corpus, new: Corpus) -> set[str]:
         path for path, file in old.files.items() if path not in new.files or new.files[path].text_hash != file.text_hash
     }
     in_files = {each.id for path in paths for each in (old.files[path], *old.symbols_by_path.get(path, []))}
-    return in_files | (old.documents.keys() ^ new.documents.keys())
+    return in_files.union(new.came_or_went(old))
 
 
 def _is_affected(stored: Document, repo: str, new: Corpus, touched: Set[str]) -> bool:

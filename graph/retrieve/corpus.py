@@ -6,7 +6,7 @@ Term statistics are a snapshot's own, so that an answer does not change when som
 import posixpath
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from operator import attrgetter
 from typing import TypeVar
 
@@ -105,6 +105,8 @@ class Corpus:
         # For what holds at every position of the timeline, such as what a commit's message says.
         self.shared = Memo()
         self._postings: dict[str, Postings] = {}
+        # The position that this was made from, and the ids that only one of the two has.
+        self._since: tuple[int, Set[str]] | None = None
 
     def moved(self, position: int, *, removed: Iterable[str], added: Sequence[Document]) -> "Corpus":
         """Shares with this one whatever the difference does not touch."""
@@ -118,6 +120,8 @@ class Corpus:
 
         new = Corpus(self.timeline)
         new.position, new.documents, new.vocabulary, new.shared = position, documents, self.vocabulary, self.shared
+        if self.documents:
+            new._since = self.position, {each.id for each in gone} ^ {each.id for each in added}
         new.files_by_name = regrouped(self.files_by_name, _file_name)
         new.files = self._files(gone, added)
         new.symbols_by_path = regrouped(
@@ -134,6 +138,12 @@ class Corpus:
             for shelf in left.keys() | came.keys()
         }
         return new
+
+    def came_or_went(self, other: "Corpus") -> Set[str]:
+        """The ids that only one of two snapshots of a timeline has."""
+        if self._since and self._since[0] == other.position and self.vocabulary is other.vocabulary:
+            return self._since[1]
+        return self.documents.keys() ^ other.documents.keys()
 
     def postings(self, shelf: str) -> Postings:
         return self._postings.get(shelf, _EMPTY_SHELF)

@@ -42,6 +42,10 @@ class Blob:
     outline: Mapping[str, Ranges]  # each symbol's line ranges, from 1 and inclusive
     skip: str | None = None
 
+    @classmethod
+    def of(cls, pack: Pack) -> "Blob":
+        return cls(pack.text, pack.outline, pack.skip)
+
     @cached_property
     def lines(self) -> list[str]:
         return lines_of(self.text)
@@ -80,7 +84,7 @@ class Blobs:
         self._remember(blobs)
 
     def get(self, keys: Iterable[str]) -> dict[str, Blob]:
-        return {key: Blob(each.text, each.outline, each.skip) for key, each in self.packs(keys)}
+        return {key: Blob.of(each) for key, each in self.packs(keys)}
 
     def tree_at(self, timeline: str, position: int) -> dict[str, str]:
         """The blob key of each file that has one."""

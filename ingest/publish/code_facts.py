@@ -83,9 +83,7 @@ def _add_crossings(bundle: Bundle, repo: str, file: ReadFile, links: FileLinks) 
     content = bundle.versions[file_identity(repo, file.path)]
     if links.ports:
         content["ports_of"] = repo
-        content["ports"] = with_lines(links.ports, Blob(file.pack.text, file.pack.outline)).model_dump_json(
-            exclude_defaults=True
-        )
+        content["ports"] = with_lines(links.ports, Blob.of(file.pack)).model_dump_json(exclude_defaults=True)
         add_contracts(bundle, repo, file.path, links.ports)
     if links.surface and (surface := links.surface.model_dump_json(exclude_defaults=True)) != "{}":
         content["surface_of"], content["surface"] = repo, surface

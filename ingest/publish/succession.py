@@ -11,6 +11,7 @@ from graph.wire.index import IndexRequest
 from ingest.publish.ancestry import ancestry_of
 from ingest.publish.code_facts import TreeFile
 from ingest.publish.moves import find_moves
+from ingest.publish.uploads import Packs
 from ingest.publish.workspace import Workspace
 
 _MOST_COMMITS_BETWEEN = 2000
@@ -40,17 +41,18 @@ def record_succession(
         return
     between = sorted(ancestry.commits - ancestry_of(base, known).commits, key=lambda sha: (known[sha].time, sha))
     before = workspace.blobs_at(code_timeline(request.repo), number)
-    moves = _moves_since(store, request.repo, before, tree, between[-_MOST_COMMITS_BETWEEN:])
+    moves = _moves_since(store, workspace.packs, request.repo, before, tree, between[-_MOST_COMMITS_BETWEEN:])
     if moves or assumed:
         store.commits.annotate(request.repo, request.commit, moves=moves, assumed_parent=assumed)
 
 
 def _moves_since(
-    store: Store, repo: str, before: Mapping[str, str], tree: Mapping[str, TreeFile], between: list[str]
+    store: Store, packs: Packs, repo: str, before: Mapping[str, str], tree: Mapping[str, TreeFile], between: list[str]
 ) -> list[Move]:
     after = {path: file.blob for path, file in tree.items() if file.blob}
     same = {path for path in before.keys() & after.keys() if _same_content(before[path], after[path])}
-    blobs = store.blobs.get(key for side in (before, after) for path, key in side.items() if path not in same)
+    keys = (key for side in (before, after) for path, key in side.items() if path not in same)
+    blobs = {key: Blob.of(pack) for key, pack in packs.get(keys)}
 
     def differing(side: Mapping[str, str]) -> dict[str, Blob]:
         return {path: blobs[key] for path, key in side.items() if path not in same}

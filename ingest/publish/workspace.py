@@ -65,7 +65,7 @@ class _Saved(NamedTuple):
 
 class Workspace:
     def __init__(self, store: Store, packs: Packs, repo: str) -> None:
-        self._store, self._packs, self._repo = store, packs, repo
+        self._store, self.packs, self._repo = store, packs, repo
         self._file = f"{digest(repo)}.{store.ledger.erasures()}"
         saved = self._load()
         self.tree = saved.tree if saved else EMPTY_TREE
@@ -85,7 +85,7 @@ class Workspace:
         for path in differing - present:
             del self.bundles[owner := file_id(self._repo, path)], self.paths[owner]
         keys = {path: key for path in present if (key := tree.files[path].blob) and language_of(path)}
-        by_key = self._packs.parses(keys.values())
+        by_key = self.packs.parses(keys.values())
         parses = {path: parse for path, key in keys.items() if (parse := by_key[key])}
         with while_resolving(parses):
             self._links = self._resolver.update({**dict.fromkeys(differing), **parses})
@@ -96,7 +96,7 @@ class Workspace:
 
     def read(self, paths: Iterable[str]) -> Iterable[ReadFile]:
         entries = {path: self.tree.files[path] for path in paths}
-        packs = dict(self._packs.get(entry.blob for entry in entries.values() if entry.blob))
+        packs = dict(self.packs.get(entry.blob for entry in entries.values() if entry.blob))
         for path, entry in entries.items():
             parse = self._resolver.parse_of(path)
             links = (self._links.pop(path, None) or self._resolver.link(path)) if parse else None

@@ -72,7 +72,7 @@ def _stale_sections(tree: Tree) -> list[str]:
     if not knowledge.has(sections_key(tree.repo)):
         return []
     keys = {sections_key(tree.repo)} if old is None else set()
-    for entity_id in old.documents.keys() ^ new.documents.keys() if old else ():
+    for entity_id in new.came_or_went(old) if old else ():
         each = new.documents.get(entity_id) or (old and old.documents[entity_id])
         if each and each.path:
             names = {each.qualname.rpartition(".")[2]} if each.qualname else names_of_file(each.path)

@@ -7,6 +7,7 @@ import pytest
 from graph.errors import NotFound
 from graph.folders import home_path
 from graph.ids import digest
+from graph.store.blobs import blob_sha
 from graph.wire.sources import Pack
 from ingest import push, versions
 from ingest.git.checkout import Checkout
@@ -37,10 +38,16 @@ def sent_by_index(lore, repo, monkeypatch, before_index=lambda: None):
     return sent
 
 
-def fetched_packs(lore, monkeypatch):
+def fetched_packs(lore, repo, monkeypatch):
     """From now on, the keys of the packs that are read from the store."""
     fetched, packs = [], lore.service.store.blobs.packs
-    monkeypatch.setattr(lore.service.store.blobs, "packs", lambda keys: fetched.extend(keys) or packs(keys))
+
+    def recording(keys):
+        for key, pack in packs(keys):
+            fetched.extend([key] if key.startswith(f"{repo.path.name}/") else [])
+            yield key, pack
+
+    monkeypatch.setattr(lore.service.store.blobs, "packs", recording)
     return fetched
 
 
@@ -68,11 +75,13 @@ def test_only_missing_blobs_and_commits_travel(lore, repo, monkeypatch):
 
 def test_an_index_reads_back_no_pack_that_it_was_sent(lore, repo, monkeypatch):
     repo.commit({"lib.py": LIBRARY, "user.py": USER})
-    fetched = fetched_packs(lore, monkeypatch)
-    lore.index(repo)
-    repo.commit({"lib.py": LIBRARY + "\n\ndef more():\n    pass\n"})
+    fetched = fetched_packs(lore, repo, monkeypatch)
     lore.index(repo)
     assert fetched == []
+    repo.commit({"lib.py": LIBRARY + "\n\ndef more():\n    pass\n"})
+    lore.index(repo)
+    # The file as it was is compared with the new one, to find what moved.
+    assert list(map(blob_sha, fetched)) == [repo.git("rev-parse", "HEAD~:lib.py")]
 
 
 def test_a_service_that_lost_the_base_gets_the_whole_tree(lore, repo, monkeypatch):
@@ -110,9 +119,9 @@ def test_after_a_restart_an_update_fetches_only_the_files_that_it_concerns(lore,
     for file in (home_path() / "workspaces").glob(f"{digest(repo.path.name)}.*") if is_damaged else ():
         file.write_bytes(file.read_bytes()[:-9])
     repo.commit({"lib.py": LIBRARY})
-    fetched = fetched_packs(lore, monkeypatch)
+    fetched = fetched_packs(lore, repo, monkeypatch)
     sent = sent_by_index(lore, repo, monkeypatch)
-    assert (len(sent["index"][0]["tree"]), len(set(fetched))) == ((22, 21) if is_damaged else (1, 2))
+    assert (len(sent["index"][0]["tree"]), len(set(fetched))) == ((22, 22) if is_damaged else (1, 2))
     assert lore.neighbours(repo, "user.py::main", "CALLS") == ["lib.py::load"]
 
 
