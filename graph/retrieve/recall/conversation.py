@@ -4,11 +4,13 @@ import re
 
 from graph.ids import digest
 from graph.retrieve.documents import Document
+from graph.retrieve.names import units_of
 from graph.retrieve.reading import Reading
 from graph.retrieve.recall.anchors import Found
 from graph.retrieve.terms import count_terms
 from graph.store import models
 from graph.store.schema import fetch
+from graph.wire.records import Concept
 
 _REMEMBERED = 10
 _PRONOUN = re.compile(
@@ -49,3 +51,12 @@ class Conversation:
         """Newest first."""
         found = fetch(self._reading.store.database, models.Conversation, self._key) if self._key else None
         return list(found.anchors) if found else []
+
+    def _noun_length(self, document: Document, rest: str) -> int:
+        """In 该产线, 产线 describes the referent (一号产线), and is not a concept of its own."""
+        concept = self._reading.knowledge.get(document.id)
+        names = (
+            [concept.name, *concept.aliases, concept.definition] if isinstance(concept, Concept) else [document.name]
+        )
+        joined = " ".join("".join(units_of(name)) for name in names)
+        return next((length for length in range(min(8, len(rest)), 1, -1) if rest[:length] in joined), 0)
