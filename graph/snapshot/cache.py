@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
+from graph.collector import collector_paused
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
 from graph.snapshot.memo import Memo
@@ -80,6 +81,8 @@ class SnapshotCache:
         """For the writer of that position. It is not cached, since it may yet be rolled back."""
         with self._lock:
             line = self._timeline(self._cached, timeline)
+        if position > 1 and not line.snapshots:
+            self.at(timeline, position - 1)  # So that the whole is loaded once, and kept.
         with line.loading:
             return self._load(line, position)
 
@@ -140,6 +143,7 @@ class SnapshotCache:
             # Set again, so that it counts with its new size.
             cached.timelines[corpus.timeline] = line
 
+    @collector_paused(lasting=True)
     def _load(self, line: _Timeline, position: int) -> Corpus:
         with self._lock:
             nearest = min(line.snapshots, key=lambda each: abs(each - position), default=None)

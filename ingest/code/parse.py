@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser, Query
 
+from graph.collector import collector_paused
 from graph.errors import BadInput, Unavailable
-from ingest.code.collector import collector_paused
 from ingest.code.languages import LANGUAGES
 from ingest.code.model import FileParse
 from ingest.code.syntax.dialect import Dialect

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
 
-from ingest.code.collector import collector_paused
+from graph.collector import collector_paused
 from ingest.code.contracts.ports import PortReader, contract_entries
 from ingest.code.contracts.surface import surface_of
 from ingest.code.contracts.tracing import Tracer

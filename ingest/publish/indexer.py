@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
+from graph.collector import collector_paused
 from graph.errors import BadInput, NotFound, TooLarge, UnknownBase
 from graph.ids import commit_id, digest, file_id
 from graph.retrieve.corpus import Corpus
@@ -23,7 +24,6 @@ from graph.store.steps import Step
 from graph.store.store import Store
 from graph.wire.index import MAX_FILES, Change, IndexRequest, Sighting
 from graph.wire.sources import Blame
-from ingest.code.collector import collector_paused
 from ingest.code.model import FileParse
 from ingest.publish import blame_facts, code_facts, history_facts
 from ingest.publish.ancestry import Ancestry, ancestry_of

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from graph.collector import collector_paused
 from graph.errors import BadInput
 from graph.store.blobs import Blobs, blob_key
 from graph.store.erasures import Erasure, known_erasures, scrubbed, scrubbed_json, secrets_in
 from graph.store.store import Store
 from graph.wire.index import BlameUpload, BlobUpload, CommitUpload, Plan, PlanRequest, SourceRequest, Stored
 from graph.wire.sources import MAX_PACK_BYTES, BlobRecord, CommitRecord, Pack, TreeEntry
-from ingest.code.collector import collector_paused
 from ingest.code.languages import language_of
 from ingest.code.model import FileParse
 from ingest.code.packs import checked_parse, parse_in

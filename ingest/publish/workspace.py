@@ -9,13 +9,13 @@ from typing import NamedTuple
 import zstandard
 from msgspec import msgpack
 
+from graph.collector import collector_paused
 from graph.folders import home_folder, home_path
 from graph.ids import digest, file_id
 from graph.server.records import write_private
 from graph.store.steps import Step
 from graph.store.store import Store
 from graph.wire.sources import Pack
-from ingest.code.collector import collector_paused
 from ingest.code.languages import language_of
 from ingest.code.model import FileParse
 from ingest.code.resolver import FileLinks, Resolver, ResolverState

@@ -11,6 +11,7 @@ from graph.store.blobs import blob_sha
 from graph.wire.sources import Pack
 from ingest import push, versions
 from ingest.git.checkout import Checkout
+from tests.knowledge.test_erasure import everything_stored
 
 LIBRARY = "def load(path):\n    return open(path).read()\n\n\ndef save(path, text):\n    open(path, 'w').write(text)\n"
 USER = "from lib import load\n\n\ndef main():\n    return load('x')\n"
@@ -199,4 +200,5 @@ def test_a_secret_is_not_stored(lore, repo):
     repo.commit({"conf.py": f'TOKEN = "{secret}"\n'}, f"Use {secret}")
     lore.index(repo)
     assert secret not in lore.text("resolve", repo, id="conf.py", depth="evidence")
-    assert lore.ask("browse", repo, text=secret, vectors=False)["items"] == []
+    # Not by a search for the whole of it: that request is redacted too, and then finds the mark.
+    assert secret[4:].lower() not in everything_stored(lore)

@@ -1,0 +1,41 @@
+"""Pausing the cycle collector, whose repeated passes cost a third of resolving a large tree, or of loading it."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_MANY_OBJECTS = 20_000
+_MOST_PROMOTED = 3_000_000
+_promoted = 0
+
+
+@contextmanager
+def collector_paused(*, lasting: bool = False) -> Iterator[None]:
+    """For work that makes many objects and no cycles, so that reference counting alone frees them.
+
+    With `lasting`, those that are left at the end are expected to live long.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            if lasting and (count := gc.get_count()[0]) > _MANY_OBJECTS:
+                _promote(count)
+            gc.enable()
+
+
+def _promote(count: int) -> None:
+    """Moves all objects to the oldest generation, which spares a pass over them in each younger one.
+
+    The collector does not count those towards its next full pass, so that is done here.
+    """
+    global _promoted
+    if _promoted > _MOST_PROMOTED:
+        _promoted = 0
+        gc.collect()
+    else:
+        _promoted += count
+        gc.freeze()
+        gc.unfreeze()
