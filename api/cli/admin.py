@@ -7,11 +7,12 @@ import typer
 
 from api.cli.asking import send
 from api.cli.client import Client
+from api.cli.launch import command_group
 from api.cli.options import Json, KnownAt, Reason, structured_file, text_argument
 
 commands = typer.Typer()
-token = typer.Typer(help="Issue and revoke access tokens.", no_args_is_help=True)
-ontology = typer.Typer(help="The kinds and verbs that a write may use.", no_args_is_help=True)
+token = command_group("Issue and revoke access tokens.")
+ontology = command_group("Show or extend the kinds and verbs that knowledge may use.")
 commands.add_typer(token, name="token")
 commands.add_typer(ontology, name="ontology")
 
@@ -42,7 +43,7 @@ def show_token(as_json: Json = False) -> None:
 
 @token.command("list")
 def list_tokens(as_json: Json = False) -> None:
-    """The tokens that were issued."""
+    """List the tokens that were issued."""
     send("token/list", {}, as_json)
 
 
@@ -54,7 +55,7 @@ def revoke(name: str, as_json: Json = False) -> None:
 
 @ontology.command()
 def show(known_at: KnownAt = None, as_json: Json = False) -> None:
-    """The built-in ontology with the team's extension."""
+    """Show the built-in ontology with the team's extension."""
     send("ontology/show", {"known_at": known_at}, as_json)
 
 

@@ -36,7 +36,7 @@ def setup(
     undo: Annotated[bool, typer.Option("--undo", help="Take out what setup put in.")] = False,
     preview: Preview = False,
 ) -> None:
-    """Register the MCP server with an agent, and install a skill on when to ask it."""
+    """Connect Claude Code, Codex, Cursor or VS Code. It registers the MCP server, and a skill on when to ask it."""
     from api.agents import entries
     from api.agents.clients import CLIENTS, Places
     from api.agents.setup import HookChoice, keep_out_of_git, plan
@@ -90,7 +90,7 @@ def memory(
     known_at: KnownAt = None,
     as_json: Json = False,
 ) -> None:
-    """A small index of reviewed knowledge, for an agent to load at the start."""
+    """Print a short index of reviewed knowledge for an agent to load."""
     from api.agents.exports import with_index
     from api.agents.saved import SavedText
 

@@ -53,7 +53,7 @@ def import_file(
 
 @commands.command()
 def verify(as_json: Json = False) -> None:
-    """Check intervals, provenance, the ledger and the indexes, and find edits made in the database itself."""
+    """Check that the store is intact. It checks intervals, provenance, ledger and indexes, and finds direct edits."""
     from graph.render.backup import verified_text
     from graph.wire.backup import Verified
 

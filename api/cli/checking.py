@@ -34,9 +34,11 @@ def check(
     run: Run = None,
     as_json: Json = False,
 ) -> None:
-    """Which rules, lessons and past fixes a change touches, and the tests to run. Exits with 1 if a rule blocks it.
+    """Check a change against the team's rules, lessons and past fixes.
 
-    With --sql: which joins of a query are unverified. Exits with 1 if one was retracted.
+    It names the tests to run, and exits with 1 if a rule blocks the change.
+
+    With --sql, it says which joins of a query are unverified. Exits with 1 if one was retracted.
     """
     if (diff is None) == (sql is None):
         raise BadInput("give either --diff FILE or --sql FILE")
@@ -72,7 +74,7 @@ def impact(
     run: Run = None,
     as_json: Json = False,
 ) -> None:
-    """What depends on some code, the rules and lessons on the way, and a command that tests it."""
+    """Show what depends on some code, and which tests to run. It includes the rules and lessons on the way."""
     if (id is None) == (diff is None):
         raise BadInput("give either an id, or --diff FILE")
     diff = None if diff is None else _diff_file(diff)
@@ -84,7 +86,7 @@ def ci(
     name: Annotated[str | None, typer.Option(help="Default: that of its repo, or else the project's.")] = None,
     out: Annotated[Path, typer.Option(help="The folder for a check's reports.")] = Path("lorebase-reports"),
 ) -> None:
-    """In GitHub Actions or GitLab CI: index a push, ingest the event, and check a pull request."""
+    """Run as a job in GitHub Actions or GitLab CI. It indexes a push, ingests the event and checks a pull request."""
     from api.ci.run import run_job
 
     raise typer.Exit(run_job(name=name, out=out))

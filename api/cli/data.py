@@ -22,7 +22,7 @@ def tables(
     run: Run = None,
     as_json: Json = False,
 ) -> None:
-    """The tables that DDL, dbt, queries and databases have shown."""
+    """List the known tables and their columns. They come from DDL, dbt, queries and databases."""
     ask("tables", **locals())
 
 
@@ -38,7 +38,7 @@ def joins(
     run: Run = None,
     as_json: Json = False,
 ) -> None:
-    """How tables join, and what the data says of each join."""
+    """Show how tables join, and what the data says of each join."""
     ask("joins", **locals())
 
 
@@ -57,7 +57,7 @@ def reconcile(
     repo: Repo = None,
     as_json: Json = False,
 ) -> None:
-    """Compare a summary table with its detail, and keep the result. Exits with 1 unless they agree."""
+    """Compare a summary table with its detail. The result is kept. Exits with 1 unless they agree."""
     from api.cli.measuring import asked_reconciliation, reconcile_data
 
     asked = asked_reconciliation(

@@ -9,9 +9,10 @@ import typer
 from api.cli import modelling
 from api.cli.asking import send
 from api.cli.checkout import checkout_marks
+from api.cli.launch import command_group
 from api.cli.options import Json, Preview
 
-commands = typer.Typer(help="Propose concepts and claims from what is indexed.", no_args_is_help=True)
+commands = command_group("Propose concepts and claims from what is indexed.")
 
 
 @commands.command()

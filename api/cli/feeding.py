@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
+from api.cli.launch import command_group
 from api.cli.options import Json
 
 commands = typer.Typer()
-sync = typer.Typer(help="Fetch what changed in a tracker since the last time.", no_args_is_help=True)
+sync = command_group("Fetch what changed in a tracker since the last time.")
 commands.add_typer(sync, name="sync")
 Scope = Annotated[
     str | None, typer.Option(help="Default: this checkout's repo. For tickets, a new name makes that scope.")
@@ -39,7 +40,7 @@ def ingest(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Read tickets, test reports, traces, documents, chats, skills, SQL, dbt projects and data."""
+    """Read tickets, documents, chats, test reports and other files. It also reads traces, skills, SQL, dbt and data."""
     from api.cli.ingesting import ingest_paths
 
     options = {"format": format and format.lower(), "date_order": date_order and date_order.lower()}
@@ -58,7 +59,7 @@ def github(
     ] = "https://api.github.com",
     as_json: Json = False,
 ) -> None:
-    """Issues and pull requests with their timelines. The token is GH_TOKEN or GITHUB_TOKEN."""
+    """Fetch issues and pull requests with their timelines. The token is GH_TOKEN or GITHUB_TOKEN."""
     from api.cli.ingesting import sync_github
 
     sync_github(project, repo=repo, full=full, max_wait=max_wait, api_url=api_url, as_json=as_json)

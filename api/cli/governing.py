@@ -8,6 +8,7 @@ import typer
 
 from api.cli.asking import ask, send
 from api.cli.checkout import checkout_marks
+from api.cli.launch import command_group
 from api.cli.options import (
     At,
     IdempotencyKey,
@@ -24,7 +25,7 @@ from api.cli.options import (
 from graph.errors import BadInput
 
 commands = typer.Typer()
-review = typer.Typer(help="Decide what awaits review.", no_args_is_help=True)
+review = command_group("List, approve or reject what awaits review.")
 commands.add_typer(review, name="review")
 Id = Annotated[str, typer.Argument(metavar="ID")]
 All = Annotated[bool, typer.Option("--all", help="Of every repo and project, and not only of this checkout's.")]
@@ -43,7 +44,7 @@ def propose(
     idempotency_key: IdempotencyKey = None,
     as_json: Json = False,
 ) -> None:
-    """Validate and preview operations, and queue them for review."""
+    """Propose a rule, a term or another change to knowledge. It is validated, previewed and queued for review."""
     content = structured_file(file)
     if not isinstance(content, dict | list):
         raise BadInput(f"{file} holds no operation; see docs/knowledge.md")
@@ -61,7 +62,7 @@ def propose(
 
 @review.command("list")
 def list_queue(repo: Repo = None, everywhere: All = False, limit: Limit = 50, as_json: Json = False) -> None:
-    """Contradictions, proposals, feedback and flagged statements."""
+    """List contradictions, proposals, feedback and flagged statements."""
     send("review/list", _listing(repo, everywhere) | {"limit": limit}, as_json)
 
 
@@ -74,7 +75,7 @@ def gaps(
     max_chars: MaxChars = None,
     as_json: Json = False,
 ) -> None:
-    """Known unknowns, and statements that are stale or have expired."""
+    """List open questions, and statements that are stale or have expired."""
     ask("review/gaps", as_json=as_json, repo=repo, at=at, known_at=known_at, limit=limit, max_chars=max_chars)
 
 
@@ -91,7 +92,7 @@ def open_page(
 
 @review.command()
 def show(id: Id, as_json: Json = False) -> None:
-    """What approving it would change now, with the evidence."""
+    """Show what approving an item would change now, with the evidence."""
     send("review/show", {"id": id}, as_json)
 
 
@@ -134,7 +135,7 @@ def undo(
     idempotency_key: IdempotencyKey = None,
     as_json: Json = False,
 ) -> None:
-    """Reverse a revision, or return one repo to a snapshot, as a new revision."""
+    """Reverse a revision, or return one repo to a snapshot. This makes a new revision."""
     body = {"target": target, "reason": reason, "preview": preview, "idempotency_key": idempotency_key}
     send("undo", body | {"repo": repo, "checkout": checkout_marks(Path())}, as_json)
 
@@ -146,7 +147,7 @@ def snapshot(
     everywhere: All = False,
     as_json: Json = False,
 ) -> None:
-    """Name the present revision."""
+    """Name the present revision, or list the named ones."""
     send("snapshot" if name else "snapshots", _listing(repo, everywhere) | {"name": name}, as_json)
 
 
@@ -158,7 +159,7 @@ def diff(
     everywhere: All = False,
     as_json: Json = False,
 ) -> None:
-    """How knowledge differs between two snapshots or revisions."""
+    """Compare the knowledge of two snapshots or revisions."""
     send("diff", _listing(repo, everywhere) | {"old": old, "new": new}, as_json)
 
 
@@ -172,7 +173,7 @@ def feedback(
     idempotency_key: IdempotencyKey = None,
     as_json: Json = False,
 ) -> None:
-    """Send what you think of an answer to the review queue."""
+    """Tell reviewers that an answer was wrong, incomplete or helpful."""
     body = {"text": text_argument(text), "about": about, "verdict": verdict, "question": question, "repo": repo}
     send("feedback", body | {"checkout": checkout_marks(Path()), "idempotency_key": idempotency_key}, as_json)
 

@@ -4,8 +4,10 @@ import errno
 import io
 import sys
 from importlib import import_module
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from graph.errors import LorebaseError, Unavailable
 
@@ -16,11 +18,44 @@ _MODULE_OF = {
 }
 
 
-def new_app() -> typer.Typer:
+# The sections of `lorebase --help`.
+_TASKS = {
+    "Start here": "index setup locate recall check status",
+    "Explore the code": "browse resolve traverse impact history contracts",
+    "Record and review knowledge": "propose tell review feedback retract undo snapshot diff ontology",
+    "Bring in more sources": "ingest sync extract lessons",
+    "Work with data": "tables joins reconcile",
+    "Connect agents and CI": "mcp hook memory wiki skills ci",
+    "Measure and improve": "run eval evolve",
+    "Run the service": "up down serve doctor browser token",
+    "Back up and clean up": "export import verify retire erase",
+}
+
+
+class _ListedByTask(TyperGroup):
+    """Lists each command with the whole first sentence of its help, which typer would cut to fit one line."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        left = {name: each.help or "" for name, each in self.commands.items() if not each.hidden}
+        width = max(map(len, left))
+        tasks = {} if ctx.parent else {title: names.split() for title, names in _TASKS.items()}
+        for title, names in (tasks | {"Commands": list(left)}).items():
+            if rows := [(name.ljust(width), _first_sentence(left.pop(name))) for name in names if name in left]:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+
+def _first_sentence(text: str) -> str:
+    return " ".join(text.split()).partition(". ")[0].removesuffix(".") + "."
+
+
+def command_group(help: str, *, epilog: str | None = None, completion: bool = False) -> typer.Typer:
     return typer.Typer(
-        help="Project memory for coding agents.",
+        cls=_ListedByTask,
+        help=help,
+        epilog=epilog,
         no_args_is_help=True,
-        add_completion=False,
+        add_completion=completion,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
@@ -30,7 +65,7 @@ def _app_for(command: str) -> typer.Typer:
     if command not in _MODULE_OF:
         whole: typer.Typer = import_module("api.cli.main").app
         return whole
-    app = new_app()
+    app = command_group("")
     app.add_typer(import_module(_MODULE_OF[command]).commands)
     return app
 

@@ -31,7 +31,7 @@ def evolve(
     unlisted: modelling.Unlisted = False,
     as_json: Json = False,
 ) -> None:
-    """Learn from past fixes and finished runs, and apply what passes the gate."""
+    """Learn better ranking from past fixes and finished runs. Only a change that passes the gate is applied."""
     from api.cli.evolving import evolve_checkout, show_log
 
     def open_model(repo: str) -> "ModelProposer":

@@ -7,9 +7,10 @@ import typer
 
 from api.cli.asking import send
 from api.cli.checkout import checkout_marks
+from api.cli.launch import command_group
 from api.cli.options import Json, Preview, Repo, text_argument
 
-commands = typer.Typer(help="Draft lessons from past fixes, or rule one out.", no_args_is_help=True)
+commands = command_group("Draft lessons from past fixes, or rule one out.")
 
 
 @commands.command()

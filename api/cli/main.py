@@ -23,11 +23,32 @@ from api.cli import (
     runs,
 )
 from api.cli.asking import send
-from api.cli.launch import new_app
+from api.cli.launch import command_group
 from api.cli.options import Json
 from graph.errors import BadInput
 
-app = new_app()
+app = command_group(
+    "Project memory for coding agents: the code, the team's rules and past bugs.",
+    epilog="Begin with `lorebase index .` in a git checkout. `lorebase COMMAND --help` explains a command.",
+    completion=True,
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"lorebase {version('lorebase')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _own_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -59,7 +80,7 @@ def retire(
     reason: Annotated[str | None, typer.Option(help="Why. It is kept in the ledger.")] = None,
     as_json: Json = False,
 ) -> None:
-    """End a repo that was indexed by mistake. Its name and checkouts become free, and nothing is deleted."""
+    """Retire a repo that was indexed by mistake. Its name and checkouts become free, and nothing is deleted."""
     send("retire", {"repo": name, "reason": reason}, as_json)
 
 
@@ -79,7 +100,7 @@ def evaluate(
     repo: Annotated[str | None, typer.Option(help="Whose knowledge the questions ask.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Measure `locate` on past bugs, each as of the commit that had it, or `recall` on your own questions."""
+    """Measure `locate` on past bugs, or `recall` on your own questions. A bug is asked as of the commit that had it."""
     if questions is not None:
         if path or cases or repos or tickets or last or work:
             raise BadInput("--questions goes with --data, --agent, --timeout, --max-tokens and --repo alone")

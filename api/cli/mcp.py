@@ -15,7 +15,7 @@ def mcp(
         Path, typer.Option(exists=True, file_okay=False, help="The checkout that the agent works in.")
     ] = Path(),
 ) -> None:
-    """Serve MCP over stdio. The service itself serves it over HTTP, at /mcp."""
+    """Serve MCP to an agent over stdio. The service itself serves it over HTTP, at /mcp."""
     from api.mcp.stdio import serve_stdio
 
     serve_stdio(folder, repo=repo)

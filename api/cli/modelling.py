@@ -85,7 +85,7 @@ def extract_with_model(
 def list_prompts(
     repo: Scope = None, prompts: Prompts = None, on: On = None, off: Off = None, as_json: Json = False
 ) -> None:
-    """The prompts of `extract model` with their versions, and the components that they carry."""
+    """List the prompts of `extract model` with their versions, and the components that they carry."""
     from api.cli.model_session import Session
     from graph.render.terminal import printable
 
@@ -121,7 +121,7 @@ def tell(
     unlisted: Unlisted = False,
     as_json: Json = False,
 ) -> None:
-    """Have a language model turn a sentence into operations, and preview them. Nothing is stored."""
+    """Have a language model draft a proposal from a sentence. Its operations are previewed, and nothing is stored."""
     from api.cli.model_runs import preview_sentence
     from api.cli.model_session import Access, Limits
 

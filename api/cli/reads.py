@@ -23,7 +23,7 @@ def locate(
     run: Run = None,
     as_json: Json = False,
 ) -> None:
-    """Where a bug is likely to be, and why."""
+    """Find where a bug is likely to be, from a report or a traceback."""
     text = text_argument(text)
     ask("locate", **locals())
 
@@ -41,7 +41,7 @@ def browse(
     run: Run = None,
     as_json: Json = False,
 ) -> None:
-    """Entry points by name, words or meaning."""
+    """Search code, knowledge and tickets by name, words or meaning."""
     text = text_argument(text)
     ask("browse", **locals())
 
@@ -59,7 +59,7 @@ def resolve(
     run: Run = None,
     as_json: Json = False,
 ) -> None:
-    """One thing with its links and its past fixes."""
+    """Show one thing with its links, rules and past fixes."""
     ask("resolve", **locals())
 
 
@@ -79,7 +79,7 @@ def traverse(
     run: Run = None,
     as_json: Json = False,
 ) -> None:
-    """A walk along edges, which says what limit ended it."""
+    """Follow the graph's edges from one thing. The answer says which limit ended the walk."""
     ask("traverse", **locals())
 
 
@@ -99,7 +99,7 @@ def recall(
     run: Run = None,
     as_json: Json = False,
 ) -> None:
-    """What the team knows about something, with its conditions, or a refusal."""
+    """Ask what the team knows about something. The answer gives the conditions, or says that nothing is known."""
     text = text_argument(text)
     ask("recall", **locals())
 
@@ -115,7 +115,7 @@ def history(
     run: Run = None,
     as_json: Json = False,
 ) -> None:
-    """Every version of a statement, a symbol or an edge, with who changed it and why."""
+    """Show every version of a statement, a symbol or an edge. Each says who changed it and why."""
     ask("history", **locals())
 
 
@@ -131,5 +131,5 @@ def contracts(
     run: Run = None,
     as_json: Json = False,
 ) -> None:
-    """Which service calls which, the packages that repos share, and fields that differ between two sides."""
+    """List the links between services and between repos. It also shows fields that differ between two sides."""
     ask("contracts", **locals())

@@ -36,7 +36,7 @@ def down(as_json: Json = False) -> None:
 
 @commands.command()
 def status(as_json: Json = False) -> None:
-    """What runs, what is indexed, and what is still being filled in. Starts nothing."""
+    """Show what is running, what is indexed and what is pending. Starts nothing."""
     url, servers = os.environ.get("LOREBASE_URL"), {}
     if not url:
         from api.local import resident
@@ -58,7 +58,7 @@ def status(as_json: Json = False) -> None:
 
 @commands.command()
 def doctor(as_json: Json = False) -> None:
-    """Check this machine, the servers and the index, and name the fix for each fault. Starts and changes nothing."""
+    """Find faults in this machine's setup, and name their fixes. Starts and changes nothing."""
     from api.doctor.examination import examine
 
     report = examine()
@@ -71,7 +71,7 @@ def browser(
     opens: Annotated[bool, typer.Option("--open/--no-open", help="Open it in your web browser.")] = True,
     as_json: Json = False,
 ) -> None:
-    """Open Neo4j Browser, logged in, with Lorebase's colours and favourite queries."""
+    """Open the graph in Neo4j Browser. It is logged in, and has Lorebase's colours and favourite queries."""
     from api.local.browser import prepare_browser
 
     entry = prepare_browser()

@@ -7,12 +7,11 @@ import typer
 
 from api.cli.asking import send
 from api.cli.checkout import checkout_marks, local_commit
+from api.cli.launch import command_group
 from api.cli.options import IdempotencyKey, Json, Limit, Repo, text_argument
 from graph.errors import BadInput
 
-commands = typer.Typer(
-    help="Record a task: what it recalled, what that changed, and how it ended.", no_args_is_help=True
-)
+commands = command_group("Record what a task recalled, and how it ended.")
 RunId = Annotated[str, typer.Argument(metavar="RUN")]
 Texts = list[str] | None
 _CAUSES = "missing_content, wrong_mapping, schema_gap, not_retrieved, not_applied or environment"
@@ -90,7 +89,7 @@ def attribute(
 
 @commands.command()
 def show(run: RunId, as_json: Json = False) -> None:
-    """One run, with its reads, its evidence and the causes of its failure."""
+    """Show one run, with its reads, its evidence and the causes of its failure."""
     send("run/show", {"run": run}, as_json)
 
 
@@ -101,13 +100,13 @@ def list_runs(
     repo: Repo = None,
     as_json: Json = False,
 ) -> None:
-    """Runs, the newest first."""
+    """List runs, the newest first."""
     send("run/list", {"result": result, "limit": limit} | _scope(repo), as_json)
 
 
 @commands.command()
 def report(limit: Limit = 20, repo: Repo = None, as_json: Json = False) -> None:
-    """What was recalled, applied, helpful or harmful, what nothing uses, and the steps that recur."""
+    """Report what was recalled, applied, helpful or harmful, what nothing uses, and the steps that recur."""
     send("run/report", {"limit": limit} | _scope(repo), as_json)
 
 

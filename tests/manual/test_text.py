@@ -64,7 +64,7 @@ def test_a_wrong_line_would_be_noticed(line):
 
 
 def test_flags_in_prose_exist():
-    options = [option for command in visible().values() for option in command.params]
+    options = [option for command in (CLI, *visible().values()) for option in command.params]
     flags = {"--help"} | {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
     own = {"lorebase", *CLI.commands}
     quoted = [(page, span) for page in PAGES for span in spans(page) if span.split()[0] in own]
