@@ -21,7 +21,6 @@ from graph.retrieve.showing import is_current, shown_in
 from graph.retrieve.terms import name_terms
 from graph.retrieve.tickets import text_of
 from graph.retrieve.wiki import absent_sections
-from graph.store.facts import StoredVersion
 from graph.store.timelines import record_of
 from graph.tickets.text import state_line
 from graph.wire.reads import Browsed, BrowseRequest, Item
@@ -64,14 +63,11 @@ def browse(reading: Reading, request: BrowseRequest) -> Browsed:
     query = Query.of(request.text, among=corpora.values())
     matches = _matches(reading, list(corpora.values()), request, query, kinds, near)
     best = _best(matches, query, request.limit, is_wanted=lambda each: _is_wanted(reading, each, kinds))
-    versions = reading.versions(
-        match.document.id for match, _ in best if not (match.document.body or match.document.past.sha)
-    )
     if not any(match.exact or match.text for match, _ in best):
         reading.notes.append(
             "nothing indexed has these words" + ("; the items are only near in meaning" if best else "")
         )
-    items = [_item(match, score, query, versions.get(match.document.id)) for match, score in best]
+    items = [_item(match, score, query) for match, score in best]
     for item in items:
         if isinstance(record := reading.knowledge.get(item.id), Tracked):
             ticket = text_of(reading, record)
@@ -185,21 +181,18 @@ def _name_overlap(document: Document, query: Query) -> float:
     return shared / (len(terms) + len(query.weights) - shared) if shared else 0
 
 
-def _item(match: _Match, score: float, query: Query, version: StoredVersion | None) -> Item:
+def _item(match: _Match, score: float, query: Query) -> Item:
     document = match.document
     reasons = ["exact name"] if match.exact else []
     if match.text and not match.exact:
         reasons.append(f"words: {query.spell(match.corpus.matched(document, query.weights))}")
     if match.cosine:
         reasons.append("near in meaning")
-    summary = ""
     if document.past.sha:
         summary = f"{day_of(document.past.time)} {document.name}"
-    elif version:
-        doc = version.get("doc", "").partition("\n")[0]
-        summary = " — ".join(
-            filter(None, [version.get("signature"), doc, document.skip and f"not read: {document.skip}"])
-        )
+    else:
+        parts = [document.signature, document.lead, document.skip and f"not read: {document.skip}"]
+        summary = " — ".join(filter(None, parts))
     return Item(
         id=document.id,
         kind=document.kind,

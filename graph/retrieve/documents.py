@@ -33,6 +33,7 @@ class Past(NamedTuple):
     by_ticket: bool = False  # an incident that its commit's message does not tell of
 
 
+_LEAD_CHARS = 256
 _serials = count()
 _NO_PAST = Past("", 0, (), (), ())
 
@@ -57,6 +58,8 @@ class Document(NamedTuple):
     text_hash: str
     body: str  # of a record on a knowledge timeline
     keys: Sequence[str]
+    signature: str
+    lead: str  # the first line of the docstring of a file or a symbol
     serial: int  # stands for this version in caches: no other that this process has loaded has it
 
     @classmethod
@@ -82,6 +85,8 @@ class Document(NamedTuple):
             text_hash=content.get("text_hash", ""),
             body=content.get("body", ""),
             keys=content.get("keys") or (),
+            signature=content.get("signature") or "",
+            lead="" if "sha" in content else (content.get("doc") or "").partition("\n")[0][:_LEAD_CHARS],
             serial=next(_serials),
         )
 

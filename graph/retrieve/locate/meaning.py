@@ -38,7 +38,7 @@ class Meaning:
                 return []
             both = vectors[0] + vectors[1]
             (found,) = nearest_documents(
-                self._reading, [[corpus]], both, asked=4 * _NEAREST, enough=_NEAREST, tests=False
+                self._reading, [[corpus]], both, asked=2 * _NEAREST, enough=_NEAREST, tests=False
             )
             return [corpus.documents[each] for each in islice(found, _NEAREST)]
 
