@@ -1,6 +1,7 @@
 """Knowledge as it would be after a write. Rules work on this, and nothing is stored until it is complete."""
 
 from collections import defaultdict
+from copy import copy
 from typing import Any, TypeVar
 
 from graph.access import Caller, personal_scope
@@ -42,6 +43,8 @@ class Changes(Overlay):
 
     def __init__(self, everything: Reading, visible: Reading) -> None:
         super().__init__(everything.knowledge)
+        # The same records, for `code`. Given this object, it would make a cycle that keeps whole snapshots in memory.
+        self._overlay: Overlay = copy(self)
         self.everything = everything
         self.visible = visible
         self.store = everything.store
@@ -50,7 +53,7 @@ class Changes(Overlay):
         self.direct: dict[str, None] = {}  # what was asked for, in order; the rest follows from it
         self.notes: list[str] = []
         self.known_edges: dict[str, EdgeRef] = {}
-        self.code = everything.given(self)
+        self.code = everything.given(self._overlay)
 
     def again(self) -> "Changes":
         """With nothing changed yet."""
@@ -75,7 +78,7 @@ class Changes(Overlay):
         if direct:
             self.direct[record.id] = None
         if isinstance(record, Tombstone):
-            self.code = self.everything.given(self)
+            self.code = self.everything.given(self._overlay)
         if before and (added := sorted(set(scopes) - set(before.scopes))):
             self._widen_referrers(record, added)
         return record

@@ -39,7 +39,8 @@ class Transaction:
 
     def stream(self, text: str, parameters: dict[str, Any]) -> Iterator[Record]:
         try:
-            yield from self._inner.run(text, _quiet(parameters))
+            with _quiet(parameters) as quiet:
+                yield from self._inner.run(text, quiet)
         except ConstraintError as error:
             raise KeyTaken(f"Neo4j refused a write: {error.message}") from error
         except Neo4jError as error:
@@ -79,8 +80,8 @@ class Database:
     def query(self, text: str, parameters: dict[str, Any], *, on_leader: bool = False) -> list[Record]:
         """One reading statement. On its own it takes one round trip, and in a managed transaction three."""
         try:
-            with self._session(WRITE_ACCESS if on_leader else READ_ACCESS) as session:
-                return list(session.run(Query(text, timeout=_TIMEOUT_SECONDS), _quiet(parameters)))
+            with self._session(WRITE_ACCESS if on_leader else READ_ACCESS) as session, _quiet(parameters) as quiet:
+                return list(session.run(Query(text, timeout=_TIMEOUT_SECONDS), quiet))
         except (DriverError, Neo4jError, OSError):
             # This way retries what can be retried, and names the rest.
             return self._transact(lambda tx: list(tx.stream(text, parameters)), write=False, on_leader=on_leader)
@@ -129,5 +130,12 @@ class Database:
             raise Unavailable(f"Neo4j at {self._uri} does not answer; is it running? ({error})") from error
 
 
-def _quiet(parameters: dict[str, Any]) -> dict[str, Any]:
-    return {name: _Quiet(value) if type(value) is list else value for name, value in parameters.items()}
+@contextmanager
+def _quiet(parameters: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The lists are emptied afterwards: the driver keeps them in cycles, which a large write would pile up."""
+    lists = {name: _Quiet(value) for name, value in parameters.items() if type(value) is list}
+    try:
+        yield parameters | lists
+    finally:
+        for each in lists.values():
+            each.clear()

@@ -1,12 +1,15 @@
+import gc
 import json
 from base64 import urlsafe_b64decode
 from collections import defaultdict
 
 import pytest
 
+from graph.collector import collector_paused
 from graph.errors import NotFound
 from graph.folders import home_path
 from graph.ids import digest
+from graph.retrieve.corpus import Corpus
 from graph.store.blobs import blob_sha
 from graph.wire.sources import Pack
 from ingest import push, versions
@@ -124,6 +127,19 @@ def test_after_a_restart_an_update_fetches_only_the_files_that_it_concerns(lore,
     sent = sent_by_index(lore, repo, monkeypatch)
     assert (len(sent["index"][0]["tree"]), len(set(fetched))) == ((22, 22) if is_damaged else (1, 2))
     assert lore.neighbours(repo, "user.py::main", "CALLS") == ["lib.py::load"]
+
+
+def test_the_snapshots_of_earlier_updates_are_freed_without_the_cycle_collector(lore, repo):
+    """It goes by the number of objects, and a snapshot is a few huge ones."""
+    repo.commit({"a.py": "def f(): ...\n", "README.md": "# A\n\nCall `f()`.\n"})
+    lore.index(repo)
+    lore.claim(repo, "Always call it.", about=["a.py::f"])
+    with collector_paused():
+        for number in range(5):
+            repo.commit({"a.py": f"def f(): ...\ndef g{number}(): ...\n"})
+            lore.index(repo)
+        alive = [each for each in gc.get_objects() if type(each) is Corpus and each.timeline.endswith(repo.path.name)]
+    assert {each.position for each in alive if each.timeline.startswith("code:")}.isdisjoint({2, 3})
 
 
 def test_edges_of_unchanged_files_are_repaired_both_ways(lore, repo):
