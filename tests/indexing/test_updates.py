@@ -14,6 +14,7 @@ from graph.store.blobs import blob_sha
 from graph.wire.sources import Pack
 from ingest import push, versions
 from ingest.git.checkout import Checkout
+from ingest.publish import workspace
 from tests.knowledge.test_erasure import everything_stored
 
 LIBRARY = "def load(path):\n    return open(path).read()\n\n\ndef save(path, text):\n    open(path, 'w').write(text)\n"
@@ -140,6 +141,19 @@ def test_the_snapshots_of_earlier_updates_are_freed_without_the_cycle_collector(
             lore.index(repo)
         alive = [each for each in gc.get_objects() if type(each) is Corpus and each.timeline.endswith(repo.path.name)]
     assert {each.position for each in alive if each.timeline.startswith("code:")}.isdisjoint({2, 3})
+
+
+def test_after_a_restart_a_change_that_concerns_many_files_fetches_them_together(lore, repo, monkeypatch):
+    repo.commit({"lib.py": "", **{f"m{number}.py": f"{USER}# {number}" for number in range(20)}})
+    lore.index(repo)
+    lore.service._indexer.forget()
+    monkeypatch.setattr(workspace, "_MOST_SINGLE_LOADS", 3)
+    repo.commit({"lib.py": LIBRARY})
+    queries, packs = [], lore.service.store.blobs.packs
+    monkeypatch.setattr(lore.service.store.blobs, "packs", lambda keys: queries.append(1) or packs(keys))
+    lore.index(repo)
+    assert len(queries) < 12
+    assert len(lore.neighbours(repo, "lib.py::load", "CALLS", "in", fan_out=50)) == 20
 
 
 def test_edges_of_unchanged_files_are_repaired_both_ways(lore, repo):
