@@ -1,10 +1,11 @@
 """The commands on the store as a table: the function behind each, and its text form."""
 
 from collections.abc import Callable
+from functools import partial
+from inspect import signature
 from typing import Any, NamedTuple
 
 from api.doctor.checkup import Checkups
-from api.extractors import Extractors
 from api.memory import Memories
 from api.service import Service
 from evolve.gated.commands import Evolution
@@ -16,46 +17,66 @@ from graph.render.code_rules import extracted_text
 from graph.render.contracts import contracts_text
 from graph.render.impact import impact_text
 from graph.render.memory import memory_text
+from graph.store.cursors import sync_cursor
+from ingest.chats.intake import store_chats
 from ingest.model.served.commands import Modelling
+from ingest.publish.identity import identify
+from ingest.rules.intake import extract_code
+from ingest.schemas.intake import plan_measuring, store_upload
+from ingest.sources.intake import store_extractions
+from ingest.tickets.intake import store_deliveries
+from ingest.traces.intake import store_traces
+from ingest.wiki.intake import store_sent_documents
 
 
 class Command(NamedTuple):
     name: str  # the path below /v1/
-    run: Callable[[Caller, Any], Any]  # its annotations give the request's and the answer's types
+    run: Callable[[Caller, Any], Any]  # from the caller and the request
     text: Callable[[Any, int], str] | None  # from the answer and a budget of characters
     summary: str
 
+    @property
+    def request_type(self) -> Any:
+        return list(signature(self.run).parameters.values())[1].annotation
+
+    @property
+    def answer_type(self) -> Any:
+        return signature(self.run).return_annotation
+
 
 def commands(service: Service) -> list[Command]:
-    govern, outcome = service.governance, governance.outcome_text
-    modelling = Modelling(govern.desk)
-    extract = Extractors(govern.desk)
+    govern, desk = service.governance, service.governance.desk
+    outcome, ingested = governance.outcome_text, governance.ingested_text
+    modelling = Modelling(desk)
     memories = Memories(service.reading)
-    evolution = Evolution(govern.desk, service.reading)
+    evolution = Evolution(desk, service.reading)
+    names, cursor = partial(identify, service.store), partial(sync_cursor, service.store.database)
+    plan_data = partial(plan_measuring, desk, thresholds=service.settings.join)
+    store_data = partial(store_upload, desk, thresholds=service.settings.join)
     table = [
         Command("status", service.status, state.status_text, "The newest revision, and what is being filled in."),
         Command("doctor", Checkups(service).checkup, None, "The release, and what is wrong with the index."),
-        Command("index/names", service.identify, None, "The repo of a checkout, and the branch that its head follows."),
+        Command("index/names", names, None, "The repo of a checkout, and the branch that its head follows."),
         Command("index/plan", service.plan, None, "Which blobs and commits of a checkout the service lacks."),
         Command("index/blobs", service.add_blobs, None, "Stores files' text and parse results, unseen as yet."),
         Command("index/commits", service.add_commits, None, "Stores commits, unseen as yet."),
         Command("index/blames", service.add_blames, None, "Stores where fixed bugs came from, unseen as yet."),
         Command("index", service.index, state.index_text, "Publishes a tree and its history as the next Step."),
         Command("retire", service.retire, state.retired_text, "Ends a repo, and frees its name and its checkouts."),
-        Command("ingest", service.ingest, governance.ingested_text, "Reads tickets, test reports and traces."),
-        Command("ingest/tickets", service.ingest_tickets, governance.ingested_text, "Stores and links tickets."),
-        Command("ingest/traces", service.ingest_traces, governance.ingested_text, "Stores calls that traces showed."),
-        Command("ingest/sources", service.ingest_sources, governance.ingested_text, "Stores what extractors found."),
-        Command("ingest/documents", service.ingest_documents, governance.ingested_text, "Stores documents' text."),
+        Command("ingest", service.ingest, ingested, "Reads tickets, test reports and traces."),
+        Command("ingest/tickets", partial(store_deliveries, desk), ingested, "Stores and links tickets."),
+        Command("ingest/traces", partial(store_traces, desk), ingested, "Stores calls that traces showed."),
+        Command("ingest/sources", partial(store_extractions, desk), ingested, "Stores what extractors found."),
+        Command("ingest/documents", partial(store_sent_documents, desk), ingested, "Stores documents' text."),
         Command("extract/briefing", modelling.briefing, None, "The ontology and the lessons for a model's prompts."),
         Command("extract/anchors", modelling.anchors, None, "What a model should read next."),
         Command("extract/candidates", modelling.candidates, None, "Queues what a model found at one anchor."),
         Command("extract/sweep", modelling.sweep, None, "Withdraws a model's proposals whose quote is gone."),
-        Command("ingest/chats", extract.chats, governance.ingested_text, "Proposes what people decided in chats."),
-        Command("extract/code", extract.code, extracted_text, "Proposes states, guards, defaults and reasons."),
-        Command("ingest/data/plan", service.data.plan, None, "The joins and thresholds that a database is to measure."),
-        Command("ingest/data", service.data.ingest, governance.ingested_text, "Stores schemas, and judges figures."),
-        Command("sync/cursor", service.sync_cursor, None, "Reads or sets how far a `sync` has come."),
+        Command("ingest/chats", partial(store_chats, desk), ingested, "Proposes what people decided in chats."),
+        Command("extract/code", partial(extract_code, desk), extracted_text, "Proposes the rules that code states."),
+        Command("ingest/data/plan", plan_data, None, "The joins and thresholds that a database is to measure."),
+        Command("ingest/data", store_data, ingested, "Stores schemas, and judges figures."),
+        Command("sync/cursor", cursor, None, "Reads or sets how far a `sync` has come."),
         Command("locate", service.locate, reads.located_text, "Where a bug is likely to be, and why."),
         Command("browse", service.browse, reads.browsed_text, "Entry points by name, words or meaning."),
         Command("resolve", service.resolve, reads.resolved_text, "One thing with its links."),
@@ -66,9 +87,9 @@ def commands(service: Service) -> list[Command]:
         Command("wiki", memories.wiki, None, "Reviewed knowledge as linked Markdown pages."),
         Command("skills", memories.skills, None, "Reviewed knowledge as SKILL.md folders."),
         Command("check", service.check, report_text, "The rules, past fixes and tests that a diff touches."),
-        Command("check/sql", service.data.check, joins.sql_checked_text, "Which joins of a query are unverified."),
-        Command("tables", service.data.tables, joins.tables_text, "The tables and their columns."),
-        Command("joins", service.data.joins, joins.joins_text, "How tables join, and each verdict's figures."),
+        Command("check/sql", service.check_sql, joins.sql_checked_text, "Which joins of a query are unverified."),
+        Command("tables", service.tables, joins.tables_text, "The tables and their columns."),
+        Command("joins", service.joins, joins.joins_text, "How tables join, and each verdict's figures."),
         Command("impact", service.impact, impact_text, "What depends on some code, and the tests to run."),
         Command("contracts", service.contracts, contracts_text, "The links between services and between repos."),
         Command("history", service.history, recall.chronicle_text, "Every version of one thing, and who changed it."),

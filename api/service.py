@@ -1,11 +1,10 @@
-"""Each command on the store as one function, which every adapter calls."""
+"""The running service: its store, caches and workers, and the commands that need several of them."""
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial, wraps
 from typing import Any, TypeVar
 
-from api.data import DataService
 from api.turns import Turns
 from embeddings.embedder import Embedder
 from evolve.runs.commands import RunCommands
@@ -24,10 +23,12 @@ from graph.govern.vocabulary import ontology_state
 from graph.ids import is_code_id, repo_of
 from graph.redaction import redacted
 from graph.render.check.report import report
+from graph.render.joins import sql_checked_text
 from graph.retrieve.across.answer import contracts
 from graph.retrieve.browse import browse
 from graph.retrieve.check.answer import check
 from graph.retrieve.chronicle import history
+from graph.retrieve.data.listing import list_joins, list_tables
 from graph.retrieve.embedding import VectorWorker
 from graph.retrieve.gaps import gaps
 from graph.retrieve.impact.answer import impact
@@ -40,7 +41,6 @@ from graph.retrieve.traverse import traverse
 from graph.retrieve.wiki import note_unread
 from graph.settings import Settings
 from graph.snapshot.cache import SnapshotCache
-from graph.store.cursors import sync_cursor
 from graph.store.store import Store
 from graph.store.views import listing_view, open_view, repos_read_in
 from graph.verify.answer import verify
@@ -49,24 +49,21 @@ from graph.wire.backup import Verified
 from graph.wire.base import Request
 from graph.wire.check import Checked, CheckRequest
 from graph.wire.contracts import Contracts, ContractsRequest
-from graph.wire.extraction import ExtractionUpload
 from graph.wire.files import ReadOptions
 from graph.wire.impact import Impact, ImpactRequest
+from graph.wire.joins import Joins, JoinsRequest, SqlChecked, SqlCheckRequest, Tables, TablesRequest
 from graph.wire.recall import Chronicle, HistoryRequest, Recalled, RecallRequest
 from graph.wire.status import Status, StatusRequest
-from graph.wire.sync import Cursor
 from graph.wire.tickets import TicketUpload
-from graph.wire.traces import TraceUpload
-from graph.wire.wiki import DocumentUpload
 from ingest.chats.folders import Destination
 from ingest.chats.intake import store_chats
 from ingest.files import ingest_files, sent_files
 from ingest.git.content import file_secrets
 from ingest.publish import uploads
-from ingest.publish.identity import identify
 from ingest.publish.indexer import Indexer
 from ingest.publish.outcome import index_result
 from ingest.reports.intake import ingest_reports
+from ingest.schemas.intake import store_upload
 from ingest.sources.following import Following
 from ingest.sources.intake import scope_of, store_extractions
 from ingest.tickets.intake import store_deliveries
@@ -78,14 +75,14 @@ from ingest.wiki.intake import store_sent_documents
 T = TypeVar("T")
 # Longer than a dead writer keeps its lease.
 _PRESENT_WAIT_SECONDS = 60
-# A tree holds only paths, files are redacted where they are parsed, and `erase` is given the very secret.
 _TAKE_TURNS = ("locate", "browse", "resolve", "traverse", "recall", "check", "impact")
+# A tree holds only paths, files are redacted where they are parsed, and `erase` is given the very secret.
 _UNREDACTED = ("index", "index/plan", "index/blobs", "erase")
 
 
 class Service:
     def __init__(self, settings: Settings) -> None:
-        self._embeds = settings.embeds
+        self.settings = settings
         self._turns = Turns()
         self.store = Store(settings)
         self.vectors = VectorWorker(self.store, Embedder(settings.model, cache=cache_folder()))
@@ -93,9 +90,6 @@ class Service:
         self._sources = Sources(self.store, corpora, self.vectors)
         self._indexer = Indexer(self.store, partial(on_new_head, self._sources, Linker(prepare, relink)))
         self.governance = Governance(self._sources)
-        self.data = DataService(
-            self.governance.desk, self.reading, partial(self.listing, with_projects=True), settings.join
-        )
         self.runs = RunCommands(self.governance)
         self.following = Following(self._sources)
         self.present = PresentKeeper(self._sources)
@@ -121,7 +115,7 @@ class Service:
 
     def start(self) -> None:
         """The work behind answers."""
-        if self._embeds:
+        if self.settings.embeds:
             self.vectors.start()
         self.following.start()
         self.present.start()
@@ -131,9 +125,6 @@ class Service:
         self.present.stop()
         self.vectors.stop()
         self.store.close()
-
-    def identify(self, caller: Caller, request: index.IdentityRequest) -> index.Identity:
-        return identify(self.store, caller, request)
 
     def plan(self, caller: Caller, request: index.PlanRequest) -> index.Plan:
         caller.require("ingester", [request.repo])
@@ -188,12 +179,12 @@ class Service:
         caller.require("ingester", filter(None, [request.repo]))
         desk, scope = self.governance.desk, {"repo": request.repo, "checkout": request.checkout}
         stores: dict[str, Callable[[Caller, Any], govern.Ingested]] = {
-            "ingest/sources": self.ingest_sources,
-            "ingest/data": self.data.ingest,
-            "ingest/documents": self.ingest_documents,
+            "ingest/sources": partial(store_extractions, desk),
+            "ingest/data": partial(store_upload, desk, thresholds=self.settings.join),
+            "ingest/documents": partial(store_sent_documents, desk),
             "ingest/chats": partial(store_chats, desk),
-            "ingest/tickets": self.ingest_tickets,
-            "ingest/traces": self.ingest_traces,
+            "ingest/tickets": partial(store_deliveries, desk),
+            "ingest/traces": partial(store_traces, desk),
         }
 
         def store(command: str, upload: Request) -> govern.Ingested:
@@ -210,21 +201,6 @@ class Service:
             store=lambda each: store(each.command, each.request),
             destination=lambda: Destination(scope_of(desk, caller, request.repo, request.checkout), bool(request.repo)),
         )
-
-    def ingest_traces(self, caller: Caller, request: TraceUpload) -> govern.Ingested:
-        return store_traces(self.governance.desk, caller, request)
-
-    def ingest_sources(self, caller: Caller, request: ExtractionUpload) -> govern.Ingested:
-        return store_extractions(self.governance.desk, caller, request)
-
-    def ingest_documents(self, caller: Caller, request: DocumentUpload) -> govern.Ingested:
-        return store_sent_documents(self.governance.desk, caller, request)
-
-    def sync_cursor(self, caller: Caller, request: Cursor) -> Cursor:
-        return sync_cursor(self.store.database, caller, request)
-
-    def ingest_tickets(self, caller: Caller, request: TicketUpload) -> govern.Ingested:
-        return store_deliveries(self.governance.desk, caller, request)
 
     def locate(self, caller: Caller, request: reads.LocateRequest) -> reads.Located:
         answer = locate(reading := self.reading(caller, request), request)
@@ -259,6 +235,19 @@ class Service:
 
     def contracts(self, caller: Caller, request: ContractsRequest) -> Contracts:
         return contracts(self.listing(caller, request, with_projects=True), request)
+
+    def tables(self, caller: Caller, request: TablesRequest) -> Tables:
+        return list_tables(self.listing(caller, request, with_projects=True), request)
+
+    def joins(self, caller: Caller, request: JoinsRequest) -> Joins:
+        return list_joins(self.listing(caller, request, with_projects=True), request)
+
+    def check_sql(self, caller: Caller, request: SqlCheckRequest) -> SqlChecked:
+        from graph.retrieve.data.checking import check_sql  # the parser is slow to import
+
+        answer = check_sql(self.reading(caller, request), request)
+        answer.report = sql_checked_text(answer, request.max_chars)
+        return answer
 
     def history(self, caller: Caller, request: HistoryRequest) -> Chronicle:
         return history(self.reading(caller, request, about=request.id), request)

@@ -12,7 +12,7 @@ from api.agents.conversation import Conversation, forget_old_conversations
 from api.agents.hooks import FAILURE
 from api.cli.checkout import checkout_marks
 from api.cli.client import Client
-from api.cli.options import file_bytes
+from api.inputs import file_bytes
 from graph.errors import BadInput, LorebaseError
 from graph.ids import digest
 from graph.server.records import write_private

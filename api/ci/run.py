@@ -12,12 +12,12 @@ from pathlib import Path
 from api.ci.clone import Clone
 from api.ci.gitlab import merge_requests
 from api.ci.jobs import Change, Job, job_of
-from api.cli.checking import diff_text
 from api.cli.checkout import checkout_marks
 from api.cli.client import Client
 from api.cli.default_branch import DefaultBranch
 from api.cli.indexing import Indexing, valid_name
 from api.cli.ingesting import ingest_paths
+from api.inputs import diff_text
 from graph.errors import BadInput, Forbidden, LorebaseError, NameTaken, NotFound
 from graph.ids import commit_id
 from graph.render.check.report import report

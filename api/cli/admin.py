@@ -8,7 +8,8 @@ import typer
 from api.cli.asking import send
 from api.cli.client import Client
 from api.cli.launch import command_group
-from api.cli.options import Json, KnownAt, Reason, structured_file, text_argument
+from api.cli.options import Json, KnownAt, Reason
+from api.inputs import structured_file, text_argument
 
 commands = typer.Typer()
 token = command_group("Issue and revoke access tokens.")

@@ -3,14 +3,15 @@
 import json
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from api.cli.checkout import checkout_marks, place_in_checkout
 from api.cli.client import Client
-from api.cli.options import At, Json, KnownAt, Repo
+from api.cli.options import Json, Repo, takes
 from graph.errors import BadInput
+from graph.wire import options
 
 commands = typer.Typer()
 Preview = Annotated[bool, typer.Option("--preview", help="Show the change, and write nothing.")]
@@ -80,15 +81,13 @@ def setup(
 
 
 @commands.command()
+@takes(options.Memory, without="run")
 def memory(
     folder: Annotated[Path | None, typer.Argument(help="Default: this one, or that of --into.")] = None,
     layer: Annotated[list[Layer] | None, typer.Option(help="Default: all; with --into, all but user.")] = None,
     into: Annotated[Path | None, typer.Option(help="Keep it as a block of this file, such as AGENTS.md.")] = None,
-    max_chars: Annotated[int, typer.Option(min=1000, help="Its size at most.")] = 6000,
-    repo: Repo = None,
-    at: At = None,
-    known_at: KnownAt = None,
     as_json: Json = False,
+    **flags: Any,
 ) -> None:
     """Print a short index of reviewed knowledge for an agent to load."""
     from api.agents.exports import with_index
@@ -107,12 +106,12 @@ def memory(
         # A file in .github or web/.claude speaks for the folder above.
         inside = f"/{inside}".partition("/.")[0].lstrip("/")
     layers = layer or [each for each in Layer if not (into and each == Layer.user)]
-    body = {"repo": repo, "at": at, "known_at": known_at, "checkout": checkout_marks(root), "folder": inside}
-    fields = {**body, "layers": layers, "loaded": [into.name] if into else [], "max_chars": max_chars}
+    body = flags | {"checkout": checkout_marks(root), "folder": inside}
+    fields = {**body, "layers": layers, "loaded": [into.name] if into else []}
     reply = Client.connect().exchange("memory", fields, as_text=not as_json)
     if not saved:
         print(reply.text.rstrip("\n"))
-    elif not (repo or reply.repo or layers == [Layer.user]):
+    elif not (flags["repo"] or reply.repo or layers == [Layer.user]):
         raise BadInput("this is no indexed checkout, so name a repo with --repo")
     elif (text := with_index(saved.text, reply.text)) == saved.text:
         print(f"{into} is up to date.")
@@ -122,29 +121,17 @@ def memory(
 
 
 @commands.command()
-def wiki(
-    folder: Folder,
-    repo: Repo = None,
-    at: At = None,
-    known_at: KnownAt = None,
-    preview: Preview = False,
-    as_json: Json = False,
-) -> None:
+@takes(options.Read, without="max_chars run")
+def wiki(folder: Folder, preview: Preview = False, **flags: Any) -> None:
     """Export reviewed knowledge as linked Markdown pages."""
-    _export("wiki", folder, {"repo": repo, "at": at, "known_at": known_at}, preview=preview, as_json=as_json)
+    _export("wiki", folder, preview=preview, **flags)
 
 
 @commands.command()
-def skills(
-    folder: Folder,
-    repo: Repo = None,
-    at: At = None,
-    known_at: KnownAt = None,
-    preview: Preview = False,
-    as_json: Json = False,
-) -> None:
+@takes(options.Read, without="max_chars run")
+def skills(folder: Folder, preview: Preview = False, **flags: Any) -> None:
     """Export reviewed knowledge as SKILL.md folders."""
-    _export("skills", folder, {"repo": repo, "at": at, "known_at": known_at}, preview=preview, as_json=as_json)
+    _export("skills", folder, preview=preview, **flags)
 
 
 @commands.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
@@ -166,7 +153,7 @@ def after_hook(session: Annotated[str, typer.Option()], transcript: Path | None 
         warm_up(repo)
 
 
-def _export(command: str, folder: Path, flags: dict[str, str | None], *, preview: bool, as_json: bool) -> None:
+def _export(command: str, folder: Path, *, preview: bool, as_json: bool, **flags: object) -> None:
     from api.agents.exports import sync_folder
 
     answer = json.loads(Client.connect().post(command, {**flags, "checkout": checkout_marks(Path())}))

@@ -1,45 +1,29 @@
 """The commands about data: `tables`, `joins` and `reconcile`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from api.cli.asking import ask
-from api.cli.options import At, Json, KnownAt, Repo, Run
+from api.cli.options import Json, Repo, takes
+from graph.wire import options
 
 commands = typer.Typer()
-Limit = Annotated[int | None, typer.Option(min=1, help="Default: all.")]
-MaxChars = Annotated[int, typer.Option(help="The budget of a text answer.")]
 Where = Annotated[str | None, typer.Option(metavar="SQL", help="Only the rows for which this holds.")]
 
 
 @commands.command()
-def tables(
-    limit: Limit = None,
-    repo: Repo = None,
-    known_at: KnownAt = None,
-    max_chars: MaxChars = 8000,
-    run: Run = None,
-    as_json: Json = False,
-) -> None:
+@takes(options.Tables, without="at", max_chars=8000)
+def tables(**flags: Any) -> None:
     """List the known tables and their columns. They come from DDL, dbt, queries and databases."""
-    ask("tables", **locals())
+    ask("tables", **flags)
 
 
 @commands.command()
-def joins(
-    table: Annotated[str | None, typer.Argument(metavar="[TABLE]", help="Only the joins of this table.")] = None,
-    grade: Annotated[str | None, typer.Option(help="verified, asserted, candidate, gap or refused")] = None,
-    limit: Limit = None,
-    repo: Repo = None,
-    at: At = None,
-    known_at: KnownAt = None,
-    max_chars: MaxChars = 12_000,
-    run: Run = None,
-    as_json: Json = False,
-) -> None:
+@takes(options.Joins, max_chars=12_000)
+def joins(**flags: Any) -> None:
     """Show how tables join, and what the data says of each join."""
-    ask("joins", **locals())
+    ask("joins", **flags)
 
 
 @commands.command()

@@ -2,27 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from api.cli.asking import ask, send
 from api.cli.checkout import checkout_marks
 from api.cli.launch import command_group
-from api.cli.options import (
-    At,
-    IdempotencyKey,
-    Json,
-    KnownAt,
-    Limit,
-    MaxChars,
-    Preview,
-    Reason,
-    Repo,
-    structured_file,
-    text_argument,
-)
+from api.cli.options import IdempotencyKey, Json, Limit, Preview, Reason, Repo, takes
+from api.inputs import structured_file, text_argument
 from graph.errors import BadInput
+from graph.wire import options
 
 commands = typer.Typer()
 review = command_group("List, approve or reject what awaits review.")
@@ -67,16 +57,10 @@ def list_queue(repo: Repo = None, everywhere: All = False, limit: Limit = 50, as
 
 
 @review.command()
-def gaps(
-    repo: Repo = None,
-    at: At = None,
-    known_at: KnownAt = None,
-    limit: Limit = 50,
-    max_chars: MaxChars = None,
-    as_json: Json = False,
-) -> None:
+@takes(options.Gaps, without="run")
+def gaps(**flags: Any) -> None:
     """List open questions, and statements that are stale or have expired."""
-    ask("review/gaps", as_json=as_json, repo=repo, at=at, known_at=known_at, limit=limit, max_chars=max_chars)
+    ask("review/gaps", **flags)
 
 
 @review.command("open")

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from api.agents.places import destination_here
 from api.cli.checkout import checkout_marks, local_commit
 from api.cli.client import Client
-from api.cli.options import file_bytes
 from api.cli.run_evidence import tested_here
+from api.inputs import file_bytes
 from graph.errors import BadInput
 from graph.render.governance import ingested_text
 from graph.server.progress import announce

@@ -8,7 +8,8 @@ import typer
 from api.cli.asking import send
 from api.cli.checkout import checkout_marks
 from api.cli.launch import command_group
-from api.cli.options import Json, Preview, Repo, text_argument
+from api.cli.options import Json, Preview, Repo
+from api.inputs import text_argument
 
 commands = command_group("Draft lessons from past fixes, or rule one out.")
 

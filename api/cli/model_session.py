@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from api.cli.checkout import checkout_marks
 from api.cli.client import Client
-from api.cli.options import structured_file
+from api.inputs import structured_file
 from graph.errors import BadInput
 from graph.wire.modelling import Briefing
 from ingest.model.budget import Budget, Prices

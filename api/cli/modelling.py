@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from api.cli.options import Json, Preview, text_argument
+from api.cli.options import Json, Preview
+from api.inputs import text_argument
 
 commands = typer.Typer()
 telling = typer.Typer()

@@ -1,83 +1,72 @@
-"""Options and input that several commands share."""
+"""Makes flags of the declared options, and holds the flags that several commands share."""
 
-import json
 import os
-import sys
-from pathlib import Path
-from typing import Annotated
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any
 
 import typer
 
-from graph.errors import BadInput
+from api.inputs import text_argument
+from graph.wire.options import Declared, Locate, Read, declared
 
-_MOST_INPUT_BYTES = 10_000_000
-
-Repo = Annotated[str | None, typer.Option(help="Default: this checkout's repo if it is indexed, else all.")]
-At = Annotated[str | None, typer.Option(help="Valid time: a commit, a tag or a date.")]
-KnownAt = Annotated[str | None, typer.Option(help="System time: a revision or a date.")]
-Limit = Annotated[int, typer.Option(help="Entries in each list.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-MaxChars = Annotated[int | None, typer.Option(help="The budget of a text answer. Default: 3000.")]
-Vectors = Annotated[bool, typer.Option(help="Use vectors. Without them, an answer is exactly repeatable.")]
+_Command = Callable[..., None]
+
+
+def takes(options: type, *, without: str = "", **defaults: object) -> Callable[[_Command], _Command]:
+    """Passes a class's options and `--json` to a command's `**flags`, but for those that it declares itself."""
+
+    def decorate(command: _Command) -> _Command:
+        own = {name: each for name, each in signature(command).parameters.items() if name != "flags"}
+        added = {name: each for name, each in declared(options).items() if name not in (*own, *without.split())}
+
+        @wraps(command)
+        def run(**flags: Any) -> None:
+            command(**flags | {name: text_argument(flags[name]) for name, each in added.items() if each.option.stdin})
+
+        parameters = {name: each.replace(kind=Parameter.KEYWORD_ONLY) for name, each in own.items()}
+        for name, each in added.items():
+            default = Parameter.empty if each.default is ... else defaults.get(name, each.default)
+            annotation = Annotated[each.type, _parameter(name, each)]  # type: ignore[name-defined]
+            parameters[name] = Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+        parameters.pop("as_json", None)
+        as_json = Parameter("as_json", Parameter.KEYWORD_ONLY, default=False, annotation=Json)
+        run.__signature__ = Signature([*parameters.values(), as_json])  # type: ignore[attr-defined]
+        return run
+
+    return decorate
+
+
+def parameter(options: type, name: str) -> Any:
+    """One declared option, for a command that lists its parameters itself."""
+    return _parameter(name, declared(options)[name])
+
+
+def _parameter(name: str, each: Declared) -> Any:
+    notes = (
+        each.option.help,
+        each.choices and f"One of: {', '.join(each.choices)}.",
+        each.type == list[str] and "May be repeated.",
+        each.option.stdin and "- reads standard input.",
+    )
+    help = " ".join(note for note in notes if isinstance(note, str))
+    if each.option.positional:
+        return typer.Argument(help=help)
+    if each.default is False:  # Named, so that typer adds no --no-NAME.
+        return typer.Option(f"--{name.replace('_', '-')}", help=help)
+    # Typer is not given the choices as a type, so that a wrong one gets the same error through every adapter.
+    return typer.Option(help=help, autocompletion=(lambda: each.choices) if each.choices else None)
+
+
+Repo = Annotated[str | None, parameter(Read, "repo")]
+KnownAt = Annotated[str | None, parameter(Read, "known_at")]
+Limit = Annotated[int, parameter(Locate, "limit")]
 Reason = Annotated[str, typer.Option(help="Why. It is kept in the ledger.")]
 Preview = Annotated[bool, typer.Option("--preview", help="Show the change, and store nothing.")]
-Run = Annotated[str | None, typer.Option(help="Log what is shown in this run; see `lorebase run open`.")]
 # There is always one, since the client sends a request again if the local service failed under it.
 IdempotencyKey = Annotated[
     str | None,
     typer.Option(help="A retry with the same key applies once.", callback=lambda key: key or os.urandom(16).hex()),
 ]
-
-
-def text_argument(argument: str) -> str:
-    """The argument itself, or standard input for `-`."""
-    return file_text("-") if argument == "-" else decoded(os.fsencode(argument), "the text")
-
-
-def file_text(name: str, *, most_bytes: int = _MOST_INPUT_BYTES) -> str:
-    """A file, or standard input for `-`, in whatever encoding it was saved."""
-    return decoded(file_bytes(name, most_bytes=most_bytes), "standard input" if name == "-" else name)
-
-
-def file_bytes(name: str, *, most_bytes: int = _MOST_INPUT_BYTES) -> bytes:
-    what = "standard input" if name == "-" else name
-    try:
-        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
-            data = file.read(most_bytes + 1)
-    except OSError as error:
-        raise BadInput(f"cannot read {what}: {error.strerror}") from error
-    if len(data) > most_bytes:
-        raise BadInput(f"{what} is larger than {most_bytes:,} bytes; send the part that matters")
-    return data
-
-
-def structured_file(name: str) -> object:
-    """JSON, JSON Lines or YAML."""
-    text = file_text(name).strip()
-    try:
-        if not text.startswith(("{", "[")) or name.lower().endswith((".yaml", ".yml")):
-            from api.cli.yaml_input import load_yaml
-
-            return load_yaml(text)
-        try:
-            return json.loads(text)
-        except json.JSONDecodeError as error:
-            if error.msg != "Extra data":
-                raise
-            return [json.loads(line) for line in text.split("\n") if line.strip()]
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{name} is not valid JSON or YAML: {error}") from error
-
-
-def decoded(data: bytes, what: str) -> str:
-    try:
-        if b"\0" not in data:
-            return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        pass
-    from ingest.text.decoding import decode
-
-    text = decode(data)
-    if not isinstance(text, str):
-        raise BadInput(f"{what} cannot be read: it is {text.reason}")
-    return text

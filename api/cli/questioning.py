@@ -6,7 +6,7 @@ from pathlib import Path
 
 from api.cli.checkout import checkout_marks
 from api.cli.client import Client
-from api.cli.options import structured_file
+from api.inputs import structured_file
 from evolve.questions.agent import Agent
 from evolve.questions.gold import Gold, calibrated
 from evolve.questions.text import trial_text

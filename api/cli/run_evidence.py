@@ -7,8 +7,8 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from api.cli.checkout import local_commit
-from api.cli.options import file_text
 from api.cli.working_copy import WorkingCopy
+from api.inputs import file_text
 from graph.errors import BadInput
 from graph.wire.files import MAX_FILE_BYTES
 from ingest.git.paths import path_text

@@ -8,7 +8,8 @@ import typer
 from api.cli.asking import send
 from api.cli.checkout import checkout_marks, local_commit
 from api.cli.launch import command_group
-from api.cli.options import IdempotencyKey, Json, Limit, Repo, text_argument
+from api.cli.options import IdempotencyKey, Json, Limit, Repo
+from api.inputs import text_argument
 from graph.errors import BadInput
 
 commands = command_group("Record what a task recalled, and how it ended.")

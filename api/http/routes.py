@@ -1,7 +1,7 @@
 """`POST /v1/<command>` for each command of the table: translation only."""
 
 from contextlib import suppress
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Body, Depends, Header, Request, Response
@@ -54,7 +54,7 @@ def routes(service: Service) -> APIRouter:
 
 
 def _add(router: APIRouter, command: Command, service: Service) -> None:
-    _, request_type, answer_type = get_type_hints(command.run).values()
+    request_type, answer_type = command.request_type, command.answer_type
 
     def endpoint(caller: Annotated[Caller, Depends(_caller)], request: Any, accept: Unlisted = "") -> Response:
         answer = command.run(caller, request)

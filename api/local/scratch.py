@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import get_type_hints
 
 from pydantic import SecretStr
 
@@ -24,12 +23,11 @@ from graph.wire.status import StatusRequest
 class InProcess:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._commands = {command.name: command.run for command in commands(service)}
+        self._commands = {command.name: command for command in commands(service)}
 
     def post(self, command: str, body: str) -> str:
-        run = self._commands[command]
-        _, request_type, _ = get_type_hints(run).values()
-        return str(run(SERVICE, request_type.model_validate_json(body)).model_dump_json())
+        known = self._commands[command]
+        return str(known.run(SERVICE, known.request_type.model_validate_json(body)).model_dump_json())
 
     def reading(self, request: ReadRequest) -> Reading:
         return self._service.reading(SERVICE, request)

@@ -1,7 +1,7 @@
 """In the service: from a tool's call to the command behind it, and from its answer to a reply."""
 
 from dataclasses import replace
-from typing import Any, get_type_hints
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -88,7 +88,7 @@ def _feedback(given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
 
 
 def _request(command: Command, fields: dict[str, Any]) -> BaseModel:
-    kind: type[BaseModel] = get_type_hints(command.run)["request"]
+    kind: type[BaseModel] = command.request_type
     try:
         return kind.model_validate(fields)
     except ValidationError as error:

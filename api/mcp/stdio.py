@@ -8,12 +8,12 @@ from typing import Any
 import anyio
 from mcp.server.stdio import stdio_server
 
-from api.cli.checking import diff_text
 from api.cli.checkout import checkout_marks
 from api.cli.client import Client
 from api.cli.run_evidence import evidence_here
 from api.cli.staleness import Comparison
 from api.cli.working_copy import WorkingCopy
+from api.inputs import diff_text
 from api.mcp.server import mcp_server
 from api.mcp.tools import TOOLS
 from graph.errors import BadInput

@@ -7,6 +7,7 @@ from typing import Any
 
 from mcp_types import Tool, ToolAnnotations
 
+from graph.wire import options
 from graph.wire.runs import Cause
 
 INSTRUCTIONS = (
@@ -22,8 +23,7 @@ _TEXTS = {"type": "array", "items": _TEXT}
 _OBJECT = {"type": "object"}
 _OBJECTS = {"type": "array", "items": _OBJECT}
 _CAUSES = "|".join(Cause)
-_READ = {"repo": _TEXT, "at": _TEXT | {"description": "commit, tag or date"}, "limit": _NUMBER, "run": _TEXT}
-_SIZED = _READ | {"max_chars": _NUMBER}
+_TYPES = {str: _TEXT, int: _NUMBER, bool: _FLAG}
 
 
 def _choice(*values: str) -> dict[str, Any]:
@@ -41,49 +41,51 @@ def _tool(name: str, about: str, fields: dict[str, Any], *required: str, writes:
     return Tool(name=name, description=about, input_schema=schema, annotations=hints)
 
 
+def _read(about: str, command: type, names: str, **more: dict[str, Any]) -> Tool:
+    """A read's tool lists the options that are named, and those that every read has. `more` are optional."""
+    known, fields = options.declared(command), {}
+    for name in (*names.split(), "repo", "at", "limit", "run"):
+        each = known[name]
+        fields[name] = _choice(*each.choices) if each.choices else _TYPES[each.type]
+        fields[name] = fields[name] | ({"description": each.option.hint} if each.option.hint else {})
+    required = [name for name in fields if known[name].default is ...]
+    return _tool(command.__name__.lower(), about, more | fields, *required)
+
+
 TOOLS = [
-    _tool(
-        "browse",
+    _read(
         "Find ids by name, words or meaning: code, concepts, rules, docs, tickets, past bugs.",
-        {"text": _TEXT, "kind": _TEXT | {"description": "file, function, incident, concept, claim..."}, **_SIZED},
-        "text",
+        options.Browse,
+        "text kind max_chars",
     ),
-    _tool(
-        "resolve",
+    _read(
         "One thing by id (path::Class.method) or unique name: its links, past bugs and rules. Go deeper with depth. "
         "For who calls it, set links=callers.",
-        {
-            "id": _TEXT,
-            "depth": _choice("summary", "detail", "evidence"),
-            "links": _choice("callers", "callees", "tests"),
-            "known_at": _TEXT | {"description": "as believed at a revision or date"},
-            **_SIZED,
-        },
-        "id",
+        options.Resolve,
+        "id depth links known_at max_chars",
     ),
-    _tool(
-        "locate",
+    _read(
         "From a bug report or traceback to the likely files and functions, similar past fixes and lessons.",
-        {"text": _TEXT, **_SIZED},
-        "text",
+        options.Locate,
+        "text max_chars",
     ),
-    _tool(
-        "recall",
+    _read(
         "What the team knows about a question: terms, rules, decisions, metrics, with conditions. Refuses if unknown.",
-        {"text": _TEXT, "path": _TEXT | {"description": "the file you work on"}, "version": _TEXT, **_READ}
-        | {"max_tokens": _NUMBER},
-        "text",
+        options.Recall,
+        "text path version max_tokens",
     ),
-    _tool(
-        "impact",
+    _read(
         "Before an edit: what depends on an id or a diff, also in other repos, its rules and lessons, tests to run.",
-        {"id": _TEXT, "diff": _TEXT, "hops": _NUMBER, **_SIZED},
+        options.Impact,
+        "id diff hops max_chars",
     ),
-    _tool(
-        "check",
+    _read(
         "After an edit: the rules it breaks and past fixes it undoes. Give a unified diff, or sql to check its joins; "
         "with neither, a local server checks uncommitted changes.",
-        {"diff": _TEXT, "sql": _TEXT, "version": _TEXT, **_SIZED},
+        options.Check,
+        "version max_chars",
+        diff=_TEXT,
+        sql=_TEXT,
     ),
     _tool(
         "propose",

@@ -13,7 +13,7 @@ from graph.errors import NotFound, Unavailable
 from graph.retrieve.locate.gather import gather
 from graph.retrieve.locate.report import Report
 from graph.retrieve.reading import Reading
-from graph.wire.base import MAX_TEXT_CHARS
+from graph.wire.options import MAX_TEXT_CHARS
 from graph.wire.reads import LocateRequest
 from ingest.git.checkout import Checkout
 from ingest.push import Push

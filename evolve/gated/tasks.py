@@ -10,8 +10,8 @@ from evolve.eval.saved import Saved
 from graph.retrieve.locate.learned import adjusted, title_terms
 from graph.retrieve.locate.report import Report
 from graph.retrieve.locate.scoring import Weights, weights_for
-from graph.wire.base import MAX_TEXT_CHARS
 from graph.wire.evolution import Candidate, Entry, FinishedRun, Ranks
+from graph.wire.options import MAX_TEXT_CHARS
 from graph.wire.tuning import Tuning
 
 FEWEST_TASKS = 20

@@ -12,8 +12,9 @@ from sqlglot.errors import SqlglotError
 from evolve.eval.cases import first_fault
 from evolve.questions.rows import MOST_ROWS, Rows, query_rows, rows_of, same_rows
 from graph.errors import BadInput
-from graph.wire.base import Request, Text
+from graph.wire.base import Request
 from graph.wire.index import Skipped
+from graph.wire.options import Text
 from ingest.data.database import Database, QueryFailed
 
 

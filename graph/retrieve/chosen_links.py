@@ -5,7 +5,8 @@ from graph.retrieve.hops import far_end, hop
 from graph.retrieve.impact.dispatch import possible_callers
 from graph.retrieve.impact.unseen import hidden_callers
 from graph.retrieve.reading import Reading
-from graph.wire.reads import Direction, LinkChoice, LinkGroup, Resolved
+from graph.wire.options import LinkChoice
+from graph.wire.reads import Direction, LinkGroup, Resolved
 
 _REACHING = ("CALLS", "USES", "CONSUMES", "IMPORTS")
 _EDGES: dict[LinkChoice, tuple[tuple[str, ...], Direction]] = {

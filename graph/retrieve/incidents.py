@@ -10,7 +10,8 @@ from graph.retrieve.hops import hop
 from graph.retrieve.reading import Reading, day_of
 from graph.retrieve.stories.card import at_depth
 from graph.retrieve.stories.telling import stories_of
-from graph.wire.reads import Depth, IncidentHit, Line
+from graph.wire.options import Depth
+from graph.wire.reads import IncidentHit, Line
 
 _MOST_SURFACED = 1000
 

@@ -13,13 +13,13 @@ from graph.retrieve.reading import Reading
 from graph.retrieve.tickets import superseded
 from graph.store.timelines import record_of
 from graph.wire.knowledge import Opponent, Shown
+from graph.wire.options import Grade
 from graph.wire.parts import METRIC_PARTS
 from graph.wire.records import (
     FORMULA,
     Claim,
     Concept,
     Contradiction,
-    Grade,
     Proposal,
     PullRequest,
     Record,

@@ -6,8 +6,6 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetCoreSchemaHandler
 from pydantic_core import CoreSchema
 
-MAX_TEXT_CHARS = 200_000
-
 
 def _scope_name(name: str) -> str:
     if not re.fullmatch(r"[^\x00-\x20:@#/\\][^\x00-\x1f:@#/\\]{0,99}", name):
@@ -17,16 +15,7 @@ def _scope_name(name: str) -> str:
     return name
 
 
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise ValueError("the text is empty")
-    return text
-
-
 ScopeName = Annotated[str, AfterValidator(_scope_name)]
-Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), AfterValidator(_not_blank)]
-Id = Annotated[str, Field(min_length=1, max_length=10_000)]
-RunId = Annotated[str, Field(min_length=1, max_length=100)]
 Marks = Annotated[list[Annotated[str, Field(max_length=80)]], Field(max_length=128)]
 
 

@@ -4,23 +4,18 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from graph.wire import options
 from graph.wire.knowledge import Shown
-from graph.wire.reads import Answer, Limit, ReadRequest
+from graph.wire.reads import Answer, ReadRequest
 from graph.wire.records import Confidence
 
 Fit = Literal["exact", "shifted", "applied", "misfit", "unread", "unknown"]
-ReportFormat = Literal["text", "markdown", "sarif"]
 # The id that stands for a blocking claim which the caller may not read.
 HIDDEN_RULE = "hidden-rule"
 
 
-class CheckRequest(ReadRequest):
-    diff: str = Field(description="A unified diff.")
-    version: str | None = Field(None, max_length=100, description="The version that the change is for.")
-    allow_empty: bool = Field(False, description="Pass an empty diff, which is otherwise refused.")
-    limit: Limit = 10
-    format: ReportFormat | None = Field(None, description="Also write the answer out, as its `report`.")
-    max_chars: int = Field(6000, ge=500, le=1_000_000, description="The budget of a text report.")
+class CheckRequest(options.Check, ReadRequest):
+    pass
 
 
 class Place(BaseModel):

@@ -4,17 +4,16 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from graph.wire.ports import Kind
+from graph.wire import options
+from graph.wire.options import ContractKind
 from graph.wire.reads import Answer, ReadRequest
 from graph.wire.records import Confidence
 
 Aspect = Literal["type", "default", "optionality", "number"]
 
 
-class ContractsRequest(ReadRequest):
-    kind: Kind | None = None
-    internal: bool = Field(False, description="Also list a service's links to itself.")
-    limit: int = Field(1000, ge=1, le=100_000, description="Applies to each list.")
+class ContractsRequest(options.Contracts, ReadRequest):
+    pass
 
 
 class Side(BaseModel):
@@ -31,7 +30,7 @@ class FieldLink(BaseModel):
 
 
 class ContractLink(BaseModel):
-    kind: Kind
+    kind: ContractKind
     operation: str
     confidence: Confidence
     observed: bool
@@ -68,7 +67,7 @@ class Mismatch(BaseModel):
 
 
 class Unlinked(BaseModel):
-    kind: Kind
+    kind: ContractKind
     operation: str
     consumer: Side
     reason: str

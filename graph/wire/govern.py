@@ -5,14 +5,16 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, computed_field, model_validator
 
 from graph.ontology.ontology import Ontology
-from graph.wire.base import Id, Marks, Request, ScopeName
+from graph.wire import options
+from graph.wire.base import Marks, Request, ScopeName
 from graph.wire.files import ReadOptions, SentFile
 from graph.wire.index import FindingCounts, Skipped
 from graph.wire.knowledge import Shown
 from graph.wire.operations import Operation
+from graph.wire.options import Grade, Id, Limit
 from graph.wire.parts import Name, Prose, Refs, RejectedOption
-from graph.wire.reads import Answer, Limit, ReadRequest
-from graph.wire.records import Grade, Risk, Status
+from graph.wire.reads import Answer, ReadRequest
+from graph.wire.records import Risk, Status
 from graph.wire.sources import Sha
 
 MAX_OPERATIONS = 1000
@@ -91,8 +93,8 @@ class QueueRequest(Listing):
     limit: Limit = 50
 
 
-class GapsRequest(ReadRequest):
-    limit: Limit = 50
+class GapsRequest(options.Gaps, ReadRequest):
+    pass
 
 
 class FeedbackRequest(Write, Scoped):

@@ -4,21 +4,14 @@ from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from graph.wire.base import Id
+from graph.wire import options
 from graph.wire.check import TestToRun
 from graph.wire.knowledge import Shown
-from graph.wire.reads import Answer, Limit, ReadRequest, StopReason
+from graph.wire.reads import Answer, ReadRequest, StopReason
 from graph.wire.records import Confidence
 
 
-class ImpactRequest(ReadRequest):
-    id: Id | None = Field(None, description="A symbol, a field, a file, a concept or a claim.")
-    diff: str | None = Field(None, description="A unified diff, in place of `id`.")
-    hops: int = Field(3, ge=1, le=10)
-    max_nodes: int = Field(1000, ge=1, le=20_000)
-    version: str | None = Field(None, max_length=100, description="The version that the change is for.")
-    limit: Limit = 10
-
+class ImpactRequest(options.Impact, ReadRequest):
     @model_validator(mode="after")
     def _names_one_change(self) -> Self:
         if (self.id is None) == (self.diff is None):

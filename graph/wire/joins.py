@@ -4,15 +4,16 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from graph.wire.base import Text
+from graph.wire import options
 from graph.wire.data import Ground, JoinFigures, Thresholds
+from graph.wire.options import Grade
 from graph.wire.reads import Answer, ReadRequest
-from graph.wire.records import Grade, Status
+from graph.wire.records import Status
 from graph.wire.schemas import ColumnFacts
 
 
-class TablesRequest(ReadRequest):
-    limit: int | None = Field(None, ge=1, description="Default: all.")
+class TablesRequest(options.Tables, ReadRequest):
+    pass
 
 
 class ListedColumn(ColumnFacts):
@@ -36,9 +37,8 @@ class Tables(Answer):
     total: int
 
 
-class JoinsRequest(TablesRequest):
-    table: str | None = Field(None, max_length=2000, description="Only the joins of this table.")
-    grade: Grade | None = None
+class JoinsRequest(options.Joins, TablesRequest):
+    pass
 
 
 class ListedJoin(BaseModel):
@@ -61,9 +61,8 @@ class Joins(Answer):
     total: int
 
 
-class SqlCheckRequest(ReadRequest):
-    sql: Text
-    dialect: str | None = Field(None, max_length=40, description="As sqlglot names it. Default: the first that fits.")
+class SqlCheckRequest(options.SqlCheck, ReadRequest):
+    pass
 
 
 class CheckedJoin(BaseModel):

@@ -4,8 +4,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from graph.wire.options import Grade
 from graph.wire.parts import Describes, Evidence, LessonParts
-from graph.wire.records import Check, EdgeRef, Grade, Status
+from graph.wire.records import Check, EdgeRef, Status
 
 
 class Opponent(BaseModel):

@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel, Field
 
-from graph.wire.base import Id
 from graph.wire.govern import Scoped, Write
 from graph.wire.knowledge import Shown
+from graph.wire.options import Id
 from graph.wire.parts import Name, Prose
 
 

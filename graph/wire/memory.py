@@ -4,8 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from graph.wire import options
 from graph.wire.knowledge import Shown
-from graph.wire.reads import Answer, Limit, ReadRequest
+from graph.wire.options import Limit
+from graph.wire.reads import Answer, ReadRequest
 
 Layer = Literal["user", "project", "folder"]
 RepoPath = Annotated[str, Field(max_length=4096, description="From the root of the repo.")]
@@ -18,12 +20,11 @@ class Sourced(Shown):
     source: str = Field(description="The file or chat that it was read from, or else who proposed it.")
 
 
-class MemoryRequest(ReadRequest):
+class MemoryRequest(options.Memory, ReadRequest):
     folder: RepoPath = ""
     layers: list[Layer] = ["user", "project", "folder"]
     loaded: Loaded = []
     limit: Limit = 100
-    max_chars: int = Field(6000, ge=1000, le=1_000_000, description="The budget of a text answer.")
 
 
 class Memory(Answer):
@@ -34,11 +35,10 @@ class Memory(Answer):
     flagged: int = Field(description="How many of its statements need review. Their `status` marks them.")
 
 
-class FileMemoryRequest(ReadRequest):
+class FileMemoryRequest(options.FileMemory, ReadRequest):
     path: RepoPath
     told: list[str] = Field([], max_length=100_000, description="The keys of what the conversation has had.")
     loaded: Loaded = []
-    max_chars: int = Field(4000, ge=1000, le=1_000_000, description="The budget of the reminders' text.")
 
 
 class Reminder(BaseModel):

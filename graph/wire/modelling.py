@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from graph.ontology.ontology import Ontology
-from graph.wire.base import Id, Marks, Request, ScopeName
+from graph.wire.base import Marks, Request, ScopeName
 from graph.wire.extraction import Body, SourceName
+from graph.wire.options import Id
 from graph.wire.parts import Prose
 
 AnchorKind = Literal["code", "contract", "document", "fix", "chat", "schema"]

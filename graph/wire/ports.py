@@ -8,8 +8,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from graph.ids import digest
+from graph.wire.options import ContractKind
 
-Kind = Literal["http", "grpc", "topic", "table"]
 # A specification declares, and an ORM's model maps. Either stands in for a provider where there is none.
 Role = Literal["provides", "consumes", "declares", "maps"]
 Place = tuple[str, str]  # a path, and a qualified name or nothing for the file
@@ -29,7 +29,7 @@ class DataField(BaseModel):
 
 
 class End(BaseModel):
-    kind: Kind
+    kind: ContractKind
     role: Role
     name: str  # a route or a URL; `Service/Method`; a topic; a table
     method: str = ""  # HTTP's; or the kind of broker

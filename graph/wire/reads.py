@@ -2,61 +2,39 @@
 
 from datetime import datetime
 from operator import not_
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, Field
 
-from graph.wire.base import Id, Marks, Request, RunId, Text
+from graph.wire import options
+from graph.wire.base import Marks, Request
 from graph.wire.incidents import IncidentCard, Story
 from graph.wire.knowledge import Shown
 from graph.wire.tickets import Comment
 from graph.wire.wiki import Mention
 
-Limit = Annotated[int, Field(ge=1, le=1000, description="Applies to each list.")]
-Depth = Literal["summary", "detail", "evidence"]
 Direction = Literal["in", "out"]
-LinkChoice = Literal["callers", "callees", "tests"]
 StopReason = Literal["hops", "max_nodes", "fan_out", "time"]
-Names = Annotated[list[str], BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value)]
 
 
-class ReadRequest(Request):
-    repo: str | None = Field(None, description="Default: the repo that `checkout` was indexed as, or else all.")
-    at: str | None = Field(None, min_length=1, max_length=1000, description="Valid time: a commit, a tag or a date.")
-    known_at: int | str | None = Field(None, description="System time: a revision or a date.")
+class ReadRequest(options.Read, Request):
     checkout: Marks = Field([], description="Hashes by which the CLI identifies its working folder.")
-    max_chars: int = Field(3000, ge=500, le=1_000_000, description="The budget of a text answer.")
-    run: RunId | None = Field(default=None, description="The task run in which to log what is shown.")
 
 
-class LocateRequest(ReadRequest):
-    text: Text
-    limit: Limit = 10
-    vectors: bool = Field(True, description="False ranks without vectors, which makes the answer repeatable.")
+class LocateRequest(options.Locate, ReadRequest):
+    pass
 
 
-class BrowseRequest(ReadRequest):
-    text: Text
-    kind: str | None = None
-    limit: Limit = 10
-    vectors: bool = True
+class BrowseRequest(options.Browse, ReadRequest):
+    pass
 
 
-class ResolveRequest(ReadRequest):
-    id: Id
-    depth: Depth = "summary"
-    links: LinkChoice | None = Field(None, description="Only these links, and nothing else that is known of it.")
-    limit: Limit = 10
+class ResolveRequest(options.Resolve, ReadRequest):
+    pass
 
 
-class TraverseRequest(ReadRequest):
-    id: Id
-    via: Names = Field([], description="Edge types. Default: all, but TOUCHED only when starting at a commit.")
-    direction: Direction | Literal["both"] = "both"
-    hops: int = Field(1, ge=1, le=10)
-    max_nodes: int = Field(50, ge=1, le=5000)
-    fan_out: int | None = Field(None, ge=1, le=5000, description="Edges per node and type. Default: `max_nodes`.")
-    certain: bool = Field(False, description="Follow only edges that are certain.")
+class TraverseRequest(options.Traverse, ReadRequest):
+    pass
 
 
 class Answer(BaseModel):

@@ -2,20 +2,13 @@
 
 from pydantic import BaseModel, Field
 
-from graph.wire.base import Id, Text
+from graph.wire import options
 from graph.wire.knowledge import Passage, Shown
-from graph.wire.reads import Answer, Limit, Node, ReadRequest
+from graph.wire.reads import Answer, Node, ReadRequest
 
 
-class RecallRequest(ReadRequest):
-    text: Text
-    max_tokens: int = Field(700, ge=1, le=200_000)
-    limit: Limit = 10
-    version: str | None = Field(None, max_length=100, description="The version that the asker works on.")
-    path: str | None = Field(None, max_length=4096, description="The file that the asker works on.")
-    conversation: str | None = Field(None, max_length=200, description='Lets "it" mean what was last anchored.')
-    candidates: bool = Field(False, description="Also show, labelled, what awaits review or has expired.")
-    vectors: bool = True
+class RecallRequest(options.Recall, ReadRequest):
+    pass
 
 
 class Anchor(Node):
@@ -37,9 +30,8 @@ class Recalled(Answer):
     filtered: int = Field(0, description="Statements whose conditions rule out the asker's version, repo or path.")
 
 
-class HistoryRequest(ReadRequest):
-    id: Id
-    limit: Limit = 100
+class HistoryRequest(options.History, ReadRequest):
+    pass
 
 
 class Event(BaseModel):

@@ -15,12 +15,12 @@ from graph.wire.base import Request
 from graph.wire.data import Verdict
 from graph.wire.measurements import REVIEW_ORIGIN, JoinState, Reconciled
 from graph.wire.operations import Operation
+from graph.wire.options import Grade
 from graph.wire.parts import ClaimBody, ConceptBody, Moment, Ref, RelationBody, Stated, with_refs
 from graph.wire.tickets import Delivery
 from graph.wire.traces import Traffic
 
 Status = Literal["active", "needs_review", "superseded", "retracted"]
-Grade = Literal["verified", "asserted", "candidate", "gap", "refused"]
 Confidence = Literal["certain", "possible"]
 TieVerb = Literal["FIXED_BY", "MERGED_AS", "INCLUDES", "MENTIONED_BY", "DUPLICATE_OF", "SURFACED_AT"]
 Risk = Literal["low", "high"]

@@ -6,12 +6,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from graph.wire.base import Id, Marks, Request, RunId
+from graph.wire.base import Marks, Request
 from graph.wire.files import SentFile
 from graph.wire.govern import Scoped, Write
 from graph.wire.operations import Operation
+from graph.wire.options import Id, Limit, RunId
 from graph.wire.parts import MAX_LIST, Name, Prose, Ref, Refs
-from graph.wire.reads import Limit
 from graph.wire.records import Status
 
 # The key of the line by which a commit's message names its run.

@@ -5,15 +5,15 @@ from typing import Annotated
 from pydantic import Field
 
 from graph.wire.base import Marks, Request, ScopeName
+from graph.wire.options import ContractKind
 from graph.wire.parts import Moment
-from graph.wire.ports import Kind
 
 MAX_SIGHTINGS = 10_000
 Short = Annotated[str, Field(max_length=500)]
 
 
 class Traffic(Request):
-    kind: Kind
+    kind: ContractKind
     consumer: Short
     provider: Short = Field("", description="A service's name, or a host.")
     method: Short = ""

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from api.cli.checking import diff_text
+from api.inputs import diff_text
 from graph.diffs.owners import assign_owners
 from graph.diffs.patching import patched
 from graph.diffs.unified import read_diff

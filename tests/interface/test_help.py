@@ -41,7 +41,12 @@ def test_version():
 
 @pytest.mark.parametrize(
     ("line", "offered"),
-    [("loc", "locate"), ("review app", "approve"), ("locate x --kn", "--known-at")],
+    [
+        ("loc", "locate"),
+        ("review app", "approve"),
+        ("locate x --kn", "--known-at"),
+        ("resolve x --depth ev", "evidence"),
+    ],
 )
 def test_the_shell_completes(line, offered):
     asked = {"COMP_WORDS": f"lorebase {line}", "COMP_CWORD": str(len(line.split()))}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from api.cli.options import structured_file
+from api.inputs import structured_file
 from graph.errors import BadInput
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "policy" / "run.py"

@@ -1,6 +1,5 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
-from typing import get_type_hints
 
 import jsonschema
 import pytest
@@ -42,7 +41,7 @@ def test_eight_tools_have_valid_schemas_of_under_6000_characters(agent):
 
 
 def test_every_listed_argument_of_a_read_is_a_field_of_its_command(lore, agent):
-    requests = {each.name: get_type_hints(each.run).get("request") for each in commands(lore.service)}
+    requests = {each.name: each.request_type for each in commands(lore.service)}
     for tool in (each for each in agent.tools() if each.annotations.read_only_hint):
         assert set(tool.input_schema["properties"]) - {"sql"} <= set(requests[tool.name].model_fields), tool.name
 

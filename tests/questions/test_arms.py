@@ -7,8 +7,8 @@ import uuid
 from pathlib import Path
 
 from api.cli.measuring import ingest_data
-from api.cli.options import structured_file
 from api.cli.questioning import ask_questions
+from api.inputs import structured_file
 from evolve.questions.arms import ARMS
 from examples.warehouse import build as warehouse
 from graph.wire.recall import Recalled

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from api.agents.config import Config
-from api.cli.options import decoded, structured_file
+from api.inputs import decoded, structured_file
 from evolve.eval.cases import read_cases
 from evolve.questions.gold import calibrated
 from graph.diffs.unified import read_diff

@@ -6,9 +6,11 @@ import pytest
 
 from graph.access import SERVICE
 from graph.errors import BadInput, Forbidden, NotFound, Unauthorized, Unavailable
+from graph.store.cursors import sync_cursor
 from graph.wire.tickets import TicketUpload
 from ingest.sync.github import Sync
 from ingest.sync.github_api import GitHubApi
+from ingest.tickets.intake import store_deliveries
 from tests.trackers.fake_github import serving
 from tests.trackers.samples import SHA
 from tests.trackers.stored import stored
@@ -23,11 +25,11 @@ def github():
 @pytest.fixture
 def sync(lore, github, scope):
     def store(deliveries):
-        return lore.service.ingest_tickets(SERVICE, TicketUpload(repo=scope, deliveries=deliveries))
+        return store_deliveries(lore.service.governance.desk, SERVICE, TicketUpload(repo=scope, deliveries=deliveries))
 
     def run(*, project="acme/shop", token="t0ken", max_wait=900, full=False):
         github.asked.clear()
-        cursor = partial(lore.service.sync_cursor, SERVICE)
+        cursor = partial(sync_cursor, lore.service.store.database, SERVICE)
         with closing(GitHubApi(github.url, token=token, max_wait=max_wait, report=print, sleep=github.sleep)) as api:
             return Sync(api, project, store=store, cursor=cursor, report=print).run(full=full)
 

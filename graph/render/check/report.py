@@ -3,7 +3,8 @@
 from graph.render.check.markdown import checked_markdown
 from graph.render.check.sarif import checked_sarif
 from graph.render.check.text import checked_text
-from graph.wire.check import Checked, ReportFormat
+from graph.wire.check import Checked
+from graph.wire.options import ReportFormat
 
 
 def report(answer: Checked, form: ReportFormat, budget: int) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from graph.data.names import column_id, folded, joins_key, may_mean, table_key
 from graph.retrieve.knowledge import Knowledge
 from graph.retrieve.reading import Reading
-from graph.wire.records import Grade, Relation
+from graph.wire.options import Grade
+from graph.wire.records import Relation
 from graph.wire.tables import Column, Table
 
 BEST_FIRST: tuple[Grade, ...] = ("verified", "asserted", "candidate", "gap", "refused")

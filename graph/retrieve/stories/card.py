@@ -10,7 +10,8 @@ from graph.retrieve.reading import Reading, day_of
 from graph.retrieve.stories.telling import stories_of
 from graph.retrieve.stories.tracked import Told, told_of
 from graph.wire.incidents import CommitRef, IncidentCard, SourceText, Story
-from graph.wire.reads import Depth, Link, LinkGroup
+from graph.wire.options import Depth
+from graph.wire.reads import Link, LinkGroup
 from graph.wire.records import Proposal
 
 _DETAIL = ("environment", "check", "account")

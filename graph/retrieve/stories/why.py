@@ -11,7 +11,8 @@ from graph.retrieve.reading import Reading, day_of
 from graph.retrieve.stories.card import at_depth
 from graph.retrieve.stories.telling import stories_of
 from graph.store.blobs import Blob
-from graph.wire.reads import Depth, Rationale
+from graph.wire.options import Depth
+from graph.wire.reads import Rationale
 
 _MOST_COMMITS = 100
 _LINES = {"summary": 3, "detail": 10, "evidence": 40}
