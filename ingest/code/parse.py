@@ -1,12 +1,13 @@
 """From a file's text to its definitions and references."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from tree_sitter import Language, Node, Parser, Query
+from tree_sitter import Language, Node, Parser, Query, Tree
 
 from graph.collector import collector_paused
 from graph.errors import BadInput, Unavailable
@@ -14,7 +15,7 @@ from ingest.code.languages import LANGUAGES
 from ingest.code.model import FileParse
 from ingest.code.syntax.dialect import Dialect
 from ingest.code.syntax.manifests import MANIFESTS
-from ingest.code.syntax.querying import captures, too_deep_lines
+from ingest.code.syntax.querying import captures, captures_on, too_deep_lines
 from ingest.code.syntax.recovery import MAX_ERROR_LINES, Repair, error_lines
 
 # Query files mark with this comment where the patterns start that an outline can do without.
@@ -58,7 +59,78 @@ def outline(text: str, language: str) -> Outline:
     """The names and ranges that parse gives, without the cost of references, signatures and docs."""
     if language in MANIFESTS or language in _DOCUMENTS:
         return Outline((each.qualname, each.ranges) for each in parse(text, language).symbols)
-    reading = _read(text, _grammar(language, references=False))[0]
+    return _outline(_read(text, _grammar(language, references=False))[0])
+
+
+class SyntaxTree:
+    """For a large file of which only a few lines matter. `like` is another version, whose parts are used again."""
+
+    def __init__(self, text: str, language: str, *, like: "SyntaxTree | None" = None) -> None:
+        self._grammar = _grammar(language, references=False)
+        self._source = text.removeprefix("\ufeff").encode("utf-8", "replace")
+        prepared, parser = self._grammar.dialect.prepared(self._source), Parser(self._grammar.language)
+        *paragraphs, last = prepared.split(b"\n\n")
+        self._paragraphs = [*(each + b"\n\n" for each in paragraphs), last]
+        # How tree-sitter recovers from an error depends on what it used again.
+        old = like._edited_into(self._paragraphs) if like and not like._tree.root_node.has_error else None
+        tree = parser.parse(prepared, old) if old else None
+        self._tree: Tree = tree if tree and not tree.root_node.has_error else parser.parse(prepared)
+
+    def needs_repair(self, lines: Iterable[int]) -> bool:
+        """Whether a syntax error may have changed how one of these lines is read."""
+        root = self._tree.root_node
+        if not root.has_error or self._grammar.dialect.layout is None:
+            return False
+        # What follows an error is read at the top level, but its indentation gives it away.
+        doubtful = [root] if root.is_error else [each for each in root.children if each.has_error or _is_adrift(each)]
+        rows = {row for each in doubtful for row in range(each.start_point[0], each.end_point[0] + 1)}
+        return any(line - 1 in rows for line in lines)
+
+    @collector_paused()
+    def outline_on(self, lines: Iterable[int]) -> Outline:
+        """The definitions that reach into these lines, as if the file had no others."""
+        root, runs = self._tree.root_node, list[tuple[int, int]]()
+        for row in sorted({line - 1 for line in lines}):
+            first = runs.pop()[0] if runs and runs[-1][1] == row - 1 else row
+            runs.append((first, row))
+        reading = self._grammar.dialect(self._source, root)
+        reading.scan(captures_on(self._grammar.query, root, runs))
+        return _outline(reading)
+
+    def heads_of(self, lines: Iterable[int]) -> Iterator[int]:
+        """The lines of definitions that hold these lines, although their nodes do not."""
+        for line in lines:
+            cursor = self._tree.walk()
+            while cursor.goto_first_child_for_point((line - 1, 0)) is not None and (node := cursor.node):
+                if node.type == "compound_statement" and (title := node.prev_named_sibling):  # of a test case in C
+                    yield title.start_point[0] + 1
+                elif node.type in ("decorator", "comment"):  # TypeScript's stand before their method
+                    while node and node.type in ("decorator", "comment"):
+                        node = node.next_named_sibling
+                    yield from [node.start_point[0] + 1] if node else []
+
+    def _edited_into(self, paragraphs: list[bytes]) -> Tree:
+        tree, start, point = self._tree.copy(), 0, (0, 0)
+        for step, a, b, c, d in SequenceMatcher(None, self._paragraphs, paragraphs).get_opcodes():
+            new = b"".join(paragraphs[c:d])
+            end = _after(point, new)
+            if step != "equal":
+                old = b"".join(self._paragraphs[a:b])
+                tree.edit(start, start + len(old), start + len(new), point, _after(point, old), end)
+            start, point = start + len(new), end
+        return tree
+
+
+def _is_adrift(statement: Node) -> bool:
+    return statement.start_point[1] > 0 and statement.type != "comment"
+
+
+def _after(point: tuple[int, int], text: bytes) -> tuple[int, int]:
+    rows = text.count(b"\n")
+    return point[0] + rows, len(text) - text.rfind(b"\n") - 1 if rows else point[1] + len(text)
+
+
+def _outline(reading: Dialect) -> Outline:
     result = Outline(reading.symbols.outline())
     result.tests = frozenset(reading.tests)
     return result

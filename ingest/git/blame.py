@@ -1,23 +1,25 @@
 """Where a fix's bug came from: the commits that wrote the lines which the fix had to change."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from graph.codelines import is_import, squeezed, without_layout
 from graph.quoting import unquoted
 from graph.wire.sources import MAX_CAUSES, Blame, Cause
-from ingest.code.languages import is_code, is_test_path, language_of
+from ingest.code.languages import is_code, is_test_path
 from ingest.git.checkout import Checkout
 from ingest.git.commits import parse_commit
-from ingest.git.diffs import Change, Differ, Hunk
+from ingest.git.diffs import Change, Differ, FileHistory, Hunk
 from ingest.git.objects import ObjectStore
 from ingest.git.paths import path_text
 from ingest.git.process import GitFailed
-from ingest.git.symbols import FileVersion, OutlineFailed, version_reader
+from ingest.git.symbols import Edit, FileVersion, OutlineFailed, Symbols, version_reader
 
+LARGE_FILE_BYTES = 50_000
 _MOST_LINES = 100
 _MOST_REFORMATTINGS = 3
 _ENTRY = re.compile(
@@ -60,6 +62,8 @@ class _Blamer:
         self._boundary = boundary
         self._differ = Differ(objects)
         self._version = version_reader(objects)
+        self._history = cache(partial(FileHistory, objects))
+        self._blob = lru_cache(maxsize=1000)(partial(_blob_named, objects))
 
     def blame(self, sha: str) -> Blame:
         try:
@@ -92,25 +96,23 @@ class _Blamer:
         return ([each for each in found if not each.is_guess] or found)[:_MOST_LINES]
 
     def _suspects_in(self, change: Change, hunks: Sequence[Hunk]) -> Iterator[_Suspect]:
-        old, new = (self._version(blob, language_of(change.path)) for blob in (change.old_blob, change.new_blob))
+        old, new = (self._version(blob, change.path) for blob in (change.old_blob, change.new_blob))
         if not (old and new and old.git_agrees and new.git_agrees):
             return
         path = change.renamed_from or change.path
-        before, after = old.code(path), new.code(change.path)
+        before, after = old.code, new.code
+        edit = Edit(old, new, hunks)
         for hunk in hunks:
-            sides = ((old, hunk.removed), (new, hunk.added))
-            if path.endswith(".rs") and any(
-                each.owner(lines[0]) in each.symbols.tests for each, lines in sides if lines
-            ):
+            if path.endswith(".rs") and (_is_test(edit.removed, hunk.removed) or _is_test(edit.added, hunk.added)):
                 continue  # Rust keeps tests in product files
             removed = {line: code for line in hunk.removed if (code := squeezed(before[line - 1]))}
             added = {line: code for line in hunk.added if (code := squeezed(after[line - 1]))}
             if "".join(removed.values()) == "".join(added.values()):
                 continue
             changed = [line for line, code in removed.items() if code not in added.values()]
-            yield from (_Suspect(path, line, old.owner(line), is_import(before[line - 1])) for line in changed)
+            yield from (_Suspect(path, line, edit.removed.owner(line), is_import(before[line - 1])) for line in changed)
             fresh = [line for line, code in added.items() if code not in removed.values()]
-            if fresh and not changed and (line := _neighbour(old, before, hunk, new.owner(fresh[0]))):
+            if fresh and not changed and (line := _neighbour(old, hunk, edit.added.owner(fresh[0]))):
                 yield _Suspect(path, line, old.owner(line), True)
 
     def _trace(self, parent: str, path: str, suspects: Sequence[_Suspect]) -> Iterator[tuple[_Suspect, _Origin]]:
@@ -124,10 +126,38 @@ class _Blamer:
                 yield pending.pop(line), origin
             ignored |= {origins[line].commit for line in pending if line in origins}
 
-    def _origins(self, parent: str, path: str, lines: Sequence[int], ignored: set[str]) -> dict[int, _Origin]:
+    def _origins(self, start: str, path: str, lines: Sequence[int], ignored: set[str]) -> dict[int, _Origin]:
+        """Git would compare all versions of a large file anew for each fix, so it is asked about single commits."""
+        found: dict[int, _Origin] = {}
+        pending = {(start, path): {line: line for line in lines}}  # each line's number in that commit's file
+        while pending:
+            (commit, path), numbers = pending.popitem()
+            stops: defaultdict[str | None, dict[int, int]] = defaultdict(dict)
+            touched = self._last_touched(commit, path, numbers.values())
+            for line, number in numbers.items():
+                stop, number = touched.get(number, (None, number))
+                stops[stop][line] = number
+            for stop, group in stops.items():
+                origins = self._git_blame(f"{stop}^!" if stop else commit, path, sorted({*group.values()}), ignored)
+                for line, origin in ((line, origins[each]) for line, each in group.items() if each in origins):
+                    if stop in (None, origin.commit):
+                        found[line] = origin
+                    else:  # It was moved or reformatted there.
+                        pending.setdefault((origin.commit, origin.path), {})[line] = origin.line
+        return dict(sorted(found.items()))
+
+    def _last_touched(self, commit: str, path: str, lines: Iterable[int]) -> dict[int, tuple[str, int]]:
+        """Nothing for a small file, or where the clone lacks a part of its history, which git may not need."""
+        blob = self._blob(f"{commit}:{path}")
+        if blob and (info := self._objects.info(blob)) and info.size >= LARGE_FILE_BYTES:
+            with suppress(GitFailed):
+                return self._history(path).last_touched(commit, lines)
+        return {}
+
+    def _git_blame(self, commits: str, path: str, lines: Sequence[int], ignored: set[str]) -> dict[int, _Origin]:
         options = [*(f"-L{line},{line}" for line in lines), *(f"--ignore-rev={each}" for each in sorted(ignored))]
         try:
-            listing = self._objects.run("blame", "--line-porcelain", "-w", "-M", "-C", *options, parent, "--", path)
+            listing = self._objects.run("blame", "--line-porcelain", "-w", "-M", "-C", *options, commits, "--", path)
         except GitFailed as failure:
             raise _Incomplete from failure
         return {
@@ -149,7 +179,7 @@ class _Blamer:
             return False
         with suppress(OutlineFailed):
             symbol = after.owner(origin.line)
-            old, new = (without_layout("".join(each.code_in(symbol, origin.path))) for each in (before, after))
+            old, new = (without_layout("".join(each.code_in(symbol))) for each in (before, after))
             return old == new
         return False
 
@@ -167,11 +197,7 @@ class _Blamer:
         )
 
     def _file(self, name: str, path: str) -> FileVersion | None:
-        try:
-            blob = self._objects.run("rev-parse", "--verify", "--end-of-options", name).decode().strip()
-        except GitFailed:
-            return None
-        return self._version(blob, language_of(path))
+        return self._version(self._blob(name), path)
 
     def _read(self, sha: str) -> bytes:
         if (data := self._objects.read(sha)) is None:
@@ -179,10 +205,21 @@ class _Blamer:
         return data
 
 
-def _neighbour(old: FileVersion, code: Sequence[str], hunk: Hunk, symbol: str) -> int | None:
+def _blob_named(objects: ObjectStore, name: str) -> str | None:
+    try:
+        return objects.run("rev-parse", "--verify", "--end-of-options", name).decode().strip()
+    except GitFailed:
+        return None
+
+
+def _is_test(symbols: Symbols, lines: range) -> bool:
+    return bool(lines) and symbols.owner(lines[0]) in symbols.outline.tests
+
+
+def _neighbour(old: FileVersion, hunk: Hunk, symbol: str) -> int | None:
     """The line of the same symbol that an addition guards, or else follows. A new symbol has none."""
-    after = hunk.removed.stop if hunk.removed else hunk.removed.start + 1
-    if not symbol and old.symbols:
+    code, after = old.code, hunk.removed.stop if hunk.removed else hunk.removed.start + 1
+    if not symbol and old.has_symbols():
         return None
     for lines in (range(after, len(code) + 1), range(after - 1, 0, -1)):
         line = next((each for each in lines if squeezed(code[each - 1])), None)

@@ -45,6 +45,11 @@ def packed(data: bytes, language: str | None) -> bytes:
 
 
 def readable_text(data: bytes, language: str | None) -> str | Skip:
+    text = unredacted_text(data, language)
+    return text if isinstance(text, Skip) else without_secrets(text, language)
+
+
+def unredacted_text(data: bytes, language: str | None) -> str | Skip:
     text = decode(data)
     if isinstance(text, Skip):
         return text
@@ -54,7 +59,10 @@ def readable_text(data: bytes, language: str | None) -> str | Skip:
         return Skip("minified")
     if language is None and seal_of(text):
         return Skip(EXPORTED)
-    text = text if language else without_blocks(text)
+    return text if language else without_blocks(text)
+
+
+def without_secrets(text: str, language: str | None) -> str:
     return replaced(text, file_secrets(text, language))
 
 

@@ -1,17 +1,16 @@
 """Fingerprints of the lines that a fix added and removed, by which `check` sees a change undo it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from graph.codelines import fingerprint, is_import, squeezed
 from graph.wire.sources import MAX_FINGERPRINTS, ChangedLines
-from ingest.git.diffs import Hunk
-from ingest.git.symbols import FileVersion
+from ingest.git.symbols import Edit
 
 
-def changed_lines(old: FileVersion | None, new: FileVersion, hunks: Sequence[Hunk], path: str) -> list[ChangedLines]:
+def changed_lines(edit: Edit) -> list[ChangedLines]:
     """By the symbol of the new version that they lie in. Lines that only moved within it are left out."""
-    lines = list(_lines(old, new, hunks, path))
+    lines = list(_lines(edit))
     # Imports come and go with the code that uses them, so they tell only where the fix is nothing else.
     telling = [line for line in lines if not is_import(line[1])] or lines
     balance: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -28,15 +27,15 @@ def changed_lines(old: FileVersion | None, new: FileVersion, hunks: Sequence[Hun
     ]
 
 
-def _lines(
-    old: FileVersion | None, new: FileVersion, hunks: Sequence[Hunk], path: str
-) -> Iterator[tuple[str, str, int]]:
+def _lines(edit: Edit) -> Iterator[tuple[str, str, int]]:
     """Each line's symbol, its code, and 1 if it was added or -1 if removed."""
-    for hunk in hunks:
-        added = [(new.owner(line), code) for line in hunk.added if squeezed(code := new.code(path)[line - 1])]
+    after = edit.new.redacted_code([line for hunk in edit.hunks for line in hunk.added])
+    before = edit.old.redacted_code([line for hunk in edit.hunks for line in hunk.removed]) if edit.old else {}
+    for hunk in edit.hunks:
+        added = [(edit.added.owner(line), code) for line in hunk.added if squeezed(code := after[line])]
         yield from ((symbol, code, 1) for symbol, code in added)
         owners = {symbol for symbol, _ in added}
         for line in hunk.removed:
-            if old and squeezed(code := old.code(path)[line - 1]):
-                # Parsing the old version is dear, and is needed only where the new lines leave a doubt.
-                yield added[0][0] if len(owners) == 1 else old.owner(line, among=new.symbols), code, -1
+            if squeezed(code := before[line]):
+                # The old version is parsed only where the new lines leave a doubt.
+                yield added[0][0] if len(owners) == 1 else edit.removed.owner(line, among=edit.surviving), code, -1

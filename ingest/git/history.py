@@ -13,7 +13,7 @@ from ingest.git.diffs import Change, Differ, Hunk, TreeDiff
 from ingest.git.fingerprints import changed_lines
 from ingest.git.fixes import is_fix, may_close_ticket
 from ingest.git.objects import SHA, ObjectStore
-from ingest.git.symbols import FileVersion, OutlineFailed, changed_symbols, changed_tests, true_hunks, version_reader
+from ingest.git.symbols import Edit, OutlineFailed, version_reader
 
 
 def read_commits(checkout: Checkout, shas: Sequence[str], *, traced: Container[str] = ()) -> Iterator[CommitRecord]:
@@ -81,33 +81,33 @@ class _HistoryReader:
 
     def _edit(self, change: Change, given: list[Hunk] | None) -> FileChange:
         """No symbols are named for a file that indexing would skip; the change to the file is still recorded."""
-        language = language_of(change.path)
-        old, new = (self._version(blob, language) for blob in (change.old_blob, change.new_blob))
-        edit = _bare(change)
+        old, new = (self._version(blob, change.path) for blob in (change.old_blob, change.new_blob))
+        found = _bare(change)
         if new is None or (change.old_blob and old is None):
-            return edit
-        hunks = true_hunks(old, new, given)
+            return found
+        edit = Edit(old, new, given)
         with suppress(OutlineFailed):
-            edit.symbols = changed_symbols(old, new, hunks)
+            found.symbols = list(edit.symbols)
             if is_test_path(change.path):
-                edit.added_tests, edit.edited_tests = changed_tests(new, hunks, edit.symbols)
+                found.added_tests, found.edited_tests = edit.tests()
             else:
-                edit.lines = changed_lines(old, new, hunks, change.path)
-                if language == "rust":
-                    _set_tests_apart(edit, new, hunks)
-        return edit
+                found.lines = changed_lines(edit)
+                if language_of(change.path) == "rust":
+                    _set_tests_apart(found, edit)
+        return found
 
 
-def _set_tests_apart(edit: FileChange, new: FileVersion, hunks: Sequence[Hunk]) -> None:
+def _set_tests_apart(change: FileChange, edit: Edit) -> None:
     """Rust's unit tests lie beside the code. Neither they nor the rest of their module are what a fix repaired."""
-    holders = {case.rsplit(".", up)[0] for case in new.symbols.tests for up in range(1, case.count(".") + 1)}
-    starts = {name: new.symbols[name][0][0] for name in holders if name in new.symbols}
-    modules = [name for name, line in starts.items() if "cfg(test)" in "".join(new.lines[max(line - 2, 0) : line + 1])]
-    inside = tuple(f"{name}." for name in (*modules, *new.symbols.tests))
-    edit.added_tests, edit.edited_tests = changed_tests(new, hunks, edit.symbols)
-    cases = [*edit.added_tests, *edit.edited_tests]
-    edit.symbols = [name for name in edit.symbols if not f"{name}.".startswith(inside)] + cases
-    edit.lines = [each for each in edit.lines if not f"{each.symbol}.".startswith(inside)]
+    symbols, lines = edit.new.outline, edit.new.lines
+    holders = {case.rsplit(".", up)[0] for case in symbols.tests for up in range(1, case.count(".") + 1)}
+    starts = {name: symbols[name][0][0] for name in holders if name in symbols}
+    modules = [name for name, line in starts.items() if "cfg(test)" in "".join(lines[max(line - 2, 0) : line + 1])]
+    inside = tuple(f"{name}." for name in (*modules, *symbols.tests))
+    change.added_tests, change.edited_tests = edit.tests()
+    cases = [*change.added_tests, *change.edited_tests]
+    change.symbols = [name for name in change.symbols if not f"{name}.".startswith(inside)] + cases
+    change.lines = [each for each in change.lines if not f"{each.symbol}.".startswith(inside)]
 
 
 def _bare(change: Change) -> FileChange:

@@ -1,5 +1,7 @@
 """Queries within bounds. Their time grows with the square of a tree's depth, and of a run of stray brackets."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from itertools import groupby
 
 from tree_sitter import Node, Query, QueryCursor
@@ -13,6 +15,18 @@ def captures(query: Query, root: Node, *, depth: int = MOST_DEPTH) -> dict[str, 
     cursor = QueryCursor(query)
     cursor.set_max_start_depth(depth)
     return {} if _has_stray_run(root) else cursor.captures(root)
+
+
+def captures_on(query: Query, root: Node, rows: Iterable[tuple[int, int]]) -> dict[str, list[Node]]:
+    """Those that reach into these runs of rows, each given by its first and its last."""
+    found: defaultdict[str, dict[int, Node]] = defaultdict(dict)
+    cursor = QueryCursor(query)
+    cursor.set_max_start_depth(MOST_DEPTH)
+    for first, last in () if _has_stray_run(root) else rows:
+        cursor.set_point_range((first, 0), (last + 1, 0))
+        for name, nodes in cursor.captures(root).items():
+            found[name].update((node.id, node) for node in nodes)
+    return {name: list(nodes.values()) for name, nodes in found.items()}
 
 
 def too_deep_lines(root: Node, *, depth: int = MOST_DEPTH) -> set[int]:
