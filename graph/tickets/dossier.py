@@ -117,6 +117,9 @@ def closings(delivery: Delivery) -> list[datetime]:
 
 
 def _sightings(name: str, sightings: list[Sighting]) -> list[Sighting]:
+    first = sightings[0]
+    if len(first.times) == 1 and all((each.value, each.times) == (first.value, first.times) for each in sightings):
+        return [first]
     times: defaultdict[str, set[datetime]] = defaultdict(set)
     for each in sightings:
         times[json.dumps(each.value)].update(each.times)
@@ -191,4 +194,6 @@ def last_sign(delivery: Delivery) -> datetime:
 
 def _in_utc(model: M) -> M:
     """The same moment in two zones is one value."""
-    return model.model_copy(update={name: each.astimezone(UTC) for name, each in model if isinstance(each, datetime)})
+    times = {name: each for name, each in vars(model).items() if isinstance(each, datetime)}
+    moved = {name: each.astimezone(UTC) for name, each in times.items() if each.utcoffset()}
+    return model.model_copy(update=moved) if moved else model

@@ -24,9 +24,10 @@ from ingest.text.decoding import decode
 from ingest.text.escapes import storable
 
 _SNIFFED_BYTES = 2_000_000
+# Every JSON file is searched, and a pattern that begins with a plain character is found many times faster.
 _SIGN = re.compile(
-    rb"""(?x) (?<!\\)"role"\s*:\s*"(?:user|assistant)" | (?<!\\)"type"\s*:\s*"(?:session_meta|response_item)"
-    | (?<!\\)"(?:parentUuid|leafUuid)"\s*:"""
+    rb"""(?x)"(?<!\\")(?: role"\s*:\s*"(?:user|assistant)" | type"\s*:\s*"(?:session_meta|response_item)"
+    | (?:parentUuid|leafUuid)"\s*:)"""
 )
 _CONTENT = re.compile(rb'"(?:content|payload|message|summary)"\s*:')
 _LISTS = ("messages", "history", "input", "items", "conversation")

@@ -36,7 +36,9 @@ def is_bug(ticket: Delivery) -> bool:
         ticket.tracker in ("zentao", "tapd") and not _OTHER.search(ticket.category or "")
     ):
         return True
-    return not any(map(_OTHER.search, marks)) and bool(_TAGGED.match(ticket.title or "") or _stacks(ticket.body or ""))
+    return not any(map(_OTHER.search, marks)) and bool(
+        _TAGGED.match(ticket.title or "") or stacks_in(ticket.body or "")
+    )
 
 
 def surfaced_in(corpus: Corpus, ticket: Delivery) -> list[str]:
@@ -47,7 +49,7 @@ def surfaced_in(corpus: Corpus, ticket: Delivery) -> list[str]:
         for each in ticket.comments
         if each.author == ticket.author and not (end and each.created and each.created > end)
     )
-    frames = (frame for text in (ticket.body or "", *comments) for stack in _stacks(text) for frame in stack)
+    frames = (frame for text in (ticket.body or "", *comments) for stack in stacks_in(text) for frame in stack)
     places = (place for frame in frames if (place := place_of(corpus, frame)))
     return next(([each.id] for each in places if not each.is_test), [])
 
@@ -71,6 +73,6 @@ def repair_by(commits: Commits, code: Corpus, commit: Document) -> Repair:
 
 
 @lru_cache(maxsize=30_000)
-def _stacks(text: str) -> list[list[Frame]]:
+def stacks_in(text: str) -> list[list[Frame]]:
     """One frame alone is more often a compiler's message, or a pointer to a line."""
     return [stack for stack in read_stacks(text) if len(stack) > 1 or "Traceback (" in text]

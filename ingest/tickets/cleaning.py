@@ -20,13 +20,7 @@ def cleaned(delivery: Delivery, erasures: Sequence[Erasure]) -> Delivery:
         raise BadInput("its key and project are too long for an id")
     if not delivery.key.strip():
         raise BadInput("its key is blank")
-    values = each_text(delivery.model_dump(exclude_defaults=True), _mended)
-    for secret in {secret for text in strings_in(values) for secret in secrets_in(text, erasures)}:
-        values = scrubbed(values, secret)
-    try:
-        result = Delivery.model_validate(each_text(values, _cut))
-    except ValidationError:
-        raise BadInput("erased text is part of its structure") from None
+    result = _rewritten(delivery, erasures) if erasures or not _is_storable(delivery) else delivery
     if result.key != delivery.key or secret_spans(delivery.key):
         raise BadInput("its key holds a secret or erased text")
     return result
@@ -34,6 +28,23 @@ def cleaned(delivery: Delivery, erasures: Sequence[Erasure]) -> Delivery:
 
 def was_cut(delivery: Delivery) -> bool:
     return any(text.endswith(CUT_MARK) for text in [delivery.body or "", *(each.text for each in delivery.comments)])
+
+
+def _is_storable(delivery: Delivery) -> bool:
+    try:
+        return len(delivery.model_dump_json()) <= MAX_CHARS
+    except ValueError:  # half of a character
+        return False
+
+
+def _rewritten(delivery: Delivery, erasures: Sequence[Erasure]) -> Delivery:
+    values = each_text(delivery.model_dump(exclude_defaults=True), _mended)
+    for secret in {secret for text in strings_in(values) for secret in secrets_in(text, erasures)}:
+        values = scrubbed(values, secret)
+    try:
+        return Delivery.model_validate(each_text(values, _cut))
+    except ValidationError:
+        raise BadInput("erased text is part of its structure") from None
 
 
 def _mended(text: str) -> str:

@@ -26,7 +26,7 @@ from graph.wire.index import Skipped
 from graph.wire.records import DELETED, WITHHELD, PullRequest, Record, Ticket, Tie, Tracked, Withheld
 from graph.wire.tickets import Delivery, TicketUpload
 from ingest.tickets.cleaning import MAX_CHARS, cleaned, was_cut
-from ingest.tickets.linking import prepare, relink, repos_concerned
+from ingest.tickets.linking import may_change_ties, prepare, relink, repos_concerned
 from ingest.tickets.withholding import (
     dated,
     hold,
@@ -189,7 +189,10 @@ def _is_another(one: Dossier, other: Dossier) -> bool:
 def _link(changes: Changes, scope: str) -> int:
     """Returns how many ties were made or changed, of those that the caller may see."""
     records = [each for each in changes.records.values() if isinstance(each, Tracked)]
-    relink(changes, repos_concerned(changes, records))
+    relink(
+        changes,
+        repos_concerned(changes, [each for each in records if may_change_ties(changes.base.get(each.id), each)]),
+    )
     ties = [each for each in changes.records.values() if isinstance(each, Tie) and changes.caller.sees(each.scopes)]
     for repo in sorted({each.repo for each in ties if each.reopenings}):
         flag_lapsed(changes, changes.everything, repo)

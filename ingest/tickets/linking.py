@@ -13,9 +13,9 @@ from graph.retrieve.reading import Reading
 from graph.retrieve.shelves import Shelf
 from graph.retrieve.terms import count_terms
 from graph.tickets.naming import linked
-from graph.tickets.references import duplicates_named_in
-from graph.wire.records import Ticket, Tie, Tracked
-from ingest.tickets.bugs import surfaced_in
+from graph.tickets.references import duplicates_named_in, fixes_named_in
+from graph.wire.records import Record, Ticket, Tie, Tracked
+from ingest.tickets.bugs import stacks_in, surfaced_in
 from ingest.tickets.directory import Directory
 from ingest.tickets.fixing import Fixing, tie
 from ingest.tickets.landings import Landing, find_landings
@@ -32,6 +32,21 @@ def relink(changes: Changes, repos: Iterable[str]) -> None:
     rivals = {other for repo in sorted(repos) for other in _relink(changes, repo)}
     for repo in sorted(rivals):
         _relink(changes, repo)
+
+
+def may_change_ties(before: Record | None, after: Tracked) -> bool:
+    """Most deliveries bring only a comment that ties do not rest on."""
+    return not isinstance(before, Tracked) or _grounds(before) != _grounds(after)
+
+
+def _grounds(record: Tracked) -> tuple[object, ...]:
+    ticket = record.delivery
+    comments = [
+        each
+        for each in ticket.comments
+        if fixes_named_in(each.text) or duplicates_named_in(each.text) or stacks_in(each.text)
+    ]
+    return record.status, record.scopes, comments, ticket.model_dump(exclude={"updated", "comments"})
 
 
 def repos_concerned(changes: Changes, records: Iterable[Tracked]) -> set[str]:

@@ -4,6 +4,7 @@ from graph.access import Caller
 from graph.errors import NotFound
 from graph.retrieve.tickets import fixed_tickets, fixes_of, reverted, superseded, surfaced_at, tickets_of
 from graph.wire.reads import ReadRequest, TraverseRequest
+from ingest.tickets import linking
 from tests.links.tracker import card, day, deliver, ends, issue, pull, total
 from tests.service import name_of
 
@@ -246,3 +247,15 @@ def test_a_recorded_tip_stands_for_its_merge_unless_it_is_on_the_main_line(lore,
     deliver(lore, repo, pull(1, merged=2, merge_commit=forwarded), pull(2, merged=2, merge_commit=kept_up))
     assert [list(ends(lore, repo, each, "MERGED_AS")) for each in ("#1", "#2")] == [[forwarded], [merge_commit]]
     assert list(ends(lore, repo, "#2", "INCLUDES")) == [tip]
+
+
+def test_only_a_comment_that_ties_rest_on_links_again(lore, repo, monkeypatch):
+    repo.commit(total("0"))
+    fix = repo.commit(total("1"), "Round the total")
+    lore.index(repo)
+    deliver(lore, repo, issue(1, closed=9))
+    relinked, relink = [], linking._relink
+    monkeypatch.setattr(linking, "_relink", lambda *given: relinked.append(given[1]) or relink(*given))
+    for text, expected in (("Thanks!", {}), (f"Fixed in {fix}", {fix: "possible"})):
+        deliver(lore, repo, issue(1, closed=9, comments=[{"text": text, "created": day(9)}]))
+        assert (ends(lore, repo, "#1", "FIXED_BY"), bool(relinked)) == (expected, bool(expected))
