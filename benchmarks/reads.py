@@ -1,6 +1,6 @@
 """The speed of reads, as ratios to a checkout of an earlier commit.
 
-usage: python -m benchmarks.reads SOURCE --against CHECKOUT --work FOLDER [--others SOURCE...] [--prepare]
+usage: python -m benchmarks.reads SOURCE --against CHECKOUT --work FOLDER [--others SOURCE...] [--prepare | --starts]
 
 SOURCE is a git repository or a source archive. Each side indexes it into a home of its own in FOLDER, which is kept, so
 that a later run only measures. This checkout's home also gets the other repos: by default, twelve installed packages.
@@ -32,6 +32,7 @@ PACKAGES = (
 )
 SAMPLES, WARM_UP, CLI_SAMPLES = 40, 25, 12
 CLIENTS, LOAD_SECONDS = 32, 20
+STARTS = 3
 Questions = Mapping[str, Sequence[Mapping[str, object]]]
 
 
@@ -59,11 +60,16 @@ class Side:
             time.sleep(2)
         self.scratch.run("down")
 
-    def start(self) -> float:
+    def start(self) -> None:
         # Otherwise `recall` would find the sentences of an earlier run embedded.
         (self.scratch.folder / "cache" / "vectors.sqlite").unlink(missing_ok=True)
-        seconds, servers = self.scratch.run("up")
-        self.client = self.scratch.client(servers["url"])
+        self.client = self.scratch.client()
+
+    def start_and_stop(self) -> tuple[float, float]:
+        """The wall and CPU seconds of `up`."""
+        cpu_before = self.scratch.cpu_seconds()
+        seconds = self.scratch.run("up")[0], self.scratch.cpu_seconds() - cpu_before
+        self.scratch.run("down")
         return seconds
 
     def update(self) -> float:
@@ -102,6 +108,7 @@ def main() -> None:
     parser.add_argument("--work", type=_absolute, required=True)
     parser.add_argument("--others", type=_absolute, nargs="+", default=list(_installed()))
     parser.add_argument("--prepare", action="store_true", help="only index, or bring the homes up to date")
+    parser.add_argument("--starts", action="store_true", help="index nothing, and time only `up`")
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()
     before = Side(options.work / "before", options.against / LAUNCHER.name, options.source)
@@ -109,6 +116,9 @@ def main() -> None:
     with ExitStack() as stack:
         for side in (before, after):
             stack.callback(side.scratch.run, "down")
+        if options.starts:
+            publish(starts(before, after), options.out)
+            return
         if options.prepare or not (options.work / "prepared").exists():
             before.prepare()
             after.prepare(options.others)
@@ -117,8 +127,17 @@ def main() -> None:
             publish(measure(before, after), options.out)
 
 
+def starts(before: Side, after: Side) -> Figures:
+    """`up` when it has run before, so the first round does not count."""
+    _, *rounds = ([*before.start_and_stop(), *after.start_and_stop()] for _ in range(1 + STARTS))
+    old, old_cpu, new, new_cpu = map(statistics.median, zip(*rounds, strict=True))
+    return _compared("up s", old, new) | _compared("up CPU s", old_cpu, new_cpu)
+
+
 def measure(before: Side, after: Side) -> Figures:
-    figures = _compared("up s", before.start(), after.start())
+    figures = starts(before, after)
+    for side in (before, after):
+        side.start()
     symbols = workload.random_symbols(after.client, after.repo, 5 * (SAMPLES + WARM_UP), name=after.name)
     questions = workload.questions(symbols, workload.prose(after.repo))
     for command, bodies in questions.items():

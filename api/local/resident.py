@@ -71,7 +71,8 @@ def down() -> list[str]:
     if not home_path().exists():
         return []
     with _lock():
-        stopped = {"service": _stop_service(), "neo4j": LocalNeo4j(home_folder()).stop()}
+        stopped = {"service": _stop_service(), "neo4j": (neo4j := LocalNeo4j(home_folder())).stop()}
+        neo4j.prepare_next_start()
     return [name for name, was_running in stopped.items() if was_running]
 
 
@@ -115,9 +116,14 @@ def _start_service() -> str:
     try:
         # The service goes first, so that it imports its libraries while Neo4j starts.
         process = _launch(configuration)
-        if uses_local_neo4j():
-            LocalNeo4j(home_folder()).ensure()
-        return _await_ready(process)
+        if not uses_local_neo4j():
+            return _await_ready(process)
+        (neo4j := LocalNeo4j(home_folder())).ensure(checks=False)
+        try:
+            return _await_ready(process)
+        except Unavailable:
+            neo4j.check()
+            raise
     except BaseException:
         _stop_service()
         raise

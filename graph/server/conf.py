@@ -63,6 +63,8 @@ def local_conf(*, bolt_port: int, http_port: int) -> str:
         # Otherwise a query is planned again for each size of its lists, and once more when it has run ten times.
         "internal.cypher.use_parameter_size": "false",
         "internal.cypher.expression_engine": "INTERPRETED",
+        # Each start would write a survey of the machine and the store to debug.log.
+        "internal.dbms.dump_diagnostics": "false",
         "dbms.security.auth_enabled": "true",
         # The password is random. A lock after wrong ones would let another home, which once had this port, shut us out.
         "dbms.security.auth_max_failed_attempts": "0",

@@ -5,6 +5,7 @@ from pathlib import Path
 
 NEO4J_VERSION = "2026.08.1"
 BROWSER_VERSION = "5.24.0"
+BROWSER_JAR = f"neo4j-browser-{BROWSER_VERSION}.jar"
 LOCK_FILE = Path(__file__).with_name("jars.lock")
 
 

@@ -2,13 +2,13 @@
 
 import json
 import time
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
-from graph.errors import Unavailable
+from graph.errors import BadInput, Unavailable
 from graph.server.installation import USERNAME, Installation
 from graph.server.jars import NEO4J_VERSION
 from graph.server.locks import exclusively
@@ -51,6 +51,10 @@ class Neo4jProcess:
         return f"http://{LOOPBACK}:{self.http_port}"
 
 
+class _Exited(Unavailable):
+    """Java ended before Neo4j had started."""
+
+
 class _PortLost(Unavailable):
     """Another program bound a port between our choosing it and Neo4j's binding it."""
 
@@ -61,17 +65,26 @@ class LocalNeo4j:
         self._record = self._installation.folder / "process.json"
         self.lifeline = self._installation.folder / "lifeline"
 
-    def ensure(self) -> Neo4jAddress:
-        """Provisions and starts the server if need be, and returns once it answers queries. It outlives the caller."""
+    def ensure(self, *, checks: bool = True) -> Neo4jAddress:
+        """Provisions and starts the server if need be, and returns once it answers queries. It outlives the caller.
+
+        Without `checks` no query is tried, which spares importing the driver. Call `check` if the first one fails.
+        """
         if address := self.running():
             return address
         with self._lock():
             for preferred_ports in (USUAL_PORTS, ANY_PORTS):
                 try:
-                    return self._bring_up(preferred_ports)
+                    return self._bring_up(preferred_ports, checks)
                 except _PortLost:
                     announce("Another program took Neo4j's port; choosing another")
-            return self._bring_up(ANY_PORTS)
+            return self._bring_up(ANY_PORTS, checks)
+
+    def check(self) -> None:
+        """Stops a server that refuses a query, and names the cause."""
+        with self._lock():
+            if (server := self.process()) and server.phase == "ready":
+                self._check_answers(server)
 
     def is_broken(self) -> bool:
         """After a full disk, Neo4j lives on but refuses writes, or every query, until it is restarted."""
@@ -118,21 +131,36 @@ class LocalNeo4j:
         with self._lock():
             return self._stop()
 
+    def prepare_next_start(self) -> None:
+        """After a stop. The first time, this takes a while."""
+        if self._installation.folder.exists():
+            with self._lock(), suppress(BadInput):  # a heap size that the next start will refuse
+                self._installation.class_archive().after_stop()
+
     def _lock(self) -> AbstractContextManager[None]:
         return exclusively(self._installation.folder / "lock", waiting_for="another command to start or stop Neo4j")
 
-    def _bring_up(self, preferred_ports: tuple[int, int]) -> Neo4jAddress:
+    def _bring_up(self, preferred_ports: tuple[int, int], checks: bool) -> Neo4jAddress:
         """Carries on from wherever an interrupted command left the server."""
         server = self.process()
         if server is None or server.phase == "stopping" or server.version != NEO4J_VERSION:
             self._stop()
             server = self._launch(preferred_ports)
         if server.phase == "starting":
-            import_module("neo4j")  # The check below needs the driver, which loads while Java does.
-            self._await_started(server)
-            self._check_answers(server)
+            if checks:
+                import_module("neo4j")  # The driver loads while Java does.
+            try:
+                self._await_started(server)
+            except _Exited:
+                if not self._installation.class_archive().discard():
+                    raise
+                announce("Starting again without Java's class archive, which may be damaged")
+                self._await_started(server := self._launch(preferred_ports))
+            if checks:
+                self._check_answers(server)
             self._installation.mark_started()
             self._save(replace(server, phase="ready"))
+            self._installation.class_archive().after_start()
         return self._address(server)
 
     def _launch(self, preferred_ports: tuple[int, int]) -> Neo4jProcess:
@@ -141,6 +169,7 @@ class LocalNeo4j:
         installation.folder.chmod(0o700)
         command, environment = installation.server_command(), installation.environment()
         installation.download()
+        command[1:1] = installation.class_archive().options()
         announce("Starting Neo4j")
         bolt_port, http_port = free_ports(*preferred_ports)
         installation.prepare(bolt_port=bolt_port, http_port=http_port)
@@ -156,7 +185,7 @@ class LocalNeo4j:
         deadline = time.monotonic() + START_SECONDS
         while " Started.\n" not in read_log(log):
             if not server.process.is_alive():
-                failure = _PortLost if "already in use" in read_log(log) else Unavailable
+                failure = _PortLost if "already in use" in read_log(log) else _Exited
                 raise failure(f"Neo4j exited while starting. {log_tail(log)}")
             if time.monotonic() > deadline:
                 raise Unavailable(

@@ -51,9 +51,9 @@ class KnownProcess:
             if process := self._find():
                 with suppress(psutil.NoSuchProcess):
                     end(process)
-                self._await_exit(grace_seconds)
+                self.await_exit(grace_seconds)
 
-    def _await_exit(self, seconds: float) -> None:
+    def await_exit(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while self.is_alive() and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)

@@ -1,4 +1,4 @@
-"""Neo4j Browser's files as a folder, first on the class path, so that a page of ours can stand beside them.
+"""Neo4j Browser's files as a folder, before their jar on the class path, so that a page of ours can stand beside them.
 
 Browser keeps its style and favourites in the web browser's storage, which only a page of the same origin can fill.
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from graph.folders import cache_path
-from graph.server.jars import BROWSER_VERSION
+from graph.server.jars import BROWSER_JAR, BROWSER_VERSION
 
 
 def unpacked_browser() -> Path:
@@ -26,7 +26,7 @@ def unpack_browser(jars: Path) -> None:
     with suppress(OSError, BadZipFile):
         draft = Path(tempfile.mkdtemp(prefix="unpacking-", dir=target.parent))
         try:
-            with ZipFile(jars / f"neo4j-browser-{BROWSER_VERSION}.jar") as jar:
+            with ZipFile(jars / BROWSER_JAR) as jar:
                 jar.extractall(draft, [name for name in jar.namelist() if name.startswith("browser/")])
             draft.chmod(0o755)
             draft.rename(target)  # Fails if another home got there first.

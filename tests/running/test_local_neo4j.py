@@ -11,6 +11,7 @@ import pytest
 from neo4j import GraphDatabase
 from neo4j.exceptions import AuthError
 
+from benchmarks.scratch import share_downloads
 from graph.errors import BadInput, Unavailable
 from graph.server import local
 from graph.server.conf import SHARED_SETTINGS
@@ -111,6 +112,31 @@ def test_a_stop_is_clean_even_with_a_damaged_record(address: Neo4jAddress, home:
     assert (home / "neo4j" / "logs" / "console.log").read_text().endswith("Stopped.\n")
     assert LocalNeo4j(home).running() is None
     assert LocalNeo4j(home).stop() is False
+
+
+def test_a_later_start_uses_the_class_archive_and_survives_a_damaged_one(
+    address: Neo4jAddress, home: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    share_downloads(tmp_path / "cache")
+    (tmp_path / "cache" / "neo4j-classes").unlink(missing_ok=True)
+    monkeypatch.setenv("LOREBASE_CACHE", str(tmp_path / "cache"))
+    neo4j = LocalNeo4j(home)
+    neo4j.stop()
+    # The whole list would take a quarter of a minute. It ends as that of a server that was killed.
+    (home / "neo4j" / "classes").write_text("java/lang/Object id: 0\norg/neo4j/server/Neo4jCommunity id: 1\norg/neo")
+    neo4j.prepare_next_start()
+    (archive,) = (tmp_path / "cache" / "neo4j-classes").iterdir()
+    neo4j.ensure()
+    assert f"-XX:SharedArchiveFile={archive}" in java(home).cmdline()
+    neo4j.stop()
+
+    content = archive.read_bytes()
+    archive.unlink()
+    archive.write_bytes(content[:500_000] + bytes(range(256)) + content[500_256:])
+    neo4j.ensure()
+    assert not archive.exists()
+    assert "org/neo4j/server/Neo4jCommunity" in (home / "neo4j" / "classes").read_text()
+    neo4j.stop()
 
 
 def test_a_failed_start_shows_the_log_and_keeps_the_data(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
