@@ -14,13 +14,14 @@ from zipfile import ZipFile
 
 from api.local import resident
 from api.local.configuration import uses_local_neo4j
-from cypher.favourites import PARAMETERS, STYLE_FILE, favourites, style
+from cypher.favourites import favourites, grass, style
 from graph.errors import Unavailable
 from graph.folders import home_folder
 from graph.ids import digest
 from graph.server.installation import USERNAME, Installation
 from graph.server.records import write_private
 from graph.server.web import unpacked_browser
+from graph.store.entities import entity_labels
 
 _PAGE = Path(__file__).with_name("browser.html")
 _ANSWER_SECONDS = 30
@@ -54,7 +55,7 @@ class Entry:
             lines += [] if self.is_opened else [f"To log in without typing it, open {Path(self.login_file).as_uri()}"]
             return "\n".join([*lines, "The queries are under the star on the left, in the folder Lorebase."])
         lines += ["Drop these two files onto its page:", f"  {self.style_file}", f"  {self.favourites_file}"]
-        return "\n".join([*lines, 'In its settings, untick "Connect result nodes", or it draws edges that have ended.'])
+        return "\n".join(lines)
 
 
 def prepare_browser() -> Entry:
@@ -83,13 +84,13 @@ def prepare_browser() -> Entry:
 
 def setup_page() -> str:
     """It holds no secret, and is the same for every home."""
-    kit = {"favourites": favourites(), "style": style(), "parameters": PARAMETERS, "username": USERNAME}
+    kit = {"favourites": favourites(), "style": style(entity_labels()), "username": USERNAME}
     return _PAGE.read_text(encoding="utf-8").replace("/*KIT*/null", json.dumps(kit).replace("<", "\\u003c"))
 
 
 def _write_files(folder: Path) -> Entry:
-    style_file, archive = folder / STYLE_FILE.name, folder / "favourites.zip"
-    style_file.write_bytes(STYLE_FILE.read_bytes())
+    style_file, archive = folder / "lorebase.grass", folder / "favourites.zip"
+    style_file.write_text(grass(style(entity_labels())), encoding="utf-8")
     with ZipFile(archive, "w") as zipped:
         for name, query in favourites().items():
             zipped.writestr(f"Lorebase/{name}.cypher", query)

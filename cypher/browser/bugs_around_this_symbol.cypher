@@ -1,7 +1,13 @@
 // Bugs around this symbol
-// $symbol: an id or a name. Covers its members, callers and callees.
 CYPHER 25
-MATCH (symbol:Symbol) WHERE $symbol IN [symbol.id, symbol.name, symbol.qualname]
+LET wanted = ''  // A symbol's name, Class.method or id. Empty: the most fixed one.
+CALL (wanted) {
+  WHEN wanted = '' THEN
+    MATCH (symbol:Symbol)<-[:FIXED_AT]-(incident) WITH symbol, count(incident) AS fixes
+    RETURN symbol ORDER BY fixes DESC, symbol.id LIMIT 1
+  ELSE
+    MATCH (symbol:Symbol) WHERE wanted IN [symbol.id, symbol.name, symbol.qualname] RETURN symbol
+}
 CALL (symbol) {
   MATCH way = (symbol)-[:DEFINES]->{0,3}(place)
   RETURN way, place, CASE WHEN place = symbol THEN 'itself' ELSE 'a member' END AS around

@@ -1,7 +1,8 @@
 // This concept across repos
-// $concept: an id, a name or an alias. Gives its code in each repo, what is claimed of it, and related concepts.
 CYPHER 25
-MATCH (concept:Concept) WHERE toLower($concept) IN [each IN [concept.id, concept.name] + concept.aliases | toLower(each)]
+LET wanted = ''  // A concept's name, alias or id. Empty: all.
+MATCH (concept:Concept)
+WHERE toLower(wanted) IN [each IN ['', concept.id, concept.name] + concept.aliases | toLower(each)]
 OPTIONAL MATCH (concept)-[edge]-(other)
 RETURN concept.name AS concept, concept.status AS concept_status, concept.formula AS formula,
        coalesce(other.repo, other.scope) AS repo,

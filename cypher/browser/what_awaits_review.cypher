@@ -1,9 +1,9 @@
 // What awaits review
-// Proposals, contradictions, feedback and flagged statements, oldest first. $scope: a repo, or '' for all.
 CYPHER 25
+LET wanted = ''  // A repo. Empty: all.
 MATCH (ledger:Ledger)
 MATCH (item:Proposal|Contradiction|Feedback|Claim|Concept|Relation)
-WHERE ($scope = '' OR $scope IN split(item.scope, '/'))
+WHERE (wanted = '' OR wanted IN split(item.scope, '/'))
   AND (item.status = 'needs_review' OR item:Proposal|Contradiction|Feedback)
 MATCH (version:Version {id: item.id}) WHERE version.frm <= ledger.revision < version.to
 MATCH (revision:Revision {number: version.frm})

@@ -1,19 +1,27 @@
 // What we believed then
-// $known_at: a revision or a date; null for now. $at: the date of which it was believed; null for that same moment.
-// $about: part of a statement's text, or of the id of what it is about; '' for all.
 CYPHER 25
+LET known_at = null  // A revision, or a date in quotes. Null: just before the last statement was retracted or superseded.
+LET valid_at = null  // The date of which it was believed. Null: that same moment.
+LET wanted = ''  // Part of a statement's text, or of the id of what it is about. Empty: all.
 MATCH (ledger:Ledger)
-LET number = CASE WHEN $known_at IS NULL THEN ledger.revision ELSE toIntegerOrNull($known_at) END
+CALL (known_at, ledger) {
+  WHEN known_at IS NULL THEN
+    MATCH (ended:Version) WHERE ended.label IN ['Claim', 'Concept', 'Relation']
+      AND ended.status IN ['retracted', 'superseded'] AND ended.frm <= ledger.revision < ended.to
+    WITH max(ended.frm) AS correction
+    RETURN coalesce(correction - 1, ledger.revision) AS number
+  ELSE
+    RETURN toIntegerOrNull(known_at) AS number
+}
 // A date stands for its end. What is no date is an error, and not an empty answer.
-LET asked = [each IN [CASE WHEN number IS NULL THEN toString($known_at) END, toString($at)] |
+LET asked = [each IN [CASE WHEN number IS NULL THEN toString(known_at) END, toString(valid_at)] |
              datetime(each + CASE size(each) WHEN 10 THEN 'T23:59:59.999Z' ELSE '' END)]
 MATCH (revision:Revision) WHERE revision.number <= number OR revision.time <= asked[0].epochMillis / 1000.0
-WITH ledger, asked, revision ORDER BY revision.number DESC LIMIT 1
-LET moment = coalesce(asked[1], CASE WHEN $known_at IS NULL THEN datetime()
-                                     ELSE datetime({epochMillis: toInteger(revision.time * 1000)}) END)
+WITH wanted, ledger, asked, revision ORDER BY revision.number DESC LIMIT 1
+LET moment = coalesce(asked[1], datetime({epochMillis: toInteger(revision.time * 1000)}))
 MATCH (believed:Version) WHERE believed.label IN ['Claim', 'Concept', 'Relation']
   AND believed.frm <= revision.number < believed.to
-  AND (toLower(believed.summary) CONTAINS toLower($about) OR any(id IN believed.keys WHERE id CONTAINS $about))
+  AND (toLower(believed.summary) CONTAINS toLower(wanted) OR any(id IN believed.keys WHERE id CONTAINS wanted))
 FILTER (believed.status IN ['active', 'needs_review']
         OR (believed.status = 'superseded' AND moment < datetime(believed.held_until)))
   AND NOT coalesce(moment < datetime(believed.valid_from), false)

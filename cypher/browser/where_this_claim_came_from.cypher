@@ -1,9 +1,10 @@
 // Where this claim came from
-// $claim: an id, or part of a statement's text. A source that no longer stands is shown, and `state` says so.
 CYPHER 25
+LET wanted = ''  // A statement's id, or part of its text. Empty: the newest ones.
 MATCH (ledger:Ledger)
 MATCH (claim:Version) WHERE claim.label IN ['Claim', 'Concept', 'Relation'] AND claim.frm <= ledger.revision < claim.to
-  AND (claim.id = $claim OR toLower(claim.text) CONTAINS toLower($claim))
+  AND (claim.id = wanted OR toLower(claim.text) CONTAINS toLower(wanted))
+WITH ledger, claim ORDER BY claim.frm DESC, claim.id LIMIT 200
 // A path may pass between the present and the past, so it is followed by id.
 LET found = reduce(found = [{id: claim.id, hops: 0}], hops IN range(1, 6) | found + COLLECT {
   UNWIND [each IN found WHERE each.hops = hops - 1] AS last
@@ -20,6 +21,7 @@ LET found = reduce(found = [{id: claim.id, hops: 0}], hops IN range(1, 6) | foun
   RETURN {id: source.id, name: source.name, hops: hops, link: first.link, path: first.path}
 })
 UNWIND found AS source
+LET changed = claim.frm
 OPTIONAL MATCH (node:Entity {id: source.id})
 OPTIONAL MATCH (version:Version {id: source.id}) WHERE version.frm <= ledger.revision < version.to
 LET born = COLLECT { MATCH (first:Version {id: source.id}) RETURN min(first.frm) }[0]
@@ -34,4 +36,4 @@ RETURN claim.id AS claim, source.hops AS hops, source.link AS link, source.id AS
        toString(datetime({epochSeconds: 0}) + duration({seconds: 1}) * toInteger(revision.time)) AS on,
        '[{' + split(split(version.body, '"evidence":[{')[1], '}]')[0] + '}]' AS evidence,
        [each IN [source.path, coalesce(node, version)] WHERE each IS NOT NULL] AS graph
-ORDER BY claim, hops, source LIMIT 200
+ORDER BY changed DESC, claim, hops, source LIMIT 200

@@ -13,7 +13,7 @@ from tests.running.shells import HANG_SECONDS
 
 @contextmanager
 def neo4j_browser(login_file: str) -> Iterator[Page]:
-    """The page, once it has connected and set the favourites' parameters. Its policy must stop every call outside."""
+    """The page, once it has connected and run its first query. Its policy must stop every call outside."""
     program = chromium.program()
     assert program, chromium.HOW_TO_INSTALL
     with sync_playwright() as driver:
@@ -23,7 +23,7 @@ def neo4j_browser(login_file: str) -> Iterator[Page]:
         # Only a request that the policy let through is routed.
         page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: stop(route, escaped))
         page.goto(Path(login_file).as_uri(), wait_until="commit")
-        page.get_by_text('"parse_limits"').first.wait_for()
+        page.get_by_test_id("cypherFrameSidebarTable").wait_for()
         yield page
         assert escaped == []
 

@@ -141,7 +141,7 @@ def test_browser_opens_logged_in_with_our_favourites_and_colours(shell: Shell, d
         page.get_by_text("Lorebase", exact=True).click()
         page.get_by_text("What awaits review").wait_for()
         run(page, "MATCH (ledger:Ledger) RETURN ledger")
-        assert page.locator("g.node circle.b-outline").get_attribute("fill") == "#9AA0A6"
+        assert page.locator("g.node", has_text="ledger").locator("circle.b-outline").get_attribute("fill") == "#9AA0A6"
         assert database.password not in page.url
 
 
