@@ -1,6 +1,7 @@
 """The raw form of a commit object."""
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from ingest.text.decoding import decode_text
@@ -22,12 +23,19 @@ def parse_commit(data: bytes) -> Commit:
     # The further lines of a signature start with a space, so they get an empty key.
     fields = [line.partition(b" ")[::2] for line in head.split(b"\n")]
     header = dict(fields)
-    encoding = header.get(b"encoding", b"").decode(errors="replace") or None
+    encoding = header.get(b"encoding", b"utf-8").decode(errors="replace")
     time = _TIME.search(header.get(b"committer", b""))
     return Commit(
         tree=header[b"tree"].decode(),
         parents=tuple(dict.fromkeys(value.decode() for key, value in fields if key == b"parent")),
         time=min(int(time[1]), _LAST_TIME) if time else 0,
-        author=decode_text(header.get(b"author", b"").partition(b"<")[0], declared=encoding).strip(),
-        message=decode_text(message, declared=encoding).strip(),
+        author=_text(header.get(b"author", b"").partition(b"<")[0], encoding),
+        message=_text(message, encoding),
     )
+
+
+def _text(data: bytes, encoding: str) -> str:
+    """As `git log` does, converts from the encoding that the commit names, if its bytes fit that."""
+    with suppress(LookupError, ValueError):
+        data = data.decode(encoding).encode()
+    return decode_text(data).strip()

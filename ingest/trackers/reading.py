@@ -1,6 +1,5 @@
 """A file of any tracker to deliveries, without their secrets."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -71,7 +70,7 @@ def _deliveries(content: bytes, source: Source) -> Iterator[Delivery]:
         raise BadInput("it is empty" if isinstance(text, str) else f"it is {text.reason}")
     if is_json(text):
         return _from_json(json_rows(text, source), source, tracker)
-    return read_sheets([_csv(text, content, source)], source, tracker=tracker)
+    return read_sheets([_csv(text, source)], source, tracker=tracker)
 
 
 def _from_json(rows: list[Row], source: Source, tracker: Tracker | None) -> Iterator[Delivery]:
@@ -92,14 +91,9 @@ def _failure(fields: dict[str, Any]) -> str | None:
     return None
 
 
-def _csv(text: str, content: bytes, source: Source) -> Sheet:
+def _csv(text: str, source: Source) -> Sheet:
     if sheet := csv_sheet(text, source):
         return sheet
-    # A short file has too few characters to tell its encoding by. A header that reads well settles it.
-    for encoding in ("gb18030", "big5"):
-        other = re.sub(r"\r\n?", "\n", content.decode(encoding, errors="replace"))
-        if other != text and (sheet := csv_sheet(other, source)):
-            return sheet
     raise BadInput(no_header(text.lstrip().partition("\n")[0]))
 
 

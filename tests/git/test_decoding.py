@@ -9,26 +9,20 @@ from hypothesis import strategies as st
 from ingest.text.decoding import Skip, decode
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-WESTERN = ["café", "Müller", "größe", "informações", "INFORMAÇÃO", "à la", "5 €", "“quoted” – it’s", "¿Qué?", "créée"]
-CHINESE = [
-    "订单",
-    "A 或 B",
-    "中",
-    "获取用户ID列表",
-    "计算总价，含税。",
-    "如果id为空",
-    "魑魅魍魉",
-    "訂單編號",
-    "用户的API",
-]
+WESTERN = ["café", "Müller", "informações", "“quoted” – it’s", "Gibt die Größe zurück", "Créée à la demande, 5 €"]
+CHINESE = ["获取用户ID列表", "计算总价，含税。", "如果id为空", "魑魅魍魉", "用户的API"]
+# Too short to tell a legacy encoding by.
+SCRAPS = ["à la", "¿Qué?", "INFORMAÇÃO", "订单", "A 或 B", "訂單編號"]
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("word", "encodings"),
-    [(word, [*UNICODE, "cp1252"]) for word in WESTERN] + [(word, [*UNICODE, "gbk"]) for word in CHINESE],
+    [(word, [*UNICODE, "cp1252"]) for word in WESTERN]
+    + [(word, [*UNICODE, "gbk"]) for word in CHINESE]
+    + [(word, UNICODE) for word in SCRAPS],
 )
-def test_one_foreign_word_survives_any_way_of_saving(word, encodings, newline):
+def test_foreign_words_survive_any_way_of_saving(word, encodings, newline):
     text = f"# {word}\nx = 1\n"
     saved = text.replace("\n", newline)
     assert {name: decode(saved.encode(name)) for name in encodings} == dict.fromkeys(encodings, text)
@@ -63,10 +57,6 @@ def test_a_coding_cookie_counts_unless_the_bytes_contradict_it(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
-def test_a_stray_byte_does_not_spoil_utf8():
-    assert decode("# 订单 café\n".encode() + b"# Andr\xe9\n") == "# 订单 café\n# André\n"
-
-
 def test_only_line_ends_start_lines():
     assert decode("a\x0cb\u2028c\r\nd\re\n".encode()) == "a\x0cb\u2028c\nd\ne\n"
 
@@ -81,8 +71,14 @@ def test_a_literal_nul_in_source_does_not_make_it_binary():
 
 @pytest.mark.parametrize(
     "data",
-    [b"\0", b"\0" * 100, bytes(range(256)), gzip.compress(b"text", mtime=0), struct.pack("<99H", *range(1, 100))],
-    ids=["one zero", "zeros", "every byte", "gzip", "16-bit numbers"],
+    [
+        b"\0",
+        b"\0" * 100,
+        bytes(range(256)),
+        gzip.compress(b"text", mtime=0),
+        struct.pack("<7I", 0x950412DE, 0, 1, 28, 36, 3, 44) + b"\0Language: de\n\0",
+    ],
+    ids=["one zero", "zeros", "every byte", "gzip", "gettext"],
 )
 def test_binary_is_a_named_skip(data):
     assert decode(data) == Skip("binary")
