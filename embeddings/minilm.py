@@ -1,6 +1,7 @@
 """The default model: all-MiniLM-L6-v2 in int8, on ONNX Runtime."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -83,6 +84,7 @@ class OnnxEncoder:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # All work stays on the calling thread, so the caller decides how many cores it takes, and at what priority.
+        os.environ["TOKENIZERS_PARALLELISM"] = "false"
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry("session.inter_op.allow_spinning", "0")
@@ -92,11 +94,13 @@ class OnnxEncoder:
         self._tokenizer.enable_truncation(MAX_TOKENS)
 
     def encode(self, texts: Sequence[str]) -> Vectors:
+        # Unlike `encode`, this lets go of the interpreter's lock, which a thread of low priority should not hold.
+        encodings = self._tokenizer.encode_batch_fast(list(texts))
         # One text a run: the model scales its int8 activations over a whole batch, so neighbours would change a vector.
-        return np.stack([self._encode_one(text) for text in texts])
+        return np.stack([self._encode_one(each.ids) for each in encodings])
 
-    def _encode_one(self, text: str) -> Vectors:
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+    def _encode_one(self, tokens: list[int]) -> Vectors:
+        ids = np.array([tokens], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean: Vectors = self._session.run(None, inputs)[0][0].mean(axis=0)
         return mean

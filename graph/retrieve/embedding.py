@@ -4,8 +4,9 @@ import logging
 import os
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -23,7 +24,7 @@ from graph.store.store import Store
 from graph.store.vectors import Progress, Vectors
 
 _SUMMARIES_PER_BATCH = 200
-_BATCHES_PER_ROUND = 10
+_BATCHES_AHEAD = 10
 # One proposal has no more. Beyond it are the sections of a large manual, for which no write should wait.
 _MOST_AT_ONCE = 1000
 _IDLE_SECONDS = 5
@@ -123,7 +124,7 @@ class VectorWorker:
                 continue
             try:
                 with self._lease(timeline).held(wait=0) as lease:
-                    self._embed(lease, timeline, position, self._pool.map)
+                    self._embed(lease, timeline, position, self._map_ahead)
             except LeaseBusy:
                 _log.debug("another replica embeds %s", timeline)
 
@@ -137,16 +138,25 @@ class VectorWorker:
             lease.writing(partial(self.vectors.record, timeline=timeline, progress=Progress(done, left)))
             self._prepare()
         batches = [wanted[start : start + _SUMMARIES_PER_BATCH] for start in range(0, left, _SUMMARIES_PER_BATCH)]
-        for start in range(0, len(batches), _BATCHES_PER_ROUND):
-            some = batches[start : start + _BATCHES_PER_ROUND]
-            embedded = each(self.embedder.embed, [[summary for _, summary in batch] for batch in some])
-            for batch, vectors in zip(some, embedded, strict=True):
-                if self._stopping.is_set():
-                    return
-                left -= len(batch)
-                keys = [key for key, _ in batch]
-                lease.writing(partial(self._save, timeline, keys, vectors, Progress(done, left, len(batch))))
+        embedded = each(self.embedder.embed, [[summary for _, summary in batch] for batch in batches])
+        for batch, vectors in zip(batches, embedded, strict=True):
+            if self._stopping.is_set():
+                return
+            left -= len(batch)
+            keys = [key for key, _ in batch]
+            lease.writing(partial(self._save, timeline, keys, vectors, Progress(done, left, len(batch))))
         lease.writing(partial(self.vectors.record, timeline=timeline, progress=Progress(max(done, position))))
+
+    def _map_ahead(
+        self, embed: Callable[[list[str]], NDArray[np.float32]], batches: Iterable[list[str]]
+    ) -> Iterator[NDArray[np.float32]]:
+        """The pool works on the next batches while one is stored, and never gets far ahead."""
+        running: deque[Future[NDArray[np.float32]]] = deque()
+        for batch in batches:
+            running.append(self._pool.submit(embed, batch))
+            if len(running) > _BATCHES_AHEAD:
+                yield running.popleft().result()
+        yield from (each.result() for each in running)
 
     def _prepare(self) -> None:
         self.embedder.load()
