@@ -4,13 +4,13 @@ import threading
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import reduce
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from graph.access import SERVICE, Caller
 from graph.errors import BadInput, Conflict
 from graph.govern.changes import Changes
 from graph.govern.dependants import clear_returned
-from graph.govern.saving import save
+from graph.govern.saving import PendingWrite
 from graph.govern.stranded import close_stranded
 from graph.govern.undoing import GOVERNED
 from graph.ids import digest
@@ -26,6 +26,13 @@ from graph.wire.govern import Outcome, Write
 
 R = TypeVar("R", bound=Request)
 Plan = Callable[[Changes], Outcome]
+_ATTEMPTS_AHEAD = 2
+
+
+class _Planned(NamedTuple):
+    changes: Changes
+    outcome: Outcome
+    pending: PendingWrite
 
 
 class Desk:
@@ -42,25 +49,40 @@ class Desk:
     def preview(self, caller: Caller, plan: Plan, *, focus: str | None = None) -> Outcome:
         return plan(self.changes(caller, self._store.ledger.revision(), focus=focus))
 
-    def write(self, caller: Caller, request: Write, plan: Plan, *, reason: str, focus: str | None = None) -> Outcome:
-        """`plan` may run twice, and has no effect but on the changes that it is given."""
+    def write(
+        self,
+        caller: Caller,
+        request: Write,
+        plan: Plan,
+        *,
+        reason: str,
+        focus: str | None = None,
+        is_long: bool = False,
+    ) -> Outcome:
+        """`plan` may run several times, and has no effect but on the changes that it is given.
+
+        One that `is_long` runs before the lock is taken. It runs under the lock only if other writes overtake it.
+        """
         self.refuse_erased(request)
-        # Loads what is not cached yet before the lock is taken.
-        self.changes(caller, self._store.ledger.revision())
+        if is_long:
+            ahead = self._planned_ahead(caller, plan, focus)
+        else:
+            ahead = None
+            # Loads what is not cached yet before the lock is taken.
+            self.changes(caller, self._store.ledger.revision())
         key = digest(caller.actor, request.idempotency_key) if request.idempotency_key else None
         request_hash = digest(type(request).__name__, request.model_dump_json(exclude={"checkout"}))
 
         def work(tx: Transaction, newest: int) -> tuple[Outcome, list[str]]:
             if key and (repeated := _repeated(self._store.database, key, request_hash)):
                 return repeated, []
-            changes = self.changes(caller, newest, focus=focus)
-            outcome, to_embed = plan(changes), []
-            clear_returned(changes)
-            outcome.notes = [*outcome.notes, *close_stranded(changes)]
-            if changes.altered():
+            is_current = ahead and ahead.changes.revision == newest
+            changes, outcome, pending = ahead if ahead and is_current else self._planned(caller, plan, newest, focus)
+            to_embed = []
+            if pending:
                 outcome.revision = newest + 1
                 append(tx, outcome.revision, Cause(caller.actor, reason, GOVERNED, tuple(changes.direct_scopes())))
-                to_embed = save(tx, changes, outcome.revision)
+                to_embed = pending.save(tx, outcome.revision)
             if key:
                 receipt = outcome.model_dump(include={"revision", "state", "risk"})
                 put(tx, Receipt(key=key, request=request_hash, record=outcome.id, **receipt))
@@ -71,6 +93,21 @@ class Desk:
         for timeline in to_embed:
             self.sources.worker.embed_now(timeline, outcome.revision)
         return outcome
+
+    def _planned(self, caller: Caller, plan: Plan, revision: int, focus: str | None) -> _Planned:
+        changes = self.changes(caller, revision, focus=focus)
+        outcome = plan(changes)
+        clear_returned(changes)
+        outcome.notes = [*outcome.notes, *close_stranded(changes)]
+        return _Planned(changes, outcome, PendingWrite(changes))
+
+    def _planned_ahead(self, caller: Caller, plan: Plan, focus: str | None) -> _Planned | None:
+        revision = self._store.ledger.revision()
+        for _ in range(_ATTEMPTS_AHEAD):
+            planned = self._planned(caller, plan, revision, focus)
+            if (revision := self._store.ledger.revision()) == planned.changes.revision:
+                return planned
+        return None
 
     def without_erased(self, request: R) -> R:
         """For a source, which must stay readable though it still holds the text."""

@@ -33,6 +33,7 @@ from graph.store.erasures import (
 )
 from graph.store.fact_packs import links_in, packed, versions_in
 from graph.store.facts import version_prefix
+from graph.store.followed import documents_lease
 from graph.store.leases import Lease
 from graph.store.ledger import Cause, lock
 from graph.store.nodes import version_row
@@ -112,8 +113,9 @@ def rewrite_record(sources: Sources, record_id: str, change: Callable[[StoredRec
 def _erase_everywhere(sources: Sources, rewrite: "_Rewrite") -> None:
     database, ledger = sources.store.database, sources.store.ledger
     with ExitStack() as leases:
-        # An index that is running has read the text already, so it ends first.
+        # An index or a reading of documents that is running has read the text already, so it ends first.
         for (repo,) in database.read("erasure.repos"):
+            leases.enter_context(documents_lease(database, repo).held(wait=_WAIT_SECONDS))
             leases.enter_context(Lease(database, f"repo {repo}").held(wait=_WAIT_SECONDS))
         try:
             rewrite.run()

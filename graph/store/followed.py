@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from graph.ids import digest
 from graph.store.database import Database, Transaction
+from graph.store.leases import Lease
 from graph.store.models import SyncCursor
 from graph.store.schema import put
 
@@ -23,3 +24,8 @@ def set_followed(tx: Transaction, *, repo: str, number: int) -> None:
 
 def _key(repo: str) -> str:
     return f"followed-{digest(repo)}"
+
+
+def documents_lease(database: Database, repo: str) -> Lease:
+    """Held while knowledge is read from a repo's files. Whoever also needs the repo's own lease takes this first."""
+    return Lease(database, f"the documents of {repo}")

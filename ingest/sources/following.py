@@ -14,7 +14,7 @@ from graph.govern.changes import Changes
 from graph.govern.desk import Desk
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.reading import Reading, Sources
-from graph.store.followed import NO_STEP, followed_steps, set_followed
+from graph.store.followed import NO_STEP, documents_lease, followed_steps, set_followed
 from graph.store.leases import Lease, LeaseBusy
 from graph.store.steps import Step
 from graph.store.views import view_at
@@ -26,6 +26,8 @@ from ingest.wiki.paths import is_markup
 
 _FEW_FILES, _FEW_DOCUMENTS = 500, 50
 _WAIT_SECONDS = 1800
+# On a busy machine, the background may have begun the same small read.
+_LITTLE_SECONDS = 60
 _IDLE_SECONDS = 5
 _RETRY_SECONDS = 60
 # The first questions come right after `index`, and should not share the interpreter with a long read.
@@ -41,6 +43,7 @@ class Following:
         self.latest: dict[str, Followed] = {}  # of this process, by repo
         self._store.ledger.on_erasure.append(self.latest.clear)
         self._retry_at: dict[str, float] = {}
+        self._last_indexed: dict[str, int] = {}  # by repo, the revision of the Step that `after_index` last had
         self._wake = threading.Event()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="following", daemon=True)
@@ -68,9 +71,12 @@ class Following:
             return Followed()
         if self._retry_at.pop(step.repo, None):
             self.latest.pop(step.repo, None)
+        is_new, self._last_indexed[step.repo] = self._last_indexed.get(step.repo) != step.revision, step.revision
         code = self._sources.corpora.at(step.timeline, step.number)
-        if _is_little(self._previous(step), code) and (done := self._follow(step.repo, caller, wait=_IDLE_SECONDS)):
-            return done
+        if _is_little(self._previous(step), code) and (done := self._follow(step.repo, caller, wait=_LITTLE_SECONDS)):
+            # If the background came first, its findings are this index's.
+            latest = self.latest.get(step.repo, done)
+            return latest if is_new and not done.error and latest.revision > step.revision else done
         self._wake.set()
         return None
 
@@ -126,7 +132,7 @@ class Following:
         return None if number == NO_STEP else self._sources.corpora.at(step.timeline, number)
 
     def _lease(self, repo: str) -> Lease:
-        return Lease(self._store.database, f"the documents of {repo}")
+        return documents_lease(self._store.database, repo)
 
 
 class _StepDesk(Desk):

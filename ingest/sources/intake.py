@@ -37,7 +37,7 @@ def scope_of(desk: Desk, caller: Caller, repo: str | None, checkout: list[str]) 
 def harvest(
     desk: Desk, caller: Caller, scope: str, work: Work, *, sent: Request | None = None, preview: bool = False
 ) -> Ingested:
-    """`work` may run twice. Without `sent`, it reads the repo's indexed files, which people accepted by merging them.
+    """`work` may run again. Without `sent`, it reads the repo's indexed files, which people accepted by merging them.
 
     Anybody can write a glossary, so what is sent takes effect without review only if a reviewer sends it.
     """
@@ -56,7 +56,8 @@ def harvest(
     if preview:
         outcome = desk.preview(writer, plan, focus=scope)
     else:
-        outcome = desk.write(writer, Write(), plan, reason=EXTRACTION, focus=scope)
+        # `erase` waits for the lease under which files are read. For an upload, it waits only for the lock.
+        outcome = desk.write(writer, Write(), plan, reason=EXTRACTION, focus=scope, is_long=sent is None)
     counts, skipped = done[0].counts, done[0].skipped
     return Ingested(
         revision=outcome.revision, read=0, skipped=skipped, changes=[], notes=outcome.notes, findings=counts

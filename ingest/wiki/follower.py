@@ -37,6 +37,8 @@ def follow_documents(tree: Tree) -> Iterator[Work]:
     groups = [together, *(others[at : at + _FILES_PER_READ] for at in range(0, len(others), _FILES_PER_READ))]
     # Looked for now, while the knowledge is as the tree has it.
     stale = _stale_sections(tree)
+    # On a first read, a section that links to several later documents is rewritten once, and not for each of them.
+    store = partial(store_documents, postponed=None if done else stale)
     # A statement may move between files, so those that had or have terms are stored together, with those that are gone.
     had_terms = {name for name, each in done.items() if each.yields.keys() - {DECISION}}
     glossaries: list[Read] = []
@@ -45,14 +47,15 @@ def follow_documents(tree: Tree) -> Iterator[Work]:
         for each in read_documents(tree.texts(paths), tree.repo, are_files=True):
             has_terms = any(finding.key != DECISION for finding in each.extraction.findings)
             (glossaries if has_terms or each.extraction.name in had_terms else rest).append(each)
-        yield from (partial(store_documents, batch, [], tree.repo) for batch in _batches(rest))
+        yield from (partial(store, batch, [], tree.repo) for batch in _batches(rest))
     if glossaries or had_terms.intersection(gone):
-        yield partial(store_documents, glossaries, sorted(had_terms.intersection(gone)), tree.repo)
+        yield partial(store, glossaries, sorted(had_terms.intersection(gone)), tree.repo)
     gone = [each for each in gone if each not in had_terms]
     for at in range(0, len(gone), _FILES_PER_READ):
         yield partial(store_documents, [], gone[at : at + _FILES_PER_READ], tree.repo)
-    for at in range(0, len(stale), _SECTIONS_PER_WRITE):
-        yield partial(_relink, stale[at : at + _SECTIONS_PER_WRITE], tree.repo)
+    ids = sorted(stale)
+    for at in range(0, len(ids), _SECTIONS_PER_WRITE):
+        yield partial(_relink, ids[at : at + _SECTIONS_PER_WRITE], tree.repo)
 
 
 def _batches(reads: Sequence[Read]) -> Iterator[list[Read]]:
@@ -66,11 +69,11 @@ def _batches(reads: Sequence[Read]) -> Iterator[list[Read]]:
         yield batch
 
 
-def _stale_sections(tree: Tree) -> list[str]:
+def _stale_sections(tree: Tree) -> set[str]:
     """Those whose links to code are no longer right."""
     old, new, knowledge = tree.previous, tree.code, tree.knowledge
     if not knowledge.has(sections_key(tree.repo)):
-        return []
+        return set()
     keys = {sections_key(tree.repo)} if old is None else set()
     for entity_id in new.came_or_went(old) if old else ():
         each = new.documents.get(entity_id) or (old and old.documents[entity_id])
@@ -78,7 +81,7 @@ def _stale_sections(tree: Tree) -> list[str]:
             names = {each.qualname.rpartition(".")[2]} if each.qualname else names_of_file(each.path)
             keys |= {entity_id, *(awaits_key(tree.repo, name) for name in names)}
     suspects = live_sections(knowledge, sorted({each for key in keys for each in knowledge.ids_under(key)}))
-    return [each.id for each in Linker(knowledge, new).relinked(suspects)]
+    return {each.id for each in Linker(knowledge, new).relinked(suspects)}
 
 
 def _relink(ids: list[str], scope: str, changes: Changes, _: Harvester) -> None:

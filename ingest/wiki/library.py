@@ -40,7 +40,16 @@ def read_documents(texts: Mapping[str, str], scope: str, *, are_files: bool) -> 
     ]
 
 
-def store_documents(reads: Sequence[Read], gone: Sequence[str], scope: str, changes: Changes, to: Harvester) -> None:
+def store_documents(
+    reads: Sequence[Read],
+    gone: Sequence[str],
+    scope: str,
+    changes: Changes,
+    to: Harvester,
+    *,
+    postponed: set[str] | None = None,
+) -> None:
+    """With `postponed`, the sections of other documents that need new links are added to it, and left as they are."""
     _store_statements([each.extraction for each in reads], gone, to)
     stale: set[str] = set()
     for read in reads:
@@ -50,6 +59,9 @@ def store_documents(reads: Sequence[Read], gone: Sequence[str], scope: str, chan
             stale |= _replace_sections(changes, scope, name, read.sections)
     for name in gone:
         stale |= _replace_sections(changes, scope, name, [])
+    if postponed is not None:
+        postponed |= stale.difference(changes.records)
+        stale.intersection_update(changes.records)
     relink(sorted(stale), scope, changes)
 
 

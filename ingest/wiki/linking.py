@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from graph.ids import is_code_id
 from graph.retrieve.corpus import Corpus
@@ -26,7 +27,8 @@ class Linker:
                 yield section.model_copy(update={"mentions": mentions})
 
     def _linked(self, section: Section, mention: Mention) -> Mention:
-        fields = mention.model_dump(include={"written", "way", "context"}, exclude_defaults=True)
+        fields: dict[str, Any] = {"written": mention.written, "way": mention.way}
+        fields |= {"context": mention.context} if mention.context else {}
         if (found := self._find(section, mention)) and found.id != section.id:
             fields |= {"target": found.id} | ({"confidence": "possible"} if found.confidence == "possible" else {})
         elif moved := self._moved(mention):

@@ -26,6 +26,8 @@ class Named(NamedTuple):
 class Names:
     def __init__(self, code: Corpus) -> None:
         self._code = code
+        # A manual names the same things again and again.
+        self._candidates: dict[tuple[str, ...], list[Document]] = {}
 
     def find(self, mention: Mention, page: str) -> Named | None:
         """`page` is the path of the document, or empty."""
@@ -60,15 +62,16 @@ class Names:
         return Named(target, "certain" if is_sure else "possible") if target in self._code.documents else None
 
     def _qualified(self, parts: Sequence[str], page: str) -> Named | None:
-        symbols = [each for each in self._called(parts[-1]) if self._fits(parts, each)]
-        if exact := [each for each in symbols if _full_name(each)[-len(parts) :] == list(parts)]:
-            return _one(exact, page, "certain")
-        if symbols:
-            return _one(symbols, page, "certain")
+        if (key := tuple(parts)) not in self._candidates:
+            self._candidates[key] = self._find_candidates(parts)
+        return _one(self._candidates[key], page, "certain")
+
+    def _find_candidates(self, parts: Sequence[str]) -> list[Document]:
+        if symbols := [each for each in self._called(parts[-1]) if self._fits(parts, each)]:
+            return [each for each in symbols if _full_name(each)[-len(parts) :] == list(parts)] or symbols
         endings = (f"/{'/'.join(parts)}.py", f"/{'/'.join(parts)}/__init__.py")
         files = (each for name in (f"{parts[-1]}.py", "__init__.py") for each in self._code.files_by_name.get(name, []))
-        modules = [each for each in files if f"/{each.path}".endswith(endings) and self._is_ours(parts, each)]
-        return _one(modules, page, "certain")
+        return [each for each in files if f"/{each.path}".endswith(endings) and self._is_ours(parts, each)]
 
     def _fits(self, parts: Sequence[str], symbol: Document) -> bool:
         """A package exports what its modules define, so the written path may leave some of them out."""

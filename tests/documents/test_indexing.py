@@ -1,15 +1,18 @@
 """What `index` and `ingest` make of documents, and how it follows their changes."""
 
 import json
+import threading
 
 import pytest
 
 from graph.access import SERVICE
 from graph.errors import Unavailable
+from graph.store.ledger import Cause
 from graph.wire.reads import ReadRequest
 from graph.wire.records import Claim, Concept
 from graph.wire.wiki import Section
 from ingest.sources import following
+from ingest.wiki import follower, library
 from ingest.wiki.follower import follow_documents
 from tests.documents.samples import CART, GLOSSARY, GUIDE, PRICES, madr, nygard
 from tests.service import name_of
@@ -190,6 +193,43 @@ def test_many_documents_are_read_behind_the_first_answer(lore, repo):
     assert not waited["documents_pending"]
     assert len(links(lore, repo)) == following._FEW_DOCUMENTS
     assert lore.ask("browse", repo, text="page")["notes"] == []
+
+
+def test_a_first_read_rewrites_a_section_once_for_all_its_links_to_later_documents(lore, repo, monkeypatch):
+    monkeypatch.setattr(follower, "_SECTIONS_PER_WRITE", 1)
+    later = {f"docs/{name}.md": f"# {name}\n\nSee [back](a.md).\n" for name in "bcd"}
+    repo.commit(later | {"docs/a.md": "# a\n\nSee [b](b.md), [c](c.md) and [d](d.md).\n"})
+    lore.index(repo)
+    assert links(lore, repo) == {"docs/a.md#a": ["docs/b.md#b", "docs/c.md#c", "docs/d.md#d"]} | {
+        f"docs/{name}.md#{name}": ["docs/a.md#a"] for name in "bcd"
+    }
+    ids = [each.id for each in live(lore, repo, Section)]
+    assert lore.cypher("MATCH (v:Version) WHERE v.id IN $ids RETURN count(v)", ids=ids)[0][0] == 5
+
+
+@pytest.mark.parametrize("overtaken", [0, 1, 2])
+def test_documents_are_linked_without_the_lock_unless_other_writes_keep_overtaking(lore, repo, monkeypatch, overtaken):
+    ledger, is_locked, runs = lore.service.store.ledger, threading.local(), []
+
+    def exclusively(work, take=ledger.exclusively):
+        is_locked.now = True
+        try:
+            return take(work)
+        finally:
+            is_locked.now = False
+
+    def relink(ids, scope, changes, link=library.relink):
+        runs.append(getattr(is_locked, "now", False))
+        if len(runs) <= overtaken:
+            ledger.publish(Cause("someone", "overtake", "test", ()), lambda *_: None)
+        link(ids, scope, changes)
+
+    monkeypatch.setattr(ledger, "exclusively", exclusively)
+    monkeypatch.setattr(library, "relink", relink)
+    repo.commit(FILES)
+    assert lore.index(repo).documents.error is None
+    assert runs == [[False], [False, False], [False, False, True]][overtaken]
+    assert len(links(lore, repo)) == 2
 
 
 def test_documents_outside_the_repo_are_kept_and_linked(lore, repo, tmp_path):

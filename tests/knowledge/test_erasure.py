@@ -12,6 +12,7 @@ from graph.ids import digest
 from graph.store.erasures import Erasure, scrubbed, secrets_in
 from graph.store.leases import Lease
 from ingest.publish import indexer, uploads
+from ingest.wiki import follower
 from tests.service import running_service
 
 
@@ -158,6 +159,30 @@ def test_an_upload_that_began_before_an_erase_does_not_bring_the_text_back(lore,
     lore.index(repo)
     assert "Say [erased]" in lore.text("resolve", repo, id="enter", depth="evidence")
     assert word not in everything_stored(lore)
+
+
+def test_an_erase_waits_for_documents_that_are_being_read(lore, repo, monkeypatch):
+    word, phrase, _ = new_phrase()
+    repo.commit({"docs/door.md": f"# The door\n\nSay {phrase}\n"})
+    read_documents, held, erasing, is_waiting = follower.read_documents, Lease.held, [], threading.Event()
+
+    def noting(lease, **options):
+        if lease._key == f"the documents of {repo.path.name}" and options["wait"]:
+            is_waiting.set()
+        return held(lease, **options)
+
+    def overtaken(*arguments, **options):
+        monkeypatch.setattr(Lease, "held", noting)
+        erasing.append(pool.submit(lore.ask, "erase", text=phrase, reason="A password"))
+        erasing[0].add_done_callback(lambda _: is_waiting.set())
+        assert is_waiting.wait(600)
+        return read_documents(*arguments, **options)
+
+    monkeypatch.setattr(follower, "read_documents", overtaken)
+    with ThreadPoolExecutor() as pool:
+        lore.index(repo)
+    assert erasing[0].result()["erased"]["files"] == 1 and word not in everything_stored(lore)
+    assert "Say [erased]" in lore.text("resolve", repo, id="docs/door.md#the-door")
 
 
 def test_an_erase_waits_for_an_index_that_has_read_the_text(lore, repo, monkeypatch):
