@@ -1,9 +1,9 @@
 // Who calls this
 CYPHER 25
-LET wanted = ''  // A symbol's name, Class.method or id. Empty: the most called one.
+LET wanted = ''  // A symbol's name, Class.method or id. Empty: one whose callers fill a picture.
 CALL (wanted) {
   WHEN wanted = '' THEN
-    MATCH (symbol:Symbol) RETURN symbol ORDER BY COUNT { (symbol)<-[:CALLS]-() } DESC, symbol.id LIMIT 1
+    MATCH (symbol:Symbol) RETURN symbol ORDER BY abs(COUNT { (symbol)<-[:CALLS]-() } - 10), symbol.id LIMIT 1
   ELSE
     MATCH (symbol:Symbol) WHERE wanted IN [symbol.id, symbol.name, symbol.qualname] RETURN symbol
 }
