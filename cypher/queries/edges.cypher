@@ -36,35 +36,6 @@ WITH place, fan_out, id, type, other, confidence ORDER BY confidence, other
 WITH place, fan_out, id, type, collect([other, confidence]) AS edges
 RETURN collect([place, id, type, size(edges), edges[..fan_out]]) AS rows
 
-// name: closure_out
-// A path keeps to one side. The caller asks again from a far end that has no row of its own.
-UNWIND $ids AS id
-MATCH (start:Entity|Past {id: id})
-MATCH (start)-[step:EXTENDS|OVERRIDES|PAST_EXTENDS|PAST_OVERRIDES
-  WHERE type(step) IN $types AND step.frm <= $at[step.timeline] < step.to]->*(reached)
-WITH DISTINCT reached.id AS id
-RETURN collect([id, COLLECT {
-  MATCH (node:Entity|Past {id: id})
-  MATCH (node)-[edge:$any($types)]->(other) WHERE edge.frm <= $at[edge.timeline] < edge.to
-    AND (size($hidden) = 0 OR NOT (other.id IN $hidden OR coalesce(edge.via, '') IN $hidden))
-    AND (size($hidden_edges) = 0 OR NOT [$types[0], id, other.id] IN $hidden_edges)
-  RETURN other.id ORDER BY edge.confidence, other.id
-}]) AS rows
-
-// name: closure_in
-UNWIND $ids AS id
-MATCH (start:Entity|Past {id: id})
-MATCH (start)<-[step:EXTENDS|OVERRIDES|PAST_EXTENDS|PAST_OVERRIDES
-  WHERE type(step) IN $types AND step.frm <= $at[step.timeline] < step.to]-*(reached)
-WITH DISTINCT reached.id AS id
-RETURN collect([id, COLLECT {
-  MATCH (node:Entity|Past {id: id})
-  MATCH (node)<-[edge:$any($types)]-(other) WHERE edge.frm <= $at[edge.timeline] < edge.to
-    AND (size($hidden) = 0 OR NOT (other.id IN $hidden OR coalesce(edge.via, '') IN $hidden))
-    AND (size($hidden_edges) = 0 OR NOT [$types[0], other.id, id] IN $hidden_edges)
-  RETURN other.id ORDER BY edge.confidence, other.id
-}]) AS rows
-
 // name: intervals
 UNWIND $sources AS source
 MATCH (node:Entity|Past {id: source})

@@ -1,20 +1,103 @@
-"""One hop along the edges that a read may see, following renames."""
+"""The edges of nodes as a read shows them: those stored, those that follow from them, and across renames."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from graph.ids import edge_id
 from graph.retrieve.across.crossings import Crossing, crossings, visible
 from graph.retrieve.reading import Reading
-from graph.retrieve.tested import TESTS, Tested
+from graph.retrieve.tested import TESTS, calling_nodes, tested_group
 from graph.retrieve.tickets import closed_ways
 from graph.retrieve.wiki import absent_sections
-from graph.store.edges import EVERY_EDGE, Group, Hop
+from graph.store.edges import Group
 from graph.store.entities import edge_types
+from graph.store.walks import Adjacency, Route
 from graph.wire.reads import Direction, Link, LinkGroup
 
 # These keep pointing at the id that their target had when the commit was made.
 HISTORY_EDGES = ("FIXED_AT", "TOUCHED")
+
+
+class Links:
+    """Each node's edges by direction and type, in the order given: at most `fan_out` of each, and how many in all."""
+
+    def __init__(
+        self,
+        reading: Reading,
+        *,
+        types: Sequence[str],
+        directions: Sequence[Direction],
+        budgets: Route,
+        certain: bool = False,
+        across: bool = False,
+    ) -> None:
+        self._reading = reading
+        self._types = types
+        self._directions = directions
+        self._fan_out = budgets.fan_out
+        self._confidences = ["certain"] if certain else ["certain", "possible"]
+        self._crossings = crossings(reading) if across else None
+        self._history = [each for each in types if each in HISTORY_EDGES and "in" in directions]
+        stored = list(dict.fromkeys("CALLS" if each == TESTS else each for each in types))
+        route = budgets._replace(
+            outward=stored if "out" in directions else [],
+            inward=stored if "in" in directions else [],
+            confidences=self._confidences,
+            uncut=[*self._history, *(["CALLS"] if TESTS in types else [])],
+            with_tests=TESTS in types,
+        )
+        self._adjacency = Adjacency(reading.store.database, reading.sight, route)
+
+    def has(self, node: str) -> bool:
+        """Whether its edges take no further query."""
+        return all(each in self._adjacency for each in self._needed([node]))
+
+    def of(self, nodes: Sequence[str], *, hops: int = 1, probe: bool = False) -> Iterator[list[LinkGroup]]:
+        """For each node in turn. If that takes a query, it walks on as `Adjacency.load` says."""
+        for place, node in enumerate(nodes):
+            if not self.has(node):
+                self._adjacency.load(self._needed(nodes[place:]), hops=hops, probe=probe)
+            yield [group for direction in self._directions for group in self._groups(node, direction)]
+
+    def _needed(self, nodes: Sequence[str]) -> list[str]:
+        """The ids whose stored edges make up those of these nodes. Edges of lapsed fixes at them become hidden."""
+        ids = [*nodes, *(each for node in nodes for each in self._former_ids(node))]
+        self._adjacency.hide(closed_ways(self._reading, ids))
+        if TESTS in self._types and "out" in self._directions:
+            ids += [each for node in nodes for each in calling_nodes(self._reading, node, "out")]
+        return ids
+
+    def _former_ids(self, node: str) -> list[str]:
+        """Those at which edges of the history may end."""
+        if not self._history or not (corpus := self._reading.corpus_of(node)):
+            return []
+        former = corpus.history.former_ids(node)
+        if "TOUCHED" in self._history or node in corpus.history.fixes:
+            return former
+        # Nothing was fixed under them, unless a ticket says so.
+        return list(filter(self._reading.knowledge.has, former))
+
+    def _groups(self, node: str, direction: Direction) -> list[LinkGroup]:
+        reading, fan_out = self._reading, self._fan_out
+        apart = (*HISTORY_EDGES, "CAUSED_AT") if direction == "in" else ()
+        stored = [each for each in self._adjacency.groups(node, direction) if each.type in self._types]
+        if TESTS in self._types:
+            calls = (
+                self._adjacency.group(each, direction, "CALLS") for each in calling_nodes(reading, node, direction)
+            )
+            stored.append(tested_group(reading, node, direction, calls))
+        groups = [_shown(reading, each, direction, fan_out) for each in stored if each.total and each.type not in apart]
+        if direction == "in":
+            ids = sorted([node, *self._former_ids(node)])
+            for edge_type in self._history:
+                under_each = [self._adjacency.group(each, "in", edge_type) for each in ids]
+                groups += _past_group(reading, node, under_each, fan_out)
+            groups += _caused_group(reading, node, fan_out, self._confidences) if "CAUSED_AT" in self._types else []
+        groups = [each for each in groups if each.total]
+        if self._crossings:
+            edges = (self._crossings.into if direction == "in" else self._crossings.out_of).get(node, ())
+            wanted = (each for each in edges if each.type in self._types and each.confidence in self._confidences)
+            _add_crossings(groups, visible(reading, wanted), direction, fan_out)
+        return sorted(groups, key=lambda group: self._types.index(group.type))
 
 
 def hop(
@@ -24,27 +107,10 @@ def hop(
     types: Sequence[str],
     direction: Direction,
     fan_out: int,
-    certain: bool = False,
     across: bool = False,
 ) -> dict[str, list[LinkGroup]]:
-    """Each node's edges by type, in the order of `types`: at most `fan_out` of each, and how many there are."""
-    confidences = ["certain"] if certain else ["certain", "possible"]
-    inbound_history = [each for each in types if each in HISTORY_EDGES and direction == "in"]
-    inbound_causes = direction == "in" and "CAUSED_AT" in types
-    plain = [each for each in types if each not in inbound_history and not (inbound_causes and each == "CAUSED_AT")]
-    groups: dict[str, list[LinkGroup]] = {node: [] for node in ids}
-    for node, group in _groups(reading, ids, plain, direction, fan_out, confidences):
-        groups[node].append(group)
-    for node, group in _past_groups(reading, ids, inbound_history, fan_out):
-        groups[node].append(group)
-    for node, group in _caused_groups(reading, ids if inbound_causes else [], fan_out, confidences):
-        groups[node].append(group)
-    if across:
-        edges = crossings(reading).into if direction == "in" else crossings(reading).out_of
-        for node in ids:
-            wanted = (each for each in edges.get(node, ()) if each.type in types and each.confidence in confidences)
-            _add_crossings(groups[node], visible(reading, wanted), direction, fan_out)
-    return {node: sorted(found, key=lambda group: types.index(group.type)) for node, found in groups.items()}
+    links = Links(reading, types=types, directions=[direction], budgets=Route(fan_out=fan_out), across=across)
+    return dict(zip(ids, links.of(ids), strict=True))
 
 
 def walkable_types(reading: Reading) -> list[str]:
@@ -67,17 +133,14 @@ def _add_crossings(groups: list[LinkGroup], edges: list[Crossing], direction: Di
         group.edges = sorted([*links, *own], key=lambda each: each.confidence)[:fan_out]
 
 
-def _groups(
-    reading: Reading, ids: Sequence[str], types: list[str], direction: Direction, fan_out: int, confidences: list[str]
-) -> Iterator[tuple[str, LinkGroup]]:
-    for node, edge_type, total, edges in _ask(reading, ids, types, direction, fan_out, confidences):
-        ends = (((node, other) if direction == "out" else (other, node), confidence) for other, confidence in edges)
-        links = {link.id: link for link in (_link(reading, edge_type, *pair, confidence) for pair, confidence in ends)}
-        if edge_type == "MENTIONS":
-            links = _in_documents_then(reading, links, direction)
-        total -= len(edges) - len(links)
-        if total:
-            yield node, LinkGroup(type=edge_type, direction=direction, total=total, edges=list(links.values()))
+def _shown(reading: Reading, group: Group, direction: Direction, fan_out: int) -> LinkGroup:
+    node, edge_type, total, edges = group._replace(edges=group.edges[:fan_out])
+    ends = (((node, other) if direction == "out" else (other, node), confidence) for other, confidence in edges)
+    links = {link.id: link for link in (_link(reading, edge_type, *pair, confidence) for pair, confidence in ends)}
+    if edge_type == "MENTIONS":
+        links = _in_documents_then(reading, links, direction)
+    total -= len(edges) - len(links)
+    return LinkGroup(type=edge_type, direction=direction, total=total, edges=list(links.values()))
 
 
 def _in_documents_then(reading: Reading, links: dict[str, Link], direction: Direction) -> dict[str, Link]:
@@ -86,49 +149,29 @@ def _in_documents_then(reading: Reading, links: dict[str, Link], direction: Dire
     return {key: each for key, each in links.items() if far_end(each, direction) not in absent}
 
 
-def _past_groups(
-    reading: Reading, ids: Sequence[str], types: list[str], fan_out: int
-) -> Iterator[tuple[str, LinkGroup]]:
-    """The commits and incidents of a node under all the ids that it has had, newest first."""
-    corpora = {node: corpus for node in ids if types and (corpus := reading.corpus_of(node))}
-    asked = sorted({each for node, corpus in corpora.items() for each in (node, *corpus.history.former_ids(node))})
-    found: defaultdict[tuple[str, str], dict[int, tuple[str, str]]] = defaultdict(dict)
-    for then, edge_type, _, edges in _ask(reading, asked, types, "in", EVERY_EDGE, ["certain"]):
-        for source, _ in edges:
-            if (corpus := reading.corpus_of(source)) and (past := corpus.documents.get(source)):
-                order = corpus.history.order[past.past.sha]
-                found[corpus.history.follow(then, past.past.sha), edge_type][-order] = (source, then)
-    for (node, edge_type), ends in found.items():
-        if node in corpora:
-            links = [_link(reading, edge_type, *ends[order], "certain") for order in sorted(ends)[:fan_out]]
-            yield node, LinkGroup(type=edge_type, direction="in", total=len(ends), edges=links)
+def _past_group(reading: Reading, node: str, stored: Sequence[Group], fan_out: int) -> Iterator[LinkGroup]:
+    """The commits or incidents of a node, newest first. `stored` has them under each id that it has had."""
+    ends: dict[int, tuple[str, str]] = {}
+    for then, _, _, edges in stored:
+        for source in (source for source, confidence in edges if confidence == "certain"):
+            corpus, past = reading.corpus_of(source), reading.document(source)
+            if corpus and past and corpus.history.follow(then, past.past.sha) == node:
+                ends[-corpus.history.order[past.past.sha]] = (source, then)
+    if ends and reading.corpus_of(node):
+        links = [_link(reading, stored[0].type, *ends[order], "certain") for order in sorted(ends)[:fan_out]]
+        yield LinkGroup(type=stored[0].type, direction="in", total=len(ends), edges=links)
 
 
-def _caused_groups(
-    reading: Reading, ids: Sequence[str], fan_out: int, confidences: list[str]
-) -> Iterator[tuple[str, LinkGroup]]:
+def _caused_group(reading: Reading, node: str, fan_out: int, confidences: list[str]) -> Iterator[LinkGroup]:
     """The incidents that were caused at a node, whatever it was called then, newest first."""
-    for node in ids:
-        corpus = reading.corpus_of(node)
-        links = [
-            _link(reading, "CAUSED_AT", incident.id, origin.written_at, origin.confidence)
-            for incident, origin in (corpus.history.caused.get(node, []) if corpus else [])
-            if origin.confidence in confidences
-        ]
-        if links:
-            yield node, LinkGroup(type="CAUSED_AT", direction="in", total=len(links), edges=links[:fan_out])
-
-
-def _ask(
-    reading: Reading, ids: Sequence[str], types: list[str], direction: Direction, fan_out: int, confidences: list[str]
-) -> list[Group]:
-    sight = reading.sight._replace(hidden=[*reading.hidden, *closed_ways(reading, ids)])
-    stored = Hop(ids, [each for each in types if each != TESTS], direction, fan_out, confidences)
-    if TESTS not in types:
-        return reading.store.edges.groups(sight, stored)[0]
-    tested = Tested(reading, stored)
-    groups, calls = reading.store.edges.groups(sight, stored, tested.calls)
-    return [*groups, *tested.groups(calls)]
+    corpus = reading.corpus_of(node)
+    links = [
+        _link(reading, "CAUSED_AT", incident.id, origin.written_at, origin.confidence)
+        for incident, origin in (corpus.history.caused.get(node, []) if corpus else [])
+        if origin.confidence in confidences
+    ]
+    if links:
+        yield LinkGroup(type="CAUSED_AT", direction="in", total=len(links), edges=links[:fan_out])
 
 
 def _link(reading: Reading, edge_type: str, source: str, target: str, confidence: str) -> Link:

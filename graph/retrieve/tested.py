@@ -3,46 +3,40 @@
 A test case tests what it calls outside test code. A function that is defined inside it calls on its behalf.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from graph.ids import edge_id, repo_of, symbol_id
 from graph.retrieve.documents import Document
 from graph.retrieve.reading import Reading
-from graph.store.edges import EVERY_EDGE, Group, Hop
+from graph.store.edges import Direction, Group
 from graph.store.facts import Interval
 
 TESTS = "TESTS"
 
 
-class Tested:
-    """The TESTS edges of one hop: `calls` asks the store, and `groups` reads its answer."""
+def calling_nodes(reading: Reading, node: str, direction: Direction) -> list[str]:
+    """The nodes from whose CALLS edges a node's TESTS edges follow."""
+    if not (document := reading.document(node)):
+        return []
+    if direction == "out":
+        return _callers_for(reading, document)
+    return [node] if document.qualname and not document.is_test else []
 
-    def __init__(self, reading: Reading, hop: Hop) -> None:
-        self._reading = reading
-        self._hop = hop
-        documents = filter(None, map(reading.document, hop.ids))
-        if hop.direction == "out":
-            asked = [caller for each in documents for caller in _callers_for(reading, each)]
-        else:
-            asked = [each.id for each in documents if each.qualname and not each.is_test]
-        self.calls = Hop(list(dict.fromkeys(asked)), ["CALLS"], hop.direction, EVERY_EDGE, hop.confidences)
 
-    def groups(self, calls: Iterable[Group]) -> Iterator[Group]:
-        reading, is_out = self._reading, self._hop.direction == "out"
-        retracted = {(source, target) for kind, source, target in reading.hidden_edges if kind == TESTS}
-        found: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        for node, _, _, edges in calls:
-            for other, confidence in edges:
-                caller, callee = (node, other) if is_out else (other, node)
-                case = _case_of(reading, caller)
-                if case and _is_product(reading, callee) and (case, callee) not in retracted:
-                    near, far = (case, callee) if is_out else (callee, case)
-                    found[near][far] = min(confidence, found[near].get(far, confidence))
-        for node in self._hop.ids:
-            if ends := sorted(found[node].items(), key=lambda end: (end[1], end[0])):
-                yield Group(node, TESTS, len(ends), ends[: self._hop.fan_out])
+def tested_group(reading: Reading, node: str, direction: Direction, calls: Iterable[Group]) -> Group:
+    """All TESTS edges of a node. `calls` has all CALLS edges of `calling_nodes` it."""
+    is_out = direction == "out"
+    retracted = {(source, target) for kind, source, target in reading.hidden_edges if kind == TESTS}
+    found: dict[str, str] = {}
+    for near, _, _, edges in calls:
+        for other, confidence in edges:
+            caller, callee = (near, other) if is_out else (other, near)
+            case = _case_of(reading, caller)
+            if case and _is_product(reading, callee) and (case, callee) not in retracted:
+                far = callee if is_out else case
+                found[far] = min(confidence, found.get(far, confidence))
+    return Group(node, TESTS, len(found), sorted(found.items(), key=lambda end: (end[1], end[0])))
 
 
 def tested_intervals(reading: Reading, case: str, wanted: str, *, own: Sequence[Interval]) -> list[Interval]:

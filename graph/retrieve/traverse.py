@@ -1,21 +1,21 @@
 """A breadth-first walk under limits on hops, fan-out, nodes and time."""
 
-import time
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
+from graph.breadth_first import Frontier, breadth_first
 from graph.errors import BadInput
-from graph.retrieve.hops import far_end, hop, walkable_types
+from graph.retrieve.hops import Links, far_end, walkable_types
 from graph.retrieve.lookup import look_up
 from graph.retrieve.reading import Reading
 from graph.retrieve.showing import formula_of
 from graph.retrieve.wiki import id_of
 from graph.store.timelines import record_of
-from graph.wire.reads import Direction, Link, LinkGroup, Reached, StopReason, TraverseRequest, Walk
+from graph.store.walks import OutOfTime, Route
+from graph.wire.reads import Direction, Link, Reached, StopReason, TraverseRequest, Walk
 from graph.wire.wiki import Section
 
 _SECONDS = 5.0
-_NODES_PER_QUERY = 25
 
 
 def traverse(reading: Reading, request: TraverseRequest) -> Walk:
@@ -35,65 +35,50 @@ def traverse(reading: Reading, request: TraverseRequest) -> Walk:
 
 class _Walker:
     def __init__(self, reading: Reading, request: TraverseRequest, types: list[str], origin: str) -> None:
-        self._reading = reading
+        both: tuple[Direction, ...] = ("out", "in")
+        self._links = Links(
+            reading,
+            types=types,
+            directions=both if request.direction == "both" else [request.direction],
+            budgets=Route(fan_out=request.fan_out or request.max_nodes, max_nodes=request.max_nodes, seconds=_SECONDS),
+            certain=request.certain,
+            across=True,
+        )
         self._request = request
-        self._types = types
-        self._fan_out = request.fan_out or request.max_nodes
+        self._is_cut = False
         self.depths = {origin: 0}
         self.edges: dict[str, Link] = {}
 
     def walk(self) -> StopReason | None:
-        deadline = time.monotonic() + _SECONDS
-        stopped_by: StopReason | None = None
-        for depth in range(1, self._request.hops + 1):
-            for groups in self._around(depth - 1):
-                if time.monotonic() > deadline:
-                    return "time"
-                if any(group.total > len(group.edges) for group in groups):
-                    stopped_by = "fan_out"
-                if not self._take(groups, depth):
+        try:
+            for depth, node in breadth_first(self.depths, self._onward):
+                if len(self.depths) >= self._request.max_nodes:
                     return "max_nodes"
-        return stopped_by or ("hops" if self._goes_on() else None)
+                self.depths[node] = depth
+            return "fan_out" if self._is_cut else "hops" if self._goes_on() else None
+        except OutOfTime:
+            return "time"
 
-    def _take(self, groups: Sequence[LinkGroup], depth: int) -> bool:
+    def _onward(self, frontier: Frontier[str]) -> Iterator[str]:
         """Takes the types in turn, so that a thousand callers do not crowd out the one base class."""
-        turns = sorted((turn, place) for place, group in enumerate(groups) for turn in range(len(group.edges)))
-        for turn, place in turns:
-            link = groups[place].edges[turn]
-            node = far_end(link, groups[place].direction)
-            if node not in self.depths and len(self.depths) >= self._request.max_nodes:
-                return False
-            self.depths.setdefault(node, depth)
-            self.edges[link.id] = link
-        return True
+        hops = self._request.hops - frontier.depth
+        for groups in self._links.of(frontier.nodes, hops=hops, probe=True) if hops else ():
+            self._is_cut |= any(group.total > len(group.edges) for group in groups)
+            turns = sorted((turn, place) for place, group in enumerate(groups) for turn in range(len(group.edges)))
+            for turn, place in turns:
+                link = groups[place].edges[turn]
+                yield far_end(link, groups[place].direction)
+                # The walk went on, so it had room for the far end.
+                self.edges[link.id] = link
 
     def _goes_on(self) -> bool:
+        last = [node for node, depth in self.depths.items() if depth == self._request.hops]
         return any(
             group.total > len(group.edges)
             or any(far_end(link, group.direction) not in self.depths for link in group.edges)
-            for groups in self._around(self._request.hops)
+            for groups in self._links.of(sorted(last, key=self._links.has, reverse=True))
             for group in groups
         )
-
-    def _around(self, depth: int) -> Iterator[list[LinkGroup]]:
-        frontier = [node for node, reached in self.depths.items() if reached == depth]
-        both: tuple[Direction, ...] = ("out", "in")
-        directions = both if self._request.direction == "both" else (self._request.direction,)
-        for start in range(0, len(frontier), _NODES_PER_QUERY):
-            some = frontier[start : start + _NODES_PER_QUERY]
-            found = [
-                hop(
-                    self._reading,
-                    some,
-                    types=self._types,
-                    direction=each,
-                    fan_out=self._fan_out,
-                    certain=self._request.certain,
-                    across=True,
-                )
-                for each in directions
-            ]
-            yield from ([group for groups in found for group in groups[node]] for node in some)
 
 
 def _types(via: Sequence[str], known: Sequence[str]) -> list[str]:

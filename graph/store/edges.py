@@ -55,16 +55,6 @@ class Edges:
             found[place].append(Group(*group))
         return found
 
-    def closure(self, sight: Sight, ids: Collection[str], edge_type: str, direction: Direction) -> dict[str, list[str]]:
-        """The far ends of these nodes, and of all that they lead to: certain ones first, then by id."""
-        found: dict[str, list[str]] = {}
-        asked, types = set(ids), [edge_type, PAST + edge_type]
-        while asked:
-            rows = dict(self._rows(f"edges.closure_{direction}", sight, ids=list(asked), types=types))
-            found |= {node: [] for node in asked} | rows
-            asked = {end for ends in rows.values() for end in ends} - found.keys()
-        return {node: list(dict.fromkeys(ends)) for node, ends in found.items() if ends}
-
     def intervals(self, sources: Collection[str], at: Mapping[str, int]) -> list[Interval]:
         """Every edge from these nodes that had begun by then, oldest first."""
         return [Interval(*row) for row in self._rows("edges.intervals", Sight(at), sources=list(sources))]

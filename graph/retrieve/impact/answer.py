@@ -8,7 +8,7 @@ from graph.phrasing import some
 from graph.retrieve.check.fitting import laid_over
 from graph.retrieve.check.statements import statements_at
 from graph.retrieve.impact.commands import commands_for
-from graph.retrieve.impact.kin import holders
+from graph.retrieve.impact.hierarchy import holders
 from graph.retrieve.impact.spread import Arrival, Spread
 from graph.retrieve.impact.starts import sets_routes, starts_of_edits, starts_of_thing
 from graph.retrieve.impact.testing import listed_tests, tests_checking, tests_reached

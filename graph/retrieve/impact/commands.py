@@ -10,7 +10,7 @@ from graph.ids import repo_of
 from graph.retrieve.documents import Document
 from graph.retrieve.impact.builds.commands import build_commands, is_built
 from graph.retrieve.impact.builds.project import in_folder, no_option
-from graph.retrieve.impact.kin import Kin, class_of, last_name, member_of
+from graph.retrieve.impact.hierarchy import ClassHierarchy, class_of, last_name, member_of
 from graph.retrieve.impact.runners import Runner, Runners
 from graph.retrieve.reading import Reading
 from graph.wire.impact import TestCommand
@@ -53,7 +53,7 @@ def _command(reading: Reading, repo: str, runner: Runner, tests: Sequence[Docume
 def _targets(reading: Reading, runner: Runner, tests: Sequence[Document]) -> Iterator[Target]:
     """A mixin's test runs only in the classes that inherit it, and a runner refuses the name of any other."""
     owners = {test.id: owner for test in tests if (owner := class_of(reading, test))}
-    heirs, bases = Kin(reading, "in"), Kin(reading, "out")
+    heirs, bases = ClassHierarchy(reading, "in"), ClassHierarchy(reading, "out")
     heirs.load(owners.values())
     classes = [each for owner in owners.values() for each in (owner, *heirs.of(owner))]
     bases.load(classes)

@@ -1,9 +1,10 @@
 """Who may call a method without naming it: the callers of the methods that it overrides."""
 
 from graph.retrieve.documents import Document
-from graph.retrieve.impact.dependence import dependants
-from graph.retrieve.impact.kin import Overridden, label, last_name, shared_parts
+from graph.retrieve.impact.dependence import dependants, dependence
+from graph.retrieve.impact.hierarchy import Overridden, label, last_name, shared_parts
 from graph.retrieve.reading import Reading
+from graph.store.walks import Route
 from graph.wire.reads import PossibleCaller
 
 _MOST_CALLERS = 1000
@@ -11,8 +12,9 @@ _MOST_CALLERS = 1000
 
 def possible_callers(reading: Reading, method: Document) -> list[PossibleCaller]:
     """Product code first, then through the nearest base, along certain edges, and from the nearest folder."""
-    bases = Overridden(reading).of(method)
-    found = dependants(reading, [each.id for each in bases], fan_out=_MOST_CALLERS).edges
+    adjacency = dependence(reading, Route(fan_out=_MOST_CALLERS))
+    bases = Overridden(reading, adjacency).of(method)
+    found = dependants(reading, adjacency, [each.id for each in bases]).edges
     ranked = sorted(
         (caller.is_test, distance, link.confidence, -shared_parts(caller.path, method.path), caller.id, label(base))
         for distance, base in enumerate(bases)

@@ -1,15 +1,25 @@
 """What depends on changed code, hop by hop: first along certain edges alone, and then along any."""
 
 import re
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from graph.breadth_first import Frontier, breadth_first
 from graph.retrieve.across.crossings import ROUTED_BY
 from graph.retrieve.documents import Document
-from graph.retrieve.impact.dependence import Inbound, dependants
-from graph.retrieve.impact.kin import Overridden, holders, is_constructor, label, last_name, owner_of, shared_parts
+from graph.retrieve.impact.dependence import Inbound, dependants, dependence
+from graph.retrieve.impact.hierarchy import (
+    Overridden,
+    holders,
+    is_constructor,
+    label,
+    last_name,
+    owner_of,
+    shared_parts,
+)
 from graph.retrieve.reading import Reading
+from graph.store.walks import OutOfTime, Route
 from graph.wire.reads import StopReason
 
 _VERBS = {
@@ -23,7 +33,6 @@ _VERBS = {
 _SPECIAL = re.compile(r"~|operator\b|this\[")  # destructors, operators and indexers
 # Long enough for a cold server to plan its first queries.
 _SECONDS = 15.0
-_NODES_PER_QUERY = 200
 
 
 class Arrival(NamedTuple):
@@ -40,10 +49,10 @@ class Arrival(NamedTuple):
         return cls(document, document, document, doubts=0 if is_certain else 1)
 
 
-class _Door(NamedTuple):
-    """Edges of these types to `target` lead to the code behind the door."""
+class _Target(NamedTuple):
+    """Code with an edge of these types to `document` depends on the arrival that this was made for."""
 
-    target: Document
+    document: Document
     types: tuple[str, ...]
     doubts: int = 0
     why: str = ""
@@ -53,16 +62,20 @@ class Spread:
     def __init__(self, reading: Reading, starts: Sequence[Arrival], *, hops: int, max_nodes: int) -> None:
         self._reading = reading
         self._hops = hops
-        self._max_nodes = max_nodes
-        self._deadline = time.monotonic() + _SECONDS
-        self._bases = Overridden(reading)
+        budgets = Route(fan_out=max_nodes, max_nodes=len(starts) + max_nodes, seconds=_SECONDS)
+        self._adjacency = dependence(reading, budgets)
+        self._bases = Overridden(reading, self._adjacency)
         self._links: dict[str, list[Inbound]] = {}
         self._found = {each.document.id: each for each in starts}
         self._room = max_nodes
         self.stopped_by: StopReason | None = None
-        # Otherwise a crowd of guesses near the change would use up the room for what is certain farther off.
-        self._walk([each for each in starts if not each.doubts], is_certain=True)
-        self._walk(starts, is_certain=False)
+        try:
+            self._adjacency.load(self._found, hops=hops + 1)
+            # Otherwise a crowd of guesses near the change would use up the room for what is certain farther off.
+            self._walk([each for each in starts if not each.doubts], is_certain=True)
+            self._walk(starts, is_certain=False)
+        except OutOfTime:
+            self._stop("time")
         # With the starts; the surest first, and then the nearest.
         self.arrivals = sorted(self._found.values(), key=_order)
 
@@ -72,74 +85,67 @@ class Spread:
         return links is not None and all(each.source.endswith(f".{last_name(document)}") for each in links)
 
     def _walk(self, starts: Sequence[Arrival], *, is_certain: bool) -> None:
-        frontier, seen = list(starts), {each.document.id for each in starts}
-        # The hop past the last only tells whether there is more.
-        for depth in range(1, self._hops + 2):
-            onward, frontier = sorted(self._onward(frontier, seen, is_certain=is_certain), key=_order), []
-            for arrival in onward:
-                node = arrival.document.id
-                if node in seen:
-                    continue
-                seen.add(node)
-                if node not in self._found:
-                    if depth > self._hops or not self._room:
-                        self._stop("hops" if depth > self._hops else "max_nodes")
-                        return
-                    self._found[node] = arrival
-                    self._room -= 1
-                frontier.append(arrival)
+        onward = partial(self._onward, is_certain=is_certain)
+        for depth, arrival in breadth_first(starts, onward, key=lambda each: each.document.id):
+            if arrival.document.id not in self._found:
+                if depth > self._hops or not self._room:
+                    self._stop("hops" if depth > self._hops else "max_nodes")
+                    return
+                self._found[arrival.document.id] = arrival
+                self._room -= 1
 
     def _stop(self, reason: StopReason) -> None:
         """A limit that lost something within the hops says more than that there is more beyond them."""
         if self.stopped_by in (None, "hops"):
             self.stopped_by = reason
 
-    def _onward(self, frontier: Sequence[Arrival], seen: set[str], *, is_certain: bool) -> Iterator[Arrival]:
-        for start in range(0, len(frontier), _NODES_PER_QUERY):
-            if time.monotonic() > self._deadline:
-                self._stop("time")
-                return
-            some = frontier[start : start + _NODES_PER_QUERY]
-            if not is_certain:
-                self._bases.load(each.document for each in some if _may_override(each.document))
-            doors = [(each, door) for each in some for door in self._doors(each, is_certain=is_certain)]
-            self._load({door.target.id for _, door in doors})
-            for behind, door in doors:
-                yield from self._through(door, behind, seen, is_certain=is_certain)
+    def _onward(self, frontier: Frontier[Arrival], *, is_certain: bool) -> list[Arrival]:
+        # The hop past the last only tells whether there is more.
+        if not (hops := self._hops + 1 - frontier.depth):
+            return []
+        self._adjacency.load((each.document.id for each in frontier.nodes), hops=hops)
+        if not is_certain:
+            self._bases.load(each.document for each in frontier.nodes if _may_override(each.document))
+        targets = [(each, target) for each in frontier.nodes for target in self._targets(each, is_certain=is_certain)]
+        self._load({target.document.id for _, target in targets}, hops)
+        arrivals = (self._through(target, behind, frontier.seen, is_certain=is_certain) for behind, target in targets)
+        return sorted((each for some in arrivals for each in some), key=_order)
 
-    def _doors(self, arrival: Arrival, *, is_certain: bool) -> Iterator[_Door]:
+    def _targets(self, arrival: Arrival, *, is_certain: bool) -> Iterator[_Target]:
         document, name = arrival.document, last_name(arrival.document)
-        yield from [] if arrival.hops else [_Door(document, (ROUTED_BY,), why=", whose path is set there")]
+        yield from [] if arrival.hops else [_Target(document, (ROUTED_BY,), why=", whose path is set there")]
         if document.kind == "file":
             # A module whose top level only calls the change does not pass it on to all who import it.
-            yield _Door(document, ("CONSUMES",) if arrival.hops else ("CONSUMES", "IMPORTS"))
+            yield _Target(document, ("CONSUMES",) if arrival.hops else ("CONSUMES", "IMPORTS"))
             return
-        yield _Door(document, ("CALLS", "EXTENDS", "USES", "CONSUMES"))
+        yield _Target(document, ("CALLS", "EXTENDS", "USES", "CONSUMES"))
         if _may_override(document) and not is_certain:
             why = f", which {label(document)} overrides"
-            yield from (_Door(each, ("CALLS", "USES", "CONSUMES"), 1, why) for each in self._bases.of(document))
+            yield from (_Target(each, ("CALLS", "USES", "CONSUMES"), 1, why) for each in self._bases.of(document))
         elif _needs_no_call(document) and (owner := owner_of(self._reading, document)):
-            yield from [_Door(owner, ("CALLS",))] if is_constructor(document) else []
+            yield from [_Target(owner, ("CALLS",))] if is_constructor(document) else []
             yield from (
-                [] if is_certain else [_Door(owner, ("CALLS", "EXTENDS"), 1, f", whose {name} needs no call by name")]
+                [] if is_certain else [_Target(owner, ("CALLS", "EXTENDS"), 1, f", whose {name} needs no call by name")]
             )
 
-    def _load(self, ids: set[str]) -> None:
-        found = dependants(self._reading, ids - self._links.keys(), fan_out=self._max_nodes)
+    def _load(self, ids: set[str], hops: int) -> None:
+        found = dependants(self._reading, self._adjacency, ids - self._links.keys(), hops=hops)
         self._links |= found.edges
         if found.is_cut:
             self._stop("max_nodes")
 
-    def _through(self, door: _Door, behind: Arrival, seen: set[str], *, is_certain: bool) -> Iterator[Arrival]:
-        for link in self._links[door.target.id]:
-            doubts = behind.doubts + door.doubts + (link.confidence != "certain")
-            if link.type not in door.types or (is_certain and doubts):
+    def _through(
+        self, target: _Target, behind: Arrival, seen: Container[str], *, is_certain: bool
+    ) -> Iterator[Arrival]:
+        for link in self._links[target.document.id]:
+            doubts = behind.doubts + target.doubts + (link.confidence != "certain")
+            if link.type not in target.types or (is_certain and doubts):
                 continue
             if not (source := self._reading.document(link.source)):
                 continue
             # Another override that calls its base reaches that base, and never this one.
-            is_namesake = door.target.kind != "class" and last_name(source) == last_name(door.target)
-            if door.doubts and is_namesake and not link.by:
+            is_namesake = target.document.kind != "class" and last_name(source) == last_name(target.document)
+            if target.doubts and is_namesake and not link.by:
                 continue
             # As in `save.alters_data = True`: the users of a class do not depend on each method that its body names.
             if link.type == "USES" and source.kind == "class" and behind.document.id.startswith(f"{source.id}."):
@@ -152,9 +158,9 @@ class Spread:
             what = (
                 link.by
                 if link.type in ("CONSUMES", ROUTED_BY)
-                else label(door.target) + (f" of {link.by}" if link.by else "")
+                else label(target.document) + (f" of {link.by}" if link.by else "")
             )
-            reason = f"{verb} {what}{door.why}"
+            reason = f"{verb} {what}{target.why}"
             yield Arrival(source, behind.origin, behind.document, behind.hops + 1, doubts, reason, bool(link.by))
 
 

@@ -7,7 +7,7 @@ from graph.ids import is_code_id
 from graph.retrieve.across.crossings import ROUTED_BY, crossings
 from graph.retrieve.check.edits import Edit
 from graph.retrieve.documents import Document
-from graph.retrieve.impact.kin import members_of
+from graph.retrieve.impact.hierarchy import members_of
 from graph.retrieve.impact.spread import Arrival
 from graph.retrieve.reading import Reading
 from graph.retrieve.showing import is_current, subjects_of

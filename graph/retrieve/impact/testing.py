@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from graph.ids import file_id, repo_of
 from graph.retrieve.documents import Document
 from graph.retrieve.impact.builds.commands import is_built
-from graph.retrieve.impact.kin import Kin, class_of, holders, label, last_name, members_of
+from graph.retrieve.impact.hierarchy import ClassHierarchy, class_of, holders, label, last_name, members_of
 from graph.retrieve.impact.spread import Arrival, Spread
 from graph.retrieve.reading import Reading
 from graph.wire.check import TestToRun
@@ -36,7 +36,7 @@ def tests_reached(reading: Reading, spread: Spread) -> Iterator[tuple[str, str]]
     certain = [each for each in tests if not each.doubts]
     yield from ((each.document.id, _reason(each)) for each in certain)
     yield from _namesakes(reading, certain)
-    helpers, heirs = [each for each in in_tests if each.document.kind != "test"], Kin(reading, "in")
+    helpers, heirs = [each for each in in_tests if each.document.kind != "test"], ClassHierarchy(reading, "in")
     heirs.load(filter(None, (class_of(reading, each.document) for each in helpers if spread.is_unused(each.document))))
     for arrival in helpers:
         yield from _served(reading, heirs, arrival, is_unused=spread.is_unused(arrival.document))
@@ -78,7 +78,7 @@ def _is_named_after(test: Document, subject: Document) -> bool:
     return not names.isdisjoint(_plain("".join(subject.qualname.split(".")[-count:])) for count in (1, 2))
 
 
-def _served(reading: Reading, heirs: Kin, arrival: Arrival, *, is_unused: bool) -> Iterator[tuple[str, str]]:
+def _served(reading: Reading, heirs: ClassHierarchy, arrival: Arrival, *, is_unused: bool) -> Iterator[tuple[str, str]]:
     """A test class or a suite serves the tests in it. What no code calls is run by the framework, as a fixture is."""
     helper = arrival.document
     scopes = [helper]

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from graph.ids import repo_of
 from graph.phrasing import counted
 from graph.retrieve.documents import Document
-from graph.retrieve.impact.kin import last_name
+from graph.retrieve.impact.hierarchy import last_name
 from graph.retrieve.reading import Reading
 from graph.retrieve.shelves import Shelf
 from graph.retrieve.terms import terms_of

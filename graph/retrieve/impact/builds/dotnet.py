@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from graph.retrieve.documents import Document
 from graph.retrieve.impact.builds.project import Invocation, NoCommand, Project, Selection, folders_above, no_option
-from graph.retrieve.impact.kin import last_name
+from graph.retrieve.impact.hierarchy import last_name
 
 _NAMESPACE = re.compile(r"^[ \t]*namespace\s+([\w.]+)", re.MULTILINE)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from graph.retrieve.documents import Document
 from graph.retrieve.impact.builds.project import Invocation, NoCommand, Project, Selection, below, folders_above
-from graph.retrieve.impact.kin import last_name
+from graph.retrieve.impact.hierarchy import last_name
 
 _GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
 _GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from graph.retrieve.documents import Document
-from graph.retrieve.impact.kin import Kin, class_of, last_name, member_of
+from graph.retrieve.impact.hierarchy import ClassHierarchy, class_of, last_name, member_of
 from graph.retrieve.reading import Reading
 from graph.snapshot.memo import cached_property
 
@@ -32,7 +32,7 @@ class Project:
     def __init__(self, reading: Reading, repo: str) -> None:
         self.reading = reading
         self.corpus = reading.code(repo)
-        self._heirs = Kin(reading, "in")
+        self._heirs = ClassHierarchy(reading, "in")
         self._texts: dict[str, str] = {}
 
     def has(self, folder: str, name: str) -> bool:

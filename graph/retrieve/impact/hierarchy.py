@@ -1,13 +1,17 @@
 """What lies around a symbol: its holders, and the classes above or below its class."""
 
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from graph.breadth_first import Frontier, breadth_first
 from graph.ids import repo_of, symbol_id
 from graph.retrieve.documents import Document
-from graph.retrieve.impact.dependence import inheritance, overridden
 from graph.retrieve.reading import Reading
+from graph.store.walks import Adjacency, Route
 from graph.wire.reads import Direction
+
+# Of a hierarchy, for one query.
+_GENERATIONS = 4
 
 
 def last_name(document: Document) -> str:
@@ -61,36 +65,39 @@ def shared_parts(path: str, other: str) -> int:
     return next((at for at, pair in enumerate(zip(own, others, strict=False)) if pair[0] != pair[1]), len(own))
 
 
-class _Line:
-    def __init__(self, reading: Reading, read: Callable[[Set[str]], dict[str, list[str]]]) -> None:
+class _Hierarchy:
+    def __init__(self, reading: Reading, adjacency: Adjacency, edge_type: str, direction: Direction) -> None:
         self._reading = reading
-        self._read = read
-        self._next: dict[str, list[str]] = {}
+        self._adjacency = adjacency
+        self._edge_type = edge_type
+        self._direction = direction
 
     def load(self, symbols: Iterable[Document]) -> None:
-        """One query, however many symbols and generations there are."""
-        self._next |= self._read({each.id for each in symbols} - self._next.keys())
+        """Spares `of` a query for each of them."""
+        for _ in breadth_first([each.id for each in symbols], self._onward):
+            pass
 
-    def of(self, owner: Document) -> list[Document]:
+    def of(self, symbol: Document) -> list[Document]:
         """Nearest first."""
-        if owner.id not in self._next:
-            self.load([owner])
-        found, seen = [owner.id], {owner.id}
-        for node in found:
-            found += [each for each in self._next[node] if each not in seen]
-            seen.update(self._next[node])
-        return list(filter(None, map(self._reading.document, found[1:])))
+        found = (self._reading.document(node) for _, node in breadth_first([symbol.id], self._onward))
+        return list(filter(None, found))
+
+    def _onward(self, frontier: Frontier[str]) -> Iterator[str]:
+        self._adjacency.load(frontier.nodes, hops=_GENERATIONS if self._edge_type == "EXTENDS" else 1)
+        groups = (self._adjacency.group(node, self._direction, self._edge_type) for node in frontier.nodes)
+        return (end for group in groups for end, _ in group.edges)
 
 
-class Kin(_Line):
+class ClassHierarchy(_Hierarchy):
     """The bases of classes (`out`) or their subclasses (`in`), at any distance."""
 
     def __init__(self, reading: Reading, direction: Direction) -> None:
-        super().__init__(reading, lambda ids: inheritance(reading, ids, direction))
+        route = Route(outward=["EXTENDS"]) if direction == "out" else Route(inward=["EXTENDS"])
+        super().__init__(reading, Adjacency(reading.store.database, reading.sight, route), "EXTENDS", direction)
 
 
-class Overridden(_Line):
-    """The methods that a method stands in for, at any distance."""
+class Overridden(_Hierarchy):
+    """The methods that a method stands in for, at any distance. `adjacency` is that of `dependence`."""
 
-    def __init__(self, reading: Reading) -> None:
-        super().__init__(reading, lambda ids: overridden(reading, ids))
+    def __init__(self, reading: Reading, adjacency: Adjacency) -> None:
+        super().__init__(reading, adjacency, "OVERRIDES", "out")
