@@ -27,12 +27,13 @@ LET walked = reduce(
       UNWIND asked AS id
       MATCH (node:Entity|Past {id: id})
       CALL (node) {
-        MATCH (node)-[edge:$any($q.out)]->(other) RETURN 'out' AS direction, edge, other
+        MATCH (node)-[edge:$any($q.outward)]->(other) RETURN 'out' AS direction, edge, other
         UNION ALL
-        MATCH (node)<-[edge:$any($q.in)]-(other) RETURN 'in' AS direction, edge, other
+        MATCH (node)<-[edge:$any($q.inward)]-(other) RETURN 'in' AS direction, edge, other
       }
       FILTER edge.frm <= $q.at[edge.timeline] < edge.to
-      WITH id, direction, edge, $q.plain[type(edge)] AS type, other.id AS other, edge.confidence AS confidence
+      WITH id, direction, edge, other.id AS other, edge.confidence AS confidence,
+           CASE WHEN node:Past THEN substring(type(edge), 5) ELSE type(edge) END AS type
       WHERE confidence IN $q.confidences
         AND (size($q.hidden) = 0 OR NOT (other IN $q.hidden OR coalesce(edge.via, '') IN $q.hidden))
         AND (size($q.hidden_edges) = 0
@@ -59,4 +60,4 @@ LET walked = reduce(
       groups: walk.groups + [group IN found WHERE size(witnesses) = 0 OR group[0] IN witnesses]
     }
   }[0] END)
-RETURN [walked.expanded[size($q.known)..], walked.groups] AS rows
+RETURN [walked.expanded[size($q.known)..], walked.groups, deadline - datetime.realtime().epochMillis] AS rows

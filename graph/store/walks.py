@@ -72,17 +72,20 @@ class Adjacency:
         route = self._route
         parameters = {
             **self._sight._asdict(),
-            **route._asdict(),
+            **route._replace(outward=_both_sides(route.outward), inward=_both_sides(route.inward))._asdict(),
             "ids": missing,
             "known": list(self._groups),
-            "out": [side + each for each in route.outward for side in ("", PAST)],
-            "in": [side + each for each in route.inward for side in ("", PAST)],
-            "plain": {side + each: each for each in (*route.outward, *route.inward) for side in ("", PAST)},
             "hops": hops + probe,
             "probe": hops if probe else -1,
             "milliseconds": int(1000 * seconds),
         }
-        expanded, groups = whole_rows(self._database, "walks.walk", q=parameters)
+        expanded, groups, milliseconds_left = whole_rows(self._database, "walks.walk", q=parameters)
+        # By the query's own clock, so that a cold server's planning does not use up the time.
+        self._deadline = time.monotonic() + milliseconds_left / 1000
         self._groups |= {node: {} for node in expanded}
         for node, direction, edge_type, total, certain, ends in groups:
             self._groups[node][direction, edge_type] = total, certain, ends
+
+
+def _both_sides(types: Sequence[str]) -> list[str]:
+    return [*types, *(PAST + each for each in types)]

@@ -11,6 +11,7 @@ from api.cli.checkout import checkout_marks
 from api.turns import Turns
 from graph.access import Caller
 from graph.store.database import Database
+from graph.wire.check import CheckRequest
 from graph.wire.impact import ImpactRequest
 from graph.wire.reads import BrowseRequest, LocateRequest, ReadRequest, ResolveRequest, TraverseRequest
 from graph.wire.recall import RecallRequest
@@ -19,8 +20,19 @@ ME = Caller("me", "me")
 FILES = {
     "till/prices.py": "def net(gross):\n    return gross / 1.2\n\n\ndef total(xs):\n    return sum(map(net, xs))\n",
     "till/receipt.py": "from till.prices import total\n\n\ndef receipt(items):\n    return f'{total(items)}'\n",
+    "till/cards.py": "from till.receipt import receipt\n\n\nclass Card:\n    def pay(self): ...\n\n\n"
+    "class Gift(Card):\n    def pay(self):\n        return receipt([])\n\n\ndef settle(card: Card):\n    card.pay()\n",
+    "tests/test_cards.py": "from till.cards import settle\n\n\n"
+    "def test_settle():\n    def run():\n        settle(None)\n\n    run()\n",
     "README.md": "# Till\n\nThe total of a receipt is net of tax.\n",
 }
+DIFF = """--- a/till/prices.py
++++ b/till/prices.py
+@@ -5,2 +5,2 @@
+ def total(xs):
+-    return sum(map(net, xs))
++    return sum(xs)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -35,13 +47,17 @@ def till(lore, new_repo):
 @pytest.mark.parametrize(
     ("command", "kind", "fields", "most"),
     [
-        # One to open, one to enter by the vector index, and one for each hop.
+        # One to open, one to enter by the vector index, and one for a whole walk.
         ("browse", BrowseRequest, {"text": "receipt total"}, 2),
         ("recall", RecallRequest, {"text": "Is the total of a receipt net of tax?"}, 2),
         ("locate", LocateRequest, {"text": "receipt() shows a wrong total"}, 4),
         ("resolve", ResolveRequest, {"id": "total"}, 3),
-        ("traverse", TraverseRequest, {"id": "total", "via": ["CALLS"], "direction": "in"}, 3),
-        ("impact", ImpactRequest, {"id": "total"}, 4),
+        ("traverse", TraverseRequest, {"id": "total", "via": ["CALLS"], "direction": "in"}, 2),
+        ("traverse", TraverseRequest, {"id": "total", "hops": 2}, 2),
+        ("traverse", TraverseRequest, {"id": "total", "hops": 10}, 2),
+        ("impact", ImpactRequest, {"id": "total"}, 2),
+        ("impact", ImpactRequest, {"id": "Gift.pay", "hops": 10}, 2),
+        ("check", CheckRequest, {"diff": DIFF}, 2),
     ],
 )
 def test_a_warm_read_takes_few_queries(lore, till, monkeypatch, command, kind, fields, most):

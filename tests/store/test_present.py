@@ -10,6 +10,7 @@ from graph.errors import LorebaseError
 from graph.ids import edge_id
 from graph.store import drafts, present
 from graph.store.edges import Sight
+from graph.store.walks import Adjacency, Route
 
 LIB = "class Signer:\n    def sign(self):\n        return 1\n\n\ndef spare():\n    return 'x'\n"
 
@@ -168,7 +169,15 @@ def test_inheritance_is_followed_across_the_present_and_the_past(lore, repo):
     repo.commit({"a.py": classes.replace("C(B)", "C")})
     lore.index(repo)
     a, b, c, d = (f"{repo.path.name}:a.py::{each}" for each in "ABCD")
-    closure = lore.service.store.edges.closure
-    assert closure(Sight({timeline: 1}), [d], "EXTENDS", "out") == {d: [c], c: [b], b: [a]}
-    assert closure(Sight({timeline: 1}), [a], "EXTENDS", "in") == {a: [b], b: [c], c: [d]}
-    assert closure(Sight({timeline: 2}), [d], "EXTENDS", "out") == {d: [c]}
+
+    def walked(step, route):
+        adjacency = Adjacency(lore.service.store.database, Sight({timeline: step}), route)
+        direction, start = ("out", d) if route.outward else ("in", a)
+        adjacency.load([start], hops=4)
+        groups = (group for node in (a, b, c, d) if node in adjacency for group in adjacency.groups(node, direction))
+        return {group.node: [end for end, _ in group.edges] for group in groups}
+
+    assert walked(1, Route(outward=["EXTENDS"])) == {d: [c], c: [b], b: [a]}
+    assert walked(1, Route(inward=["EXTENDS"])) == {a: [b], b: [c], c: [d]}
+    assert walked(1, Route(inward=["EXTENDS"], max_nodes=2)) == {a: [b], b: [c]}
+    assert walked(2, Route(outward=["EXTENDS"])) == {d: [c]}

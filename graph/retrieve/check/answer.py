@@ -11,6 +11,7 @@ from graph.retrieve.check.testing import tests_to_run, untested_cases
 from graph.retrieve.limits import Limiter
 from graph.retrieve.reading import Reading
 from graph.retrieve.recall.conditions import Situation
+from graph.store.views import view_at
 from graph.wire.check import ChangedFile, Checked, CheckRequest
 
 
@@ -56,7 +57,7 @@ def _without_scopes(reading: Reading) -> Reading | None:
     """With the knowledge of all repos, or None if the caller has that already. Every token gets the same verdict."""
     view = reading.view
     caller = replace(view.caller, repos=None)
-    timelines = [each for each in reading.store.timelines.by(view.revision) if caller.sees(each.scopes)]
+    timelines = view_at(reading.store, caller, view.revision, view.moment).timelines
     if len(timelines) == len(view.timelines):
         return None
     return Reading(reading.sources, replace(view, caller=caller, timelines=timelines, focus_is_named=True))

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 
 from graph.ids import repo_of
 from graph.retrieve.documents import Document
@@ -22,13 +22,13 @@ _MOST_NAMES = 20
 
 
 def commands_for(reading: Reading, ids: Sequence[str]) -> list[TestCommand]:
-    runners = cache(partial(Runners, reading))
+    runners = cache(lambda repo: cache(Runners(reading, repo).of))
     groups: defaultdict[tuple[str, Runner], list[Document]] = defaultdict(list)
     built: defaultdict[str, list[Document]] = defaultdict(list)
     for test in filter(None, map(reading.document, ids)):
         if is_built(test.path):
             built[repo_of(test.id)].append(test)
-        elif runner := runners(repo_of(test.id)).of(test.path):
+        elif runner := runners(repo_of(test.id))(test.path):
             groups[repo_of(test.id), runner].append(test)
         else:
             reading.notes.append(f"no command runs {test.path}: its test runner is not known")
