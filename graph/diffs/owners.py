@@ -3,9 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import groupby, takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 from graph.diffs.patching import Row
+
+_NAME = attrgetter("name")
 
 
 class _Span(NamedTuple):
@@ -27,7 +30,7 @@ def assign_owners(rows: Sequence[Row], outline: Mapping[str, Sequence[Sequence[i
             for row in run:
                 at += 1
                 written = at if row.text.strip() else written
-                row.owners = tuple(each.name for each in spans[at])
+                row.owners = tuple(map(_NAME, spans[at]))
             continue
         around = [each.name for each in spans[at] if each.last > at]
         ended = [each for each in spans[written] if each.last <= at]

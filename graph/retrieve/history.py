@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from graph.breadth_first import Frontier, breadth_first
 from graph.retrieve.documents import Document
 from graph.snapshot.memo import cached_property
 
@@ -112,16 +113,13 @@ class History:
         return list(filter(self.is_present, ids))
 
     def former_ids(self, entity_id: str) -> list[str]:
-        found, pending = {entity_id}, [entity_id]
-        while pending:
-            current = pending.pop()
-            file, separator, qualname = current.partition("::")
-            origins = self._origins.get(current, set()) | {
-                old + separator + qualname for old in self._origins.get(file, ())
-            }
-            pending.extend(origins - found)
-            found |= origins
-        return sorted(found - {entity_id})
+        return sorted(each for _, each in breadth_first([entity_id], self._moved_from))
+
+    def _moved_from(self, frontier: Frontier[str]) -> Iterator[str]:
+        for each in frontier.nodes:
+            file, separator, qualname = each.partition("::")
+            yield from self._origins.get(each, ())
+            yield from (old + separator + qualname for old in self._origins.get(file, ()))
 
     @cached_property
     def fixes(self) -> dict[str, list[Document]]:

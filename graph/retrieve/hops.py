@@ -1,6 +1,6 @@
 """The edges of nodes as a read shows them: those stored, those that follow from them, and across renames."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from graph.ids import edge_id
 from graph.retrieve.across.crossings import Crossing, crossings, visible
@@ -24,26 +24,25 @@ class Links:
         self,
         reading: Reading,
         *,
-        types: Sequence[str],
-        directions: Sequence[Direction],
+        types: Mapping[Direction, Sequence[str]],
         budgets: Route,
         certain: bool = False,
         across: bool = False,
     ) -> None:
         self._reading = reading
         self._types = types
-        self._directions = directions
         self._fan_out = budgets.fan_out
         self._confidences = ["certain"] if certain else ["certain", "possible"]
         self._crossings = crossings(reading) if across else None
-        self._history = [each for each in types if each in HISTORY_EDGES and "in" in directions]
-        stored = list(dict.fromkeys("CALLS" if each == TESTS else each for each in types))
+        outward, inward = types.get("out", ()), types.get("in", ())
+        self._history = [each for each in inward if each in HISTORY_EDGES]
+        with_tests = TESTS in outward or TESTS in inward
         route = budgets._replace(
-            outward=stored if "out" in directions else [],
-            inward=stored if "in" in directions else [],
+            outward=_stored_types(outward),
+            inward=_stored_types(inward),
             confidences=self._confidences,
-            uncut=[*self._history, *(["CALLS"] if TESTS in types else [])],
-            with_tests=TESTS in types,
+            uncut=[*self._history, *(["CALLS"] if with_tests else [])],
+            with_tests=with_tests,
         )
         self._adjacency = Adjacency(reading.store.database, reading.sight, route)
 
@@ -56,13 +55,13 @@ class Links:
         for place, node in enumerate(nodes):
             if not self.has(node):
                 self._adjacency.load(self._needed(nodes[place:]), hops=hops, probe=probe)
-            yield [group for direction in self._directions for group in self._groups(node, direction)]
+            yield [group for direction in self._types for group in self._groups(node, direction)]
 
     def _needed(self, nodes: Sequence[str]) -> list[str]:
         """The ids whose stored edges make up those of these nodes. Edges of lapsed fixes at them become hidden."""
         ids = [*nodes, *(each for node in nodes for each in self._former_ids(node))]
         self._adjacency.hide(closed_ways(self._reading, ids))
-        if TESTS in self._types and "out" in self._directions:
+        if TESTS in self._types.get("out", ()):
             ids += [each for node in nodes for each in calling_nodes(self._reading, node, "out")]
         return ids
 
@@ -77,10 +76,10 @@ class Links:
         return list(filter(self._reading.knowledge.has, former))
 
     def _groups(self, node: str, direction: Direction) -> list[LinkGroup]:
-        reading, fan_out = self._reading, self._fan_out
+        reading, fan_out, types = self._reading, self._fan_out, self._types[direction]
         apart = (*HISTORY_EDGES, "CAUSED_AT") if direction == "in" else ()
-        stored = [each for each in self._adjacency.groups(node, direction) if each.type in self._types]
-        if TESTS in self._types:
+        stored = [each for each in self._adjacency.groups(node, direction) if each.type in types]
+        if TESTS in types:
             calls = (
                 self._adjacency.group(each, direction, "CALLS") for each in calling_nodes(reading, node, direction)
             )
@@ -91,13 +90,13 @@ class Links:
             for edge_type in self._history:
                 under_each = [self._adjacency.group(each, "in", edge_type) for each in ids]
                 groups += _past_group(reading, node, under_each, fan_out)
-            groups += _caused_group(reading, node, fan_out, self._confidences) if "CAUSED_AT" in self._types else []
+            groups += _caused_group(reading, node, fan_out, self._confidences) if "CAUSED_AT" in types else []
         groups = [each for each in groups if each.total]
         if self._crossings:
             edges = (self._crossings.into if direction == "in" else self._crossings.out_of).get(node, ())
-            wanted = (each for each in edges if each.type in self._types and each.confidence in self._confidences)
+            wanted = (each for each in edges if each.type in types and each.confidence in self._confidences)
             _add_crossings(groups, visible(reading, wanted), direction, fan_out)
-        return sorted(groups, key=lambda group: self._types.index(group.type))
+        return sorted(groups, key=lambda group: types.index(group.type))
 
 
 def hop(
@@ -109,7 +108,7 @@ def hop(
     fan_out: int,
     across: bool = False,
 ) -> dict[str, list[LinkGroup]]:
-    links = Links(reading, types=types, directions=[direction], budgets=Route(fan_out=fan_out), across=across)
+    links = Links(reading, types={direction: types}, budgets=Route(fan_out=fan_out), across=across)
     return dict(zip(ids, links.of(ids), strict=True))
 
 
@@ -119,6 +118,10 @@ def walkable_types(reading: Reading) -> list[str]:
 
 def far_end(link: Link, direction: Direction) -> str:
     return link.target if direction == "out" else link.source
+
+
+def _stored_types(types: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys("CALLS" if each == TESTS else each for each in types))
 
 
 def _add_crossings(groups: list[LinkGroup], edges: list[Crossing], direction: Direction, fan_out: int) -> None:

@@ -8,7 +8,7 @@ from graph.retrieve.chronicle import stamp_of
 from graph.retrieve.corpus import Corpus
 from graph.retrieve.documents import Document
 from graph.retrieve.excerpts import line_numbers, numbered, shortened
-from graph.retrieve.hops import hop, walkable_types
+from graph.retrieve.hops import HISTORY_EDGES, Links, walkable_types
 from graph.retrieve.impact.dispatch import possible_callers
 from graph.retrieve.incidents import incident_hit, incidents_at, with_stories
 from graph.retrieve.lessons.finding import taught_by
@@ -22,6 +22,7 @@ from graph.retrieve.ticket_card import add_ticket
 from graph.retrieve.wiki import id_of
 from graph.retrieve.wiki_card import add_wiki
 from graph.store.facts import StoredVersion
+from graph.store.walks import Route
 from graph.wire.reads import LinkGroup, Provenance, Resolved, ResolveRequest
 from graph.wire.records import Material, Statement, Tracked
 from graph.wire.tables import Tabular
@@ -71,11 +72,11 @@ def _content(reading: Reading, document: Document) -> StoredVersion:
 
 
 def _links(reading: Reading, document: Document, limit: int) -> list[LinkGroup]:
-    types, around = walkable_types(reading), partial(hop, reading, [document.id], fan_out=limit, across=True)
-    outward = in_background(partial(around, types=types, direction="out"))
+    types = walkable_types(reading)
     # Past fixes have a list of their own, and every commit that touched a file would drown the rest.
-    inward = around(types=[each for each in types if each not in ("FIXED_AT", "TOUCHED")], direction="in")
-    return [*inward[document.id], *outward.result()[document.id]]
+    inward = [each for each in types if each not in HISTORY_EDGES]
+    links = Links(reading, types={"in": inward, "out": types}, budgets=Route(fan_out=limit), across=True)
+    return next(links.of([document.id]))
 
 
 def _add_source(reading: Reading, answer: Resolved, document: Document, most_lines: int) -> None:

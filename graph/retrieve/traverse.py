@@ -38,8 +38,7 @@ class _Walker:
         both: tuple[Direction, ...] = ("out", "in")
         self._links = Links(
             reading,
-            types=types,
-            directions=both if request.direction == "both" else [request.direction],
+            types=dict.fromkeys(both if request.direction == "both" else [request.direction], types),
             budgets=Route(fan_out=request.fan_out or request.max_nodes, max_nodes=request.max_nodes, seconds=_SECONDS),
             certain=request.certain,
             across=True,

@@ -51,7 +51,7 @@ def till(lore, new_repo):
         ("browse", BrowseRequest, {"text": "receipt total"}, 2),
         ("recall", RecallRequest, {"text": "Is the total of a receipt net of tax?"}, 2),
         ("locate", LocateRequest, {"text": "receipt() shows a wrong total"}, 4),
-        ("resolve", ResolveRequest, {"id": "total"}, 3),
+        ("resolve", ResolveRequest, {"id": "total"}, 2),
         ("traverse", TraverseRequest, {"id": "total", "via": ["CALLS"], "direction": "in"}, 2),
         ("traverse", TraverseRequest, {"id": "total", "hops": 2}, 2),
         ("traverse", TraverseRequest, {"id": "total", "hops": 10}, 2),

@@ -1,6 +1,6 @@
 """The key by which a waiver names a change: what it changes and where, in a way that a rebase keeps."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
@@ -33,16 +33,20 @@ def _placed_changes(rows: Sequence[Row]) -> Iterator[object]:
     old = [row for row in rows if row.in_old]
     texts, owners = [*(row.text.rstrip() for row in old), ""], [(), *(row.owners for row in old)]
 
+    places = defaultdict(list)
+    for at, text in enumerate(texts):
+        places[text].append(at)
+
     def context(at: int, above: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
         return owners[at], tuple(texts[max(at - above, 0) : at + 1])
 
     @cache
-    def counts(above: int) -> Counter[object]:
-        return Counter(context(at, above) for at in range(len(texts)))
+    def counts(text: str, above: int) -> Counter[object]:
+        return Counter(context(at, above) for at in places[text])
 
     def position(at: int, least_above: int) -> object:
         found = ((above, context(at, above)) for above in _LINES_ABOVE[least_above:])
-        return next((each for above, each in found if any(each[1]) and counts(above)[each] == 1), at)
+        return next((each for above, each in found if any(each[1]) and counts(texts[at], above)[each] == 1), at)
 
     at = 0
     for is_changed, group in groupby(rows, key=lambda row: row.is_changed):

@@ -38,7 +38,7 @@ def past_of(reading: Reading, repo: str, edits: Sequence[Edit]) -> Past:
     homes = _homes(history, edits)
     shas = {fix.past.sha for place in homes for fix in history.fixes.get(place, ())}
     commits = {each["sha"]: each for each in reading.versions(commit_id(repo, sha) for sha in shas).values()}
-    changes = {id(edit): CodeChange(edit) for edit in edits if not (edit.file and edit.file.is_test)}
+    changes = {id(edit): CodeChange(edit) for edit in edits if commits and not (edit.file and edit.file.is_test)}
     undoing = Undoing(changes.values())
     brushes: defaultdict[str, list[Brush]] = defaultdict(list)
     for sha, commit in commits.items():

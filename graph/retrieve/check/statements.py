@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from graph.breadth_first import Frontier, breadth_first
 from graph.ids import is_code_id, repo_of
 from graph.retrieve.check.edits import Edit, Touch
 from graph.retrieve.knowledge import Knowledge
@@ -147,14 +148,16 @@ def _by_likeness(reading: Reading, edits: Sequence[Edit]) -> Iterator[_Reach]:
 
 def _guarded_ids(knowledge: Knowledge, repo: str) -> list[str]:
     """The code from which a change reaches a blocking claim."""
-    pending, seen = [each.id for each in knowledge.live(Claim) if each.blocking], set()
-    for each in pending:
-        if each not in seen and isinstance(statement := knowledge.get(each), Statement):
-            ways = _ways(statement)
-            pending += filter(None, [*ways["about"], *ways["derived from"]])
-            pending += [link.id for link in knowledge.under(each, Relation)]
-        seen.add(each)
-    return sorted(each for each in seen if is_code_id(each) and repo_of(each) == repo)
+
+    def onward(frontier: Frontier[str]) -> Iterator[str]:
+        for each in frontier.nodes:
+            if isinstance(statement := knowledge.get(each), Statement):
+                ways = _ways(statement)
+                yield from filter(None, [*ways["about"], *ways["derived from"]])
+                yield from (link.id for link in knowledge.under(each, Relation))
+
+    reached = breadth_first((each.id for each in knowledge.live(Claim) if each.blocking), onward)
+    return sorted(each for _, each in reached if is_code_id(each) and repo_of(each) == repo)
 
 
 def _paths(edit: Edit) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -43,14 +43,19 @@ class CodeChange:
 
     def __init__(self, edit: Edit) -> None:
         self.edit = edit
-        self.old = _lines([row for row in edit.rows if row.in_old], edit.path)
-        self.new = _lines([row for row in edit.rows if row.in_new], edit.path)
-        # A line that a new comment mark or docstring swallows is gone, though the diff does not list it.
-        before, after = ({(each.row, each.key) for each in side} for side in (self.old, self.new))
-        self.removed = [each for each in self.old if (each.row, each.key) not in after]
-        self.added = [each for each in self.new if (each.row, each.key) not in before]
+        self._old = _code([row for row in edit.rows if row.in_old], edit.path)
+        new = _code([row for row in edit.rows if row.in_new], edit.path)
+        self.removed, self.added = _lines_only_in(self._old, new), _lines_only_in(new, self._old)
+        self._before: dict[str, Counter[str]] = {}
         runs = enumerate(groupby(edit.rows, key=lambda row: row.is_changed))
         self._run_of = {row: number for number, (_, rows) in runs for row in rows}
+
+    def before(self, symbol: str) -> Counter[str]:
+        """The keys of the lines that a symbol had before the edit. For "", those of the file."""
+        if symbol not in self._before:
+            own = (code for row, code in self._old.items() if not symbol or symbol in row.owners)
+            self._before[symbol] = Counter(map(fingerprint, filter(squeezed, own)))
+        return self._before[symbol]
 
     def within(self, symbol: str) -> tuple[list[_Line], list[_Line]]:
         """The lines removed from a symbol, and those added to it or in their place. For "", those of the file."""
@@ -80,7 +85,7 @@ class Undoing:
         lost, back = part.added & went, part.removed & came
         if not (lost or back):
             return None
-        standing = part.added & _keys(each for each in change.old if not symbol or symbol in each.row.owners)
+        standing = part.added & change.before(symbol)
         lines = {each.key: each for each in (*removed[::-1], *added[::-1]) if each.key in lost or each.key in back}
         place = change.edit.place_of(min((each.row for each in lines.values()), key=lambda row: row.line))
         is_telling = any(len(squeezed(each.code)) >= _TELLING_CHARS for each in lines.values())
@@ -116,9 +121,18 @@ def _is_rewrapped(lost: Sequence[_Line], added: Sequence[_Line]) -> bool:
     return bool(texts) and all(text in whole and not any(text in part for part in parts) for text in texts)
 
 
-def _lines(rows: Sequence[Row], path: str) -> list[_Line]:
-    code = code_of([row.text for row in rows], path)
-    return [_Line(fingerprint(text), text, row) for text, row in zip(code, rows, strict=True) if squeezed(text)]
+def _code(rows: Sequence[Row], path: str) -> dict[Row, str]:
+    return dict(zip(rows, code_of([row.text for row in rows], path), strict=True))
+
+
+def _lines_only_in(side: Mapping[Row, str], other: Mapping[Row, str]) -> list[_Line]:
+    """A line that a new comment mark or docstring swallows is gone, though the diff does not list it."""
+    differing = ((row, code) for row, code in side.items() if code != other.get(row))
+    return [
+        _Line(fingerprint(code), code, row)
+        for row, code in differing
+        if squeezed(code) not in ("", squeezed(other.get(row, "")))
+    ]
 
 
 def _keys(lines: Iterable[_Line]) -> Counter[str]:
