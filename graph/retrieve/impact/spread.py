@@ -1,7 +1,7 @@
 """What depends on changed code, hop by hop: first along certain edges alone, and then along any."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence, Set
 from functools import partial
 from typing import NamedTuple
 
@@ -134,9 +134,7 @@ class Spread:
         if found.is_cut:
             self._stop("max_nodes")
 
-    def _through(
-        self, target: _Target, behind: Arrival, seen: Container[str], *, is_certain: bool
-    ) -> Iterator[Arrival]:
+    def _through(self, target: _Target, behind: Arrival, seen: Set[Hashable], *, is_certain: bool) -> Iterator[Arrival]:
         for link in self._links[target.document.id]:
             doubts = behind.doubts + target.doubts + (link.confidence != "certain")
             if link.type not in target.types or (is_certain and doubts):
