@@ -1,13 +1,17 @@
 """Lets only a few reads compute at once. More would take longer in all, and would starve an index."""
 
 import os
+import statistics
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _AT_ONCE = (os.cpu_count() or 1) + 2
-_TURN_SECONDS = 0.5
+# A turn lasts several times as long as reads have lately taken, within these bounds.
+_TURN_SECONDS, _MOST_TURN_SECONDS, _TIMES_THE_USUAL = 0.5, 5, 8
+_REMEMBERED = 31
 
 
 class Turns:
@@ -18,6 +22,7 @@ class Turns:
         self._queue = threading.Lock()
         self._freed = threading.Condition()
         self._ends: dict[object, float] = {}
+        self._seconds = deque([0.0] * _REMEMBERED, _REMEMBERED)
 
     @contextmanager
     def taken(self) -> Iterator[None]:
@@ -27,10 +32,12 @@ class Turns:
                 if (seconds := sorted(left)[-self._at_once]) <= 0:
                     break
                 self._freed.wait(seconds)
-            self._ends[turn] = time.monotonic() + _TURN_SECONDS
+            started, usual = time.monotonic(), statistics.median(self._seconds)
+            self._ends[turn] = started + max(_TURN_SECONDS, min(_TIMES_THE_USUAL * usual, _MOST_TURN_SECONDS))
         try:
             yield
         finally:
             with self._freed:
                 del self._ends[turn]
+                self._seconds.append(time.monotonic() - started)
                 self._freed.notify()
