@@ -65,7 +65,8 @@ def test_a_warm_read_takes_few_queries(lore, till, monkeypatch, command, kind, f
     sessions, open_session = [], Database._session
 
     def counting(database, *arguments):
-        if threading.current_thread().name not in ("vectors", "following", "present"):
+        # Not those of the service's work in the background.
+        if threading.current_thread().name.startswith(("MainThread", "read_")):
             sessions.append(1)
         return open_session(database, *arguments)
 
