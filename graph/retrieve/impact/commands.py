@@ -55,12 +55,16 @@ def _targets(reading: Reading, runner: Runner, tests: Sequence[Document]) -> Ite
     owners = {test.id: owner for test in tests if (owner := class_of(reading, test))}
     heirs, bases = ClassHierarchy(reading, "in"), ClassHierarchy(reading, "out")
     heirs.load(owners.values())
-    classes = [each for owner in owners.values() for each in (owner, *heirs.of(owner))]
+
+    def is_named_as_test(owner: Document) -> bool:
+        return runner.takes == "node ids" and last_name(owner).startswith("Test")
+
+    classes = [each for owner in owners.values() for each in (owner, *heirs.of(owner)) if not is_named_as_test(each)]
     bases.load(classes)
     versions = reading.versions({each.id for owner in classes for each in (owner, *bases.of(owner))})
 
     def is_collected(owner: Document) -> bool:
-        if runner.takes == "node ids" and last_name(owner).startswith("Test"):
+        if is_named_as_test(owner):
             return True
         heads = (versions[each.id].get("signature", "") for each in (owner, *bases.of(owner)))
         return any(re.search(r"\(.*TestCase\b", each) for each in heads)
