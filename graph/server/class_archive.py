@@ -5,8 +5,6 @@ or else in the background after the next start. It lies in the cache, and all ho
 """
 
 import hashlib
-import os
-import signal
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -19,7 +17,7 @@ from graph.server.processes import KnownProcess, detached
 from graph.server.progress import announce
 
 _FOLDER = "neo4j-classes"
-_MAKING_SECONDS = 180
+PATIENCE_SECONDS = 45
 _KEPT_SECONDS = 30 * 24 * 3600
 # Its arguments are the archive, the list and Java's command. Only a whole archive gets the name.
 _MAKE = """archive=$1 list=$2; shift 2
@@ -35,7 +33,7 @@ class ClassArchive:
         self._folder, self._java, self._jars, self._env = folder, java, jars, env
         self._unproven = folder / "classes-while-starting"
         self._list = folder / "classes"
-        self._lifeline = folder / "archive-lifeline"
+        self._lifeline = cache_path() / f"{_FOLDER}.lifeline"
 
     def options(self) -> list[str]:
         """With an archive that is damaged or does not fit, Java exits at once."""
@@ -57,17 +55,12 @@ class ClassArchive:
             self._unproven.replace(self._list)
 
     def after_stop(self) -> None:
-        """Leaves no process behind."""
+        """On a busy machine the work goes on in the background. Cut off, it would begin again at every stop."""
         with suppress(OSError):
             self._start_making()
         if maker := KnownProcess.on(self._lifeline):
             announce("Preparing Neo4j's next start; this is done once for each version")
-            try:
-                maker.await_exit(_MAKING_SECONDS)
-            finally:
-                with suppress(ProcessLookupError):
-                    if maker.is_alive():
-                        os.killpg(maker.pid, signal.SIGKILL)
+            maker.await_exit(PATIENCE_SECONDS)
 
     def _start_making(self) -> None:
         if not self._list.exists() or KnownProcess.on(self._lifeline):

@@ -13,7 +13,7 @@ from neo4j.exceptions import AuthError
 
 from benchmarks.scratch import share_downloads
 from graph.errors import BadInput, Unavailable
-from graph.server import local
+from graph.server import class_archive, local
 from graph.server.conf import SHARED_SETTINGS
 from graph.server.local import LocalNeo4j, Neo4jAddress
 from graph.server.ports import LOOPBACK, free_ports, listen_preferably
@@ -124,6 +124,7 @@ def test_a_later_start_uses_the_class_archive_and_survives_a_damaged_one(
     neo4j.stop()
     # The whole list would take a quarter of a minute. It ends as that of a server that was killed.
     (home / "neo4j" / "classes").write_text("java/lang/Object id: 0\norg/neo4j/server/Neo4jCommunity id: 1\norg/neo")
+    monkeypatch.setattr(class_archive, "PATIENCE_SECONDS", 600)
     neo4j.prepare_next_start()
     (archive,) = (tmp_path / "cache" / "neo4j-classes").iterdir()
     neo4j.ensure()
