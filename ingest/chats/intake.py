@@ -21,7 +21,7 @@ from graph.wire.origins import Chat, chat_id, chat_key, source_id, turn_name
 from graph.wire.parts import MAX_LIST, MAX_PROSE_CHARS, ClaimBody, Evidence, RejectedOption
 from graph.wire.records import Proposal
 from ingest.chats.decisions import Decision, decisions_in, turned_down
-from ingest.sources.intake import harvest, scope_of
+from ingest.sources.intake import apply_extraction, scope_of
 
 _EXTRACTOR = "chat"
 _MOST_SUBJECTS = 8
@@ -38,7 +38,7 @@ def store_chats(desk: Desk, caller: Caller, upload: ChatUpload) -> Ingested:
         for each in upload.transcripts:
             harvester.take(list(_extractions(changes, scope, each, harvester.skipped)))
 
-    return harvest(desk, caller, scope, work, sent=upload).model_copy(update={"read": len(upload.transcripts)})
+    return apply_extraction(desk, caller, scope, work, sent=upload).model_copy(update={"read": len(upload.transcripts)})
 
 
 def _extractions(changes: Changes, scope: str, sent: Transcript, skipped: list[Skipped]) -> Iterator[Extraction]:

@@ -6,8 +6,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from graph.wire.data import Column, Table
-from ingest.data import vocabulary
-from ingest.data.vocabulary import LAYERS, MARKERS, PINYIN_MARKERS, TABLE_ENDINGS
+from ingest.data.vocabulary import (
+    COPIES,
+    GENERIC,
+    LAYERS,
+    MARKERS,
+    MEASURES,
+    NO_KEYS,
+    PEOPLE,
+    PINYIN_MARKERS,
+    PREPOSITIONS,
+    STAGING,
+    TABLE_ENDINGS,
+)
 from ingest.data.words import Words, abbreviates, is_chinese, is_initials, mentions, same, singular, words_of
 
 _CLAUSE_END = re.compile(r"[,，。;；:：(（\[【\n]|\.(?:\s|$)| - ")
@@ -36,16 +47,16 @@ class Field(NamedTuple):
 
     @property
     def is_keylike(self) -> bool:
-        return any(each.marker for each in self.readings) or "".join(self.words[-1:]) in vocabulary.PREPOSITIONS
+        return any(each.marker for each in self.readings) or "".join(self.words[-1:]) in PREPOSITIONS
 
     @property
     def is_generic(self) -> bool:
-        return "".join(self.words) in vocabulary.GENERIC
+        return "".join(self.words) in GENERIC
 
     @property
     def is_measure(self) -> bool:
         labels = (self.column.name, label_of(self.column.comment))
-        return not self.is_keylike and any(mentions(label, vocabulary.MEASURES) for label in labels)
+        return not self.is_keylike and any(mentions(label, MEASURES) for label in labels)
 
 
 class Names:
@@ -63,17 +74,17 @@ class Names:
 
     @property
     def is_staging(self) -> bool:
-        return "".join(self.words[:1]) in vocabulary.STAGING
+        return "".join(self.words[:1]) in STAGING
 
     @cached_property
     def is_copy(self) -> bool:
         return len(self.words) > 1 and (
-            mentions(" ".join(self.words), vocabulary.COPIES) or re.fullmatch(r"\d{4,}", self.words[-1]) is not None
+            mentions(" ".join(self.words), COPIES) or re.fullmatch(r"\d{4,}", self.words[-1]) is not None
         )
 
     @cached_property
     def holds_people(self) -> bool:
-        return any("".join(each[-size:]) in vocabulary.PEOPLE for each in self.entities for size in (1, 2))
+        return any("".join(each[-size:]) in PEOPLE for each in self.entities for size in (1, 2))
 
     def leads(self, field: Field) -> bool:
         """Whether it stands where a table's key does: declared, first, or second after a surrogate."""
@@ -173,6 +184,6 @@ def _readings(words: Words) -> list[Reading]:
         return [each for each in found if len(each.stem) != 1 or not is_chinese(each.stem[0])] or found
     last = words[-1]
     for marker in (*_GLUED, *sorted(PINYIN_MARKERS if is_initials(last) else ())):
-        if last.endswith(marker) and len(stem := last.removesuffix(marker)) > 1 and last not in vocabulary.NO_KEYS:
+        if last.endswith(marker) and len(stem := last.removesuffix(marker)) > 1 and last not in NO_KEYS:
             found.append(Reading((*words[:-1], singular(stem)), MARKERS[marker]))
     return found or [Reading(words, None)]

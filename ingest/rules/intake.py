@@ -21,7 +21,7 @@ from graph.wire.parts import ClaimBody
 from ingest.rules.candidates import Candidate
 from ingest.rules.reading import find_candidates, is_readable, text_of
 from ingest.rules.source import SourceFile
-from ingest.sources.intake import harvest, scope_of
+from ingest.sources.intake import apply_extraction, scope_of
 
 _FILES_PER_READ = 200
 
@@ -57,7 +57,7 @@ def extract_code(desk: Desk, caller: Caller, request: ExtractCodeRequest) -> Ext
             harvester.forget(path, _extractor(kind))
         shown[:] = _new(changes, taken, _yields(changes, repo, kinds, request.paths))
 
-    result = harvest(desk, caller, repo, work, sent=request, preview=request.preview)
+    result = apply_extraction(desk, caller, repo, work, sent=request, preview=request.preview)
     assert result.findings is not None
     unread = [Skipped(path=path, reason=why) for path in sorted(chosen) if (why := files[path].skip)] + found.skipped
     broken = sum(bool(files[path].error_lines) for path in chosen)

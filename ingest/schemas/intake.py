@@ -20,7 +20,7 @@ from graph.wire.parts import with_refs
 from graph.wire.records import Claim, Relation
 from graph.wire.schemas import DataPlan, DataPlanRequest, Schema, SchemaUpload
 from graph.wire.tables import Table
-from ingest.sources.intake import harvest, scope_of
+from ingest.sources.intake import apply_extraction, scope_of
 
 
 def store_schema(
@@ -58,7 +58,7 @@ def store_upload(desk: Desk, caller: Caller, upload: SchemaUpload, thresholds: d
             label = "joins" if upload.measured else "joins so far"
             changes.notes.append(f"{label} in {scope}: {counts}; see `lorebase joins`")
 
-    result = harvest(desk, caller, scope, work, sent=upload)
+    result = apply_extraction(desk, caller, scope, work, sent=upload)
     read = len(upload.described.tables)
     findings = result.findings if upload.metrics else None
     return result.model_copy(update={"read": read, "tables": read, "changes": results, "findings": findings})

@@ -20,7 +20,7 @@ from graph.store.steps import Step
 from graph.store.views import view_at
 from graph.wire.index import FindingCounts, Followed
 from ingest.sources.followers import FOLLOWERS
-from ingest.sources.intake import harvest
+from ingest.sources.intake import apply_extraction
 from ingest.sources.tree import Tree
 from ingest.wiki.paths import is_markup
 
@@ -71,12 +71,13 @@ class Following:
             return Followed()
         if self._retry_at.pop(step.repo, None):
             self.latest.pop(step.repo, None)
-        is_new, self._last_indexed[step.repo] = self._last_indexed.get(step.repo) != step.revision, step.revision
+        revision = step.revision or 0
+        is_new, self._last_indexed[step.repo] = self._last_indexed.get(step.repo) != revision, revision
         code = self._sources.corpora.at(step.timeline, step.number)
         if _is_little(self._previous(step), code) and (done := self._follow(step.repo, caller, wait=_LITTLE_SECONDS)):
             # If the background came first, its findings are this index's.
             latest = self.latest.get(step.repo, done)
-            return latest if is_new and not done.error and latest.revision > step.revision else done
+            return latest if is_new and not done.error and latest.revision > revision else done
         self._wake.set()
         return None
 
@@ -119,7 +120,7 @@ class Following:
                     raise Unavailable("the service is stopping")
                 lease.writing(partial(mark, number=NO_STEP))
                 with self._sources.worker.deferring():
-                    result = harvest(desk, caller, step.repo, work)
+                    result = apply_extraction(desk, caller, step.repo, work)
                 counts = {name: n + getattr(done.findings, name) for name, n in result.findings or ()}
                 done.revision, done.findings = result.revision, FindingCounts(**counts)
                 done.skipped += result.skipped

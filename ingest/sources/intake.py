@@ -20,7 +20,7 @@ Work = Callable[[Changes, Harvester], None]
 def store_extractions(desk: Desk, caller: Caller, upload: ExtractionUpload) -> Ingested:
     upload = desk.without_erased(upload)
     scope = scope_of(desk, caller, upload.repo, upload.checkout)
-    result = harvest(
+    result = apply_extraction(
         desk, caller, scope, lambda _, each: each.take(upload.extractions), sent=upload, preview=upload.preview
     )
     return result.model_copy(update={"read": len(upload.extractions)})
@@ -34,7 +34,7 @@ def scope_of(desk: Desk, caller: Caller, repo: str | None, checkout: list[str]) 
     return scope
 
 
-def harvest(
+def apply_extraction(
     desk: Desk, caller: Caller, scope: str, work: Work, *, sent: Request | None = None, preview: bool = False
 ) -> Ingested:
     """`work` may run again. Without `sent`, it reads the repo's indexed files, which people accepted by merging them.
@@ -45,7 +45,7 @@ def harvest(
     if sent:
         desk.refuse_erased(sent)
     vouched = sent is None or caller.may("reviewer")
-    writer = replace(caller, roles=caller.roles | {"proposer"})
+    proposer = replace(caller, roles=caller.roles | {"proposer"})
     done: list[Harvester] = []
 
     def plan(changes: Changes) -> Outcome:
@@ -54,10 +54,10 @@ def harvest(
         return Outcome(revision=changes.revision, state="applied", notes=list(dict.fromkeys(changes.notes)))
 
     if preview:
-        outcome = desk.preview(writer, plan, focus=scope)
+        outcome = desk.preview(proposer, plan, focus=scope)
     else:
         # `erase` waits for the lease under which files are read. For an upload, it waits only for the lock.
-        outcome = desk.write(writer, Write(), plan, reason=EXTRACTION, focus=scope, is_long=sent is None)
+        outcome = desk.write(proposer, Write(), plan, reason=EXTRACTION, focus=scope, is_long=sent is None)
     counts, skipped = done[0].counts, done[0].skipped
     return Ingested(
         revision=outcome.revision, read=0, skipped=skipped, changes=[], notes=outcome.notes, findings=counts

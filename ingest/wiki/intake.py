@@ -10,7 +10,7 @@ from graph.wire.govern import Ingested
 from graph.wire.index import Skipped
 from graph.wire.origins import Document
 from graph.wire.wiki import DocumentUpload
-from ingest.sources.intake import harvest, scope_of
+from ingest.sources.intake import apply_extraction, scope_of
 from ingest.wiki.decisions import DECISION
 from ingest.wiki.library import EXTRACTOR, read_documents, store_documents
 from ingest.wiki.paths import documents_among
@@ -25,7 +25,7 @@ def store_sent_documents(desk: Desk, caller: Caller, upload: DocumentUpload) -> 
     copies = _indexed_copies(reading, scope, texts)
     texts = {name: text for name, text in texts.items() if name not in copies}
     reads = read_documents(_records_beside(reading, scope, texts) | texts, scope, are_files=False)
-    result = harvest(desk, caller, scope, partial(store_documents, reads, [], scope), sent=upload)
+    result = apply_extraction(desk, caller, scope, partial(store_documents, reads, [], scope), sent=upload)
     reason = "`lorebase index` reads it as {}; commit any change, and index that"
     skipped = [Skipped(path=name, reason=reason.format(path)) for name, path in copies.items()]
     return result.model_copy(update={"read": len(texts), "skipped": [*skipped, *result.skipped]})

@@ -14,7 +14,8 @@ PRICES = ("--price-in", 2, "--price-out", 10)
 
 
 def cached_text():
-    return "".join(each.read_text() for each in Path(os.environ["LOREBASE_HOME"]).rglob("*") if each.is_file())
+    files = (each for each in Path(os.environ["LOREBASE_HOME"]).rglob("*") if each.is_file())
+    return "".join(each.read_text() for each in files if "workspaces" not in each.parts)
 
 
 def test_an_estimate_sends_nothing_and_begins_where_misjudgements_are_likely(untouched, model, extract, monkeypatch):

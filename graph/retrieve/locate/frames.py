@@ -13,7 +13,7 @@ from graph.retrieve.locate.compiled_frames import compiled_file, compiled_symbol
 from graph.retrieve.locate.mentions import best_files
 from graph.retrieve.locate.report import Report
 from graph.retrieve.reading import Reading
-from graph.retrieve.tracebacks import Frame
+from graph.retrieve.stacks.frame import Frame
 from graph.store.blobs import Blob
 
 _MOST_FRAMES = 30

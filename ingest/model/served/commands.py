@@ -16,7 +16,7 @@ from ingest.model.served.anchors import choose_anchors
 from ingest.model.served.briefing import briefing
 from ingest.model.served.intake import Intake
 from ingest.model.served.precedents import unfounded
-from ingest.sources.intake import harvest, scope_of
+from ingest.sources.intake import apply_extraction, scope_of
 
 
 class Modelling:
@@ -42,7 +42,7 @@ class Modelling:
             done[:] = [Intake(changes, request)]
             done[0].take(harvester)
 
-        result = harvest(self._desk, caller, request.repo, work, sent=request, preview=request.preview)
+        result = apply_extraction(self._desk, caller, request.repo, work, sent=request, preview=request.preview)
         ended = result.findings.ended if result.findings else 0
         return wire.Receipts(revision=result.revision, receipts=done[0].receipts, ended=ended)
 
@@ -62,7 +62,7 @@ class Modelling:
                         source, direct=True, harvests={}, status="superseded", status_reason="the file is gone"
                     )
 
-        revision = harvest(self._desk, caller, request.repo, work, sent=request).revision
+        revision = apply_extraction(self._desk, caller, request.repo, work, sent=request).revision
         return wire.Receipts(revision=revision, receipts={}, ended=len(lapsed))
 
     def _reading(self, caller: Caller, repo: str, *, may_be_new: bool = False) -> Reading:
