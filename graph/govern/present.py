@@ -56,11 +56,16 @@ class PresentKeeper:
             self._thread.join(10)
 
     def follow(self, *, wait: float = _IDLE_SECONDS) -> bool:
-        """After a write, which is committed whatever happens here. What it leaves undone, the thread does."""
+        """After a write, which is committed whatever happens here. The thread does what it leaves undone.
+
+        False after a failure that would likely recur.
+        """
         try:
             self.settle(wait=wait)
         except LeaseBusy:
             _log.debug("another writer is updating the present")
+        except LorebaseError as error:
+            _log.warning("the plain nodes and edges are behind the ledger: %s", error)
         except Exception:
             _log.exception("the plain nodes and edges are behind the ledger")
             return False

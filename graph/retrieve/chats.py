@@ -1,6 +1,5 @@
 """Who may read a stored chat and what is proposed from it, and how its turns are found."""
 
-from weakref import WeakKeyDictionary
 
 from graph.access import SERVICE, Caller
 from graph.retrieve.knowledge import Knowledge
@@ -9,8 +8,6 @@ from graph.store.store import Store
 from graph.store.timelines import knowledge_timeline
 from graph.wire.origins import Chat, chat_id, chat_key, source_id
 from graph.wire.records import Proposal, Record
-
-_first_writers: WeakKeyDictionary[Store, dict[str, str]] = WeakKeyDictionary()
 
 
 def may_read(store: Store, caller: Caller, record: Record) -> bool:
@@ -27,14 +24,14 @@ def may_read(store: Store, caller: Caller, record: Record) -> bool:
 
 def _first_writer(store: Store, chat: Chat) -> str:
     """A revision names a token, and the token names its user."""
-    writers = _first_writers.setdefault(store, {})
-    if chat.id not in writers:
-        at = {knowledge_timeline(chat.scopes): OPEN}
-        first = store.versions.history(chat.id, at)[0].version["frm"]
+
+    def read() -> str:
+        first = store.versions.history(chat.id, {knowledge_timeline(chat.scopes): OPEN})[0].version["frm"]
         actor, tokens = store.ledger.record(first).actor, store.database.read("tokens.all")
         users = [each.get("user") for (each,) in tokens if each["name"] == actor and each["issued"] < first]
-        writers[chat.id] = (users and users[-1]) or actor
-    return writers[chat.id]
+        return str((users and users[-1]) or actor)
+
+    return store.ledger.cached(("first writer", chat.id), read)
 
 
 def own_chat_id(knowledge: Knowledge, *, scope: str, user: str, name: str) -> str:

@@ -75,6 +75,24 @@ def test_the_callers_are_the_heads_whatever_history_branches_and_retractions_the
     assert callers(lore, repo) == ["buried", "kept", "new", "wrong"]
 
 
+def test_a_branch_costs_its_difference(lore, repo):
+    repo.commit({"lib.py": LIB} | {f"use{number}.py": calling("user") for number in range(20)})
+    name = lore.index(repo).repo
+    repo.git("checkout", "-q", "-b", "side")
+    side = repo.commit({"use0.py": calling("user", "beside")})
+    place = {"timeline": f"code:{name}", "step": lore.index(repo, rev=side).step}
+    written = "x.timeline = $timeline AND $step IN [x.frm, x.to]"
+    owners = lore.cypher(f"MATCH (x:FactPack) WHERE {written} RETURN DISTINCT x.owner", **place)
+    assert sorted(each for (each,) in owners) == [f"{name}:use0.py", f"{name}@{side}"]
+    edges = lore.cypher(f"MATCH ()-[x]->(target) WHERE {written} RETURN type(x), target.name", **place)
+    assert sorted(map(tuple, edges)) == [
+        ("PAST_CALLS", "Signer"),
+        ("PAST_CALLS", "sign"),
+        ("PAST_DEFINES", "beside"),
+        ("PAST_TOUCHED", "use0.py"),
+    ]
+
+
 def test_the_claims_are_the_live_ones_in_todays_wording(lore, repo, signer):
     revised = lore.claim(repo, "Signing is slow.", about=[signer])
     lore.apply(repo, {"op": "revise", "id": revised, "text": "Signing takes a key.", "conditions": ["v2 only"]})

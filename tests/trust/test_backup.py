@@ -4,6 +4,7 @@ import gzip
 import io
 import itertools
 import json
+import os
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -86,6 +87,21 @@ def original(new_store, tmp_path_factory):
             everything=everything(lore),
             faults=faults(lore),
         )
+
+
+def test_the_present_format_has_a_recorded_store(original):
+    """LOREBASE_TEST_RECORD=1 writes one that is missing."""
+    store = STORES / f"format-{current_format()}.jsonl.gz"
+    if os.environ.get("LOREBASE_TEST_RECORD") and not store.exists():
+        store.write_bytes(original.file)
+        rows = [[*question, answer] for question, answer in zip(original.questions, original.answers, strict=True)]
+        lines = ",\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
+        answers_of(store).write_text(f"[\n{lines}\n]\n", encoding="utf-8")
+    assert store.exists()
+
+
+def answers_of(store):
+    return store.with_name(store.name.replace(".jsonl.gz", ".answers.json"))
 
 
 class TestOnAnEmptyStore:
@@ -188,7 +204,11 @@ class TestOnAnEmptyStore:
         lore.index(repo, name="shop")
         assert faults(lore) == []
 
-    @pytest.mark.parametrize("store", sorted(STORES.glob("*.jsonl.gz")), ids=lambda path: path.name)
+    @pytest.mark.parametrize(
+        "store",
+        sorted({*STORES.glob("*.jsonl.gz"), STORES / f"format-{current_format()}.jsonl.gz"}),
+        ids=lambda path: path.name,
+    )
     def test_a_store_of_an_earlier_release_gives_the_answers_that_it_gave(self, lore, store):
         """Never make these files anew. A new format gets new ones, beside them."""
         imported(lore, store.read_bytes())
@@ -240,7 +260,7 @@ def test_a_migration_in_place_that_is_killed_goes_on(spare, new_store, original,
 
 def assert_recorded_answers(lore, store):
     settle(lore)
-    recorded = json.loads(store.with_name(store.name.replace(".jsonl.gz", ".answers.json")).read_bytes())
+    recorded = json.loads(answers_of(store).read_bytes())
     # The documents of a store from before they were read become a revision of their own.
     later = lore.cypher(f"MATCH (r:Revision) WHERE r.number > {recorded[0][2]['revision']} RETURN r.reason")
     assert [reason for (reason,) in later] == ["extract from sources"] * store.name.startswith("format-1.")
