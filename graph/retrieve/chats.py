@@ -1,6 +1,5 @@
 """Who may read a stored chat and what is proposed from it, and how its turns are found."""
 
-
 from graph.access import SERVICE, Caller
 from graph.retrieve.knowledge import Knowledge
 from graph.store.facts import OPEN

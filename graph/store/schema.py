@@ -72,7 +72,6 @@ def missing_indexes(database: Database) -> list[Index]:
     return [index for index in declared_indexes() if index not in states]
 
 
-@cache
 def _about(model: type[StructuredNode], query: str) -> str:
     return queries()[query].replace("_LABEL_", model.__name__).replace("_KEY_", str(unique_keys()[model.__name__]))
 
