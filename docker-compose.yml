@@ -11,7 +11,7 @@ services:
       NEO4J_AUTH: "neo4j/${NEO4J_PASSWORD:?set it to at least 8 characters, with no slash}"
       NEO4J_server_memory_heap_max__size: "${LOREBASE_NEO4J_HEAP:-768m}"
       NEO4J_server_memory_pagecache_size: "${LOREBASE_NEO4J_PAGE_CACHE:-256m}"
-      # graph/server/conf.py gives the reason for each of the rest, and a test keeps the two alike.
+      # api/local/neo4j/conf.py gives the reason for each of the rest, and a test keeps the two alike.
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
       NEO4J_dbms_fleet__manager_enabled: "false"

@@ -1,32 +1,36 @@
-"""The commands on the store as a table: the function behind each, and its text form."""
+"""The table of commands: the function behind each, and its text form."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from inspect import signature
+from itertools import islice
 from typing import Any, NamedTuple
 
-from api.doctor.checkup import Checkups
-from api.memory import Memories
-from api.service import Service
-from evolve.gated.commands import Evolution
-from graph.access import Caller
-from graph.render import governance, joins, lessons, reads, recall, runs, state
-from graph.render.backup import verified_text
-from graph.render.check.report import report_text
-from graph.render.code_rules import extracted_text
-from graph.render.contracts import contracts_text
-from graph.render.impact import impact_text
-from graph.render.memory import memory_text
-from graph.store.cursors import sync_cursor
+from api.checkup import Checkups
+from api.render import admin, governance, joins, reads, runs
+from api.render.admin import verified_text
+from api.render.check import report_text
+from api.render.contracts import contracts_text
+from api.render.governance import extracted_text
+from api.render.impact import impact_text
+from api.render.memory import memory_text
+from api.service import Memories, Service
+from evolve.learn.commands import Evolution
+from graph.errors import BadInput
+from graph.model.access import Caller
+from graph.query.recall import text
+from graph.store.progress import sync_cursor
 from ingest.chats.intake import store_chats
-from ingest.model.served.commands import Modelling
-from ingest.publish.identity import identify
-from ingest.rules.intake import extract_code
-from ingest.schemas.intake import plan_measuring, store_upload
+from ingest.code_rules.intake import extract_code
+from ingest.data.schemas.intake import plan_measuring, store_upload
+from ingest.documents.intake import store_sent_documents
+from ingest.index.identity import identify
+from ingest.llm.service.commands import Modelling
+from ingest.reports.traces import store_traces
 from ingest.sources.intake import store_extractions
 from ingest.tickets.intake import store_deliveries
-from ingest.traces.intake import store_traces
-from ingest.wiki.intake import store_sent_documents
+
+_MOST_FAULTS = 5
 
 
 class Command(NamedTuple):
@@ -45,35 +49,35 @@ class Command(NamedTuple):
 
 
 def commands(service: Service) -> list[Command]:
-    govern, desk = service.governance, service.governance.desk
+    govern, writer = service.governance, service.governance.writer
     outcome, ingested = governance.outcome_text, governance.ingested_text
-    modelling = Modelling(desk)
-    memories = Memories(service.reading)
-    evolution = Evolution(desk, service.reading)
+    modelling = Modelling(writer)
+    memories = Memories(service.context)
+    evolution = Evolution(writer, service.context)
     names, cursor = partial(identify, service.store), partial(sync_cursor, service.store.database)
-    plan_data = partial(plan_measuring, desk, thresholds=service.settings.join)
-    store_data = partial(store_upload, desk, thresholds=service.settings.join)
+    plan_data = partial(plan_measuring, writer, thresholds=service.settings.join)
+    store_data = partial(store_upload, writer, thresholds=service.settings.join)
     table = [
-        Command("status", service.status, state.status_text, "The newest revision, and what is being filled in."),
+        Command("status", service.status, admin.status_text, "The newest revision, and what is being filled in."),
         Command("doctor", Checkups(service).checkup, None, "The release, and what is wrong with the index."),
         Command("index/names", names, None, "The repo of a checkout, and the branch that its head follows."),
         Command("index/plan", service.plan, None, "Which blobs and commits of a checkout the service lacks."),
         Command("index/blobs", service.add_blobs, None, "Stores files' text and parse results, unseen as yet."),
         Command("index/commits", service.add_commits, None, "Stores commits, unseen as yet."),
         Command("index/blames", service.add_blames, None, "Stores where fixed bugs came from, unseen as yet."),
-        Command("index", service.index, state.index_text, "Publishes a tree and its history as the next Step."),
-        Command("retire", service.retire, state.retired_text, "Ends a repo, and frees its name and its checkouts."),
+        Command("index", service.index, admin.index_text, "Publishes a tree and its history as the next Step."),
+        Command("retire", service.retire, admin.retired_text, "Ends a repo, and frees its name and its checkouts."),
         Command("ingest", service.ingest, ingested, "Reads tickets, test reports and traces."),
-        Command("ingest/tickets", partial(store_deliveries, desk), ingested, "Stores and links tickets."),
-        Command("ingest/traces", partial(store_traces, desk), ingested, "Stores calls that traces showed."),
-        Command("ingest/sources", partial(store_extractions, desk), ingested, "Stores what extractors found."),
-        Command("ingest/documents", partial(store_sent_documents, desk), ingested, "Stores documents' text."),
+        Command("ingest/tickets", partial(store_deliveries, writer), ingested, "Stores and links tickets."),
+        Command("ingest/traces", partial(store_traces, writer), ingested, "Stores calls that traces showed."),
+        Command("ingest/sources", partial(store_extractions, writer), ingested, "Stores what extractors found."),
+        Command("ingest/documents", partial(store_sent_documents, writer), ingested, "Stores documents' text."),
         Command("extract/briefing", modelling.briefing, None, "The ontology and the lessons for a model's prompts."),
         Command("extract/anchors", modelling.anchors, None, "What a model should read next."),
         Command("extract/candidates", modelling.candidates, None, "Queues what a model found at one anchor."),
         Command("extract/sweep", modelling.sweep, None, "Withdraws a model's proposals whose quote is gone."),
-        Command("ingest/chats", partial(store_chats, desk), ingested, "Proposes what people decided in chats."),
-        Command("extract/code", partial(extract_code, desk), extracted_text, "Proposes the rules that code states."),
+        Command("ingest/chats", partial(store_chats, writer), ingested, "Proposes what people decided in chats."),
+        Command("extract/code", partial(extract_code, writer), extracted_text, "Proposes the rules that code states."),
         Command("ingest/data/plan", plan_data, None, "The joins and thresholds that a database is to measure."),
         Command("ingest/data", store_data, ingested, "Stores schemas, and judges figures."),
         Command("sync/cursor", cursor, None, "Reads or sets how far a `sync` has come."),
@@ -81,7 +85,7 @@ def commands(service: Service) -> list[Command]:
         Command("browse", service.browse, reads.browsed_text, "Entry points by name, words or meaning."),
         Command("resolve", service.resolve, reads.resolved_text, "One thing with its links."),
         Command("traverse", service.traverse, reads.walk_text, "A walk under limits, which says what ended it."),
-        Command("recall", service.recall, recall.recalled_text, "Whole bundles for a question, or a refusal."),
+        Command("recall", service.recall, text.recalled_text, "Whole bundles for a question, or a refusal."),
         Command("memory", memories.index, memory_text, "A small index of reviewed knowledge, in layers."),
         Command("memory/file", memories.of_file, None, "A file's rules and lessons, but for those already told."),
         Command("wiki", memories.wiki, None, "Reviewed knowledge as linked Markdown pages."),
@@ -92,7 +96,9 @@ def commands(service: Service) -> list[Command]:
         Command("joins", service.joins, joins.joins_text, "How tables join, and each verdict's figures."),
         Command("impact", service.impact, impact_text, "What depends on some code, and the tests to run."),
         Command("contracts", service.contracts, contracts_text, "The links between services and between repos."),
-        Command("history", service.history, recall.chronicle_text, "Every version of one thing, and who changed it."),
+        Command(
+            "history", service.history, text.version_history_text, "Every version of one thing, and who changed it."
+        ),
         Command("propose", govern.propose, outcome, "Validates and previews operations, and queues them."),
         Command("review/list", govern.queue, governance.queue_text, "What awaits a reviewer."),
         Command("review/gaps", service.gaps, governance.gaps_text, "Known unknowns, and what is stale or expired."),
@@ -110,7 +116,9 @@ def commands(service: Service) -> list[Command]:
         Command("run/list", service.runs.listed, runs.runs_text, "Runs and their results, newest first."),
         Command("run/report", service.runs.report, runs.run_report_text, "What runs recalled, applied and left."),
         Command("run/propose", service.runs.propose, outcome, "Queues the checks and skills that runs suggest."),
-        Command("lessons/draft", govern.draft_lessons, lessons.drafts_text, "Proposes lessons that quote past fixes."),
+        Command(
+            "lessons/draft", govern.draft_lessons, governance.drafts_text, "Proposes lessons that quote past fixes."
+        ),
         Command("lessons/rule-out", govern.rule_out, outcome, "Records that a lesson did not explain a case."),
         Command("evolve/state", evolution.state, None, "What a repo has learned, and every round so far."),
         Command("evolve/runs", evolution.runs, None, "A repo's finished runs, as tasks to learn from."),
@@ -122,8 +130,17 @@ def commands(service: Service) -> list[Command]:
         Command("verify", service.verify, verified_text, "Checks the whole store, and finds edits made in Browser."),
         Command("ontology/show", service.ontology, governance.ontology_text, "The kinds and verbs that are allowed."),
         Command("ontology/apply", govern.apply_ontology, outcome, "Sets the team's extension of the ontology."),
-        Command("token/create", service.store.tokens.issue, state.issued_text, "Issues a token, shown once."),
-        Command("token/list", service.tokens, state.tokens_text, "The tokens that were issued."),
-        Command("token/revoke", service.revoke, state.tokens_text, "Revokes a token at once."),
+        Command("token/create", service.store.tokens.issue, admin.issued_text, "Issues a token, shown once."),
+        Command("token/list", service.tokens, admin.tokens_text, "The tokens that were issued."),
+        Command("token/revoke", service.revoke, admin.tokens_text, "Revokes a token at once."),
     ]
     return [each._replace(run=service.intake(each.name, each.run)) for each in table]
+
+
+def invalid(faults: Iterable[tuple[Sequence[str | int], str]]) -> BadInput:
+    """From each fault's place and message. It names the fields, and does not echo their values, which may be huge."""
+    named = (
+        f"{'.'.join(map(str, place)) or 'the body'}: {message.removeprefix('Value error, ')}"
+        for place, message in islice(faults, _MOST_FAULTS)
+    )
+    return BadInput("; ".join(named))

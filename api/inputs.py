@@ -38,7 +38,7 @@ def structured_file(name: str) -> object:
     text = file_text(name).strip()
     try:
         if not text.startswith(("{", "[")) or name.lower().endswith((".yaml", ".yml")):
-            from api.cli.yaml_input import load_yaml
+            from api.yaml_input import load_yaml
 
             return load_yaml(text)
         try:
@@ -67,7 +67,7 @@ def decoded(data: bytes, what: str) -> str:
 
 def diff_text(data: bytes, what: str) -> str:
     """Decoded and redacted, as files are before they leave this machine."""
-    from graph.diffs.text import plain_lines
+    from graph.text.diffs.text import plain_lines
 
     try:
         text = decoded(data, what) if b"\0" in data[:200] else data.decode()

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from neo4j.exceptions import Neo4jError
 
-from embeddings.errors import EmbeddingError
+from embeddings.backend import EmbeddingError
 from graph.errors import BadInput, Unavailable
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)

@@ -1,76 +1,83 @@
-"""The running service: its store, caches and workers, and the commands that need several of them."""
+"""Each command on the store as one function, which every adapter calls."""
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from functools import partial, wraps
 from typing import Any, TypeVar
 
+from api.render.check import report
+from api.render.joins import sql_checked_text
+from api.render.memory import add_reminders
+from api.render.skills import skill_files
+from api.render.wiki import wiki_files
 from api.turns import Turns
 from embeddings.embedder import Embedder
 from evolve.runs.commands import RunCommands
-from evolve.runs.tickets import ticket_asked
-from graph.access import Caller
-from graph.errors import Importing, NotFound
+from evolve.runs.fixes import ticket_asked
+from graph.errors import BadInput, Importing, NotFound
 from graph.folders import cache_folder
+from graph.govern.commands import Governance
 from graph.govern.erasing import catching_up_with_erasures, erase, redact_stored
-from graph.govern.governance import Governance
 from graph.govern.mismatches import propose_mismatches
+from graph.govern.ontology import ontology_state
 from graph.govern.present import PresentKeeper
 from graph.govern.retiring import end_knowledge
-from graph.govern.snapshots import diff, list_snapshots
 from graph.govern.staleness import Linker, on_new_head
-from graph.govern.vocabulary import ontology_state
-from graph.ids import is_code_id, repo_of
-from graph.redaction import redacted
-from graph.render.check.report import report
-from graph.render.joins import sql_checked_text
-from graph.retrieve.across.answer import contracts
-from graph.retrieve.browse import browse
-from graph.retrieve.check.answer import check
-from graph.retrieve.chronicle import history
-from graph.retrieve.data.listing import list_joins, list_tables
-from graph.retrieve.embedding import VectorWorker
-from graph.retrieve.gaps import gaps
-from graph.retrieve.impact.answer import impact
-from graph.retrieve.locate.answer import locate
-from graph.retrieve.reading import Reading, Sources
-from graph.retrieve.recall.answer import recall
-from graph.retrieve.resolve import resolve
-from graph.retrieve.status import status
-from graph.retrieve.traverse import traverse
-from graph.retrieve.wiki import note_unread
-from graph.settings import Settings
+from graph.govern.undoing import diff, list_snapshots
+from graph.govern.verifying import verify
+from graph.model import admin, govern, index, reads
+from graph.model.access import Caller
+from graph.model.admin import Verified
+from graph.model.base import Request
+from graph.model.check import Checked, CheckRequest
+from graph.model.contracts import Contracts, ContractsRequest
+from graph.model.files import ReadOptions
+from graph.model.ids import is_code_id, repo_of
+from graph.model.impact import Impact, ImpactRequest
+from graph.model.joins import Joins, JoinsRequest, SqlChecked, SqlCheckRequest, Tables, TablesRequest
+from graph.model.memory import Exported, FileMemory, FileMemoryRequest, Memory, MemoryRequest
+from graph.model.reads import ReadRequest
+from graph.model.recall import HistoryRequest, Recalled, RecallRequest, VersionHistory
+from graph.model.records import Statement
+from graph.model.settings import Settings
+from graph.model.status import Status, StatusRequest
+from graph.model.ticket import TicketUpload
+from graph.query.browse import browse
+from graph.query.check.answer import check
+from graph.query.context import ReadContext, Sources
+from graph.query.contracts.answer import contracts
+from graph.query.data.listing import list_joins, list_tables
+from graph.query.impact.answer import impact
+from graph.query.locate.answer import locate
+from graph.query.memory import code_paths, impersonal, is_read_from, known_of_file, memory, reviewed, sourced
+from graph.query.paging import basis
+from graph.query.recall.answer import recall
+from graph.query.resolve import resolve
+from graph.query.sections import note_unread
+from graph.query.status import gaps, status
+from graph.query.traverse import traverse
+from graph.query.vector_worker import VectorWorker
+from graph.query.versions import history
 from graph.snapshot.cache import SnapshotCache
 from graph.store.store import Store
 from graph.store.views import listing_view, open_view, repos_read_in
-from graph.verify.answer import verify
-from graph.wire import access, govern, index, reads
-from graph.wire.backup import Verified
-from graph.wire.base import Request
-from graph.wire.check import Checked, CheckRequest
-from graph.wire.contracts import Contracts, ContractsRequest
-from graph.wire.files import ReadOptions
-from graph.wire.impact import Impact, ImpactRequest
-from graph.wire.joins import Joins, JoinsRequest, SqlChecked, SqlCheckRequest, Tables, TablesRequest
-from graph.wire.recall import Chronicle, HistoryRequest, Recalled, RecallRequest
-from graph.wire.status import Status, StatusRequest
-from graph.wire.tickets import TicketUpload
-from ingest.chats.folders import Destination
+from graph.text.hashing import digest
+from graph.text.redaction import redacted
 from ingest.chats.intake import store_chats
+from ingest.data.schemas.intake import store_upload
+from ingest.documents.intake import store_sent_documents
 from ingest.files import ingest_files, sent_files
 from ingest.git.content import file_secrets
-from ingest.publish import uploads
-from ingest.publish.indexer import Indexer
-from ingest.publish.outcome import index_result
+from ingest.index import uploads
+from ingest.index.following import Following
+from ingest.index.indexer import Indexer, index_result
 from ingest.reports.intake import ingest_reports
-from ingest.schemas.intake import store_upload
-from ingest.sources.following import Following
+from ingest.reports.traces import store_traces
+from ingest.sources.destination import Destination
 from ingest.sources.intake import scope_of, store_extractions
 from ingest.tickets.intake import store_deliveries
-from ingest.tickets.linking import prepare, relink
-from ingest.tickets.tracing import with_ticket_fixes
-from ingest.traces.intake import store_traces
-from ingest.wiki.intake import store_sent_documents
+from ingest.tickets.linking import prepare, relink, with_ticket_fixes
 
 T = TypeVar("T")
 # Longer than a dead writer keeps its lease.
@@ -128,9 +135,9 @@ class Service:
 
     def plan(self, caller: Caller, request: index.PlanRequest) -> index.Plan:
         caller.require("ingester", [request.repo])
-        reading = self.reading(caller, reads.ReadRequest())
+        context = self.context(caller, reads.ReadRequest())
         plan = uploads.plan(self.store, request, self._indexer.bases(request.repo, request.reader))
-        return with_ticket_fixes(plan, request, reading) if request.commits else plan
+        return with_ticket_fixes(plan, request, context) if request.commits else plan
 
     def add_blobs(self, caller: Caller, request: index.BlobUpload) -> index.Stored:
         caller.require("ingester", [request.repo])
@@ -156,7 +163,7 @@ class Service:
         self.vectors.wake()
         result = index_result(indexed, corpus, vectors_pending=pending)
         if indexed.is_head:
-            revision, notes = propose_mismatches(self.governance.desk, caller, request.repo)
+            revision, notes = propose_mismatches(self.governance.writer, caller, request.repo)
             result.revision, result.notes = revision or result.revision, [*result.notes, *notes]
             result.add_documents(self.following.after_index(indexed.step, caller))
         return result
@@ -167,24 +174,24 @@ class Service:
         caller.require("admin", [repo])
         if not self.store.steps.heads(repo=repo):
             raise NotFound(f"no repo named {repo!r} is indexed; `lorebase status` lists them")
-        desk = self.governance.desk
-        desk.refuse_erased(request)
+        writer = self.governance.writer
+        writer.refuse_erased(request)
         with self.following.paused(repo):
-            outcome = desk.write(caller, govern.Write(), partial(end_knowledge, repo=repo), reason=reason)
+            outcome = writer.write(caller, govern.Write(), partial(end_knowledge, repo=repo), reason=reason)
             outcome.revision = self._indexer.retire(repo, actor=caller.actor, reason=reason)
         self.present.follow(wait=_PRESENT_WAIT_SECONDS)
         return outcome
 
     def ingest(self, caller: Caller, request: govern.IngestRequest) -> govern.Ingested:
         caller.require("ingester", filter(None, [request.repo]))
-        desk, scope = self.governance.desk, {"repo": request.repo, "checkout": request.checkout}
+        writer, scope = self.governance.writer, {"repo": request.repo, "checkout": request.checkout}
         stores: dict[str, Callable[[Caller, Any], govern.Ingested]] = {
-            "ingest/sources": partial(store_extractions, desk),
-            "ingest/data": partial(store_upload, desk, thresholds=self.settings.join),
-            "ingest/documents": partial(store_sent_documents, desk),
-            "ingest/chats": partial(store_chats, desk),
-            "ingest/tickets": partial(store_deliveries, desk),
-            "ingest/traces": partial(store_traces, desk),
+            "ingest/sources": partial(store_extractions, writer),
+            "ingest/data": partial(store_upload, writer, thresholds=self.settings.join),
+            "ingest/documents": partial(store_sent_documents, writer),
+            "ingest/chats": partial(store_chats, writer),
+            "ingest/tickets": partial(store_deliveries, writer),
+            "ingest/traces": partial(store_traces, writer),
         }
 
         def store(command: str, upload: Request) -> govern.Ingested:
@@ -194,17 +201,19 @@ class Service:
             sent_files(request.files),
             ReadOptions.model_validate(request.model_dump(include=set(ReadOptions.model_fields))),
             store_reports=lambda files: ingest_reports(
-                desk, caller, request.model_copy(update={"files": redacted(files)})
+                writer, caller, request.model_copy(update={"files": redacted(files)})
             ),
             store_tickets=lambda each: store("ingest/tickets", TicketUpload(deliveries=each)),
             store_traces=partial(store, "ingest/traces"),
             store=lambda each: store(each.command, each.request),
-            destination=lambda: Destination(scope_of(desk, caller, request.repo, request.checkout), bool(request.repo)),
+            destination=lambda: Destination(
+                scope_of(writer, caller, request.repo, request.checkout), bool(request.repo)
+            ),
         )
 
     def locate(self, caller: Caller, request: reads.LocateRequest) -> reads.Located:
-        answer = locate(reading := self.reading(caller, request), request)
-        answer.ticket = ticket_asked(reading, request)
+        answer = locate(context := self.context(caller, request), request)
+        answer.ticket = ticket_asked(context, request)
         return answer
 
     def browse(self, caller: Caller, request: reads.BrowseRequest) -> reads.Browsed:
@@ -214,24 +223,24 @@ class Service:
         return resolve(self._of_documents(caller, request, about=request.id), request)
 
     def traverse(self, caller: Caller, request: reads.TraverseRequest) -> reads.Walk:
-        return traverse(self.reading(caller, request, about=request.id), request)
+        return traverse(self.context(caller, request, about=request.id), request)
 
     def recall(self, caller: Caller, request: RecallRequest) -> Recalled:
         return recall(self._of_documents(caller, request), request)
 
     def check(self, caller: Caller, request: CheckRequest) -> Checked:
-        reading = self.reading(caller, request)
-        if request.checkout and reading.view.focus is None:
+        context = self.context(caller, request)
+        if request.checkout and context.view.focus is None:
             raise NotFound(
                 "this checkout is not indexed, so its rules are unknown; run `lorebase index .`, or pass --repo"
             )
-        present = self.reading(caller, request.model_copy(update={"at": None})) if request.at else reading
-        answer = check(reading, present, request)
+        present = self.context(caller, request.model_copy(update={"at": None})) if request.at else context
+        answer = check(context, present, request)
         answer.report = request.format and report(answer, request.format, request.max_chars)
         return answer
 
     def impact(self, caller: Caller, request: ImpactRequest) -> Impact:
-        return impact(self.reading(caller, request, about=request.id), request)
+        return impact(self.context(caller, request, about=request.id), request)
 
     def contracts(self, caller: Caller, request: ContractsRequest) -> Contracts:
         return contracts(self.listing(caller, request, with_projects=True), request)
@@ -243,14 +252,14 @@ class Service:
         return list_joins(self.listing(caller, request, with_projects=True), request)
 
     def check_sql(self, caller: Caller, request: SqlCheckRequest) -> SqlChecked:
-        from graph.retrieve.data.checking import check_sql  # the parser is slow to import
+        from graph.query.data.checking import check_sql  # the parser is slow to import
 
-        answer = check_sql(self.reading(caller, request), request)
+        answer = check_sql(self.context(caller, request), request)
         answer.report = sql_checked_text(answer, request.max_chars)
         return answer
 
-    def history(self, caller: Caller, request: HistoryRequest) -> Chronicle:
-        return history(self.reading(caller, request, about=request.id), request)
+    def history(self, caller: Caller, request: HistoryRequest) -> VersionHistory:
+        return history(self.context(caller, request, about=request.id), request)
 
     def gaps(self, caller: Caller, request: govern.GapsRequest) -> govern.Gaps:
         return gaps(self.listing(caller, request), request)
@@ -259,7 +268,7 @@ class Service:
         return status(self.store, self.vectors, self.following.latest, caller, request)
 
     def ontology(self, caller: Caller, request: govern.OntologyRequest) -> govern.OntologyState:
-        return ontology_state(self.reading(caller, reads.ReadRequest(known_at=request.known_at)))
+        return ontology_state(self.context(caller, reads.ReadRequest(known_at=request.known_at)))
 
     def snapshots(self, caller: Caller, request: govern.Listing) -> govern.SnapshotList:
         return list_snapshots(self.listing(caller, request.as_read()))
@@ -275,10 +284,10 @@ class Service:
     def verify(self, caller: Caller, _: Request) -> Verified:
         return verify(self.store, self.vectors.vectors, self.present, caller)
 
-    def tokens(self, caller: Caller, _: Request) -> access.Tokens:
+    def tokens(self, caller: Caller, _: Request) -> admin.Tokens:
         return self.store.tokens.listed(caller)
 
-    def revoke(self, caller: Caller, request: access.RevokeRequest) -> access.Tokens:
+    def revoke(self, caller: Caller, request: admin.RevokeRequest) -> admin.Tokens:
         return self.store.tokens.revoke(caller, request.name)
 
     def reflected(self, checkout: Sequence[str], answer: reads.Answer) -> tuple[str, str] | None:
@@ -286,13 +295,59 @@ class Service:
         repos = repos_read_in(self.store, checkout)
         return next(((each, commit) for each in repos if (commit := answer.commits.get(each))), None)
 
-    def reading(self, caller: Caller, request: reads.ReadRequest, *, about: str | None = None) -> Reading:
+    def context(self, caller: Caller, request: reads.ReadRequest, *, about: str | None = None) -> ReadContext:
         repo = repo_of(about) if about and is_code_id(about) else None
-        return Reading(self._sources, open_view(self.store, caller, request, about=repo))
+        return ReadContext(self._sources, open_view(self.store, caller, request, about=repo))
 
-    def listing(self, caller: Caller, request: reads.ReadRequest, *, with_projects: bool = False) -> Reading:
-        return Reading(self._sources, listing_view(self.store, caller, request, with_projects=with_projects))
+    def listing(self, caller: Caller, request: reads.ReadRequest, *, with_projects: bool = False) -> ReadContext:
+        return ReadContext(self._sources, listing_view(self.store, caller, request, with_projects=with_projects))
 
-    def _of_documents(self, caller: Caller, request: reads.ReadRequest, *, about: str | None = None) -> Reading:
-        reading = self.reading(caller, request, about=about)
-        return note_unread(reading) if self.following.follows_heads and request.known_at is None else reading
+    def _of_documents(self, caller: Caller, request: reads.ReadRequest, *, about: str | None = None) -> ReadContext:
+        context = self.context(caller, request, about=about)
+        return note_unread(context) if self.following.follows_heads and request.known_at is None else context
+
+
+class Memories:
+    def __init__(self, context: Callable[[Caller, ReadRequest], ReadContext]) -> None:
+        self._open = context
+
+    def _context(self, caller: Caller, request: ReadRequest) -> ReadContext:
+        """Nobody asked for this, so it is of one repo or project alone, where a search also enters by every project."""
+        context = self._open(caller, request)
+        return ReadContext(context.sources, replace(context.view, focus_is_named=True))
+
+    def index(self, caller: Caller, request: MemoryRequest) -> Memory:
+        return memory(self._context(caller, request), request)
+
+    def of_file(self, caller: Caller, request: FileMemoryRequest) -> FileMemory:
+        context = self._context(caller, request)
+        if (scope := context.view.focus) is None:
+            return FileMemory(scope=None, revision=context.view.revision)
+        statements = known_of_file(context, scope, request)
+        answer = context.complete(FileMemory(scope=scope))
+        add_reminders(answer, statements, request)
+        return answer
+
+    def wiki(self, caller: Caller, request: ReadRequest) -> Exported:
+        context, statements, answer = self._export(caller, request, "wiki")
+        shown = [sourced(context, each, evidence=True) for each in statements]
+        answer.files = wiki_files(shown, title=context.view.focus or "", basis=basis(answer), owner=answer.owner)
+        return answer
+
+    def skills(self, caller: Caller, request: ReadRequest) -> Exported:
+        context, statements, answer = self._export(caller, request, "skills")
+        statements = [each for each in statements if not is_read_from(context, each, ("SKILL.md", "skill.md"))]
+        if copies := answer.statements - len(statements):
+            answer.notes.append(f"left out, since they were read from a SKILL.md: {copies:,}")
+        places = {each.id: code_paths(each) or [one.path for one in each.conditions if one.path] for each in statements}
+        answer.files = skill_files([sourced(context, each) for each in statements], places, owner=answer.owner)
+        answer.statements = len(statements)
+        return answer
+
+    def _export(self, caller: Caller, request: ReadRequest, form: str) -> tuple[ReadContext, list[Statement], Exported]:
+        context = impersonal(self._context(caller, request))
+        if context.view.focus is None:
+            raise BadInput("this is no indexed checkout, so name a repo or a project with --repo")
+        statements = reviewed(context)
+        owner = f"{form} {digest(context.view.focus)[:8]}"
+        return context, statements, context.complete(Exported(owner=owner, statements=len(statements), files=[]))

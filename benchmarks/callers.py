@@ -11,7 +11,7 @@ from mcp import Client as McpClient
 from mcp import StdioServerParameters
 from mcp_types import TextContent
 
-from api.cli.client import Client
+from api.client import Client
 from benchmarks.figures import Figures, percentiles
 from benchmarks.peer import Peer
 

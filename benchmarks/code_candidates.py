@@ -9,12 +9,12 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
+from graph.model.code_rules import RULE_KINDS
 from graph.store.blobs import Blob
-from graph.wire.code_rules import RULE_KINDS
 from ingest.code.languages import language_of
 from ingest.code.parse import outline
-from ingest.rules.reading import find_candidates, is_readable, text_of
-from ingest.rules.source import SourceFile
+from ingest.code_rules.intake import find_candidates, is_readable, text_of
+from ingest.code_rules.source import SourceFile
 from ingest.text.decoding import decode
 
 

@@ -13,10 +13,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from api.local.scratch import scratch_product
+from api.cli.scratch import scratch_product
 from evolve.eval.run import clones_in
-from graph.wire.contracts import Contracts
-from ingest.push import Push
+from graph.model.contracts import Contracts
+from ingest.index.push import Push
 
 Operation = tuple[str, str, str]
 

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from evolve.gated.tasks import Task
-from graph.retrieve.locate.scoring import default_weights
-from graph.retrieve.terms import name_terms, words
-from graph.wire.evolution import Candidate
-from graph.wire.tuning import MOST_ENTRIES, AddVerb, Alias, Change, Demote, Mask, Reweigh, SetAliases
+from evolve.learn.tasks import Task
+from graph.model.evolution import Candidate
+from graph.model.tuning import MOST_ENTRIES, AddVerb, Alias, Change, Demote, Mask, Reweigh, SetAliases
+from graph.query.locate.scoring import default_weights
+from graph.text.terms import name_terms, words
 
 
 def harmful(building: Sequence[Task]) -> Candidate:

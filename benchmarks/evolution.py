@@ -14,21 +14,20 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from api.local.scratch import scratch_product
+from api.cli.scratch import scratch_product
 from benchmarks import controls
 from evolve.eval.own_fixes import from_messages
+from evolve.eval.results import estimate_text
 from evolve.eval.run import Evaluation
-from evolve.eval.text import estimate_text
-from evolve.gated.gate import ALPHA, judge
-from evolve.gated.history import in_order
-from evolve.gated.loop import Loop
-from evolve.gated.results import compare
-from evolve.gated.run import replayed_tasks
-from evolve.gated.tasks import Split, Task
+from evolve.learn.gate import ALPHA, judge
+from evolve.learn.loop import Loop
+from evolve.learn.results import compare
+from evolve.learn.run import in_order, replayed_tasks
+from evolve.learn.tasks import Split, Task
 from graph.folders import cache_folder
-from graph.server.progress import announce
-from graph.wire.evolution import Judged, JudgeRequest, State
-from graph.wire.tuning import AddVerb, Tuning
+from graph.model.evolution import Judged, JudgeRequest, State
+from graph.model.tuning import AddVerb, Tuning
+from graph.progress import announce
 from ingest.git.checkout import Checkout
 
 # The shares of a repo's tasks that are finished when it learns. Each time, the tasks up to the next are its batch.

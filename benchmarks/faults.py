@@ -24,15 +24,15 @@ from pathlib import Path
 from subprocess import Popen, TimeoutExpired
 from urllib.parse import urlsplit
 
-from api.cli.client import Client
+from api.client import Client
+from api.local.lifelines import holder
+from api.local.neo4j.local import LocalNeo4j
 from benchmarks.proxy import Proxy
 from benchmarks.scratch import Scratch, scratch_lorebase
 from benchmarks.writes import Write, Writes
 from graph.errors import Unavailable
-from graph.server.lifelines import holder
-from graph.server.local import LocalNeo4j
-from graph.server.progress import announce
-from graph.server.records import read_record
+from graph.folders import read_record
+from graph.progress import announce
 
 # Five against four kinds of write, so that 20 rounds have every pair. Neo4j's restart takes most of the time.
 _VICTIMS = ("CLI", "service", "Neo4j", "CLI", "service")

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from api.cli.client import Client
+from api.client import Client
 
 Figures = dict[str, float]
 

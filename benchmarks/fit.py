@@ -15,18 +15,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
-from api.local.scratch import scratch_product
+from api.cli.scratch import scratch_product
 from evolve.eval.arms import ARM_WEIGHTS_FILE, ARMS, PRODUCT, Arm, order_of
 from evolve.eval.cases import Case, read_cases
 from evolve.eval.metrics import outcome, ranks_of
 from evolve.eval.run import Evaluation, clones_in
 from evolve.eval.saved import Saved
-from evolve.fitting import fit, refit_files
+from evolve.learn.fitting import fit, refit_files
 from graph.folders import cache_folder
-from graph.retrieve.locate.report import COMMON_TERMS_FILE, RARE_SHARE
-from graph.retrieve.locate.scoring import JAVA_WEIGHTS_FILE, WEIGHTS_FILE, Weights, default_weights
-from graph.retrieve.terms import count_terms
-from graph.server.progress import announce
+from graph.progress import announce
+from graph.query.bug_report import COMMON_TERMS_FILE, RARE_SHARE
+from graph.query.locate.scoring import JAVA_WEIGHTS_FILE, WEIGHTS_FILE, Weights, default_weights
+from graph.text.terms import count_terms
 
 _LEAST_CASES = 15
 _FOLDS = 5

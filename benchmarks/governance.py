@@ -11,10 +11,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from api.cli.client import Client
+from api.client import Client
 from benchmarks.figures import Figures, percentiles, publish, timed
 from benchmarks.scratch import scratch_lorebase
-from graph.wire.govern import MAX_OPERATIONS
+from graph.model.govern import MAX_OPERATIONS
 
 SCOPE = "generated"
 CLAIMS_PER_CONCEPT = 20

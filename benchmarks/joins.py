@@ -12,10 +12,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from graph.data.verdicts import judge
-from graph.wire.data import End, Join, Table, Thresholds
+from graph.model.data import End, Join, Table, Thresholds
+from graph.model.join_verdicts import judge
 from ingest.data.catalog import read_catalog
-from ingest.data.joins import find_joins
+from ingest.data.search import find_joins
 from ingest.data.sources import connect, without_password
 
 

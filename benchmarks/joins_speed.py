@@ -17,11 +17,11 @@ import duckdb
 import psycopg
 
 from benchmarks.figures import Figures, publish
-from graph.data.verdicts import judge
-from graph.wire.data import Thresholds
+from graph.model.data import Thresholds
+from graph.model.join_verdicts import judge
 from ingest.data.catalog import read_catalog
 from ingest.data.database import literal
-from ingest.data.joins import find_joins
+from ingest.data.search import find_joins
 from ingest.data.sources import connect
 
 EXPECTED = {"events.customer_id -> customers.id", "events.shop_id -> shops.id", "events.wo_no -> work_orders.id"}

@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from api.cli.client import Client
+from api.client import Client
 from benchmarks.figures import Figures, publish, timed
 from benchmarks.scratch import scratch_lorebase
 

@@ -4,7 +4,7 @@ import socket
 import threading
 from contextlib import suppress
 
-from graph.server.ports import LOOPBACK, listen
+from api.local.ports import LOOPBACK, listen
 
 
 class Proxy:

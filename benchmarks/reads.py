@@ -24,7 +24,7 @@ from pathlib import Path
 from benchmarks import workload
 from benchmarks.figures import Figures, percentiles, publish, timed
 from benchmarks.scratch import LAUNCHER, Scratch, share_downloads
-from graph.server.progress import announce
+from graph.progress import announce
 
 PACKAGES = (
     *("anyio", "fastapi", "httpx", "huggingface_hub", "markdown_it", "neo4j"),

@@ -15,7 +15,7 @@ from typing import Any
 
 from benchmarks.scratch import scratch_lorebase
 from evolve.eval.run import clones_in
-from graph.ids import is_code_id
+from graph.model.ids import is_code_id
 
 SOURCES = json.loads((Path(__file__).parent / "questions" / "sources.json").read_text(encoding="utf-8"))
 _TOP = 3

@@ -17,12 +17,12 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
+from api.local.neo4j.local import LocalNeo4j
 from benchmarks import workload
 from benchmarks.scratch import Replica, Scratch, scratch_lorebase
-from graph.ids import code_timeline
-from graph.server.local import LocalNeo4j
-from graph.server.progress import announce
-from graph.settings import Settings
+from graph.model.ids import code_timeline
+from graph.model.settings import Settings
+from graph.progress import announce
 from graph.store.database import Database
 from graph.store.versions import Versions
 

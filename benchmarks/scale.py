@@ -20,15 +20,15 @@ from typing import Any
 import psutil
 from pydantic import SecretStr
 
+from api.local.neo4j.local import LocalNeo4j
 from benchmarks import workload
 from benchmarks.figures import children_cpu_seconds
 from benchmarks.scratch import Scratch, share_downloads
-from graph.server.local import LocalNeo4j
-from graph.server.progress import announce
-from graph.settings import Settings
+from graph.model.settings import Settings
+from graph.progress import announce
 from graph.store.database import Database
 from ingest.git.checkout import Checkout
-from ingest.push import Push
+from ingest.index.push import Push
 
 COMMITS = 1000
 _COUNT = "CALL () { MATCH (n) RETURN count(n) AS nodes } CALL () { MATCH ()-[r]->() RETURN count(r) AS edges } RETURN *"

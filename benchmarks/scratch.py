@@ -16,11 +16,11 @@ from typing import Any, NamedTuple
 import psutil
 from mcp import StdioServerParameters
 
-from api.cli.client import Client
+from api.client import Client
+from api.local.ports import LOOPBACK, free_ports
 from benchmarks.figures import children_cpu_seconds
 from graph.errors import Unavailable
 from graph.folders import cache_folder
-from graph.server.ports import LOOPBACK, free_ports
 
 LAUNCHER = Path(__file__).parents[1] / "lorebase.py"
 

@@ -18,15 +18,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from api.cli.client import Client
+from api.client import Client
 from benchmarks.figures import Figures, percentiles, publish
 from benchmarks.scratch import scratch_lorebase
 from graph.errors import NotFound
-from graph.wire.check import Checked
+from graph.model.check import Checked
 from ingest.code.languages import is_code, is_test_path
 from ingest.git.checkout import Checkout
 from ingest.git.fixes import is_fix
-from ingest.push import Push
+from ingest.index.push import Push
 from ingest.text.decoding import decode_text
 
 CHANGES_BETWEEN_REVERSALS = 25

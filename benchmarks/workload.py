@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from api.cli.client import Client
+from api.client import Client
 from ingest.code.languages import is_test_path
 
 Symbols = Sequence[Mapping[str, str]]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from api.cli.client import Client
+from api.client import Client
 from benchmarks import workload
 
 REPO = "faults"

@@ -33,3 +33,7 @@ def turn_telemetry_off() -> None:
     """Call before importing the hub client or ONNX Runtime: both read these once, as they start."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+
+class EmbeddingError(Exception):
+    """A model could not be fetched, loaded or run. The message names the cause and the next step."""

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from embeddings.backend import Backend, Encoder, Vectors
+from embeddings.backend import Backend, EmbeddingError, Encoder, Vectors
 from embeddings.cache import VectorCache
-from embeddings.errors import EmbeddingError
 from embeddings.minilm import REPOSITORY, MiniLm
 from embeddings.transformer import Transformer
 

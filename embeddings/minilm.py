@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from embeddings.backend import Vectors, turn_telemetry_off
-from embeddings.errors import EmbeddingError
+from embeddings.backend import EmbeddingError, Vectors, turn_telemetry_off
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"

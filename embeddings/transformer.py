@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from embeddings.backend import Vectors, turn_telemetry_off
-from embeddings.errors import EmbeddingError
+from embeddings.backend import EmbeddingError, Vectors, turn_telemetry_off
 
 _BATCH_SIZE = 16
 _SAMPLE_BYTES = 16_384

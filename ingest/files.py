@@ -1,33 +1,57 @@
-"""`ingest`: gives each file to the reader of its format. It runs in the CLI, or in the service."""
+"""`ingest`: finds the files that it was given, and hands each to the reader of its format."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from graph.errors import BadInput
-from graph.marks import EXPORTED, seal_of, without_blocks
-from graph.wire.extraction import Extraction, ExtractionUpload
-from graph.wire.files import ReadOptions, SentFile
-from graph.wire.govern import Ingested
-from graph.wire.index import FindingCounts, Skipped
-from graph.wire.tickets import MAX_DELIVERIES, Delivery
-from graph.wire.traces import TraceUpload
-from ingest.chats.folders import Destination
-from ingest.sources.formats import READERS
+from graph.model.extraction import Extraction, ExtractionUpload
+from graph.model.files import MAX_FILE_BYTES, ReadOptions, SentFile
+from graph.model.govern import Ingested
+from graph.model.index import Skipped
+from graph.model.ticket import Delivery
+from graph.model.traces import TraceUpload
+from graph.text.marks import EXPORTED, seal_of, without_blocks
+from ingest.chats.transcripts import CHATS
+from ingest.data.schemas.files import DBT_READER, SQL_READER
+from ingest.documents.agent_files.files import RULES, SKILLS
+from ingest.documents.sending import DOCUMENTS
+from ingest.git.checkout import Checkout
+from ingest.git.paths import path_text
+from ingest.reports.otlp import Span, is_otlp, read_spans, sightings_of
+from ingest.sources.batches import UPLOAD_CHARS, StoreTickets, batches, combined
+from ingest.sources.destination import Destination
 from ingest.sources.reader import Content, Reader, Upload
 from ingest.text.decoding import Skip, decode
-from ingest.traces.otlp import Span, is_otlp, read_spans, sightings_of
-from ingest.trackers.reading import read_tickets
+from ingest.tickets.trackers.reading import read_tickets
 
-_UPLOAD_CHARS = 15_000_000
+READERS: list[Reader] = [
+    SQL_READER,
+    DBT_READER,
+    CHATS,
+    SKILLS,
+    RULES,
+    DOCUMENTS,
+]
+
 _SOURCES_PER_UPLOAD = 50
 _MARKED_BYTES = 2_000_000
 
 StoreReports = Callable[[list[SentFile]], Ingested]
 StoreTraces = Callable[[TraceUpload], Ingested]
 StoreUpload = Callable[[Upload], Ingested]
-StoreTickets = Callable[[list[Delivery]], Ingested]
+
+_TRACKER_ENDINGS = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".xls", ".xml")
+_ENDINGS = tuple(dict.fromkeys([*_TRACKER_ENDINGS, *(ending for each in READERS for ending in each.endings)]))
+_TOO_LARGE = Skip(f"it is larger than {MAX_FILE_BYTES:,} bytes; split it")
+
+
+# The formats that `ingest` reads besides tickets, test reports and traces. The first to claim a file has it.
+
+
+# `ingest`: gives each file to the reader of its format. It runs in the CLI, or in the service.
 
 
 class File(NamedTuple):
@@ -102,38 +126,6 @@ def ingest_files(
     return combined([unread, *results])
 
 
-def batches(deliveries: Iterable[Delivery]) -> Iterator[list[Delivery]]:
-    """One at least, each of a size that the service takes."""
-    batch: list[Delivery] = []
-    size = 0
-    for delivery in deliveries:
-        if len(batch) == MAX_DELIVERIES or size > _UPLOAD_CHARS:
-            yield batch
-            batch, size = [], 0
-        batch.append(delivery)
-        size += len(delivery.body or "") + sum(len(each.text) + 200 for each in delivery.comments)
-    yield batch
-
-
-def combined(results: Sequence[Ingested]) -> Ingested:
-    counts = [each.tickets for each in results if each.tickets]
-    numbers = [name for name, value in counts[0] if isinstance(value, int)] if counts else []
-    totals = {name: sum(getattr(each, name) for each in counts) for name in numbers}
-    found = [each.findings for each in results if each.findings]
-    findings = {name: sum(getattr(each, name) for each in found) for name in FindingCounts.model_fields}
-    return Ingested(
-        revision=max(each.revision for each in results),
-        read=sum(each.read for each in results),
-        skipped=[one for each in results for one in each.skipped],
-        commit=next(filter(None, (each.commit for each in results)), None),
-        changes=[one for each in results for one in each.changes],
-        notes=list(dict.fromkeys(one for each in results for one in each.notes)),
-        tickets=counts[0].model_copy(update=totals) if counts else None,
-        tables=sum(each.tables for each in results),
-        findings=FindingCounts(**findings) if found else None,
-    )
-
-
 def _without_own_text(file: File) -> File:
     """What Lorebase exported would otherwise return as new knowledge, also after a retraction."""
     if isinstance(file.content, Skip) or b"orebase" not in file.content[:_MARKED_BYTES].replace(b"\0", b""):
@@ -154,7 +146,7 @@ def _reader_of(content: Content, options: ReadOptions) -> Reader | None:
 def _source_uploads(extractions: Iterable[Extraction]) -> Iterator[Upload]:
     batch: list[Extraction] = []
     for extraction in extractions:
-        if len(batch) == _SOURCES_PER_UPLOAD or sum(len(each.text or "") for each in batch) > _UPLOAD_CHARS / 3:
+        if len(batch) == _SOURCES_PER_UPLOAD or sum(len(each.text or "") for each in batch) > UPLOAD_CHARS / 3:
             yield Upload("ingest/sources", ExtractionUpload(extractions=batch))
             batch = []
         batch.append(extraction)
@@ -173,3 +165,68 @@ def _nothing_read(skipped: Sequence[Skipped]) -> str:
     lines = [f"{each.path}: {each.reason}" for each in skipped[:5]]
     lines += [f"and {len(skipped) - 5:,} more"] if skipped[5:] else []
     return lines[0] if len(lines) == 1 else "\n  ".join(["nothing could be read:", *lines])
+
+
+def folder_files(folder: Path) -> Iterator[File]:
+    is_bare = (folder / "HEAD").is_file() and (folder / "objects").is_dir()
+    is_empty = True
+    for file in _without_cover(_committed(folder) if is_bare else _on_disk(folder)):
+        is_empty = False
+        yield file
+    if is_empty:
+        raise BadInput(f"{_name(folder)} has no file that ends in {', '.join(_ENDINGS)}")
+
+
+def source_name(path: Path) -> str:
+    """The same from any folder. In a git checkout it is the same on any machine too."""
+    path = Path(os.path.normpath(path.absolute()))
+    root = next((each for each in path.parents if (each / ".git").exists()), None)
+    return _name(Path(root.name, path.relative_to(root)) if root else path)
+
+
+def _without_cover(files: Iterator[File]) -> Iterator[File]:
+    """A README that is the only document among exported files describes the export, and not the project."""
+    readmes, endings = [], set()
+    for file in files:
+        if (path := PurePath(file.name.lower())).name == "readme.md":
+            readmes.append(file)
+        else:
+            endings.add(path.suffix)
+            yield file
+    if readmes[1:] or not endings or not endings.issubset(_TRACKER_ENDINGS):
+        yield from readmes
+
+
+def _is_wanted(path: PurePath) -> bool:
+    """Excel keeps a `~$` file beside an open workbook."""
+    return path.suffix.lower() in _ENDINGS and not any(part.startswith((".", "~$")) for part in path.parts)
+
+
+def _on_disk(folder: Path) -> Iterator[File]:
+    failures: list[OSError] = []
+    for parent, subfolders, names in os.walk(folder, onerror=failures.append):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name != "node_modules")
+        for path in (Path(parent, name) for name in sorted(names) if _is_wanted(PurePath(name))):
+            try:
+                content = _TOO_LARGE if path.stat().st_size > MAX_FILE_BYTES else path.read_bytes()
+                yield File(_name(path), content, source_name(path))
+            except OSError as error:
+                failures.append(error)
+    yield from (
+        File(_name(Path(each.filename or folder)), Skip(f"cannot read it: {each.strerror}")) for each in failures
+    )
+
+
+def _committed(folder: Path) -> Iterator[File]:
+    checkout = Checkout.open(folder)
+    entries = [each for each in checkout.tree(checkout.commit(None)) if _is_wanted(PurePath(each.path))]
+    with checkout.objects() as objects:
+        for entry in entries:
+            if entry.skip or not (info := objects.info(entry.sha)):
+                yield File(entry.path, Skip(entry.skip or "this clone lacks its content"))
+            else:
+                yield File(entry.path, _TOO_LARGE if info.size > MAX_FILE_BYTES else objects.read(entry.sha) or b"")
+
+
+def _name(path: Path) -> str:
+    return path_text(os.fsencode(path))

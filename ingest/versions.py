@@ -1,6 +1,6 @@
 """The versions under which derived data is stored. Raising one makes the next run derive that data again.
 
-Raise a number whenever the same input gives another output. `tests/indexing/test_versions.py` notices that on its
+Raise a number whenever the same input gives another output. `tests/ingest/index/test_versions.py` notices that on its
 samples, and names the number. Data is also derived again when a number that it rests on rises.
 """
 

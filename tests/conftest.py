@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from graph.settings import Settings
+from graph.model.settings import Settings
 from tests.repos import GitRepo
 from tests.servers import neo4j_server
 from tests.service import Lore, running_service

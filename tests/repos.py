@@ -5,6 +5,7 @@ import subprocess
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[1]
 FIRST_DATE = datetime(2024, 1, 1, 12, tzinfo=UTC)
 
 

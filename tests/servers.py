@@ -8,11 +8,11 @@ from pathlib import Path
 import docker
 from docker.errors import DockerException
 
-from graph.server.conf import SHARED_SETTINGS, image_variable
-from graph.server.installation import USERNAME
-from graph.server.jars import NEO4J_VERSION
-from graph.server.local import LocalNeo4j, Neo4jAddress
-from graph.server.ports import LOOPBACK
+from api.local.neo4j.conf import SHARED_SETTINGS, image_variable
+from api.local.neo4j.installation import USERNAME
+from api.local.neo4j.jars import NEO4J_VERSION
+from api.local.neo4j.local import LocalNeo4j, Neo4jAddress
+from api.local.ports import LOOPBACK
 
 IMAGE = f"neo4j:{NEO4J_VERSION}"
 BOLT_PORT = 7687

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import uvicorn
 
-from api.cli.client import Client
 from api.cli.indexing import Indexing
+from api.client import Client
 from api.http.app import create_app
-from api.local.serve import owner_key, taking_owner_key
-from graph.server.ports import LOOPBACK, listen
+from api.http.serve import owner_key, taking_owner_key
+from api.local.ports import LOOPBACK, listen
 from ingest.git.checkout import Checkout
 
 LAUNCHER = Path(__file__).parents[1] / "lorebase.py"

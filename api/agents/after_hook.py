@@ -8,17 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from api.agents.conversation import Conversation, forget_old_conversations
-from api.agents.hooks import FAILURE
-from api.cli.checkout import checkout_marks
-from api.cli.client import Client
+from api.agents.hooks import FAILURE, Conversation, forget_old_conversations
+from api.checkout.place import checkout_marks
+from api.client import Client
 from api.inputs import file_bytes
 from graph.errors import BadInput, LorebaseError
-from graph.ids import digest
-from graph.server.records import write_private
+from graph.folders import write_private
+from graph.text.hashing import digest
 
 if TYPE_CHECKING:
-    from graph.wire.chats import Transcript
+    from graph.model.chats import Transcript
 
 _SECONDS = 60
 
@@ -54,7 +53,7 @@ def send_transcript(session: str, transcript: Path, repo: str | None) -> None:
 def _by_repo(client: Client, transcript: Path, repo: str | None) -> Iterator[tuple[str, "Transcript"]]:
     """Nothing that was typed outside an indexed checkout leaves this machine, unless a project was named for it."""
     from api.agents.places import destination_here
-    from graph.wire.files import MAX_FILE_BYTES
+    from graph.model.files import MAX_FILE_BYTES
     from ingest.chats.transcripts import sessions_in
 
     here = destination_here(client, repo)

@@ -1,10 +1,29 @@
-"""Where each agent keeps its servers and skills, and how it spells an entry."""
+"""Where each agent keeps its servers, skills and hooks, and the entries that `setup` writes there."""
 
 import os
+import re
+import shlex
+import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from urllib.parse import urlencode, urlsplit
+
+from api.local.record import CODE_ROOT
+from graph.addresses import is_loopback
+from graph.errors import BadInput
+from graph.folders import home_path
+
+TOKEN = "LOREBASE_TOKEN"
+# Without these a command would reach another store, or be refused.
+NAMED = (TOKEN, "NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE")
+SPELT_OUT = ("LOREBASE_URL", "LOREBASE_HOME")
+SERVER_KEYS = ("type", "command", "args", "url", "bearer_token_env_var")
+EDITING_TOOLS = "Edit|MultiEdit|Write|NotebookEdit"
+_INHERITED = (*SPELT_OUT, *NAMED, "LOREBASE_CACHE", "LOREBASE_MODEL", "XDG_DATA_HOME", "XDG_CACHE_HOME")
+_OUR_HOOK = re.compile(r"""(?:^|[\s/'"])lorebase(?:\.py)?['"]? hook(?:\s|$)""")
+_HOOK_SECONDS = 5
 
 
 class Places(NamedTuple):
@@ -80,3 +99,85 @@ CLIENTS = {
         then='Start the server with the command "MCP: List Servers".',
     ),
 }
+
+
+# What `setup` registers: the server's entry and the hooks. A secret is only ever named.
+
+
+def program(*, is_shared: bool) -> list[str]:
+    """This installation. A file that a team shares gets the bare name, if that leads here too."""
+    script = Path(sys.argv[0]).absolute()
+    if script.name != "lorebase":
+        return [sys.executable, "-P", str(CODE_ROOT / "lorebase.py")]
+    found = shutil.which("lorebase")
+    return ["lorebase" if is_shared and found and script.samefile(found) else str(script)]
+
+
+def stdio_server(client: AgentClient, command: list[str], repo: str | None) -> dict[str, Any]:
+    arguments = [*command[1:], "mcp", *(["--repo", repo] if repo else [])]
+    environment = _store_variables()
+    if client.is_editor and client.variable:
+        arguments += ["--folder", "${workspaceFolder}"]
+        environment |= {name: client.variable % name for name in NAMED if os.environ.get(name)}
+    entry = _typed(client, "stdio") | {"command": command[0], "args": arguments}
+    return (
+        entry | ({"env": environment} if environment else {}) | ({} if client.variable else {"env_vars": [*_INHERITED]})
+    )
+
+
+def http_server(client: AgentClient, repo: str | None) -> dict[str, Any]:
+    if not (url := _store_variables().get("LOREBASE_URL")):
+        raise BadInput("--http needs LOREBASE_URL, the address of your team's service")
+    entry = _typed(client, "http") | {
+        "url": f"{url.rstrip('/')}/mcp" + (f"?{urlencode({'repo': repo})}" if repo else "")
+    }
+    if client.variable:
+        return entry | {"headers": {"Authorization": f"Bearer {client.variable % TOKEN}"}}
+    return entry | {"bearer_token_env_var": TOKEN}
+
+
+def hook_groups(command: list[str], repo: str | None, *, on_read: bool, transcripts: bool) -> dict[str, dict[str, Any]]:
+    """By event."""
+    words = [*command, "hook", *(["--repo", repo] if repo else [])]
+    line = " ".join(
+        [*(f"{name}={shlex.quote(value)}" for name, value in _store_variables().items()), shlex.join(words)]
+    )
+    group = {"hooks": [{"type": "command", "command": line, "timeout": _HOOK_SECONDS}]}
+    groups: dict[str, dict[str, Any]] = {
+        "SessionStart": group,
+        "PreToolUse": {"matcher": "Read|" * on_read + EDITING_TOOLS, **group},
+    }
+    return groups | ({"Stop": group, "PreCompact": group} if transcripts else {})
+
+
+def is_our_hook(hook: object) -> bool:
+    return isinstance(hook, dict) and bool(_OUR_HOOK.search(str(hook.get("command"))))
+
+
+def is_our_server(entry: dict[str, Any]) -> bool:
+    """As `setup` writes it. One that runs through a container or a wrapper is its owner's."""
+    arguments = entry.get("args")
+    words = [
+        Path(str(each)).name for each in (entry.get("command"), *(arguments if isinstance(arguments, list) else []))
+    ]
+    is_ours = words[:2] == ["lorebase", "mcp"] or words[1:4] == ["-P", "lorebase.py", "mcp"]
+    names_token = TOKEN in f"{entry.get('headers')} {entry.get('bearer_token_env_var')}"
+    return is_ours or (names_token and str(entry.get("url")).partition("?")[0].endswith("/mcp"))
+
+
+def _typed(client: AgentClient, transport: str) -> dict[str, Any]:
+    return {"type": transport} if transport in client.transports else {}
+
+
+def _store_variables() -> dict[str, str]:
+    home = {"LOREBASE_HOME": str(home_path())} if os.environ.get("LOREBASE_HOME") else {}
+    if not (url := os.environ.get("LOREBASE_URL")):
+        return home
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        parts = urlsplit("")
+    if parts.scheme not in ("http", "https") or not parts.hostname or re.search("[@?#]", url):
+        raise BadInput(f"LOREBASE_URL must look like https://host:7690, with no secret in it; that goes in {TOKEN}")
+    # The home holds the key to a `lorebase serve` on this machine.
+    return {"LOREBASE_URL": url} | (home if is_loopback(parts.hostname) else {})

@@ -9,9 +9,8 @@ from api.agents import json_edits, toml_edits
 from api.agents.json_edits import Keys
 from api.agents.saved import SavedText
 from graph.errors import BadInput
-from graph.folders import home_folder
-from graph.ids import digest
-from graph.server.records import read_record, write_private
+from graph.folders import home_folder, read_record, write_private
+from graph.text.hashing import digest
 
 
 class Empties:

@@ -5,9 +5,9 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from api.agents.saved import SavedText, remove
+from api.render.markup import code_block
 from graph.errors import BadInput, Unavailable
-from graph.marks import BLOCK, CLOSING, OPENING, Seal, as_data, is_intact_block, seal_of, sealed_block
-from graph.render.markup import code_block
+from graph.text.marks import BLOCK, CLOSING, OPENING, Seal, as_data, is_intact_block, seal_of, sealed_block
 
 _INDEX_HEADING = "# Project memory: "
 

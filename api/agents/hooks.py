@@ -1,7 +1,8 @@
-"""`hook`: answers one event of Claude Code. It decides nothing, starts no service, and waits only so long."""
+"""`hook`: answers one event of Claude Code. It decides nothing, starts no service, and never fails."""
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -13,19 +14,60 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, TypeVar
 
-from api.agents.conversation import Conversation, hooks_folder
-from api.cli.checkout import checkout_marks, place_in_checkout
-from api.cli.client import Client
-from api.local.configuration import CODE_ROOT
+from api.checkout.place import checkout_marks, place_in_checkout
+from api.client import Client
+from api.local.record import CODE_ROOT
 from graph.errors import BadInput, LorebaseError, Unavailable
-from graph.ids import digest
-from graph.marks import as_data
+from graph.folders import home_folder
+from graph.text.hashing import digest
+from graph.text.marks import as_data
+
+_KEPT_SECONDS = 30 * 24 * 3600
 
 T = TypeVar("T")
 FAILURE = "failure"
 _SECONDS = 0.75
 _LOADED = ["CLAUDE.md"]
 _HAS_NEWS = re.compile(r"(?m)^(?:- |cut to fit|left out)")
+
+
+def hooks_folder() -> Path:
+    return home_folder() / "hooks"
+
+
+class Conversation:
+    def __init__(self, session: str, agent: str = "") -> None:
+        """A subagent has a context of its own."""
+        self.folder = hooks_folder() / digest(session)
+        self._told = self.folder / f"told-{digest(agent)}"
+
+    def told(self) -> list[str]:
+        return [each.name for each in self._told.glob("*")]
+
+    def is_first(self, key: str) -> bool:
+        """True for only one of the hooks that run side by side. Where nothing can be noted, it is said again."""
+        try:
+            self._told.mkdir(parents=True, exist_ok=True)
+        except OSError:
+            return True
+        try:
+            (self._told / key).touch(exist_ok=False)
+        except OSError as error:
+            return not isinstance(error, FileExistsError)
+        return True
+
+    def forget(self) -> None:
+        shutil.rmtree(self._told, ignore_errors=True)
+
+
+def forget_old_conversations() -> None:
+    for folder in hooks_folder().glob("*/"):
+        with suppress(OSError):
+            if folder.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                shutil.rmtree(folder)
+
+
+# `hook`: answers one event of Claude Code. It decides nothing, starts no service, and waits only so long.
 
 
 def answer_event(arguments: list[str], *, started: float | None = None) -> None:

@@ -4,9 +4,9 @@ import json
 from functools import cache
 from pathlib import Path
 
-from api.cli.checkout import checkout_marks, place_in_checkout
-from api.cli.client import Client
-from ingest.chats.folders import Destination, Place
+from api.checkout.place import checkout_marks, place_in_checkout
+from api.client import Client
+from ingest.sources.destination import Destination, Place
 
 
 def destination_here(client: Client, repo: str | None) -> Destination:

@@ -5,15 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from api.agents.clients import AgentClient, Places
+from api.agents.clients import SERVER_KEYS, SPELT_OUT, AgentClient, Places, is_our_hook, is_our_server
 from api.agents.config import Config, Empties
-from api.agents.entries import SERVER_KEYS, SPELT_OUT, is_our_hook, is_our_server
 from api.agents.saved import SavedText, remove
-from api.cli.checkout import git
-from graph.folders import home_path
-from graph.ids import digest
-from graph.marks import seal_of, sealed
-from graph.server.records import read_record, write_private
+from api.checkout.place import git
+from graph.folders import home_path, read_record, write_private
+from graph.text.hashing import digest
+from graph.text.marks import seal_of, sealed
 
 NAME = "lorebase"
 _SKILL = f"{NAME}/SKILL.md"

@@ -1,4 +1,4 @@
-"""The commands that fit Lorebase into an agent: its settings, its hooks, and the files that it reads."""
+"""The commands that fit Lorebase into an agent: `setup`, `mcp`, `hook`, and exported files."""
 
 import json
 from enum import StrEnum
@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from api.cli.checkout import checkout_marks, place_in_checkout
-from api.cli.client import Client
+from api.checkout.place import checkout_marks, place_in_checkout
 from api.cli.options import Json, Repo, takes
+from api.client import Client
 from graph.errors import BadInput
-from graph.wire import options
+from graph.model import options
 
 commands = typer.Typer()
 Preview = Annotated[bool, typer.Option("--preview", help="Show the change, and write nothing.")]
@@ -38,7 +38,7 @@ def setup(
     preview: Preview = False,
 ) -> None:
     """Connect Claude Code, Codex, Cursor or VS Code. It registers the MCP server, and a skill on when to ask it."""
-    from api.agents import entries
+    from api.agents import clients
     from api.agents.clients import CLIENTS, Places
     from api.agents.setup import HookChoice, keep_out_of_git, plan
 
@@ -53,11 +53,11 @@ def setup(
     if not undo:
         earlier = HookChoice.earlier(places.hooks) if places.hooks else choice
         choice = HookChoice(hooks or earlier.hooks, earlier.transcripts if transcripts is None else transcripts)
-        program = entries.program(is_shared=scope == Scope.project)
-        server = entries.http_server(client, repo) if http else entries.stdio_server(client, program, repo)
+        program = clients.program(is_shared=scope == Scope.project)
+        server = clients.http_server(client, repo) if http else clients.stdio_server(client, program, repo)
         if choice.hooks != Hooks.none:
-            own = entries.program(is_shared=False)
-            groups = entries.hook_groups(own, repo, on_read=choice.hooks == Hooks.read, transcripts=choice.transcripts)
+            own = clients.program(is_shared=False)
+            groups = clients.hook_groups(own, repo, on_read=choice.hooks == Hooks.read, transcripts=choice.transcripts)
     planned = plan(client, places, server, groups)
     shown = [
         line
@@ -174,3 +174,16 @@ def _export(command: str, folder: Path, *, preview: bool, as_json: bool, **flags
     if synced.kept:
         kept = (f"{folder / name} {reason}" for name, reason in synced.kept.items())
         raise BadInput("\n  ".join(["these files stay as they are; move or delete them, and export again:", *kept]))
+
+
+@commands.command()
+def mcp(
+    repo: Annotated[str | None, typer.Option(help="Default: the folder's repo if it is indexed, else all.")] = None,
+    folder: Annotated[
+        Path, typer.Option(exists=True, file_okay=False, help="The checkout that the agent works in.")
+    ] = Path(),
+) -> None:
+    """Serve MCP to an agent over stdio. The service itself serves it over HTTP, at /mcp."""
+    from api.mcp.stdio import serve_stdio
+
+    serve_stdio(folder, repo=repo)

@@ -6,11 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from api.cli.asking import answer_to, ask
-from api.cli.options import Json, parameter, takes
+from api.cli.options import Json, answer_to, ask, parameter, takes
 from api.inputs import diff_text, file_bytes, file_text
 from graph.errors import BadInput
-from graph.wire import options
+from graph.model import options
 
 commands = typer.Typer()
 Diff = Annotated[str | None, typer.Option(metavar="FILE", help="A unified diff; - reads standard input.")]
@@ -69,7 +68,7 @@ def ci(
     out: Annotated[Path, typer.Option(help="The folder for a check's reports.")] = Path("lorebase-reports"),
 ) -> None:
     """Run as a job in GitHub Actions or GitLab CI. It indexes a push, ingests the event and checks a pull request."""
-    from api.ci.run import run_job
+    from api.cli.ci.run import run_job
 
     raise typer.Exit(run_job(name=name, out=out))
 

@@ -4,9 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from api.cli.asking import ask
-from api.cli.options import Json, Repo, takes
-from graph.wire import options
+from api.cli.options import Json, Repo, ask, takes
+from graph.model import options
 
 commands = typer.Typer()
 Where = Annotated[str | None, typer.Option(metavar="SQL", help="Only the rows for which this holds.")]

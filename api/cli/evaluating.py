@@ -1,28 +1,42 @@
-"""`lorebase eval`. It runs a Lorebase of its own, and never reads or writes the usual one."""
+"""`lorebase eval`: measures `locate` on past bugs, and `recall` on a team's questions."""
 
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from api.checkout.place import checkout_marks
 from api.cli.ingesting import files_named
-from api.local.scratch import scratch_product
+from api.cli.scratch import scratch_product
+from api.client import Client
+from api.inputs import structured_file
 from evolve.eval import own_fixes
 from evolve.eval.cases import Cases, read_cases
+from evolve.eval.questions.agent import Agent
+from evolve.eval.questions.gold import Gold, calibrated
+from evolve.eval.questions.trial import trial, trial_text
+from evolve.eval.results import results_text
 from evolve.eval.run import Evaluation, clones_in
-from evolve.eval.text import results_text
 from graph.errors import BadInput
 from graph.folders import cache_folder
-from graph.server.progress import announce
-from graph.wire.files import ReadOptions
-from graph.wire.govern import Ingested
-from graph.wire.index import Skipped
-from graph.wire.tickets import Delivery
+from graph.model.files import ReadOptions
+from graph.model.govern import Ingested
+from graph.model.index import Skipped
+from graph.model.recall import Recalled
+from graph.model.ticket import Delivery
+from graph.progress import announce
+from ingest.data.sources import connect
 from ingest.files import ingest_files
 from ingest.git.checkout import Checkout
 
 _LAST = 50
+
+_TIMEOUT_SECONDS = 120
+
+
+# `lorebase eval`. It runs a Lorebase of its own, and never reads or writes the usual one.
 
 
 def evaluate(
@@ -85,3 +99,35 @@ def read_tickets(paths: Sequence[Path]) -> tuple[list[Delivery], list[Skipped]]:
     if paths and not deliveries:
         raise BadInput("--tickets holds no ticket")
     return deliveries, read.skipped
+
+
+# `lorebase eval --questions`. It reads the usual Lorebase, where the team's knowledge is, and writes nothing.
+
+
+def ask_questions(
+    file: str,
+    *,
+    data: Sequence[str],
+    agent: str | None,
+    repo: str | None,
+    max_tokens: int | None,
+    timeout: float | None,
+    as_json: bool,
+) -> None:
+    entries, seconds = structured_file(file), timeout or _TIMEOUT_SECONDS
+    with connect(*data, timeout=seconds) if data else nullcontext() as database:
+        asker = None if agent is None else Agent(agent, timeout=seconds, database=database)
+        golds, skipped = calibrated(entries, file, database)
+        result = trial(golds, _recalled(golds, repo, max_tokens), asker, database, announce)
+    result.skipped = skipped
+    print(result.model_dump_json() if as_json else trial_text(result))
+
+
+def _recalled(golds: Sequence[Gold], repo: str | None, max_tokens: int | None) -> list[Recalled]:
+    """All at the revision of the first."""
+    client, answers = Client.connect(), list[Recalled]()
+    flags = {"repo": repo, "checkout": checkout_marks(Path()), "max_tokens": max_tokens}
+    for gold in golds:
+        body = flags | {"text": gold.asked.question, "known_at": answers[0].revision if answers else None}
+        answers.append(Recalled.model_validate_json(client.post("recall", body)))
+    return answers

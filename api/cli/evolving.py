@@ -5,22 +5,22 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from api.cli.client import Client
 from api.cli.evaluating import exit_on_sigterm, own_cases, read_tickets, work_folder
 from api.cli.indexing import Indexing, valid_name
-from api.local.scratch import scratch_product
+from api.cli.scratch import scratch_product
+from api.client import Client
 from evolve.eval import own_fixes
 from evolve.eval.cases import Cases
 from evolve.eval.run import Evaluation
-from evolve.gated.run import evolve
-from evolve.gated.text import evolved_text, log_text
-from graph.server.progress import announce
-from graph.wire.evolution import FinishedRuns, Judged, JudgeRequest, State
-from graph.wire.tickets import Delivery
+from evolve.learn.results import evolved_text, log_text
+from evolve.learn.run import evolve
+from graph.model.evolution import FinishedRuns, Judged, JudgeRequest, State
+from graph.model.ticket import Delivery
+from graph.progress import announce
 from ingest.git.checkout import Checkout
 
 if TYPE_CHECKING:
-    from evolve.gated.modelled import ModelProposer
+    from evolve.learn.llm_candidates import ModelProposer
 
 
 class ServedMemory:

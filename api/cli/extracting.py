@@ -6,11 +6,10 @@ from typing import Annotated
 
 import typer
 
+from api.checkout.place import checkout_marks
 from api.cli import modelling
-from api.cli.asking import send
-from api.cli.checkout import checkout_marks
 from api.cli.launch import command_group
-from api.cli.options import Json, Preview
+from api.cli.options import Json, Preview, send
 
 commands = command_group("Propose concepts and claims from what is indexed.")
 

@@ -6,13 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
-from api.cli.asking import ask, send
-from api.cli.checkout import checkout_marks
+from api.checkout.place import checkout_marks
 from api.cli.launch import command_group
-from api.cli.options import IdempotencyKey, Json, Limit, Preview, Reason, Repo, takes
+from api.cli.options import IdempotencyKey, Json, Limit, Preview, Reason, Repo, ask, send, takes
 from api.inputs import structured_file, text_argument
 from graph.errors import BadInput
-from graph.wire import options
+from graph.model import options
 
 commands = typer.Typer()
 review = command_group("List, approve or reject what awaits review.")

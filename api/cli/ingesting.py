@@ -9,23 +9,22 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from api.agents.places import destination_here
-from api.cli.checkout import checkout_marks, local_commit
-from api.cli.client import Client
-from api.cli.run_evidence import tested_here
+from api.checkout.place import checkout_marks, local_commit
+from api.checkout.run_evidence import tested_here
+from api.client import Client
 from api.inputs import file_bytes
+from api.render.governance import ingested_text
 from graph.errors import BadInput
-from graph.render.governance import ingested_text
-from graph.server.progress import announce
-from graph.wire.files import MAX_FILE_BYTES, ReadOptions, SentFile
-from graph.wire.govern import Ingested
-from graph.wire.sync import Cursor
-from graph.wire.tickets import Delivery
-from graph.wire.traces import TraceUpload
-from ingest.chats.folders import Destination
-from ingest.files import File, combined, ingest_files
-from ingest.folders import folder_files, source_name
+from graph.model.files import MAX_FILE_BYTES, ReadOptions, SentFile
+from graph.model.govern import Ingested
+from graph.model.ticket import Cursor, Delivery
+from graph.model.traces import TraceUpload
+from graph.progress import announce
+from ingest.files import File, folder_files, ingest_files, source_name
 from ingest.git.paths import path_text
-from ingest.schemas.sorting import sort_out
+from ingest.sorting import sort_out
+from ingest.sources.batches import combined
+from ingest.sources.destination import Destination
 from ingest.sources.reader import Upload
 
 
@@ -101,8 +100,7 @@ def _ingest_files(names: list[str], options: ReadOptions, to: _Destination) -> I
 
 
 def sync_github(project: str, *, repo: str | None, full: bool, max_wait: int, api_url: str, as_json: bool) -> None:
-    from ingest.sync.github import Sync
-    from ingest.sync.github_api import GitHubApi
+    from ingest.tickets.sync import GitHubApi, Sync
 
     token = (os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN") or "").strip()
     to = _Destination(repo)

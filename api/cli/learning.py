@@ -9,7 +9,7 @@ from api.cli import modelling
 from api.cli.options import Json
 
 if TYPE_CHECKING:
-    from evolve.gated.modelled import ModelProposer
+    from evolve.learn.llm_candidates import ModelProposer
 
 commands = typer.Typer()
 
@@ -35,10 +35,9 @@ def evolve(
     from api.cli.evolving import evolve_checkout, show_log
 
     def open_model(repo: str) -> "ModelProposer":
-        from api.cli.model_session import Access, Session
-        from evolve.gated.modelled import ModelProposer
-        from ingest.model.asking import Asker
-        from ingest.model.budget import Budget
+        from api.cli.model_runs import Access, Session
+        from evolve.learn.llm_candidates import ModelProposer
+        from ingest.llm.asking import Asker, Budget
 
         served, named = Access(endpoint, model, timeout, unlisted).open()
         if not unlisted:

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from api.cli.asking import send
-from api.cli.checkout import checkout_marks
+from api.checkout.place import checkout_marks
 from api.cli.launch import command_group
-from api.cli.options import Json, Preview, Repo
+from api.cli.options import Json, Preview, Repo, send
 from api.inputs import text_argument
 
 commands = command_group("Draft lessons from past fixes, or rule one out.")

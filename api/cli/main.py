@@ -8,7 +8,6 @@ import typer
 from api.cli import (
     admin,
     agents,
-    backup,
     checking,
     data,
     extracting,
@@ -16,15 +15,13 @@ from api.cli import (
     governing,
     learning,
     lessons,
-    mcp,
     modelling,
     reads,
     running,
     runs,
 )
-from api.cli.asking import send
 from api.cli.launch import command_group
-from api.cli.options import Json
+from api.cli.options import Json, send
 from graph.errors import BadInput
 
 app = command_group(
@@ -104,7 +101,7 @@ def evaluate(
     if questions is not None:
         if path or cases or repos or tickets or last or work:
             raise BadInput("--questions goes with --data, --agent, --timeout, --max-tokens and --repo alone")
-        from api.cli.questioning import ask_questions
+        from api.cli.evaluating import ask_questions
 
         ask_questions(
             questions, data=data or [], agent=agent, repo=repo, max_tokens=max_tokens, timeout=timeout, as_json=as_json
@@ -135,8 +132,8 @@ app.add_typer(runs.commands, name="run")
 app.add_typer(learning.commands)
 app.add_typer(modelling.telling)
 app.add_typer(extracting.commands, name="extract")
-app.add_typer(mcp.commands)
+app.add_typer(agents.commands)
 app.add_typer(agents.commands)
 app.add_typer(admin.commands)
-app.add_typer(backup.commands)
+app.add_typer(admin.commands)
 app.add_typer(running.commands)

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from api.cli.checkout import checkout_marks
-from api.cli.client import Client
+from api.checkout.place import checkout_marks
+from api.client import Client
 from graph.errors import BadInput
-from graph.render.statements import statement_text
-from graph.render.terminal import printable
-from graph.server.progress import announce
-from graph.wire.data import Amount, Difference, Reconciliation
-from graph.wire.govern import Ingested
-from graph.wire.schemas import DataPlan, SchemaUpload
+from graph.model.data import Amount, Difference, Reconciliation
+from graph.model.govern import Ingested
+from graph.model.schemas import DataPlan, SchemaUpload
+from graph.progress import announce
+from graph.query.statement_text import statement_text
+from graph.text.terminal import printable
+from ingest.data.schemas.live import reconciliation, survey
 from ingest.data.sources import connect
-from ingest.schemas.live import reconciliation, survey
 
 
 def ingest_data(locations: Sequence[str], *, repo: str | None) -> Ingested:

@@ -1,27 +1,84 @@
-"""`extract model` and `tell`, from their options to what they print."""
+"""`extract model` and `tell`: the endpoint, its limits and prompts, and what a run prints."""
 
 import json
+import math
+import os
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import typer
 
-from api.cli.model_session import Access, Limits, Session
+from api.checkout.place import checkout_marks
+from api.client import Client
+from api.inputs import structured_file
+from api.render.governance import outcome_text
 from graph.errors import BadInput, LorebaseError
-from graph.render.governance import outcome_text
-from graph.render.terminal import printable
-from graph.spoken_secrets import redact_spoken
-from graph.wire.joins import Joins
-from graph.wire.modelling import Anchors, Receipts
-from ingest.model import run, telling
-from ingest.model.asking import Asker, key_of
-from ingest.model.library import KINDS
-from ingest.model.questions import Question
-from ingest.model.report import Planned, Report, report_text
-from ingest.model.wording import Wording
+from graph.model.joins import Joins
+from graph.model.llm import Anchors, Briefing, Receipts
+from graph.text.spoken_secrets import redact_spoken
+from graph.text.terminal import printable
+from ingest.llm import run, telling
+from ingest.llm.asking import Asker, Budget, Prices, ReplyCache, key_of
+from ingest.llm.endpoint import Endpoint
+from ingest.llm.prompts_library import KINDS, Library
+from ingest.llm.questions import Question, Wording
+from ingest.llm.report import Planned, Report, report_text
 
 _MOST_SENTENCE_CHARS = 4000
+
+
+class Access(NamedTuple):
+    url: str | None
+    model: str | None
+    timeout: float
+    unlisted: bool
+
+    def open(self) -> tuple[Endpoint, str]:
+        if not self.url:
+            raise BadInput(
+                "name an OpenAI-compatible endpoint with --endpoint or LOREBASE_LLM_URL; there is no default"
+            )
+        if not self.model:
+            raise BadInput("name the model with --model or LOREBASE_LLM_MODEL")
+        key = os.environ.get("LOREBASE_LLM_KEY", "").strip() or None
+        return Endpoint(self.url, key=key, timeout=self.timeout), self.model
+
+
+class Limits(NamedTuple):
+    max_tokens: int
+    max_cost: float | None
+    price_in: float | None
+    price_out: float | None
+    reply_tokens: int
+
+    def budget(self) -> Budget:
+        if not all(math.isfinite(each) for each in self if each is not None):
+            raise BadInput("a price or a cap must be a number")
+        if self.price_in is None or self.price_out is None:
+            if self.price_in is not None or self.price_out is not None:
+                raise BadInput("give both --price-in and --price-out")
+            return Budget(self.max_tokens, self.max_cost)
+        return Budget(self.max_tokens, self.max_cost, Prices(self.price_in, self.price_out))
+
+
+class Session:
+    def __init__(self, repo: str | None, prompts: Path | None, *, sentence: str | None = None) -> None:
+        own = _prompt_files(prompts) if prompts else {}
+        self.post = Client.connect().post
+        asked = {"repo": repo, "checkout": checkout_marks(Path()), "sentence": sentence}
+        self.briefing = Briefing.model_validate_json(self.post("extract/briefing", asked))
+        self.library = Library.load(self.briefing, own)
+        self.cache = ReplyCache(service=os.environ.get("LOREBASE_URL", ""), erasures=self.briefing.erasures)
+
+
+def _prompt_files(folder: Path) -> dict[str, Callable[[], object]]:
+    files = [each for each in folder.glob("*") if each.suffix.lower() in (".yaml", ".yml")]
+    if not files:
+        raise BadInput(f"{folder} is no folder with prompts such as code.yaml; see docs/models.md")
+    return {f"{each.stem}.yaml": partial(structured_file, str(each)) for each in files}
 
 
 class Choice(NamedTuple):

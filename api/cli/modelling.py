@@ -65,8 +65,7 @@ def extract_with_model(
     as_json: Json = False,
 ) -> None:
     """Have a language model propose concepts, mappings, joins, metrics and lessons. Each awaits review."""
-    from api.cli.model_runs import Choice, extract
-    from api.cli.model_session import Access, Limits
+    from api.cli.model_runs import Access, Choice, Limits, extract
 
     extract(
         Access(endpoint, model, timeout, unlisted),
@@ -87,8 +86,8 @@ def list_prompts(
     repo: Scope = None, prompts: Prompts = None, on: On = None, off: Off = None, as_json: Json = False
 ) -> None:
     """List the prompts of `extract model` with their versions, and the components that they carry."""
-    from api.cli.model_session import Session
-    from graph.render.terminal import printable
+    from api.cli.model_runs import Session
+    from graph.text.terminal import printable
 
     library = Session(repo, prompts).library
     library.switch(on=on or [], off=off or [])
@@ -123,8 +122,7 @@ def tell(
     as_json: Json = False,
 ) -> None:
     """Have a language model draft a proposal from a sentence. Its operations are previewed, and nothing is stored."""
-    from api.cli.model_runs import preview_sentence
-    from api.cli.model_session import Access, Limits
+    from api.cli.model_runs import Access, Limits, preview_sentence
 
     access = Access(endpoint, model, timeout, unlisted)
     limits = Limits(max_tokens, max_cost, price_in, price_out, reply_tokens)

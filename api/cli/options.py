@@ -1,15 +1,22 @@
-"""Makes flags of the declared options, and holds the flags that several commands share."""
+"""What the commands share: options, input, and sending a request and printing its answer."""
 
+import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from inspect import Parameter, Signature, signature
+from pathlib import Path
+from threading import Thread
 from typing import Annotated, Any
 
 import typer
 
+from api.checkout.place import checkout_marks, local_commit
+from api.checkout.staleness import Comparison, flagged_report
+from api.client import Client, Reply
 from api.inputs import text_argument
-from graph.wire.options import Declared, Locate, Read, declared
+from graph.errors import NotIndexed
+from graph.model.options import Declared, Locate, Read, declared
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _Command = Callable[..., None]
@@ -70,3 +77,50 @@ IdempotencyKey = Annotated[
     str | None,
     typer.Option(help="A retry with the same key applies once.", callback=lambda key: key or os.urandom(16).hex()),
 ]
+
+
+def send(command: str, body: Mapping[str, object] | str, as_json: bool) -> None:
+    print(Client.connect().post(command, body, as_text=not as_json).rstrip("\n"))
+
+
+def ask(command: str, *, as_json: bool, **flags: object) -> None:
+    print(answer_to(command, as_json=as_json, **flags).rstrip("\n"))
+
+
+def answer_to(command: str, *, as_json: bool, **flags: object) -> str:
+    """For a read, whose flags are its JSON fields. The answer flags the files that have changed here since."""
+    marks = checkout_marks(Path())
+    reads_the_present = flags.get("at") is None and flags.get("known_at") is None
+    # In a large tree git takes as long as the service, and an answer mostly reflects the checkout's own commit.
+    expected = next((each.removeprefix("line:") for each in marks if each.startswith("line:")), "")
+    compared: dict[str, Comparison] = {}
+    comparing = Thread(
+        target=lambda: compared.update({expected: Comparison(Path(), expected)} if reads_the_present else {})
+    )
+    comparing.start()
+    reply = _reply(command, flags | {"checkout": marks}, as_text=not as_json)
+    if not reply.repo or not reads_the_present:
+        return reply.text
+    comparing.join()
+    answer = json.loads(reply.text) if as_json else reply.text
+    comparison = compared.get(reply.commit) or Comparison(Path(), reply.commit)
+    if not (stale := comparison.staleness(answer, reply.repo)):
+        return reply.text
+    if isinstance(answer, str):
+        return flagged_report(answer, "text", stale)
+    if form := flags.get("format"):
+        answer["report"] = flagged_report(answer["report"], str(form), stale)
+    return json.dumps(stale.added_to(answer), ensure_ascii=False, separators=(",", ":"))
+
+
+def _reply(command: str, flags: dict[str, object], *, as_text: bool) -> Reply:
+    try:
+        return Client.connect().exchange(command, flags, as_text=as_text)
+    except NotIndexed as refusal:
+        # The service knows commits and indexed tags. Only the checkout knows its branches.
+        if not (commit := local_commit(str(flags["at"]))) or commit.startswith(str(flags["at"])):
+            raise
+        try:
+            return Client.connect().exchange(command, flags | {"at": commit}, as_text=as_text)
+        except NotIndexed:
+            raise refusal from None

@@ -4,9 +4,8 @@ from typing import Any
 
 import typer
 
-from api.cli.asking import ask
-from api.cli.options import takes
-from graph.wire import options
+from api.cli.options import ask, takes
+from graph.model import options
 
 commands = typer.Typer()
 

@@ -8,11 +8,11 @@ import webbrowser
 from contextlib import suppress
 from urllib.parse import urlencode
 
-from api.cli.client import Client, _actor
+from api.client import Client, _actor
 from api.local.record import service_folder
 from api.page.entry import CODE_SECONDS, entry_code
 from graph.errors import Forbidden, Unauthorized
-from graph.server.records import write_private
+from graph.folders import write_private
 
 
 def open_page(*, in_browser: bool, as_json: bool) -> None:

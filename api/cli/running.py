@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from api.cli.client import Client
 from api.cli.options import Json
+from api.client import Client
 from graph.errors import Unavailable
 
 commands = typer.Typer()
@@ -89,6 +89,6 @@ def serve(
     resident: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Run the service in the foreground."""
-    from api.local import serve
+    from api.http import serve
 
     serve.serve(host=host, port=port, resident=resident)

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from api.cli.asking import send
-from api.cli.checkout import checkout_marks, local_commit
+from api.checkout.place import checkout_marks, local_commit
 from api.cli.launch import command_group
-from api.cli.options import IdempotencyKey, Json, Limit, Repo
+from api.cli.options import IdempotencyKey, Json, Limit, Repo, send
 from api.inputs import text_argument
 from graph.errors import BadInput
 
@@ -59,7 +58,7 @@ def close(
     as_json: Json = False,
 ) -> None:
     """End a run. Without evidence, "done" is recorded as unproven."""
-    from api.cli.run_evidence import evidence_here
+    from api.checkout.run_evidence import evidence_here
 
     body = {
         "run": run,

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 
-from api.doctor import downloads, machine, servers
+from api.doctor import machine, servers
 from api.doctor.findings import Finding, Report, problem
-from api.local.configuration import uses_local_neo4j
+from api.local.record import uses_local_neo4j
 
 Check = Callable[[], Iterable[Finding]]
 
@@ -17,14 +17,14 @@ def examine() -> Report:
 def _checks() -> list[Check]:
     if os.environ.get("LOREBASE_URL"):
         return [machine.git, servers.service]
-    local = [downloads.java, downloads.jars, machine.memory] if uses_local_neo4j() else []
+    local = [machine.java, machine.jars, machine.memory] if uses_local_neo4j() else []
     return [
         machine.git,
         machine.settings,
         machine.folders,
         machine.disk,
         *local,
-        downloads.model,
+        machine.model,
         machine.ports,
         servers.database,
         servers.service,
@@ -35,7 +35,7 @@ def _run(check: Check) -> Iterator[Finding]:
     try:
         yield from check()
     except ImportError as error:
-        yield problem(check.__name__, f"a library does not load: {error}", fix=downloads.REINSTALL)
+        yield problem(check.__name__, f"a library does not load: {error}", fix=machine.REINSTALL)
     except Exception as error:  # The other checks may well name the cause.
         yield problem(
             check.__name__,

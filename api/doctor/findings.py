@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from graph.render.terminal import printable
+from graph.text.terminal import printable
 
 Level = Literal["ok", "warning", "problem"]
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
-from api.cli.checkout import checkout_marks, local_commit
+from api.checkout.place import checkout_marks, local_commit
 from api.doctor.findings import Finding, fine, problem, warning
-from graph.wire.checkup import Checkup
-from graph.wire.status import RepoStatus
+from graph.model.admin import Checkup
+from graph.model.status import RepoStatus
 from ingest.versions import PARSE_FORMAT, reader_version
 
 

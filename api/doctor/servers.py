@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from urllib.parse import urlsplit
 
-from api.cli.client import Client
+from api.client import Client
 from api.doctor.findings import Finding, fine, problem, warning
-from api.local.configuration import Configuration, uses_local_neo4j
-from api.local.record import ServiceRecord, service_log
+from api.local.record import Configuration, ServiceRecord, service_log, uses_local_neo4j
+from graph.addresses import is_loopback
 from graph.errors import BadInput, Forbidden, LorebaseError, NewerFormat, Unauthorized
 from graph.folders import home_path
-from graph.server.ports import is_loopback
 
 _ANSWER_SECONDS = 30
 _RESTART = "lorebase down && lorebase up"
@@ -31,8 +30,8 @@ def database() -> Iterator[Finding]:
 
 
 def _local_database() -> Finding:
-    from graph.server.installation import USERNAME, Installation
-    from graph.server.local import LocalNeo4j
+    from api.local.neo4j.installation import USERNAME, Installation
+    from api.local.neo4j.local import LocalNeo4j
 
     neo4j, installation = LocalNeo4j(home_path()), Installation(home_path() / "neo4j")
     restore = f"restore {installation.password_file}, or move {installation.folder} away to begin with an empty store"
@@ -57,7 +56,7 @@ def _ask_database(address: dict[str, str], password: str, *, if_refused: str, ot
     from neo4j.exceptions import AuthError
     from pydantic import SecretStr
 
-    from graph.settings import Settings
+    from graph.model.settings import Settings
     from graph.store.database import Database
     from graph.store.migrate import check_server, refuse_newer
 

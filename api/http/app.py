@@ -9,19 +9,18 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.routing import Route
 
-from api.faults import invalid
-from api.http.gate import Gate
+from api.commands import invalid
+from api.http.auth import Gate
 from api.http.guard import Guard, note_failure, problem
-from api.http.metrics import Metrics
+from api.http.mcp import McpEndpoint
+from api.http.metrics import Metrics, metrics_routes
 from api.http.observer import Observer
 from api.http.routes import routes
-from api.http.scraping import metrics_routes
 from api.http.webhooks import webhook_routes, webhook_secrets
-from api.mcp.http import McpEndpoint
 from api.page.routes import PageFiles, entry_routes
 from api.service import Service
 from graph.errors import BadInput, LorebaseError
-from graph.settings import Settings
+from graph.model.settings import Settings
 
 
 def create_app(settings: Settings) -> FastAPI:

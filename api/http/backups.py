@@ -13,11 +13,11 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from api.service import Service
-from graph.access import EVERYTHING, Caller
-from graph.backup.exporting import export
-from graph.backup.importing import import_archive
 from graph.errors import Unavailable
-from graph.wire.backup import Imported
+from graph.model.access import EVERYTHING, Caller
+from graph.model.admin import Imported
+from graph.store.backup.exporting import export
+from graph.store.backup.importing import import_archive
 
 MEDIA_TYPE = "application/gzip"
 _CHUNK_BYTES = 1024 * 1024

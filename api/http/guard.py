@@ -5,7 +5,7 @@ from fastapi.responses import JSONResponse
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from api.http.gate import Gate
+from api.http.auth import Gate
 from api.http.limits import IMPORT, SMALL_BYTES, WEBHOOKS, Room, check_json, check_size
 from graph.errors import BadInput, LorebaseError, TooMany, Unauthorized
 

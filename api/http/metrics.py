@@ -1,15 +1,31 @@
-"""What Prometheus scrapes. No label holds a name or a text that a user chose."""
+"""`GET /metrics`, for Prometheus. No label holds a name or a text that a user chose."""
 
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
+from hashlib import sha256
 from importlib.metadata import version
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector, generate_latest
+from fastapi import APIRouter, Request, Response
+from prometheus_client import (
+    CONTENT_TYPE_PLAIN_0_0_4,
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    Info,
+    ProcessCollector,
+    generate_latest,
+)
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from graph.wire.status import Status
+from api.http.auth import Gate, bearer_token
+from api.http.routes import Bearer
+from api.service import Service
+from graph.errors import BadInput, Unavailable
+from graph.model.access import EVERYTHING
+from graph.model.status import Status, StatusRequest
 
 OTHER = "other"
 # A read takes milliseconds, and a first index minutes.
@@ -84,3 +100,32 @@ class _Store(Collector):
         waiting.add_metric(["documents"], sum(not each.documents_done for each in repos))
         waiting.add_metric(["history"], sum(bool(each.history_gaps) for each in repos))
         yield waiting
+
+
+# `GET /metrics`. Its figures count over all repos, so it takes a token for all of them.
+
+
+def metrics_routes(service: Service, gate: Gate, metrics: Metrics) -> APIRouter:
+    router = APIRouter()
+    # Tokens are kept in the database, and its absence is what a scrape should report. So those get in who last did.
+    admitted: set[bytes] = set()
+
+    @router.get("/metrics", response_class=Response)
+    def scrape(request: Request, _bearer: Bearer) -> Response:
+        """Metrics in Prometheus's text format."""
+        scraper = sha256(bearer_token(request).encode()).digest()
+        try:
+            caller = gate.admit(request)
+            caller.require("reader", [EVERYTHING])
+            admitted.add(scraper)
+            status = service.status(caller, StatusRequest())
+        except BadInput:
+            admitted.discard(scraper)
+            raise
+        except Unavailable:
+            if scraper not in admitted:
+                raise
+            status = None
+        return Response(metrics.text(status), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    return router

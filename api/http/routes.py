@@ -12,10 +12,10 @@ from pydantic import BaseModel, ValidationError
 from api.commands import Command, commands
 from api.http.backups import add_backup_routes
 from api.service import Service
-from graph.access import Caller
 from graph.errors import Importing
-from graph.wire.base import Problem
-from graph.wire.reads import Answer
+from graph.model.access import Caller
+from graph.model.base import Problem
+from graph.model.reads import Answer
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 Unlisted = Annotated[str, Header(include_in_schema=False)]

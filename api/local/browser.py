@@ -13,22 +13,20 @@ from urllib.parse import quote, urlsplit
 from zipfile import ZipFile
 
 from api.local import resident
-from api.local.configuration import uses_local_neo4j
+from api.local.neo4j.installation import USERNAME, Installation, unpacked_browser
+from api.local.record import uses_local_neo4j
 from cypher.favourites import favourites, grass, style
 from graph.errors import Unavailable
-from graph.folders import home_folder
-from graph.ids import digest
-from graph.server.installation import USERNAME, Installation
-from graph.server.records import write_private
-from graph.server.web import unpacked_browser
+from graph.folders import home_folder, write_private
 from graph.store.entities import entity_labels
+from graph.text.hashing import digest
 
 _PAGE = Path(__file__).with_name("browser.html")
 _ANSWER_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Entry:
+class BrowserLink:
     """The address and the login are None where the database is not the local one."""
 
     style_file: str
@@ -41,7 +39,7 @@ class Entry:
     login_file: str | None = None
     is_opened: bool = False
 
-    def opened(self) -> "Entry":
+    def opened(self) -> "BrowserLink":
         target = Path(self.login_file).as_uri() if self.login_file else self.url
         return replace(self, is_opened=bool(target and webbrowser.open(target)))
 
@@ -58,7 +56,7 @@ class Entry:
         return "\n".join(lines)
 
 
-def prepare_browser() -> Entry:
+def prepare_browser() -> BrowserLink:
     """Starts the local servers if they are the ones in use."""
     is_local = uses_local_neo4j() and not os.environ.get("LOREBASE_URL")
     running = resident.up() if is_local else None
@@ -88,13 +86,13 @@ def setup_page() -> str:
     return _PAGE.read_text(encoding="utf-8").replace("/*KIT*/null", json.dumps(kit).replace("<", "\\u003c"))
 
 
-def _write_files(folder: Path) -> Entry:
+def _write_files(folder: Path) -> BrowserLink:
     style_file, archive = folder / "lorebase.grass", folder / "favourites.zip"
     style_file.write_text(grass(style(entity_labels())), encoding="utf-8")
     with ZipFile(archive, "w") as zipped:
         for name, query in favourites().items():
             zipped.writestr(f"Lorebase/{name}.cypher", query)
-    return Entry(str(style_file), str(archive))
+    return BrowserLink(str(style_file), str(archive))
 
 
 def _publish_page(browser_url: str) -> str | None:

@@ -10,14 +10,21 @@ from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
-from api.local.configuration import CODE_ROOT, Configuration, uses_local_neo4j
-from api.local.record import ServiceRecord, service_lifeline, service_log, service_record
+from api.local.locks import exclusively
+from api.local.neo4j.local import LocalNeo4j
+from api.local.processes import POLL_SECONDS, KnownProcess, detached, log_tail
+from api.local.record import (
+    CODE_ROOT,
+    Configuration,
+    ServiceRecord,
+    service_lifeline,
+    service_log,
+    service_record,
+    uses_local_neo4j,
+)
 from graph.errors import Unavailable, error_for
 from graph.folders import cache_folder, home_folder, home_path
-from graph.server.local import LocalNeo4j
-from graph.server.locks import exclusively
-from graph.server.processes import POLL_SECONDS, KnownProcess, detached, log_tail
-from graph.server.progress import announce
+from graph.progress import announce
 
 USUAL_PORT = 7690
 START_SECONDS = 600

@@ -1,25 +1,128 @@
-"""In the service: from a tool's call to the command behind it, and from its answer to a reply."""
+"""From a tool's call to the command behind it, and from its answer to a reply with suggested next calls."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from api.commands import Command, commands
-from api.faults import invalid
-from api.mcp.leads import next_calls
-from api.mcp.outlines import outline
+from api.commands import Command, commands, invalid
 from api.mcp.tools import TOOLS
 from api.service import Service
-from graph.access import Caller
 from graph.errors import BadInput
-from graph.wire.govern import ProposeRequest
-from graph.wire.reads import Answer
-from graph.wire.tools import ToolCall, ToolReply
+from graph.model.access import Caller
+from graph.model.check import HIDDEN_RULE, Checked
+from graph.model.govern import Outcome, ProposeRequest
+from graph.model.impact import Impact
+from graph.model.joins import SqlChecked
+from graph.model.reads import Answer, Browsed, Located, Resolved, ResolveRequest
+from graph.model.recall import Recalled
+from graph.model.tools import NextCall, ToolCall, ToolReply
+from graph.query.hops import far_end
+from graph.query.paging import short_id
+
+_MOST = 2
+_CARRIED = {"at", "known_at", "run"}
+_DEEPER = {"summary": ("detail", "its source, or how to check it"), "detail": ("evidence", "what it rests on")}
+
+_FACTS = ("id", "kind", "name", "state", "result", "risk", "passed", "anchored", "stopped_by", "revision", "commits")
+_UNSEEN = ("skipped_files", "unresolved_calls", "vectors_pending")
+_LISTS = (
+    *("files", "symbols", "items", "near_misses", "incidents", "undone", "reached", "possible", "consumers", "tests"),
+    *("concepts", "claims", "relations", "tables", "passages", "constraints", "lessons", "joins", "commands"),
+)
+_OF_ENTRIES = {"id", "path", "line", "kind", "confidence", "grade", "status", "conditions", "exceptions", "blocks"}
 
 _NAMES = [each.name for each in TOOLS]
 # A list of callers has one short line for each, so more of them fit.
 _LINKS_LIMIT = 25
+
+
+def next_calls(request: BaseModel, answer: BaseModel) -> list[NextCall]:
+    """They ask about the same time as the request did, and in the same run."""
+    carried = request.model_dump(include=_CARRIED, exclude_none=True)
+    leads = islice(_leads(request, answer), _MOST)
+    return [each.model_copy(update={"arguments": each.arguments | carried}) for each in leads]
+
+
+def _leads(request: BaseModel, answer: BaseModel) -> Iterator[NextCall]:
+    match answer:
+        case Located():
+            for place in [*answer.symbols, *answer.files][:1]:
+                yield _call("resolve", "its source and what broke there before", id=place.id, depth="detail")
+            for past in [*(each.id for each in answer.lessons), *(each.id for each in answer.incidents)][:1]:
+                yield _call("resolve", "whether it is the same bug", id=past, depth="detail")
+        case Browsed():
+            yield from (_call("resolve", "its links and past", id=each.id) for each in answer.items[:1])
+        case Resolved() if isinstance(request, ResolveRequest):
+            if answer.path:
+                yield _call("impact", "before you edit it", id=answer.id)
+            if request.links:
+                yield _call("resolve", "its rules and past bugs", id=answer.id)
+            elif deeper := _DEEPER.get(request.depth):
+                yield _call("resolve", deeper[1], id=answer.id, depth=deeper[0])
+        case Recalled(anchored=True):
+            yield from (_call("resolve", "its evidence", id=each[0], depth="evidence") for each in answer.bundles[:1])
+        case Recalled():
+            yield from (_call("resolve", "if this is what you meant", id=each.id) for each in answer.near_misses[:1])
+            yield _call("feedback", "if the team should record it", verdict="missing", text="<what you needed>")
+        case Impact():
+            yield from (_call("resolve", "how to check it", id=each.id, depth="detail") for each in answer.lessons[:1])
+            yield _call("check", "after you edit", diff="<git diff>")
+        case Checked():
+            ids = (each.id for found in (answer.blocking, answer.undone, answer.lessons) for each in found)
+            ids = (each for each in ids if each != HIDDEN_RULE)
+            yield from (_call("resolve", "why it matters", id=each, depth="detail") for each in islice(ids, 1))
+        case SqlChecked():
+            doubted = (each.id for each in answer.joins if each.id and each.outcome != "verified")
+            yield from (_call("resolve", "its figures", id=each, depth="detail") for each in islice(doubted, 1))
+        case Outcome():
+            for twin in answer.duplicates[:1]:
+                yield _call("resolve", "whether it is known already", id=twin.id, depth="detail")
+
+
+def _call(tool: str, why: str, **arguments: Any) -> NextCall:
+    return NextCall(tool=tool, arguments=arguments, why=why)
+
+
+# An answer's structured content: its verdicts, and the ids of what its text shows. Some clients give the model this
+# in place of the text, so it stays small, and no statement is in it without its grade.
+
+
+_OF_ENTRIES |= {"on", "outcome", "command"}
+
+
+def outline(answer: BaseModel, text: str) -> dict[str, Any]:
+    def is_shown(entity_id: str | None) -> bool:
+        return not entity_id or not isinstance(answer, Answer) or short_id(answer, entity_id) in text
+
+    found = {name: value for name in _FACTS if (value := getattr(answer, name, None)) is not None}
+    found |= {name: value for name in _UNSEEN if (value := getattr(answer, name, None))}
+    for name in _LISTS:
+        entries = getattr(answer, name, [])
+        if shown := [each for each in entries if is_shown(getattr(each, "address", None) or getattr(each, "id", None))]:
+            found[name] = list(map(_entry, shown))
+    if isinstance(answer, Resolved):
+        found |= _entry(answer.statement) if answer.statement else {}
+        links = {name: shown for name, ends in _links(answer) if (shown := list(filter(is_shown, ends)))}
+        found |= {"links": links} if links else {}
+    return found
+
+
+def _entry(entry: BaseModel) -> dict[str, Any]:
+    fields = (getattr(entry, "statement", None) or entry).model_dump(include=_OF_ENTRIES, mode="json")
+    if "line" in fields:
+        del fields["path"]  # A symbol's id holds it.
+    return {name: value for name, value in fields.items() if value}
+
+
+def _links(answer: Resolved) -> Iterator[tuple[str, list[str]]]:
+    for group in answer.links:
+        for doubt, mark in (("certain", ""), ("possible", " possible")):
+            ends = [far_end(each, group.direction) for each in group.edges if each.confidence == doubt]
+            yield f"{group.type} {group.direction}{mark}", ends
+    yield "by dispatch", [each.id for each in answer.possible_callers]
 
 
 class Toolbox:

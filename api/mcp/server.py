@@ -14,9 +14,9 @@ from mcp_types import INVALID_PARAMS, CallToolRequestParams, CallToolResult, Lis
 
 from api.mcp.tools import INSTRUCTIONS, TOOLS
 from graph.errors import LorebaseError
-from graph.marks import as_data
-from graph.render.terminal import printable
-from graph.wire.tools import ToolCall, ToolReply
+from graph.model.tools import ToolCall, ToolReply
+from graph.text.marks import as_data
+from graph.text.terminal import printable
 
 # It may block. Its first argument is the HTTP request, if there is one.
 Answering = Callable[[Any, ToolCall], ToolReply]

@@ -8,16 +8,16 @@ from typing import Any
 import anyio
 from mcp.server.stdio import stdio_server
 
-from api.cli.checkout import checkout_marks
-from api.cli.client import Client
-from api.cli.run_evidence import evidence_here
-from api.cli.staleness import Comparison
-from api.cli.working_copy import WorkingCopy
+from api.checkout.place import checkout_marks
+from api.checkout.run_evidence import evidence_here
+from api.checkout.staleness import Comparison
+from api.checkout.working_copy import WorkingCopy
+from api.client import Client
 from api.inputs import diff_text
 from api.mcp.server import mcp_server
 from api.mcp.tools import TOOLS
 from graph.errors import BadInput
-from graph.wire.tools import ToolCall, ToolReply
+from graph.model.tools import ToolCall, ToolReply
 
 _READS = {each.name for each in TOOLS if each.annotations and each.annotations.read_only_hint}
 

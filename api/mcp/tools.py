@@ -7,8 +7,8 @@ from typing import Any
 
 from mcp_types import Tool, ToolAnnotations
 
-from graph.wire import options
-from graph.wire.runs import Cause
+from graph.model import options
+from graph.model.runs import Cause
 
 INSTRUCTIONS = (
     "Lorebase is this project's memory: its code graph, the team's rules and terms, and past bugs. "

@@ -19,7 +19,7 @@ def entry_code(owner_key: str, *, seconds: int = CODE_SECONDS) -> str:
     return f"{stamp}.{_signature(owner_key, stamp)}"
 
 
-class Entry:
+class LoginCodes:
     """Used codes are kept in memory, so those from before this service started are refused."""
 
     def __init__(self, owner_key: str | None) -> None:

@@ -10,9 +10,9 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from api.page.entry import Entry
-from graph.settings import Settings
-from graph.wire.base import Request
+from api.page.entry import LoginCodes
+from graph.model.base import Request
+from graph.model.settings import Settings
 
 _FOLDER = Path(__file__).with_name("static")
 _FILES = "/review/static"
@@ -71,7 +71,7 @@ class PageFiles:
 
 def entry_routes(settings: Settings) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    entry = Entry(settings.owner_key.get_secret_value() if settings.owner_key else None)
+    entry = LoginCodes(settings.owner_key.get_secret_value() if settings.owner_key else None)
 
     @router.post("/review/entry")
     async def enter(request: EntryRequest) -> Response:

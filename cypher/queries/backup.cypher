@@ -1,4 +1,4 @@
-// These read or write the whole store, a page at a time. LABEL and KEY come from `graph/backup/contents.py`.
+// These read or write the whole store, a page at a time. LABEL and KEY come from `graph/store/backup/exporting.py`.
 
 // name: page
 MATCH (node:_LABEL_) WHERE node._KEY_ > $after

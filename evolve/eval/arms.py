@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve.eval.saved import Saved
-from graph.retrieve.locate.scoring import Table, Tables, Weights, score, weights_for
-from graph.retrieve.locate.signals import Layer
+from graph.query.locate.scoring import Layer, Table, Tables, Weights, score, weights_for
 
 ARM_WEIGHTS_FILE = Path(__file__).with_name("arms.json")
 _CODE = Layer.WORDS | Layer.CODE

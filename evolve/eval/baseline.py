@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graph.retrieve.corpus import Corpus
-from graph.retrieve.documents import Document, Vocabulary
-from graph.retrieve.postings import Hits, best_places, bm25, idf
-from graph.retrieve.reading import Reading
-from graph.retrieve.shelves import Shelf
+from graph.query.context import ReadContext
+from graph.snapshot.corpus import Corpus
+from graph.snapshot.documents import Document, Partition, Vocabulary
+from graph.snapshot.postings import Hits, best_places, bm25, idf
 
 _WORD = re.compile(r"[a-z_][a-z0-9_]*")
 _KEPT = 500
@@ -32,10 +31,10 @@ class PlainBm25:
         self._vocabulary = Vocabulary()
         self._counted: dict[tuple[str, str | None], tuple[_Counted, _Counted]] = {}
 
-    def rank(self, reading: Reading, corpus: Corpus, text: str) -> tuple[list[str], list[str]]:
+    def rank(self, context: ReadContext, corpus: Corpus, text: str) -> tuple[list[str], list[str]]:
         """Paths, and symbols as `path::name`. Best first."""
-        files = {(each.path, each.blob): each for each in corpus.postings(Shelf.SOURCE_FILE).documents}
-        blobs = reading.blobs([file for key, file in files.items() if key not in self._counted])
+        files = {(each.path, each.blob): each for each in corpus.postings(Partition.SOURCE_FILE).documents}
+        blobs = context.blobs([file for key, file in files.items() if key not in self._counted])
         counted = {}
         for key, file in files.items():
             if blob := blobs.get(file.id):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel, Field
 
-from graph.retrieve.postings import Scores
+from graph.snapshot.postings import Scores
 
 CUTS = (1, 5, 10)
 METRICS = (*(f"acc@{cut}" for cut in CUTS), "mrr")

@@ -5,15 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from evolve.eval.cases import Case, Cases
-from evolve.eval.product import Product
-from evolve.eval.replay import REPO, index
+from evolve.eval.replay import REPO, Product, index
 from evolve.eval.tickets import send
 from graph.errors import BadInput
-from graph.ids import digest
-from graph.retrieve.tickets import fixed_tickets, ties_of
-from graph.wire.reads import ReadRequest
-from graph.wire.sources import CommitRecord
-from graph.wire.tickets import Delivery
+from graph.model.reads import ReadRequest
+from graph.model.sources import CommitRecord
+from graph.model.ticket import Delivery
+from graph.query.tickets import fixed_tickets, links_of_ticket
+from graph.text.hashing import digest
 from ingest.code.languages import is_code, is_test_path
 from ingest.git.checkout import Checkout
 from ingest.git.history import read_commits
@@ -49,12 +48,12 @@ def from_tickets(
     head = checkout.commit(rev)
     index(product, checkout, head)
     send(product, deliveries)
-    reading = product.reading(ReadRequest(repo=REPO))
-    order = reading.code(REPO).history.order
+    context = product.context(ReadRequest(repo=REPO))
+    order = context.code(REPO).history.order
     bugs = [
         (sorted((each.past.sha for each in fixed.commits), key=order.__getitem__), fixed.record.delivery)
-        for ticket, fixed in sorted(fixed_tickets(reading, REPO).items())
-        if fixed.record.delivery.kind == "issue" and any(tie.incident for tie in ties_of(reading, ticket))
+        for ticket, fixed in sorted(fixed_tickets(context, REPO).items())
+        if fixed.record.delivery.kind == "issue" and any(tie.incident for tie in links_of_ticket(context, ticket))
     ]
 
     def cases() -> Iterator[Case]:

@@ -1,26 +1,45 @@
-"""Replays one repo's cases in time order, through the product's own `index` and the signals of its `locate`."""
+"""Replays one repo's cases in time order, through the product's own `index` and signals."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from evolve.eval.baseline import PlainBm25
-from evolve.eval.cases import Case
-from evolve.eval.gold import gold_of
-from evolve.eval.product import Product
+from evolve.eval.cases import Case, gold_of
 from evolve.eval.saved import Listing, Saved
 from graph.errors import NotFound, Unavailable
-from graph.retrieve.locate.gather import gather
-from graph.retrieve.locate.report import Report
-from graph.retrieve.reading import Reading
-from graph.wire.options import MAX_TEXT_CHARS
-from graph.wire.reads import LocateRequest
+from graph.model.options import MAX_TEXT_CHARS
+from graph.model.reads import LocateRequest, ReadRequest
+from graph.query.bug_report import Report
+from graph.query.context import ReadContext
+from graph.query.locate.gather import gather
+from graph.store.steps import Step
 from ingest.git.checkout import Checkout
-from ingest.push import Push
+from ingest.index.push import Push
 from ingest.versions import extractor_of, reader_version
 
 # A scratch home holds one repo.
 REPO = "repo"
+
+
+# What a replay needs of a running Lorebase. The adapters supply it, since they lie above this package.
+
+
+class Product(Protocol):
+    def post(self, command: str, body: str) -> str:
+        """Runs a command of the service, from JSON to JSON."""
+
+    def context(self, request: ReadRequest) -> ReadContext: ...
+
+    def align(self, step: Step) -> None:
+        """Makes the semantic layer that of the Step's own files."""
+
+    def await_vectors(self) -> None: ...
+
+
+# Runs a Lorebase of its own in the given home.
+StartProduct = Callable[[Path], AbstractContextManager[Product]]
 
 
 class Due(NamedTuple):
@@ -48,23 +67,23 @@ class Replay:
         request = LocateRequest(text=due.case.text[:MAX_TEXT_CHARS], repo=REPO, at=due.commit)
         if not self._is_indexed(request):
             index(self.product, due.checkout, due.commit)
-        self.product.align(self.product.reading(request).view.steps[REPO])
+        self.product.align(self.product.context(request).view.steps[REPO])
         self.product.await_vectors()
-        return self._saved(due.case, self.product.reading(request), request)
+        return self._saved(due.case, self.product.context(request), request)
 
     def _is_indexed(self, request: LocateRequest) -> bool:
         with suppress(NotFound):
-            step = self.product.reading(request).view.steps[REPO]
+            step = self.product.context(request).view.steps[REPO]
             return step.commit == request.at and step.extractor == extractor_of(reader_version())
         return False
 
-    def _saved(self, case: Case, reading: Reading, request: LocateRequest) -> Saved:
-        gold = gold_of(case, reading, REPO)
-        report = Report.of(request.text, among=reading.corpora.values())
-        (features,) = gather(reading, report, vectors=True, limit=request.limit).features
-        if failures := [each for each in reading.notes if each.startswith("vectors")]:
+    def _saved(self, case: Case, context: ReadContext, request: LocateRequest) -> Saved:
+        gold = gold_of(case, context, REPO)
+        report = Report.of(request.text, among=context.corpora.values())
+        (features,) = gather(context, report, vectors=True, limit=request.limit).features
+        if failures := [each for each in context.notes if each.startswith("vectors")]:
             raise Unavailable(failures[0])
-        plain_files, plain_symbols = self._baseline.rank(reading, reading.code(REPO), request.text)
+        plain_files, plain_symbols = self._baseline.rank(context, context.code(REPO), request.text)
         listing = Listing(
             gold=gold,
             files=_names([each.id for each in features.files]),

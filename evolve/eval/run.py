@@ -9,17 +9,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from evolve.eval.cases import Case, Cases
-from evolve.eval.chart import chart_svg
-from evolve.eval.product import StartProduct
-from evolve.eval.replay import Due, Replay
-from evolve.eval.results import Results, case_result, groups_of
+from evolve.eval.replay import Due, Replay, StartProduct
+from evolve.eval.results import Results, case_result, chart_svg, groups_of
 from evolve.eval.saved import Saved, signals_version
 from evolve.eval.tickets import TicketFeed
 from graph.errors import BadInput
-from graph.ids import digest
-from graph.settings import Settings
-from graph.wire.index import Skipped
-from graph.wire.tickets import Delivery
+from graph.model.index import Skipped
+from graph.model.settings import Settings
+from graph.model.ticket import Delivery
+from graph.text.hashing import digest
 from ingest.git.checkout import Checkout
 from ingest.git.commits import parse_commit
 

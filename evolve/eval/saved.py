@@ -8,8 +8,8 @@ from zipfile import BadZipFile
 import numpy as np
 from pydantic import BaseModel
 
-from evolve.eval.gold import Gold
-from graph.retrieve.locate.scoring import Table, Tables
+from evolve.eval.cases import Gold
+from graph.query.locate.scoring import Table, Tables
 from ingest.versions import SIGNALS, extractor_of, reader_version
 
 

@@ -6,11 +6,10 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from evolve.eval.product import Product
-from evolve.eval.replay import REPO, Due
-from graph.tickets.hindsight import as_of
-from graph.tickets.naming import forge_project, local_name
-from graph.wire.tickets import MAX_DELIVERIES, Delivery, TicketUpload
+from evolve.eval.replay import REPO, Due, Product
+from graph.model.ticket import MAX_DELIVERIES, Delivery, TicketUpload
+from graph.model.ticket_history import as_of
+from graph.model.ticket_names import forge_project, local_name
 
 
 class TicketFeed:

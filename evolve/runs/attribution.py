@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from graph.ids import code_timeline, is_code_id, repo_of
-from graph.retrieve.reading import Reading
-from graph.store.runs import TestOutcome
-from graph.wire.records import Statement
-from graph.wire.runs import Attribution, Cause, Excluded, Run, Search, StatedDiagnosis
+from graph.model.ids import code_timeline, is_code_id, repo_of
+from graph.model.records import Statement
+from graph.model.runs import Attribution, Cause, Excluded, Run, Search, StatedDiagnosis
+from graph.query.context import ReadContext
+from graph.store.test_runs import TestOutcome
 
 _STORED = Excluded(cause=Cause.MISSING_CONTENT, reason="it was stored when the run asked")
 _SAID = Excluded(cause=Cause.SCHEMA_GAP, reason="a stored statement says it")
@@ -32,8 +32,8 @@ def missed(searches: Sequence[Search], unread: Mapping[str, str]) -> list[Attrib
 
 
 class Inquiry:
-    def __init__(self, reading: Reading, run: Run) -> None:
-        self._reading = reading
+    def __init__(self, context: ReadContext, run: Run) -> None:
+        self._context = context
         self._run = run
         self._applied = {each.id for each in run.uses if each.is_applied}
         # What it spoke of has reached it, if only through a read that named no run.
@@ -48,7 +48,7 @@ class Inquiry:
             yield by_record(Cause.ENVIRONMENT, own, reason, same)
             return
         for test in sorted(self._failed):
-            for statement in self._reading.knowledge.under(test, Statement):
+            for statement in self._context.knowledge.under(test, Statement):
                 is_broken = statement.is_live and test in statement.checked_by and ingested.get(test) != "passed"
                 if is_broken and (found := self._fate(statement.id)) and found.cause != Cause.MISSING_CONTENT:
                     yield found.model_copy(update={"reason": f"its test {test} failed, and {found.reason}"})
@@ -73,7 +73,7 @@ class Inquiry:
     def _fate(self, item: str) -> Attribution | None:
         """How far something that mattered came on its way from the store into the work."""
         if item in self._applied:
-            record = self._reading.knowledge.get(item)
+            record = self._context.knowledge.get(item)
             if isinstance(record, Statement) and record.is_withdrawn:
                 reason = f"the run applied it, and it was retracted since: {record.status_reason}"
                 return by_record(Cause.WRONG_MAPPING, [item], reason, _STORED, _SHOWN, _APPLIED)
@@ -100,8 +100,8 @@ class Inquiry:
         return None
 
     def _was_stored(self, item: str) -> bool:
-        store, revision = self._reading.store, max(each.revision for each in self._run.reads)
-        if self._reading.knowledge.document(item) or not is_code_id(item):
+        store, revision = self._context.store, max(each.revision for each in self._run.reads)
+        if self._context.knowledge.document(item) or not is_code_id(item):
             then = store.timelines.records_at([item], revision).get(item)
             return then is not None and then.is_live
         heads = {step.timeline: step.number for step, _ in store.steps.heads(revision)}

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 
 from graph.errors import BadInput
-from graph.ids import symbol_id
-from graph.retrieve.reading import Reading
-from graph.store.runs import TestOutcome, by_test
+from graph.model.files import SentFile
+from graph.model.ids import symbol_id
+from graph.model.runs import Acceptance, Fix, Result, TestEvidence
+from graph.query.context import ReadContext
 from graph.store.task_runs import StoredRun, Tested
-from graph.wire.files import SentFile
-from graph.wire.runs import Acceptance, Fix, Result, TestEvidence
+from graph.store.test_runs import TestOutcome, by_test
 from ingest.files import sent_files
 from ingest.reports.junit import Case, read_junit
 from ingest.reports.matching import TestMatcher, is_case_of
@@ -22,12 +22,12 @@ _NAME_CHARS = 300
 _SKEW = timedelta(seconds=5)
 
 
-def read_reports(reading: Reading, run: StoredRun, reports: Sequence[SentFile]) -> Tested:
+def read_reports(context: ReadContext, run: StoredRun, reports: Sequence[SentFile]) -> Tested:
     """Refuses all if one is unreadable, since that may be the one that failed."""
     cases = [case for name, content, _ in sent_files(reports) for case in cases_in(name, content)]
     if old := next((each for each in cases if each.ran and each.ran.tzinfo and each.ran < run.opened - _SKEW), None):
         raise BadInput(f"a report is of {old.ran}, before this run began; run the tests again. The run stays open")
-    matcher = TestMatcher(reading.code(run.repo)) if run.repo in reading.view.steps else None
+    matcher = TestMatcher(context.code(run.repo)) if run.repo in context.view.steps else None
     accepted = {
         place: _worst(each.outcome for each in cases if is_case_of(each, *test))
         for place, test in _named_tests(run).items()
@@ -49,12 +49,12 @@ def cases_in(name: str, content: bytes | Skip) -> list[Case]:
         raise BadInput(f"{name}: {error}. The run stays open") from error
 
 
-def ingested_outcomes(reading: Reading, run: StoredRun) -> dict[str, TestOutcome]:
+def ingested_outcomes(context: ReadContext, run: StoredRun) -> dict[str, TestOutcome]:
     """What CI reported of the commit that the run named, before or after it was closed."""
     commit = run.closing.commit if run.closing else None
-    steps = reading.store.steps.of_commit([run.repo], commit, reading.view.revision) if commit else []
+    steps = context.store.steps.of_commit([run.repo], commit, context.view.revision) if commit else []
     shas = {each.commit for each in steps}
-    return by_test(reading.store.runs.cases(run.repo, *shas)) if len(shas) == 1 else {}
+    return by_test(context.store.runs.cases(run.repo, *shas)) if len(shas) == 1 else {}
 
 
 def tests_of(run: StoredRun, ingested: Mapping[str, TestOutcome]) -> list[TestEvidence]:

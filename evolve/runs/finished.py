@@ -7,16 +7,16 @@ from typing import NamedTuple
 from evolve.runs import evidence
 from evolve.runs.attribution import Inquiry, missed
 from evolve.runs.fixes import Fixes
-from graph.ids import code_timeline, is_code_id, repo_of
-from graph.retrieve.reading import Reading
-from graph.store.runs import TestOutcome
-from graph.store.task_runs import Entry, StoredRun
-from graph.wire.runs import Acceptance, Fix, LoggedRead, Run, RunLine, Search, StatedUse, TestEvidence
+from graph.model.ids import code_timeline, is_code_id, repo_of
+from graph.model.runs import Acceptance, Fix, LoggedRead, Run, RunLine, Search, StatedUse, TestEvidence
+from graph.query.context import ReadContext
+from graph.store.task_runs import LogEntry, StoredRun
+from graph.store.test_runs import TestOutcome
 
 
-def finished_runs(reading: Reading, repo: str) -> list[Run]:
+def finished_runs(context: ReadContext, repo: str) -> list[Run]:
     """The oldest first. `reading` is of the present."""
-    judge = Judge(reading)
+    judge = Judge(context)
     runs = [each for each in judge.runs(judge.stored([repo])) if each.closed]
     return sorted(runs, key=lambda each: (each.closed, each.opened))
 
@@ -30,17 +30,17 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self._caller = reading.view.caller
+    def __init__(self, context: ReadContext) -> None:
+        self._context = context
+        self._caller = context.view.caller
         self._fixes: dict[str, Fixes] = {}
 
     def stored(self, repos: Iterable[str]) -> Iterator[StoredRun]:
         """Newest first."""
-        return (each for each in self._reading.store.task_runs.of_repos(repos) if self._caller.sees(each.scopes))
+        return (each for each in self._context.store.task_runs.of_repos(repos) if self._caller.sees(each.scopes))
 
     def verdict(self, run: StoredRun) -> Verdict:
-        fixes, ingested = self._fixes_in(run.repo), evidence.ingested_outcomes(self._reading, run)
+        fixes, ingested = self._fixes_in(run.repo), evidence.ingested_outcomes(self._context, run)
         fix = fixes.of(run) if fixes else None
         tests, acceptance = evidence.tests_of(run, ingested), evidence.acceptance_of(run, ingested)
         tested = fixes.lineage.find(tests[0].commit) if fixes and tests else None
@@ -57,10 +57,10 @@ class Judge:
 
     def runs(self, stored: Iterable[StoredRun]) -> list[Run]:
         chosen = list(stored)
-        entries = self._reading.store.task_runs.entries([each.id for each in chosen])
+        entries = self._context.store.task_runs.entries([each.id for each in chosen])
         return [self._run(each, entries[each.id]) for each in chosen]
 
-    def _run(self, stored: StoredRun, entries: Sequence[Entry]) -> Run:
+    def _run(self, stored: StoredRun, entries: Sequence[LogEntry]) -> Run:
         verdict, closing = self.verdict(stored), stored.closing
         run = Run(
             **verdict.line.model_dump(),
@@ -76,7 +76,7 @@ class Judge:
             attributions=[],
         )
         self._add_searches(run)
-        inquiry = Inquiry(self._reading, run)
+        inquiry = Inquiry(self._context, run)
         run.attributions += inquiry.decided(verdict.ingested) if run.result == "failed" else []
         said = (each.failure for each in entries if each.failure and all(map(self._sees, each.failure.about)))
         for diagnosis in {(each.author, each.by): each for each in said}.values():
@@ -101,7 +101,7 @@ class Judge:
             if any(fixes.is_in(sha, read.commit) for sha in fix.commits) if is_known else read.commit != run.commit:
                 continue
             at = {code_timeline(run.repo): read.step or 0}
-            then = self._reading.store.versions.at(files, at).values()
+            then = self._context.store.versions.at(files, at).values()
             unread |= {each["id"]: each["skip"] for each in then if each.get("skip")}
             wanted = sorted(each["id"] for each in then)
             rank = next((place for place, each in enumerate(read.ranking, 1) if each in wanted), None)
@@ -119,18 +119,18 @@ class Judge:
 
     def _sees(self, item: str) -> bool:
         """By the scopes that it has now, which may be more than it had then."""
-        return self._reading.knowledge.document(item) is not None or (
-            is_code_id(item) and repo_of(item) in self._reading.view.steps
+        return self._context.knowledge.document(item) is not None or (
+            is_code_id(item) and repo_of(item) in self._context.view.steps
         )
 
     def _fixes_in(self, repo: str) -> Fixes | None:
-        if repo not in self._fixes and repo in self._reading.view.steps:
-            self._fixes[repo] = Fixes(focused(self._reading, repo), repo)
+        if repo not in self._fixes and repo in self._context.view.steps:
+            self._fixes[repo] = Fixes(focused(self._context, repo), repo)
         return self._fixes.get(repo)
 
 
-def focused(reading: Reading, repo: str) -> Reading:
-    return Reading(reading.sources, replace(reading.view, focus=repo))
+def focused(context: ReadContext, repo: str) -> ReadContext:
+    return ReadContext(context.sources, replace(context.view, focus=repo))
 
 
 def _newest(uses: Sequence[StatedUse]) -> list[StatedUse]:

@@ -1,37 +1,124 @@
-"""The merged fix of a run. It follows from the head's history, so a revert or a reopened ticket takes it back."""
+"""The ticket that a run is about, and its merged fix."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 
-from evolve.runs.tickets import tracked_named
-from graph.ids import commit_id
-from graph.retrieve.documents import Document
-from graph.retrieve.lineage import Lineage
-from graph.retrieve.reading import Reading
-from graph.retrieve.shelves import Shelf
-from graph.retrieve.terms import count_terms
-from graph.retrieve.tickets import lapse_of, reverted, ties_of
+from graph.errors import BadInput, NotFound
+from graph.model.ids import commit_id
+from graph.model.reads import LocateRequest
+from graph.model.records import PullRequest, Ticket, Tracked
+from graph.model.runs import TRAILER, Fix
+from graph.model.ticket_names import references_in, sole_reference
+from graph.query.context import ReadContext
+from graph.query.lookup import look_up
+from graph.query.tickets import fixes_of, lapse_of, links_of_ticket, reverted
+from graph.snapshot.corpus import Corpus
+from graph.snapshot.documents import Document, Partition
+from graph.snapshot.history import Lineage
 from graph.store.task_runs import StoredRun
-from graph.tickets.references import references_in, sole_reference
-from graph.wire.records import PullRequest, Ticket
-from graph.wire.runs import TRAILER, Fix
+from graph.text.terms import count_terms
 from ingest.code.languages import is_code, is_test_path
+
+# A bare `#1` also begins a frame of a stack trace, so a label needs a colon, brackets or a line of its own.
+_LABEL = re.compile(r"\[(\S{2,300})\]|(\S{2,300}?)(?::\s|：|:?[ \t]*(?:\r?\n|$))")
+_TITLE_KEY_CHARS = 60
 
 _TRAILER = re.compile(rf"^[ \t]*{TRAILER}:[ \t]*(run-[0-9a-f]+)[ \t]*\r?$", re.MULTILINE | re.IGNORECASE)
 # Why each commit no longer stands, or None, by its hash.
 Commits = dict[str, str | None]
 
 
+# The ticket that a run is about, or that the text of a `locate` plainly is. Resemblance never counts.
+
+
+def tracked_named(context: ReadContext, name: str) -> Tracked | None:
+    with suppress(BadInput):
+        record = context.knowledge.get(look_up(context, name)[0].id)
+        return record if isinstance(record, Tracked) else None
+    return None
+
+
+def ticket_name(context: ReadContext, repo: str, asked: str) -> str:
+    """Its id. One that is not ingested yet keeps a name by which it will be found."""
+    if isinstance(found := tracked_named(context, asked), Ticket):
+        return found.id
+    if found:
+        raise BadInput(f"{found.id} is a pull request; give it as the fix when you close the run")
+    if (reference := sole_reference(asked.removeprefix(repo) if asked.startswith(f"{repo}#") else asked)) is None:
+        raise NotFound(f"{asked} names no ticket; write it as #12, SHOP-12, owner/name#12 or its address")
+    return asked if reference.project or reference.is_keyed else repo + reference.name
+
+
+def ticket_asked(context: ReadContext, request: LocateRequest) -> str | None:
+    """The unfixed ticket that a report begins by naming, or whose own text it is."""
+    if request.at is not None or request.known_at is not None or len(context.view.focused_steps) != 1:
+        return None
+    if request.checkout and context.view.focus is None:
+        return None
+    (repo,) = context.view.focused_steps
+    text = request.text.strip()
+    found = _labelled(context, repo, text) or _pasted(context, text)
+    return None if found is None or fixes_of(context, found) else found
+
+
+def _labelled(context: ReadContext, repo: str, text: str) -> str | None:
+    label = _LABEL.match(text)
+    if not label or not (reference := sole_reference(name := label[1] or label[2])):
+        return None
+    if found := tracked_named(context, name):
+        return found.id if isinstance(found, Ticket) else None
+    # UTF-8 and SHA-256 look like the keys of tickets.
+    return None if reference.is_keyed else name if reference.project else repo + reference.name
+
+
+def _pasted(context: ReadContext, text: str) -> str | None:
+    key = _title_key(text.partition("\n")[0])
+    ids = [each for corpus in context.knowledge.corpora.values() for each in _by_title(corpus).get(key, ())]
+    tickets = [each for each in map(context.knowledge.get, ids) if isinstance(each, Ticket) and each.is_live]
+    said = _plain(text) if tickets else ""
+    same = [
+        each.id
+        for each in tickets
+        if context.view.is_in_focus(each.scopes)
+        and said in (_plain(each.title), _plain(f"{each.title} {each.delivery.body or ''}"))
+    ]
+    return same[0] if len(same) == 1 else None
+
+
+def _by_title(corpus: Corpus) -> dict[str, list[str]]:
+    def make() -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for document in corpus.postings(Partition.TICKET).documents:
+            if document.kind == "ticket":
+                found[_title_key(document.name)].append(document.id)
+        return found
+
+    return corpus.derived("tickets by title", make)
+
+
+def _title_key(title: str) -> str:
+    """A document's name is only the start of a long title."""
+    return _plain(title[:1000])[:_TITLE_KEY_CHARS]
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+# The merged fix of a run. It follows from the head's history, so a revert or a reopened ticket takes it back.
+
+
 class Fixes:
     """Of one indexed repo, which the reading has in focus."""
 
-    def __init__(self, reading: Reading, repo: str) -> None:
-        self._reading = reading
+    def __init__(self, context: ReadContext, repo: str) -> None:
+        self._context = context
         self._repo = repo
-        self._corpus = reading.code(repo)
+        self._corpus = context.code(repo)
         self.lineage = Lineage(self._corpus.history)
         self._closed_by: defaultdict[tuple[str | None, str], list[str]] = defaultdict(list)
 
@@ -50,7 +137,7 @@ class Fixes:
         """The merged commits that a hash or a pull request stands for."""
         if sha := self.lineage.find(name):
             return [sha]
-        pull = tracked_named(self._reading, name)
+        pull = tracked_named(self._context, name)
         return self._landed(pull.id) if isinstance(pull, PullRequest) else []
 
     def is_in(self, sha: str, tip: str) -> bool:
@@ -73,20 +160,22 @@ class Fixes:
             yield "the run named it", dict.fromkeys(self.named(run.closing.fix))
         yield "its message names the run", dict.fromkeys(self._trailers.get(run.id, ()))
         if run.ticket:
-            ticket = tracked_named(self._reading, run.ticket)
+            ticket = tracked_named(self._context, run.ticket)
             found = self._tied(ticket) if isinstance(ticket, Ticket) else {} if ticket else self._claiming(run)
             yield f"it fixes {run.ticket}", found
 
     def _tied(self, ticket: Ticket) -> Commits:
         found: Commits = {}
-        for tie in ties_of(self._reading, ticket.id):
+        for tie in links_of_ticket(self._context, ticket.id):
             if (tie.verb, tie.source, tie.confidence) == ("FIXED_BY", ticket.id, "certain"):
                 shas = self._shas([tie.target]) or self._landed(tie.target)
-                found |= dict.fromkeys(shas, lapse_of(self._reading, tie))
+                found |= dict.fromkeys(shas, lapse_of(self._context, tie))
         return found
 
     def _landed(self, pull: str) -> list[str]:
-        ties = (each for each in ties_of(self._reading, pull) if (each.source, each.confidence) == (pull, "certain"))
+        ties = (
+            each for each in links_of_ticket(self._context, pull) if (each.source, each.confidence) == (pull, "certain")
+        )
         return self._shas(each.target for each in ties if each.verb in ("MERGED_AS", "INCLUDES"))
 
     def _shas(self, ids: Iterable[str]) -> list[str]:
@@ -112,7 +201,9 @@ class Fixes:
     @cached_property
     def _trailers(self) -> dict[str, list[str]]:
         order = self.lineage.history.order
-        likely = sorted(self._corpus.having(Shelf.COMMIT, count_terms(TRAILER)), key=lambda each: order[each.past.sha])
+        likely = sorted(
+            self._corpus.having(Partition.COMMIT, count_terms(TRAILER)), key=lambda each: order[each.past.sha]
+        )
         found = defaultdict(list)
         for sha, message in self._messages(likely).items():
             for run_id in _TRAILER.findall(message):
@@ -120,11 +211,11 @@ class Fixes:
         return found
 
     def _messages(self, commits: list[Document]) -> dict[str, str]:
-        return self._reading.store.commits.messages(self._repo, (each.past.sha for each in commits)) if commits else {}
+        return self._context.store.commits.messages(self._repo, (each.past.sha for each in commits)) if commits else {}
 
     def _whole(self, found: Commits) -> Commits:
         """With what each merge brought in, and with reverts."""
-        undone = reverted(self._reading, self._repo) if found else {}
+        undone = reverted(self._context, self._repo) if found else {}
         commits = {each: lapse for sha, lapse in found.items() for each in [*self.lineage.brought_in(sha), sha]}
         for sha in commits.keys() & undone.keys():
             commits[sha] = f"reverted by {undone[sha][:12]}"

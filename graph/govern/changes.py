@@ -4,13 +4,13 @@ from collections import defaultdict
 from copy import copy
 from typing import Any, TypeVar
 
-from graph.access import Caller, personal_scope
 from graph.govern.record_facts import all_refs, lookup_keys
-from graph.ids import is_code_id, repo_of
-from graph.retrieve.knowledge import Knowledge
-from graph.retrieve.reading import Reading
-from graph.wire.origins import Chat
-from graph.wire.records import Claim, EdgeRef, Record, Statement, Tombstone
+from graph.model.access import Caller, personal_scope
+from graph.model.ids import is_code_id, repo_of
+from graph.model.origins import Chat
+from graph.model.records import Claim, EdgeRef, Record, Statement, Tombstone
+from graph.query.context import ReadContext
+from graph.query.knowledge import Knowledge
 
 R = TypeVar("R", bound=Record)
 
@@ -41,7 +41,7 @@ class Overlay(Knowledge):
 class Changes(Overlay):
     """Over every scope, since consequences do not stop at `visible`, which is what the writer may see."""
 
-    def __init__(self, everything: Reading, visible: Reading) -> None:
+    def __init__(self, everything: ReadContext, visible: ReadContext) -> None:
         super().__init__(everything.knowledge)
         # The same records, for `code`. Given this object, it would make a cycle that keeps whole snapshots in memory.
         self._overlay: Overlay = copy(self)

@@ -5,13 +5,14 @@ from functools import cache
 from typing import TypeVar
 
 from graph.govern.reliance import citations, only_quoted
-from graph.ids import digest, edge_id, repo_of
-from graph.retrieve.edges import present_edge
-from graph.retrieve.reading import Reading
-from graph.retrieve.shelves import Shelf
-from graph.store.runs import TestOutcome, by_test
-from graph.wire.parts import Assertion
-from graph.wire.records import Check, Citation, Claim, Statement
+from graph.model.ids import edge_id, repo_of
+from graph.model.parts import Assertion
+from graph.model.records import Check, Citation, Claim, Statement
+from graph.query.context import ReadContext
+from graph.query.lookup import present_edge
+from graph.snapshot.documents import Partition
+from graph.store.test_runs import TestOutcome, by_test
+from graph.text.hashing import digest
 
 S = TypeVar("S", bound=Statement)
 _CONTENTS_KEPT = 5
@@ -19,21 +20,21 @@ _CONTENTS_KEPT = 5
 Outcomes = Callable[[str], Mapping[str, TestOutcome]]
 
 
-def stored_outcomes(reading: Reading) -> Outcomes:
-    return cache(lambda repo: by_test(reading.store.runs.cases(repo, reading.view.steps[repo].commit)))
+def stored_outcomes(context: ReadContext) -> Outcomes:
+    return cache(lambda repo: by_test(context.store.runs.cases(repo, context.view.steps[repo].commit)))
 
 
-def with_checks(reading: Reading, statement: S, outcomes: Outcomes) -> S:
+def with_checks(context: ReadContext, statement: S, outcomes: Outcomes) -> S:
     """A pass counts only for the cited code that was tested, also if that comes back. A failure outlasts an edit."""
     if not statement.checked_by:
-        return statement.model_copy(update={"checks": run_checks(reading, statement, outcomes)})
+        return statement.model_copy(update={"checks": run_checks(context, statement, outcomes)})
     tested, last = statement.tested, [each for each in statement.checks if each.kind == "test"]
     if not tested and last and statement.status == "active":
         tested = {_content(statement, statement.cites): last}  # as formats 1 to 4 kept them
-    content = _content(statement, citations(reading, statement.cites))
+    content = _content(statement, citations(context, statement.cites))
     known = tested.get(content, [each for each in last if each.outcome == "failed"])
     structure = [each for each in statement.checks if each.kind != "test"]
-    checks = run_checks(reading, statement.model_copy(update={"checks": structure + known}), outcomes)
+    checks = run_checks(context, statement.model_copy(update={"checks": structure + known}), outcomes)
     if (results := [each for each in checks if each.kind == "test"]) != known:
         tested = dict([*(each for each in tested.items() if each[0] != content), (content, results)][-_CONTENTS_KEPT:])
     return statement.model_copy(update={"checks": checks, "tested": tested})
@@ -55,15 +56,15 @@ def _content(statement: Statement, cites: Mapping[str, Citation]) -> str:
     return digest(*sorted(each.shape_hash for ref, each in cites.items() if ref in tested))
 
 
-def run_checks(reading: Reading, statement: Statement, outcomes: Outcomes) -> list[Check]:
+def run_checks(context: ReadContext, statement: Statement, outcomes: Outcomes) -> list[Check]:
     """A record that would only say the same of a later commit stays as it is, and so does a test that was not run."""
     earlier = {(each.kind, each.subject): each for each in statement.checks}
     assertion = statement.assertion if isinstance(statement, Claim) else None
-    results = [_structure(reading, assertion)] if assertion else []
+    results = [_structure(context, assertion)] if assertion else []
     for test in statement.checked_by:
         outcome = outcomes(repo_of(test)).get(test, "skipped")
         if outcome != "skipped":
-            results.append(Check(kind="test", subject=test, outcome=outcome, commit=_commit(reading, test)))
+            results.append(Check(kind="test", subject=test, outcome=outcome, commit=_commit(context, test)))
         elif ("test", test) in earlier:
             results.append(earlier["test", test])
     olds = (earlier.get((each.kind, each.subject)) for each in results)
@@ -76,30 +77,30 @@ def failure_of(statement: Statement) -> str | None:
     return next((f"the check of {each.subject} failed at {each.commit[:12]}" for each in failed), None)
 
 
-def _structure(reading: Reading, assertion: Assertion) -> Check:
-    source = reading.document(assertion.source)
+def _structure(context: ReadContext, assertion: Assertion) -> Check:
+    source = context.document(assertion.source)
     edge = edge_id(assertion.edge, assertion.source, assertion.target)
-    found = present_edge(reading, edge, assertion.source)
+    found = present_edge(context, edge, assertion.source)
     subject = f"{assertion.source} {'' if assertion.holds else 'has no direct '}{assertion.edge} {assertion.target}"
-    check = Check(kind="structure", subject=subject, outcome="inconclusive", commit=_commit(reading, assertion.source))
+    check = Check(kind="structure", subject=subject, outcome="inconclusive", commit=_commit(context, assertion.source))
     if found and found.confidence != "certain":
         check.detail = "the edge is only possible"
-    elif edge in reading.hidden:
+    elif edge in context.hidden:
         check.detail = "the edge was retracted, which is a person's word and no check"
-    elif source is None or reading.document(assertion.target) is None:
+    elif source is None or context.document(assertion.target) is None:
         check.detail = "an end is gone"
-    elif not found and (unseen := _blind_spot(reading, assertion)):
+    elif not found and (unseen := _blind_spot(context, assertion)):
         check.detail = unseen
     else:
         check.outcome = "passed" if bool(found) == assertion.holds else "failed"
     return check
 
 
-def _blind_spot(reading: Reading, assertion: Assertion) -> str | None:
+def _blind_spot(context: ReadContext, assertion: Assertion) -> str | None:
     """Why the lack of an edge proves nothing."""
-    source, corpus = reading.document(assertion.source), reading.code(repo_of(assertion.source))
+    source, corpus = context.document(assertion.source), context.code(repo_of(assertion.source))
     file = corpus.files.get(source.path) if source else None
-    if source is None or file is None or file.skip or file.error_lines or file.shelf == Shelf.OTHER_FILE:
+    if source is None or file is None or file.skip or file.error_lines or file.partition == Partition.OTHER_FILE:
         return "its file was not parsed in full"
     if repo_of(assertion.source) != repo_of(assertion.target):
         return "edges between repos are not resolved"
@@ -112,5 +113,5 @@ def _blind_spot(reading: Reading, assertion: Assertion) -> str | None:
     return "some of its calls are unresolved" if source.unresolved else None
 
 
-def _commit(reading: Reading, entity_id: str) -> str:
-    return reading.view.steps[repo_of(entity_id)].commit
+def _commit(context: ReadContext, entity_id: str) -> str:
+    return context.view.steps[repo_of(entity_id)].commit

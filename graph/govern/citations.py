@@ -8,11 +8,11 @@ from graph.govern.checks import Outcomes, with_checks
 from graph.govern.dependants import flags_of, reassess
 from graph.govern.quotes import find_quote
 from graph.govern.reliance import is_read_again
-from graph.ids import repo_of
-from graph.retrieve.hops import HISTORY_EDGES
-from graph.retrieve.reading import Reading
-from graph.wire.parts import Evidence, with_refs
-from graph.wire.records import Check, Citation, EdgeRef, Record, Statement, Tombstone
+from graph.model.ids import repo_of
+from graph.model.parts import Evidence, with_refs
+from graph.model.records import Check, Citation, EdgeRef, Record, Statement, Tombstone
+from graph.query.context import ReadContext
+from graph.query.hops import HISTORY_EDGES
 
 R = TypeVar("R", bound=Record)
 
@@ -25,23 +25,23 @@ def follow_code(changes: Changes, record: Record, outcomes: Outcomes) -> None:
 
 def follow_moves(changes: Changes, record: Record, outcomes: Outcomes) -> None:
     """Also runs its checks. The caller reassesses it, with any others."""
-    reading = changes.code
+    context = changes.code
     if isinstance(record, Tombstone):
-        moved = _moved(record, lambda ref: _followed(reading, ref))
+        moved = _moved(record, lambda ref: _followed(context, ref))
         if not set(moved.about) <= set(record.about):
             edges = list({each.id: each for each in (*record.edges, *moved.edges)}.values())
             changes.update(record, about=list(dict.fromkeys([*record.about, *moved.about])), edges=edges)
     elif isinstance(record, Statement) and not is_read_again(changes, record):
-        new = with_checks(reading, _at_present(reading, record), outcomes)
+        new = with_checks(context, _at_present(context, record), outcomes)
         if new.model_dump() != record.model_dump():
             changes.update(new, flags=flags_of(changes, record))
 
 
-def _at_present(reading: Reading, old: Statement) -> Statement:
-    places = {ref: _place_of(reading, ref, citation) for ref, citation in old.cites.items()}
+def _at_present(context: ReadContext, old: Statement) -> Statement:
+    places = {ref: _place_of(context, ref, citation) for ref, citation in old.cites.items()}
 
     def follow(ref: str) -> str:
-        return places.get(ref) or _place_of(reading, ref, None)
+        return places.get(ref) or _place_of(context, ref, None)
 
     def moved_check(check: Check) -> Check:
         return check.model_copy(update={"subject": follow(check.subject)}) if check.kind == "test" else check
@@ -54,7 +54,7 @@ def _at_present(reading: Reading, old: Statement) -> Statement:
     fields = {
         "cites": cites,
         "evidence": [
-            _relocated(reading, before, after) for before, after in zip(old.evidence, new.evidence, strict=True)
+            _relocated(context, before, after) for before, after in zip(old.evidence, new.evidence, strict=True)
         ],
         "checks": list(map(moved_check, old.checks)),
         "tested": {content: list(map(moved_check, checks)) for content, checks in old.tested.items()},
@@ -62,12 +62,12 @@ def _at_present(reading: Reading, old: Statement) -> Statement:
     return new.model_copy(update=fields)
 
 
-def _place_of(reading: Reading, ref: str, citation: Citation | None) -> str:
+def _place_of(context: ReadContext, ref: str, citation: Citation | None) -> str:
     """Followed from where it was approved, so that a move which left the history leaves no trace.
 
     What is gone has the id that a person chose.
     """
-    if (corpus := reading.corpus_of(ref)) is None:
+    if (corpus := context.corpus_of(ref)) is None:
         return ref
     history, origin = corpus.history, (citation and citation.origin) or ref
     if citation and citation.commit in history.order:
@@ -75,12 +75,12 @@ def _place_of(reading: Reading, ref: str, citation: Citation | None) -> str:
     else:
         known = [origin, *(citation.formerly if citation else []), ref]
         places = [origin, *map(history.follow, known)]
-    present = reading.indexed(repo_of(ref)).documents
+    present = context.indexed(repo_of(ref)).documents
     return next((each for each in places if each in present), origin)
 
 
-def _followed(reading: Reading, ref: str) -> str:
-    corpus = reading.corpus_of(ref)
+def _followed(context: ReadContext, ref: str) -> str:
+    corpus = context.corpus_of(ref)
     return ref if corpus is None or ref in corpus.documents else corpus.history.follow(ref)
 
 
@@ -96,9 +96,9 @@ def _moved(record: R, follow: Callable[[str], str]) -> R:
     return moved.model_copy(update={"edges": list(edges.values())})
 
 
-def _relocated(reading: Reading, before: Evidence, after: Evidence) -> Evidence:
+def _relocated(context: ReadContext, before: Evidence, after: Evidence) -> Evidence:
     """At its present lines. A quote that is not there keeps those of its own commit."""
-    found = find_quote(reading, after)
+    found = find_quote(context, after)
     if found is None or (after.source, found.lines) == (before.source, before.lines):
         return after
     return found.model_copy(update={"source": after.source})

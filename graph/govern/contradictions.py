@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from graph.govern.changes import Changes
 from graph.govern.dependants import flag_referrers
 from graph.govern.wording import wording_key, wording_of
-from graph.ids import digest
-from graph.retrieve.showing import subjects_of
-from graph.wire.records import Claim, Concept, Contradiction, Record, Relation, Statement
+from graph.model.records import Claim, Concept, Contradiction, Record, Relation, Statement
+from graph.query.statements import subjects_of
+from graph.text.hashing import digest
 
 _SAME_WORDS = 0.8
 

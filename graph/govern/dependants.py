@@ -1,4 +1,4 @@
-"""Which statements need review. Only `reassess` sets that status, from what holds now and not how it came about."""
+"""When a statement falls or changes, or a fix is reverted, what rests on it needs review."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -7,12 +7,14 @@ from graph.govern.changes import Changes
 from graph.govern.checks import failure_of
 from graph.govern.record_facts import all_refs
 from graph.govern.reliance import code_doubt
-from graph.ids import digest, incident_id, is_code_id, repo_of
-from graph.retrieve.reading import Reading
-from graph.retrieve.showing import subjects_of
-from graph.retrieve.tickets import superseded
-from graph.wire.parts import with_refs
-from graph.wire.records import BOOKKEEPING, Feedback, Flag, Record, Statement, Tombstone
+from graph.model.ids import incident_id, is_code_id, repo_of
+from graph.model.parts import with_refs
+from graph.model.records import BOOKKEEPING, Feedback, Flag, Record, Statement, Tombstone
+from graph.query.context import ReadContext
+from graph.query.knowledge import cites_key
+from graph.query.statements import subjects_of
+from graph.query.tickets import reverted, superseded
+from graph.text.hashing import digest
 
 UNSAID = "its source no longer says it"
 CALLED_WRONG = "feedback that it is wrong was accepted"
@@ -21,6 +23,9 @@ _WORKED_OUT = re.compile(r".+ (changed|ended|needs review|is needs_review)|the c
 _FELL = re.compile(
     r"(?:its source )?(.+) (?:(?:is|was) (?:gone|retracted|superseded|split|reverted by \w+)|no longer stands as .+)"
 )
+
+
+# Which statements need review. Only `reassess` sets that status, from what holds now and not how it came about.
 
 
 def reassess(changes: Changes, ids: Iterable[str]) -> None:
@@ -83,15 +88,15 @@ def clear_returned(changes: Changes) -> None:
     reassess(changes, [each for ref in back for each in changes.ids_under(ref)])
 
 
-def how_it_fell(reading: Reading, ref: str) -> str | None:
+def how_it_fell(context: ReadContext, ref: str) -> str | None:
     """None while it stands. Code that is merely absent has not fallen: that is for `code_doubt` to find."""
-    if record := reading.knowledge.get(ref):
+    if record := context.knowledge.get(ref):
         return None if record.is_live else f"was {record.status}"
-    if ref in reading.hidden or any(each.is_live for each in reading.knowledge.under(ref, Tombstone)):
+    if ref in context.hidden or any(each.is_live for each in context.knowledge.under(ref, Tombstone)):
         return "was retracted"
     repo = repo_of(ref)
-    if repo in reading.view.steps and ref.startswith(incident_id(repo, "")):
-        lapsed = (incident_id(repo, sha) for sha in superseded(reading.given(reading.knowledge), repo))
+    if repo in context.view.steps and ref.startswith(incident_id(repo, "")):
+        lapsed = (incident_id(repo, sha) for sha in superseded(context.given(context.knowledge), repo))
         return "no longer stands as a fix" if ref in lapsed else None
     return None
 
@@ -150,3 +155,16 @@ def _sources(statement: Statement) -> list[str]:
 
 def _derived(changes: Changes, source: str) -> list[str]:
     return [each.id for each in changes.under(source, Statement) if source in _sources(each)]
+
+
+def flag_lapsed(changes: Changes, before: ReadContext, repo: str) -> None:
+    """A reason names no ticket, since that may lie in a scope which the statement's readers cannot see."""
+    if repo not in before.view.steps or not changes.ids_under(cites_key(repo)):
+        return
+    after = changes.everything.given(changes)
+    were, are = (superseded(each, repo).keys() for each in (before, after))
+    reassess(changes, [each for sha in sorted(were - are) for each in changes.ids_under(incident_id(repo, sha))])
+    for sha in sorted(are - were):
+        by = reverted(after, repo).get(sha)
+        what_happened = f"was reverted by {by[:12]}" if by else "no longer stands as a fix: its ticket was reopened"
+        flag_referrers(changes, [incident_id(repo, sha)], what_happened)

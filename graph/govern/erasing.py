@@ -11,14 +11,16 @@ from typing import Any, NamedTuple, Protocol
 from neo4j import Record
 from pydantic import ValidationError
 
-from graph.access import EVERYTHING, Caller
 from graph.errors import BadInput
 from graph.govern.record_facts import all_refs, content_of, lookup_keys
-from graph.ids import digest, incident_id, repo_of
-from graph.ontology.ontology import CODE_KINDS
-from graph.redaction import REDACTED, RULES_VERSION, Span, copies_of, redact, redacted, replaced, secret_spans
-from graph.retrieve.reading import Sources
-from graph.retrieve.terms import count_terms, plain_words
+from graph.model.access import EVERYTHING, Caller
+from graph.model.govern import Erased, EraseRequest
+from graph.model.ids import incident_id, repo_of
+from graph.model.ontology import CODE_KINDS
+from graph.model.records import Record as StoredRecord
+from graph.model.sources import MAX_AUTHOR_CHARS, MAX_MESSAGE_CHARS, Pack
+from graph.model.stored import RECORDS
+from graph.query.context import Sources
 from graph.store.blobs import blob_language, pack, unpack
 from graph.store.erasures import (
     MARK,
@@ -33,18 +35,17 @@ from graph.store.erasures import (
 )
 from graph.store.fact_packs import links_in, packed, versions_in
 from graph.store.facts import version_prefix
-from graph.store.followed import documents_lease
 from graph.store.leases import Lease
 from graph.store.ledger import Cause, lock
 from graph.store.nodes import version_row
+from graph.store.progress import documents_lease
 from graph.store.seals import add_records, resealed
 from graph.store.store import Store
-from graph.store.task_runs import Entry, StoredRun
+from graph.store.task_runs import LogEntry, StoredRun
 from graph.store.timelines import record_of
-from graph.wire.govern import Erased, EraseRequest
-from graph.wire.records import Record as StoredRecord
-from graph.wire.sources import MAX_AUTHOR_CHARS, MAX_MESSAGE_CHARS, Pack
-from graph.wire.stored import RECORDS
+from graph.text.hashing import digest
+from graph.text.redaction import REDACTED, RULES_VERSION, Span, copies_of, redact, redacted, replaced, secret_spans
+from graph.text.terms import count_terms, plain_words
 
 FileSecrets = Callable[[str, str | None], list[Span]]  # from a file's text and its language
 
@@ -289,7 +290,7 @@ class _Rewrite:
         return dirty
 
     def _dirty_runs(self) -> Iterator[tuple[str, str, str, str]]:
-        for page, query, model in (("runs", "set_run", StoredRun), ("run_entries", "set_run_entry", Entry)):
+        for page, query, model in (("runs", "set_run", StoredRun), ("run_entries", "set_run_entry", LogEntry)):
             for key, old in self._pages(page):
                 if (body := self._cleaned(key, old, model.model_validate_json)) != old:
                     yield query, key, old, body

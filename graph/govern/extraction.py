@@ -3,29 +3,30 @@
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from graph.access import personal_scope
 from graph.errors import BadInput, Forbidden, NotFound
 from graph.govern import proposals
 from graph.govern.changes import Changes
 from graph.govern.contradictions import close_settled
 from graph.govern.dependants import UNSAID, flag, flag_referrers, flags_of, reassess
 from graph.govern.planning import Planner, adding
-from graph.ids import digest, file_id, is_chat_id, proposal_key
-from graph.retrieve.chats import own_chat_id
-from graph.retrieve.terms import count_terms
-from graph.wire.extraction import Body, Extraction, Finding
-from graph.wire.govern import ProposeRequest
-from graph.wire.index import FindingCounts, Skipped
-from graph.wire.operations import Operation, Revise, Supersede
-from graph.wire.origins import Chat, Document, Harvest, Skill, Source, Yield, extractor_key, source_id, yields_key
-from graph.wire.parts import ClaimBody, ConceptBody, RelationBody, Stated, with_refs
-from graph.wire.records import Proposal, Record, Statement
+from graph.model.access import personal_scope
+from graph.model.extraction import Body, Extraction, Finding
+from graph.model.govern import ProposeRequest
+from graph.model.ids import file_id, is_chat_id, proposal_key
+from graph.model.index import FindingCounts, Skipped
+from graph.model.operations import Operation, Revise, Supersede
+from graph.model.origins import Chat, Document, Extracted, Skill, Source, Yield, extractor_key, source_id, yields_key
+from graph.model.parts import ClaimBody, ConceptBody, RelationBody, Stated, with_refs
+from graph.model.records import Proposal, Record, Statement
+from graph.query.chats import own_chat_id
+from graph.text.hashing import digest
+from graph.text.terms import count_terms
 
 _SOURCES: dict[str, type[Source]] = {"document": Document, "chat": Chat, "skill": Skill}
 _SAME_WORDS = 0.6
 
 
-class Harvester:
+class SourceUpdater:
     """A statement's id is a hash of what it says, so two sources that agree share it, and a retraction holds for both.
 
     Only with `vouched` does an accepted finding take effect without review.
@@ -48,7 +49,7 @@ class Harvester:
             keys = {*extraction.keeps, *(each.key for each in extraction.findings)}
             self._release(extraction.name, extraction.extractor, earlier.keys() - keys, keep=wanted)
         for extraction, earlier in stored:
-            self._harvest(extraction, earlier)
+            self._extracted(extraction, earlier)
         close_settled(self._changes)
 
     def files_read_by(self, extractor: str) -> Iterator[Source]:
@@ -56,8 +57,8 @@ class Harvester:
 
     def forget(self, name: str, extractor: str) -> None:
         """For a file that is gone. Call it after `take`, so that what only moved to another file stays."""
-        if (source := self._source(name)) and (harvest := source.harvests.get(extractor)):
-            self._release(name, extractor, set(harvest.yields), keep=set())
+        if (source := self._source(name)) and (extracted := source.harvests.get(extractor)):
+            self._release(name, extractor, set(extracted.yields), keep=set())
             rest = {key: each for key, each in source.harvests.items() if key != extractor}
             standing = {} if rest else {"status": "superseded", "status_reason": "the file is gone"}
             self._changes.update(source, direct=True, harvests=rest, **standing)
@@ -88,10 +89,10 @@ class Harvester:
             raise BadInput(f"{self._scope} has a file {name}, which `lorebase index` reads; commit the change instead")
         earlier = known.harvests.get(extraction.extractor) if known else None
         read = file.text_hash if file and extraction.text is None else digest(extraction.text)
-        harvest = Harvest(version=extraction.version, read=read)
+        extracted = Extracted(version=extraction.version, read=read)
         if earlier:
             refused = {key: each.id for key, each in earlier.yields.items() if self._is_turned_down(each.id)}
-            harvest.yields, harvest.turned_down = earlier.yields, earlier.turned_down | refused
+            extracted.yields, extracted.turned_down = earlier.yields, earlier.turned_down | refused
         kind = known.label.lower() if known else extraction.kind
         fields: dict[str, object] = {
             "form": kind,
@@ -101,19 +102,19 @@ class Harvester:
             "name": name,
             "heading": extraction.title or (known and known.heading),
             "text": extraction.text,
-            "harvests": {**(known.harvests if known else {}), extraction.extractor: harvest},
+            "harvests": {**(known.harvests if known else {}), extraction.extractor: extracted},
         }
         if is_chat_id(self._source_id(name)):
             author = self._changes.caller.user
             fields |= {"author": author, "scopes": [self._scope, personal_scope(author)]}
         self._changes.put(_SOURCES[kind].model_validate(fields), direct=True)
-        return harvest.yields
+        return extracted.yields
 
     def _set_yields(self, name: str, extractor: str, yields: dict[str, Yield]) -> None:
         source = self._source(name)
         assert source is not None
-        harvest = source.harvests[extractor].model_copy(update={"yields": yields})
-        self._changes.update(source, direct=True, harvests={**source.harvests, extractor: harvest})
+        extracted = source.harvests[extractor].model_copy(update={"yields": yields})
+        self._changes.update(source, direct=True, harvests={**source.harvests, extractor: extracted})
 
     def _release(self, name: str, extractor: str, keys: set[str], *, keep: set[str]) -> None:
         if keys and (source := self._source(name)):
@@ -122,7 +123,7 @@ class Harvester:
             for each in (yields[key] for key in sorted(keys) if yields[key].said not in keep):
                 self._let_go(each)
 
-    def _harvest(self, extraction: Extraction, earlier: dict[str, Yield]) -> None:
+    def _extracted(self, extraction: Extraction, earlier: dict[str, Yield]) -> None:
         source = self._source(extraction.name)
         if source is None or source.status == "retracted":
             return

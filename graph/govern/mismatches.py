@@ -2,26 +2,26 @@
 
 from contextlib import suppress
 
-from graph.access import SERVICE, Caller
 from graph.errors import BadInput, NotFound
 from graph.govern import proposals
 from graph.govern.changes import Changes
-from graph.govern.desk import Desk
-from graph.ids import proposal_key, repo_of
-from graph.retrieve.across.crossings import system_of
-from graph.retrieve.across.mismatches import mismatches
-from graph.wire.contracts import Mismatch
-from graph.wire.govern import Outcome, ProposeRequest, Write
-from graph.wire.operations import AddClaim
-from graph.wire.records import Proposal
+from graph.govern.writer import Writer
+from graph.model.access import SERVICE, Caller
+from graph.model.contracts import Mismatch
+from graph.model.govern import Outcome, ProposeRequest, Write
+from graph.model.ids import proposal_key, repo_of
+from graph.model.operations import AddClaim
+from graph.model.records import Proposal
+from graph.query.contracts.answer import mismatches
+from graph.query.contracts.crossings import system_of
 
 _REASON = "the two sides of a contract were compared, without a model"
 _WITHDRAWN = "the two sides no longer differ in this way"
 
 
-def propose_mismatches(desk: Desk, caller: Caller, repo: str) -> tuple[int | None, list[str]]:
+def propose_mismatches(writer: Writer, caller: Caller, repo: str) -> tuple[int | None, list[str]]:
     """The revision, if anything was written, and notes about `repo`. What a reviewer decided never returns."""
-    if not any(_due(desk.changes(SERVICE, desk.sources.store.ledger.revision()))):
+    if not any(_due(writer.changes(SERVICE, writer.sources.store.ledger.revision()))):
         return None, []
     made: list[Mismatch] = []
 
@@ -37,7 +37,7 @@ def propose_mismatches(desk: Desk, caller: Caller, repo: str) -> tuple[int | Non
                     made.append(each)
         return Outcome(revision=changes.revision, state="pending")
 
-    revision = desk.write(SERVICE, Write(), plan, reason="compare the fields of contracts").revision
+    revision = writer.write(SERVICE, Write(), plan, reason="compare the fields of contracts").revision
     count = sum(
         repo in pair and caller.sees(pair)
         for pair in ([repo_of(each.consumer), repo_of(each.provider)] for each in made)

@@ -2,10 +2,10 @@
 
 from graph.govern.changes import Changes
 from graph.govern.contradictions import close_settled
-from graph.retrieve.chronicle import describe_change
-from graph.retrieve.showing import shown
-from graph.wire.govern import Altered, Outcome
-from graph.wire.records import Proposal
+from graph.model.govern import Altered, Outcome
+from graph.model.records import Proposal
+from graph.query.statements import shown
+from graph.query.versions import describe_change
 
 
 def outcome_of(changes: Changes, **fields: object) -> Outcome:

@@ -6,24 +6,32 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from graph.errors import BadInput, LorebaseError
+from graph.errors import BadInput, LorebaseError, NotFound, StaleProposal
 from graph.govern import reshaping
-from graph.govern.adopting import adopt
 from graph.govern.changes import Changes
 from graph.govern.checks import without_failures
 from graph.govern.contradictions import find_contradictions, record_contradiction, retire
-from graph.govern.data.joins import adopt_join
-from graph.govern.data.proposing import retract_columns, with_data_ids
+from graph.govern.data.joins import adopt_join, retract_columns, with_data_ids
 from graph.govern.dependants import flag_derived, flag_referrers, flags_of
-from graph.govern.grounding import check_conditions, ground, without_checks
-from graph.govern.references import resolve_ref
-from graph.govern.retraction import retract
+from graph.govern.ontology import extend_ontology, ontology_state
 from graph.govern.undoing import undo
-from graph.ids import created_id
-from graph.retrieve.showing import subjects_of
-from graph.wire import operations as ops
-from graph.wire.parts import ClaimBody, ConceptBody, M, RelationBody, Stated, with_refs
-from graph.wire.records import Claim, Concept, Material, Relation, Statement
+from graph.govern.validation import check_conditions, ground, resolve_ref, without_checks
+from graph.model import operations as ops
+from graph.model.evolution import Round, Tuned
+from graph.model.ids import created_id, is_edge_id, repo_of
+from graph.model.ontology import Ontology, Verb
+from graph.model.operations import Retract
+from graph.model.origins import Chat
+from graph.model.parts import ClaimBody, ConceptBody, M, RelationBody, Stated, with_refs
+from graph.model.records import Claim, Concept, Material, Relation, Statement, Tombstone
+from graph.model.tuning import MASKS, AddVerb
+from graph.query.chats import turns_of
+from graph.query.locate.learned import tuning_id, tuning_of
+from graph.query.overlays import retracted_ids
+from graph.query.statements import subjects_of
+from graph.text.hashing import digest
+
+_MASKS = Verb.model_validate({"from": ["file"], "to": ["file"], "synonyms": ["hides a bug of"]})
 
 _FORMS: dict[str, tuple[type[Stated], type[Statement]]] = {
     "claim": (ClaimBody, Claim),
@@ -35,6 +43,51 @@ _INCIDENTAL = {
     *("aliases", "evidence", "checked_by", "assertion", "confused_with", "rejected_options", "expires"),
     *("blocking", "learned_from"),
 }
+
+
+def adopt(changes: Changes, round_id: str) -> None:
+    """The change comes from the stored round, so nothing can be adopted that did not pass the gate."""
+    found = changes.seen(round_id)
+    if not (isinstance(found, Round) and found.is_live):
+        raise NotFound(f"there is no round {round_id}; `lorebase evolve PATH --log` lists them")
+    if (winner := found.winner) is None:
+        raise BadInput(f"no candidate of {round_id} passed the gate")
+    (repo,), change = found.scopes, winner.candidate.change
+    parent = tuning_of(changes, repo)
+    if parent.key != found.parent:
+        raise StaleProposal(f"{tuning_id(repo)} is no longer as {round_id} scored it; run `lorebase evolve` again")
+    if isinstance(change, AddVerb) and MASKS not in changes.ontology().verbs:
+        extend_ontology(changes, ontology_state(changes.code).extension.extended(Ontology(verbs={MASKS: _MASKS})))
+    tuned = Tuned(
+        form="tuned",
+        id=tuning_id(repo),
+        scopes=[repo],
+        text=f"locate on {repo}, from {round_id} ({change.level}): {change}",
+        tuning=change.applied(parent),
+        risk=winner.risk,
+    )
+    changes.put(tuned, direct=True)
+
+
+def retract(changes: Changes, op: Retract) -> None:
+    fallen = {op.id}
+    if record := changes.get(op.id):
+        for each in turns_of(changes, record) if isinstance(record, Chat) else [record]:
+            changes.update(each, direct=True, status="retracted", status_reason=op.reason)
+            fallen.add(each.id)
+    else:
+        if not is_edge_id(op.id):
+            fallen = retracted_ids(changes.code.code(repo_of(op.id)), frozenset(fallen))
+        tombstone = Tombstone(
+            form="tombstone",
+            id=f"tombstone-{digest(op.id)[:12]}",
+            text=op.reason,
+            about=[op.id],
+            edges=[changes.known_edges[op.id]] if is_edge_id(op.id) else [],
+            valid_from=op.valid_from,
+        )
+        changes.put(tombstone, direct=True)
+    flag_referrers(changes, sorted(fallen), "was retracted")
 
 
 def form_created_by(operation: ops.Operation) -> str | None:

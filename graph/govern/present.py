@@ -10,16 +10,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
-from graph.access import SERVICE
 from graph.errors import LorebaseError
 from graph.govern.record_facts import edges_of
-from graph.ids import code_timeline, commit_id, incident_id, is_code_id, is_edge_id, repo_of
-from graph.retrieve.across.crossings import crossings, visible
-from graph.retrieve.documents import Document
-from graph.retrieve.knowledge import TIMED
-from graph.retrieve.reading import Reading, Sources
-from graph.retrieve.ticket_keys import ties_of
-from graph.retrieve.tickets import closed_ways, reverted
+from graph.model.access import SERVICE
+from graph.model.ids import code_timeline, commit_id, incident_id, is_code_id, is_edge_id, repo_of
+from graph.model.records import Material, Observation, Record, Statement, TicketLink, Tombstone, Tracked
+from graph.query.context import ReadContext, Sources
+from graph.query.contracts.crossings import crossings, visible
+from graph.query.knowledge import TIMED
+from graph.query.ticket_keys import links_of_ticket
+from graph.query.tickets import closed_ways, reverted
+from graph.snapshot.documents import Document
 from graph.store import present
 from graph.store.facts import OPEN, Content
 from graph.store.leases import Lease, LeaseBusy
@@ -27,7 +28,6 @@ from graph.store.nodes import Node, code_node, record_node
 from graph.store.present import EVERY_ID, DerivedEdge, Drawn, Holding, Mark, Mover
 from graph.store.timelines import record_of
 from graph.store.views import view_at
-from graph.wire.records import Material, Observation, Record, Statement, Tie, Tombstone, Tracked
 
 _IDS_PER_BATCH = 2000
 _IDLE_SECONDS = 5
@@ -119,26 +119,28 @@ class _Plan:
 
     def __init__(self, sources: Sources, before: Drawn) -> None:
         self._store = store = sources.store
-        self._reading = reading = Reading(sources, view_at(store, SERVICE, store.ledger.revision(), datetime.now(UTC)))
+        self._context = context = ReadContext(
+            sources, view_at(store, SERVICE, store.ledger.revision(), datetime.now(UTC))
+        )
         self.before = before
         self.is_whole = EVERY_ID in before.pending
-        steps = [step for step, _ in store.steps.heads(reading.view.revision, with_retired=True)]
+        steps = [step for step, _ in store.steps.heads(context.view.revision, with_retired=True)]
         heads = {step.timeline: step.number for step in steps}
         self.moved = [step for step in steps if before.heads.get(step.timeline) != step.number]
         changed = [] if self.is_whole else self._changed_records()
         marks = self._marks(changed)
-        self.after = Drawn(reading.view.revision, heads, {group: each for group, each in marks.items() if each})
+        self.after = Drawn(context.view.revision, heads, {group: each for group, each in marks.items() if each})
         self._by_kind: defaultdict[str, list[Mark]] = defaultdict(list)
         for mark in (mark for each in marks.values() for mark in each):
             self._by_kind[mark[1]].append(mark)
         self._reverts = {mark[0]: mark[2] for mark in self._by_kind["reverted"]}
-        self._hidden = set(reading.hidden)
+        self._hidden = set(context.hidden)
         self.marked = {mark[0] for group, each in marks.items() for mark in each ^ before.marks.get(group, frozenset())}
         self.ids = set() if self.is_whole else self._ids(changed)
 
     def every_id(self) -> set[str]:
-        reading = self._reading
-        corpora = [*map(reading.code, reading.view.steps), *reading.knowledge.corpora.values()]
+        context = self._context
+        corpora = [*map(context.code, context.view.steps), *context.knowledge.corpora.values()]
         return set(present.stored_ids(self._store.database)).union(*(each.documents for each in corpora))
 
     def drafted(self) -> set[str]:
@@ -164,20 +166,20 @@ class _Plan:
         return {source: each for source, each in edges.items() if is_code_id(source)}
 
     def due(self) -> float | None:
-        knowledge = self._reading.knowledge
+        knowledge = self._context.knowledge
         timed = knowledge.under(TIMED, Statement)
         moments = [moment for each in timed for moment in (each.valid_from, each.expires, each.held_until)]
         moments += [each.valid_from for each in knowledge.live(Tombstone)]
         return min((each.timestamp() for each in moments if each and each > knowledge.moment), default=None)
 
     def _node(self, entity_id: str) -> Node | None:
-        if (document := self._reading.document(entity_id)) is None or entity_id in self._hidden:
+        if (document := self._context.document(entity_id)) is None or entity_id in self._hidden:
             return None
         if not document.body:
             node = code_node(entity_id, _content_of(document))
             node.properties.update({"reverted_by": self._reverts[entity_id]} if entity_id in self._reverts else {})
             return node
-        record, now = record_of(document.body), self._reading.view.moment
+        record, now = record_of(document.body), self._context.view.moment
         if not (record.holds_at(now) if isinstance(record, Statement) else record.is_live):
             return None
         grade = record.grade_at(now) if isinstance(record, Statement) else None
@@ -186,7 +188,7 @@ class _Plan:
     def _changed_records(self) -> list[Record]:
         """Each version that began or ended since."""
         after, versions = self.before.revision, self._store.versions
-        timelines = (each for each in self._reading.view.timelines if each.last > after)
+        timelines = (each for each in self._context.view.timelines if each.last > after)
         touched = (
             version for each in timelines for version in versions.touched(each.name, after=after, until=each.last)
         )
@@ -199,8 +201,8 @@ class _Plan:
         doubtful = [
             each for each in changed if not (isinstance(each, Material) and each.is_live and versions[each.id] == 1)
         ]
-        ids |= {source for _, source, _ in self._reading.hidden_edges} if changed else set()
-        for record in [*doubtful, *filter(None, map(self._reading.knowledge.get, ids))]:
+        ids |= {source for _, source, _ in self._context.hidden_edges} if changed else set()
+        for record in [*doubtful, *filter(None, map(self._context.knowledge.get, ids))]:
             ids |= {record.id, *(edge.source for edge in edges_of(record))}
         for step in self.moved:
             # A first Step is written into the present.
@@ -212,44 +214,44 @@ class _Plan:
 
     def _marks(self, changed: list[Record]) -> dict[str, frozenset[Mark]]:
         """Only the groups that may have changed are worked out again."""
-        reading, marks = self._reading, dict(self.before.marks)
-        retracted: list[Mark] = [(each, "hidden") for each in reading.hidden if not is_edge_id(each)]
-        retracted += [(source, "edge", kind, target) for kind, source, target in reading.hidden_edges]
+        context, marks = self._context, dict(self.before.marks)
+        retracted: list[Mark] = [(each, "hidden") for each in context.hidden if not is_edge_id(each)]
+        retracted += [(source, "edge", kind, target) for kind, source, target in context.hidden_edges]
         marks[_RETRACTED] = frozenset(retracted)
         affected = {mark[0] for mark in marks[_RETRACTED] ^ self.before.marks.get(_RETRACTED, frozenset())}
         repos = {repo_of(each) for each in {*affected, *self.before.pending} if is_code_id(each)}
         repos |= {step.repo for step in self.moved}
         if self.is_whole or repos or any(isinstance(each, Observation) for each in changed):
-            found = visible(reading, (edge for each in crossings(reading).out_of.values() for edge in each))
+            found = visible(context, (edge for each in crossings(context).out_of.values() for edge in each))
             marks[_ACROSS] = frozenset((e.source, "derived", e.type, e.target, e.confidence, e.by) for e in found)
         if self.is_whole:
-            repos |= {*reading.view.steps, *(scope for each in reading.view.timelines for scope in each.scopes)}
+            repos |= {*context.view.steps, *(scope for each in context.view.timelines for scope in each.scopes)}
         for record in changed:
             if isinstance(record, Tracked):
-                repos |= {*record.scopes, *(tie.repo for tie in reading.knowledge.under(record.id, Tie))}
-            elif isinstance(record, Tie):
+                repos |= {*record.scopes, *(tie.repo for tie in context.knowledge.under(record.id, TicketLink))}
+            elif isinstance(record, TicketLink):
                 repos.add(record.repo)
-        return marks | {repo: frozenset(_repo_marks(reading, repo)) for repo in repos - {_RETRACTED, _ACROSS}}
+        return marks | {repo: frozenset(_repo_marks(context, repo)) for repo in repos - {_RETRACTED, _ACROSS}}
 
 
-def _repo_marks(reading: Reading, repo: str) -> Iterator[Mark]:
-    yield from ((via.partition("/")[0], "via", via) for via in closed_ways(reading, [ties_of(repo)]))
-    if repo not in reading.view.steps:
+def _repo_marks(context: ReadContext, repo: str) -> Iterator[Mark]:
+    yield from ((via.partition("/")[0], "via", via) for via in closed_ways(context, [links_of_ticket(repo)]))
+    if repo not in context.view.steps:
         return
-    history = reading.code(repo).history
-    for sha, revert in reverted(reading, repo).items():
+    history = context.code(repo).history
+    for sha, revert in reverted(context, repo).items():
         for each in history.present([commit_id(repo, sha), incident_id(repo, sha)]):
             yield each, "reverted", revert
             yield each, "derived", "REVERTED_BY", commit_id(repo, revert), "certain", ""
     for incident in history.incidents.values():
         if incident.past.by_ticket:
             yield incident.id, "by ticket", incident.past.sha
-        yield from _moved_places(reading, incident)
+        yield from _moved_places(context, incident)
 
 
-def _moved_places(reading: Reading, incident: Document) -> Iterator[Mark]:
+def _moved_places(context: ReadContext, incident: Document) -> Iterator[Mark]:
     """An incident's edges end at the ids of its time. Where that code has moved since, people see them end there."""
-    history, past = reading.code(repo_of(incident.id)).history, incident.past
+    history, past = context.code(repo_of(incident.id)).history, incident.past
     if past.sha not in history.order:
         return
     places = [("FIXED_AT", then, history.follow(then, past.sha), "certain") for then in past.touched]

@@ -4,21 +4,22 @@ import secrets
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graph.access import EVERYTHING
 from graph.errors import Forbidden, StaleProposal
 from graph.govern.changes import Changes
 from graph.govern.dependants import meaning_of, reassess
 from graph.govern.outcomes import outcome_of
 from graph.govern.planning import Planner, form_created_by
 from graph.govern.quotes import find_quote
-from graph.ids import digest, is_code_id, proposal_key
-from graph.render.statements import one_line
-from graph.retrieve.knowledge import ONTOLOGY_ID, Knowledge
-from graph.wire.evolution import Tuned
-from graph.wire.govern import Outcome, ProposeRequest
-from graph.wire.operations import Merge, Operation, Split, Supersede, Undo
-from graph.wire.parts import Evidence, M
-from graph.wire.records import Citation, Claim, Proposal, Record, Risk, Statement
+from graph.model.access import EVERYTHING
+from graph.model.evolution import Tuned
+from graph.model.govern import Outcome, ProposeRequest
+from graph.model.ids import is_code_id, proposal_key
+from graph.model.operations import Merge, Operation, Split, Supersede, Undo
+from graph.model.parts import Evidence, M
+from graph.model.records import Citation, Claim, Proposal, Record, Risk, Statement
+from graph.query.knowledge import ONTOLOGY_ID, Knowledge
+from graph.query.statement_text import one_line
+from graph.text.hashing import digest
 
 
 class Drafted(NamedTuple):

@@ -4,42 +4,43 @@ import re
 from dataclasses import replace
 
 from graph.errors import BadInput, NotIndexed
-from graph.ids import commit_id, digest, file_id, repo_of, symbol_id
-from graph.redaction import REDACTED
-from graph.retrieve.chats import turns_of
-from graph.retrieve.reading import Reading
-from graph.retrieve.shelves import Shelf
-from graph.wire.origins import Chat, Document, Skill, Source
-from graph.wire.parts import Evidence
-from graph.wire.records import Tracked
+from graph.model.ids import commit_id, file_id, repo_of, symbol_id
+from graph.model.origins import Chat, Document, Skill, Source
+from graph.model.parts import Evidence
+from graph.model.records import Tracked
+from graph.query.chats import turns_of
+from graph.query.context import ReadContext
+from graph.snapshot.documents import Partition
+from graph.text.hashing import digest
+from graph.text.redaction import REDACTED
 
 
-def checked_evidence(reading: Reading, evidence: Evidence) -> Evidence:
+def checked_evidence(context: ReadContext, evidence: Evidence) -> Evidence:
     """Whatever a request put in the machine's fields is replaced."""
     if evidence.quote is None:
         if evidence.basis in ("code", "document") or not (evidence.note or evidence.source):
             raise BadInput("evidence needs a `source` and a `quote` from it, or a `note` with the basis person or name")
         return Evidence(source=evidence.source, note=evidence.note, basis=evidence.basis or "person")
-    if (said := _words_of(reading, evidence.source or "")) is not None:
-        is_written = isinstance(reading.knowledge.get(evidence.source or ""), Document | Skill)
+    if (said := _words_of(context, evidence.source or "")) is not None:
+        is_written = isinstance(context.knowledge.get(evidence.source or ""), Document | Skill)
         return _as_said(evidence, evidence.quote, said, "document" if is_written else "person")
-    if evidence.source is None or reading.corpus_of(evidence.source) is None:
+    if evidence.source is None or context.corpus_of(evidence.source) is None:
         raise BadInput(
             "a quote needs its `source`, the id of an indexed file, symbol or commit, or of a ticket or source"
         )
-    then = _at_commit(reading, repo_of(evidence.source), evidence.commit)
+    then = _at_commit(context, repo_of(evidence.source), evidence.commit)
     if found := find_quote(then, evidence):
         return found
     commit = then.view.steps[repo_of(evidence.source)].commit
     raise BadInput(f"the quote {evidence.quote[:60]!r} is not in {evidence.source} at {commit[:12]}")
 
 
-def find_quote(reading: Reading, evidence: Evidence) -> Evidence | None:
+def find_quote(context: ReadContext, evidence: Evidence) -> Evidence | None:
     """The evidence with its place in the reading's commit. White space may differ."""
-    document = reading.document(evidence.source or "")
+    document = context.document(evidence.source or "")
     if document is None or not document.path or not evidence.quote:
         return None
-    blob, repo = reading.blobs([document])[document.id], repo_of(document.id)
+    blob, repo = context.blobs([document])[document.id], repo_of(document.id)
     pattern = _pattern(evidence.quote)
     for start, end in blob.outline[document.qualname] if document.qualname else [(1, len(blob.lines))]:
         if match := pattern.search(text := "\n".join(blob.lines[start - 1 : end])):
@@ -47,9 +48,9 @@ def find_quote(reading: Reading, evidence: Evidence) -> Evidence | None:
             # The innermost symbol becomes the source, so that the evidence goes where that symbol goes.
             enclosing = [each for each in blob.symbols_at(first) if each in blob.symbols_at(last)]
             symbols = (symbol_id(repo, document.path, each) for each in enclosing)
-            inner = (each for each in map(reading.document, symbols) if each and each.kind != "field")
-            is_code = reading.code(repo).documents[file_id(repo, document.path)].shelf != Shelf.OTHER_FILE
-            step = reading.view.steps[repo]
+            inner = (each for each in map(context.document, symbols) if each and each.kind != "field")
+            is_code = context.code(repo).documents[file_id(repo, document.path)].partition != Partition.OTHER_FILE
+            step = context.view.steps[repo]
             return Evidence(
                 source=document.id if document.qualname else next(inner, document).id,
                 quote=evidence.quote,
@@ -63,15 +64,15 @@ def find_quote(reading: Reading, evidence: Evidence) -> Evidence | None:
     return None
 
 
-def _words_of(reading: Reading, source: str) -> list[str] | None:
+def _words_of(context: ReadContext, source: str) -> list[str] | None:
     """What people wrote in a source that is no file."""
-    document = reading.document(source)
+    document = context.document(source)
     if document and document.past.sha:
         commit = commit_id(repo_of(source), document.past.sha)
-        return [reading.versions([commit])[commit]["doc"]]
-    record = reading.knowledge.get(source)
+        return [context.versions([commit])[commit]["doc"]]
+    record = context.knowledge.get(source)
     if isinstance(record, Chat):
-        return [each.text or "" for each in turns_of(reading.knowledge, record)]
+        return [each.text or "" for each in turns_of(context.knowledge, record)]
     if isinstance(record, Source) and record.text is not None:
         return [record.text]
     if isinstance(record, Tracked):
@@ -95,10 +96,10 @@ def _pattern(quote: str) -> re.Pattern[str]:
     return re.compile(r"\s+".join(map(re.escape, quote.split())).replace(REDACTED, r"(?:REDACTED|[\w.]{1,60}+)"))
 
 
-def _at_commit(reading: Reading, repo: str, commit: str | None) -> Reading:
-    if commit is None or reading.view.steps[repo].commit.startswith(commit):
-        return reading
-    steps = reading.store.steps.of_commit([repo], commit, reading.view.revision)
+def _at_commit(context: ReadContext, repo: str, commit: str | None) -> ReadContext:
+    if commit is None or context.view.steps[repo].commit.startswith(commit):
+        return context
+    steps = context.store.steps.of_commit([repo], commit, context.view.revision)
     if len(steps) != 1:
         raise NotIndexed(f"{commit} is not one indexed commit of {repo}; run: lorebase index PATH --rev {commit}")
-    return Reading(reading.sources, replace(reading.view, steps=reading.view.steps | {repo: steps[0]}))
+    return ReadContext(context.sources, replace(context.view, steps=context.view.steps | {repo: steps[0]}))

@@ -1,22 +1,12 @@
-"""A record as the store holds it: one version, the keys that find it, and its edges."""
+"""Records as the store holds them: a version, the keys that find it, and its edges."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from graph.data.names import ALL_JOINS, JOINS, join_key, joins_key, origin_key, tables_of
-from graph.govern.ticket_facts import ticket_keys, tie_edges, tie_keys, withheld_keys
 from graph.govern.wording import lesson_key, wording_key
-from graph.ids import is_chat_id, is_code_id, is_edge_id, repo_of
-from graph.retrieve.data.mentions import called_keys
-from graph.retrieve.excerpts import shortened
-from graph.retrieve.knowledge import FLAGGED, RETRACTED, TIMED, cites_key, form_key, taught_key
-from graph.retrieve.names import name_key, units_of
-from graph.retrieve.shelves import Shelf
-from graph.retrieve.showing import incidents_of, kind_of, subjects_of
-from graph.retrieve.terms import count_terms, stored_terms
-from graph.store.facts import Content, Edge
-from graph.tickets.text import ticket_terms
-from graph.wire.operations import AddClaim
-from graph.wire.records import (
+from graph.model.ids import commit_id, is_chat_id, is_code_id, is_edge_id, repo_of
+from graph.model.operations import AddClaim
+from graph.model.records import (
     FORMULA,
     Claim,
     Concept,
@@ -26,11 +16,99 @@ from graph.wire.records import (
     Record,
     Relation,
     Statement,
-    Tie,
+    TicketLink,
     Tracked,
     Withheld,
 )
-from graph.wire.tables import Tabular
+from graph.model.table_names import ALL_JOINS, JOINS, join_key, joins_key, origin_key, tables_of
+from graph.model.tables import Tabular
+from graph.model.ticket import Delivery
+from graph.model.ticket_names import FORGES, Reference, fixes_named_in, forge_project, linked, local_name, references_of
+from graph.model.ticket_text import ticket_terms
+from graph.query import ticket_keys as keys
+from graph.query.data.finding import called_keys
+from graph.query.excerpts import shortened
+from graph.query.knowledge import FLAGGED, RETRACTED, TIMED, cites_key, form_key, taught_key
+from graph.query.statements import incidents_of, kind_of, subjects_of
+from graph.snapshot.documents import Partition
+from graph.store.facts import Content, Edge
+from graph.text.terms import count_terms, name_key, stored_terms, units_of
+
+_TAPD_SHORT_DIGITS = 7
+
+
+def ticket_keys(record: Tracked) -> list[str]:
+    """A retracted one keeps them, so that its ties are still there if that is undone."""
+    ticket, scope = record.delivery, record.scopes[0]
+    found = [keys.TRACKED, keys.tracked_in(scope), *map(keys.named, names_of(ticket))]
+    found += map(keys.refers_to, families_named(ticket))
+    if project := forge_project(ticket):
+        found.append(keys.of_project(project))
+        found += [keys.at_home(scope)] if record.id == scope + local_name(ticket) else []
+    return list(dict.fromkeys([*found, *([keys.FIXED_ABROAD] if commits_abroad(ticket) else [])]))
+
+
+def withheld_keys(record: Withheld) -> list[str]:
+    ticket, scope = record.dossier.present, record.scope
+    is_at_home = forge_project(ticket) and record.ticket == scope + local_name(ticket)
+    return [keys.withheld_in(scope, local_name(ticket)), *([keys.at_home(scope)] if is_at_home else [])]
+
+
+def names_of(ticket: Delivery) -> Iterator[Reference]:
+    """What names it from outside its scope."""
+    name = Reference(forge_project(ticket), local_name(ticket))
+    if name.family:
+        yield name
+    if ticket.tracker == "tapd":
+        # Its pages and commit keywords show only the end of the id.
+        yield Reference(None, f"#tapd-{ticket.key[-_TAPD_SHORT_DIGITS:]}")
+
+
+def families_named(ticket: Delivery) -> list[str]:
+    """The other projects whose tickets or pull requests it may be tied to."""
+    references = [linked(ticket, each) for each in ticket.links]
+    if ticket.kind == "pull":
+        references += references_of(ticket)
+    else:
+        named = (each for comment in ticket.comments for each in fixes_named_in(comment.text))
+        references += [each for each in named if isinstance(each, Reference)]
+    return sorted({each.family for each in references if each.family} - {forge_project(ticket)})
+
+
+def commits_abroad(ticket: Delivery) -> list[str]:
+    """Those that it names as its fix, and that may lie in a repo other than its scope's."""
+    if ticket.kind == "pull":
+        return []
+    project = forge_project(ticket)
+    closings = (each for each in ticket.events if each.kind == "closed" and each.project)
+    elsewhere = [each.commit for each in closings if each.commit and (each.project or "").casefold() != project]
+    return elsewhere if ticket.tracker in FORGES else [*elsewhere, *ticket.commits]
+
+
+def ticket_link_keys(tie: TicketLink) -> list[str]:
+    if tie.status == "superseded":
+        return []
+    found = [keys.links_of_ticket(tie.repo), *(end for edge in _edges(tie) for end in (edge.source, edge.target))]
+    found += [keys.fixes_in(tie.repo)] if tie.verb == "FIXED_BY" and tie.commit else []
+    return sorted({*found, *([keys.incidents_in(tie.repo)] if tie.fixed_at else [])})
+
+
+def ticket_link_edges(tie: TicketLink) -> set[Edge]:
+    """Those of a fix that no longer stands stay, for reads of an earlier time. Other reads pass over them."""
+    return _edges(tie) if tie.is_live else set()
+
+
+def _edges(tie: TicketLink) -> set[Edge]:
+    edges = {Edge(tie.verb, tie.source, tie.target, tie.confidence, tie.id)}
+    if tie.incident and tie.commit:
+        sources = [commit_id(tie.repo, tie.commit)] if tie.fixed_at else []
+        places = {"DERIVED_FROM": sources, "FIXED_AT": tie.fixed_at}
+        via = tie.incident_via
+        edges |= {Edge(kind, tie.incident, each, via=via) for kind, ids in places.items() for each in ids}
+        edges |= {Edge("CHECKED_BY", tie.incident, each, "possible", via) for each in tie.tests}
+        edges |= {Edge("SURFACED_AT", tie.incident, each, tie.confidence, via) for each in tie.surfaced_at}
+        edges.add(Edge("DERIVED_FROM", tie.incident, tie.source, tie.confidence, via))
+    return edges
 
 
 def all_refs(record: Record) -> list[str]:
@@ -42,8 +120,8 @@ def all_refs(record: Record) -> list[str]:
 
 
 def lookup_keys(record: Record, refs: list[str]) -> list[str]:
-    if isinstance(record, Tracked | Tie):
-        return tie_keys(record) if isinstance(record, Tie) else ticket_keys(record)
+    if isinstance(record, Tracked | TicketLink):
+        return ticket_link_keys(record) if isinstance(record, TicketLink) else ticket_keys(record)
     if isinstance(record, Withheld):
         return withheld_keys(record)
     if isinstance(record, Material):
@@ -85,15 +163,15 @@ def content_of(record: Record, keys: list[str]) -> Content:
     content = Content(
         kind=kind_of(record),
         name=record.name if isinstance(record, Concept | Tabular) else shortened(record.title, 120),
-        shelf=Shelf.UNSEARCHED.value,
+        shelf=Partition.UNSEARCHED.value,
         status=record.status,
         body=record.model_dump_json(exclude_unset=True),
         keys=keys,
     )
     if isinstance(record, Tracked) and record.is_live:
-        content["shelf"], content["terms"] = Shelf.TICKET.value, ticket_terms(record.delivery)
+        content["shelf"], content["terms"] = Partition.TICKET.value, ticket_terms(record.delivery)
     if isinstance(record, Material) and record.is_live and record.words:
-        content["shelf"], content["terms"] = record.shelf, stored_terms(count_terms(record.words))
+        content["shelf"], content["terms"] = record.partition, stored_terms(count_terms(record.words))
         if record.summary:
             content["summary"] = record.summary
     if isinstance(record, Statement):
@@ -107,8 +185,8 @@ def content_of(record: Record, keys: list[str]) -> Content:
 
 
 def edges_of(record: Record) -> set[Edge]:
-    if isinstance(record, Tie):
-        return tie_edges(record)
+    if isinstance(record, TicketLink):
+        return ticket_link_edges(record)
     if isinstance(record, Material):
         return {Edge(*link, via=record.id) for link in record.links()} if record.is_live else set()
     if isinstance(record, Contradiction) and record.is_live:

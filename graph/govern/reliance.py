@@ -9,62 +9,63 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from graph.codelines import code_of
 from graph.govern.quotes import find_quote
-from graph.ids import digest, file_id, is_code_id, repo_of
-from graph.retrieve.documents import Document
-from graph.retrieve.edges import present_edge
-from graph.retrieve.knowledge import Knowledge
-from graph.retrieve.reading import Reading
-from graph.retrieve.showing import subjects_of
-from graph.wire.origins import Source, yields_key
-from graph.wire.records import Citation, Claim, Concept, Statement
+from graph.model.ids import file_id, is_code_id, repo_of
+from graph.model.origins import Source, yields_key
+from graph.model.records import Citation, Claim, Concept, Statement
+from graph.query.context import ReadContext
+from graph.query.knowledge import Knowledge
+from graph.query.lookup import present_edge
+from graph.query.statements import subjects_of
+from graph.snapshot.documents import Document
+from graph.text.fingerprints import code_of
+from graph.text.hashing import digest
 
 # These say what should be done, so code that is added beside the approved lines is taken to follow them.
 _PRESCRIBING = ("constraint", "decision", "preference", "skill")
 _EXIT = re.compile(r"\b(?:return|raise|throw|break|continue|goto|panic)\b")
 
 
-def citations(reading: Reading, ids: Iterable[str]) -> dict[str, Citation]:
+def citations(context: ReadContext, ids: Iterable[str]) -> dict[str, Citation]:
     """Of the files and symbols among `ids`, as they are now."""
-    documents = [each for each in map(reading.document, filter(is_code_id, ids)) if each and each.path]
-    texts = _texts(reading, documents)
+    documents = [each for each in map(context.document, filter(is_code_id, ids)) if each and each.path]
+    texts = _texts(context, documents)
     return {
         each.id: Citation(
             text_hash=each.text_hash,
             shape_hash=digest(_unnamed(each, texts.get(each.id, each.text_hash))),
             lines=" ".join(map(_line_hash, _code_lines(each, texts[each.id]))) if each.qualname else None,
-            commit=reading.view.steps[repo_of(each.id)].commit,
-            formerly=reading.code(repo_of(each.id)).history.former_ids(each.id),
+            commit=context.view.steps[repo_of(each.id)].commit,
+            formerly=context.code(repo_of(each.id)).history.former_ids(each.id),
         )
         for each in documents
     }
 
 
-def cite(reading: Reading, statement: Statement) -> dict[str, Citation]:
+def cite(context: ReadContext, statement: Statement) -> dict[str, Citation]:
     """The content that a reviewer approves with the statement. The citations that it has already stay."""
     refs = [*statement.refs(), *(end for each in statement.edges for end in (each.source, each.target))]
     kept = {ref: statement.cites[ref] for ref in refs if ref in statement.cites}
-    new = citations(reading, dict.fromkeys(ref for ref in refs if ref not in kept))
+    new = citations(context, dict.fromkeys(ref for ref in refs if ref not in kept))
     for each in statement.evidence:
         citation = new.get(each.source or "")
-        if citation and each.quote and each.commit != citation.commit and not find_quote(reading, each):
+        if citation and each.quote and each.commit != citation.commit and not find_quote(context, each):
             citation.absent_quotes = [*citation.absent_quotes, digest(each.quote)]
     return kept | new
 
 
-def code_doubt(reading: Reading, statement: Statement) -> str | None:
+def code_doubt(context: ReadContext, statement: Statement) -> str | None:
     """Why the code is no longer what the statement was approved for."""
-    doubt = next(_doubts(reading, statement), None)
-    return None if doubt is None or is_read_again(reading.knowledge, statement) else doubt
+    doubt = next(_doubts(context, statement), None)
+    return None if doubt is None or is_read_again(context.knowledge, statement) else doubt
 
 
-def absent_code(reading: Reading, statement: Statement) -> list[str]:
+def absent_code(context: ReadContext, statement: Statement) -> list[str]:
     """The files, symbols and edges that it names and that are not there."""
     refs = statement.refs()
-    gone = [ref for ref in refs if ref in statement.cites and not reading.document(ref)]
+    gone = [ref for ref in refs if ref in statement.cites and not context.document(ref)]
     named = (each for each in statement.edges if each.id in refs)
-    return gone + [each.id for each in named if not present_edge(reading, each.id, each.source)]
+    return gone + [each.id for each in named if not present_edge(context, each.id, each.source)]
 
 
 def files_that_state(knowledge: Knowledge, statement_id: str) -> set[str]:
@@ -72,8 +73,8 @@ def files_that_state(knowledge: Knowledge, statement_id: str) -> set[str]:
     return {
         file_id(source.scope, source.name)
         for source in knowledge.under(yields_key(statement_id), Source)
-        for harvest in source.harvests.values()
-        for each in harvest.yields.values()
+        for extracted in source.harvests.values()
+        for each in extracted.yields.values()
         if source.text is None and each.id == statement_id and each.accepted and not each.ended
     }
 
@@ -89,18 +90,18 @@ def only_quoted(statement: Statement) -> set[str]:
     return set(statement.refs()) - set(statement.model_copy(update={"evidence": [], "despite": []}).refs())
 
 
-def _doubts(reading: Reading, statement: Statement) -> Iterator[str]:
+def _doubts(context: ReadContext, statement: Statement) -> Iterator[str]:
     is_lesson = isinstance(statement, Claim) and statement.kind == "lesson"
     spared = {*statement.despite, *(only_quoted(statement) if is_lesson else ())}
     edges = {each.id: f"the edge {each.source} {each.type} {each.target} ended" for each in statement.edges}
-    yield from (edges.get(ref, f"{ref} is gone") for ref in absent_code(reading, statement) if ref not in spared)
+    yield from (edges.get(ref, f"{ref} is gone") for ref in absent_code(context, statement) if ref not in spared)
     for ref, approved in [] if is_lesson else statement.cites.items():
-        document = reading.document(ref)
+        document = context.document(ref)
         if document is None or document.text_hash == approved.text_hash:
             continue
         quotes = (each for each in statement.evidence if each.source == ref and each.quote)
-        if not all(digest(each.quote) in approved.absent_quotes or find_quote(reading, each) for each in quotes) or (
-            _relies_on_text(statement, document) and _differs(reading, statement, document, approved)
+        if not all(digest(each.quote) in approved.absent_quotes or find_quote(context, each) for each in quotes) or (
+            _relies_on_text(statement, document) and _differs(context, statement, document, approved)
         ):
             yield f"{ref} changed"
 
@@ -120,9 +121,9 @@ def _relies_on_text(statement: Statement, document: Document) -> bool:
     return any(each.target == document.id and (each.field or each.default) for each in mappings)
 
 
-def _differs(reading: Reading, statement: Statement, document: Document, approved: Citation) -> bool:
+def _differs(context: ReadContext, statement: Statement, document: Document, approved: Citation) -> bool:
     """In more than its name, its place and its comments."""
-    text = _texts(reading, [document]).get(document.id, document.text_hash)
+    text = _texts(context, [document]).get(document.id, document.text_hash)
     if digest(_unnamed(document, text)) == approved.shape_hash:
         return False
     if approved.lines is None:
@@ -139,10 +140,10 @@ def _differs(reading: Reading, statement: Statement, document: Document, approve
     return document.kind in ("function", "test") and any(map(_EXIT.search, added))
 
 
-def _texts(reading: Reading, documents: list[Document]) -> dict[str, str]:
+def _texts(context: ReadContext, documents: list[Document]) -> dict[str, str]:
     """Of the symbols among them."""
     symbols = [each for each in documents if each.qualname]
-    blobs = reading.blobs(symbols)
+    blobs = context.blobs(symbols)
     return {each.id: textwrap.dedent(blobs[each.id].text_of(each.qualname)) for each in symbols}
 
 

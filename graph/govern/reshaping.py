@@ -7,9 +7,9 @@ from graph.errors import BadInput
 from graph.govern.changes import Changes
 from graph.govern.contradictions import find_contradictions, retire
 from graph.govern.dependants import flag, flag_referrers, reassess
-from graph.govern.grounding import check_vocabulary, ground, sentence_of, without_checks
-from graph.wire.parts import with_refs
-from graph.wire.records import Concept, Relation, Statement
+from graph.govern.validation import check_vocabulary, ground, sentence_of, without_checks
+from graph.model.parts import with_refs
+from graph.model.records import Concept, Relation, Statement
 
 T = TypeVar("T")
 _JOINED_LISTS = ("mappings", "invariants", "evidence", "derived_from", "confused_with", "sources", "built_on")

@@ -4,9 +4,9 @@ from typing import Any
 
 from graph.govern.changes import Changes
 from graph.govern.dependants import flag_referrers
-from graph.wire.govern import Outcome
-from graph.wire.origins import Source
-from graph.wire.records import Snapshot, Statement
+from graph.model.govern import Outcome
+from graph.model.origins import Source
+from graph.model.records import Snapshot, Statement
 
 
 def end_knowledge(changes: Changes, repo: str) -> Outcome:

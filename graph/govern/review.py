@@ -2,37 +2,96 @@
 
 import secrets
 
-from graph.access import EVERYTHING
 from graph.errors import BadInput, Conflict, NotFound, StaleProposal
 from graph.govern import proposals
 from graph.govern.changes import Changes
 from graph.govern.dependants import CALLED_WRONG, flag
 from graph.govern.outcomes import outcome_of
-from graph.govern.queued import as_it_stands, as_proposed
-from graph.govern.references import resolve_ref
-from graph.ids import proposal_key
-from graph.retrieve.knowledge import FLAGGED, Knowledge
-from graph.retrieve.reading import Reading
-from graph.retrieve.showing import shown, subjects_of
-from graph.wire.govern import AS_IT_STANDS, Altered, FeedbackRequest, Outcome, ProposeRequest, Queue, QueueItem, Rights
-from graph.wire.operations import Confirm
-from graph.wire.records import Contradiction, Feedback, Proposal, Record, Statement
+from graph.govern.validation import resolve_ref
+from graph.model.access import EVERYTHING
+from graph.model.evolution import Round
+from graph.model.govern import (
+    AS_IT_STANDS,
+    Altered,
+    FeedbackRequest,
+    Outcome,
+    ProposeRequest,
+    Queue,
+    Queued,
+    QueueItem,
+    Rights,
+)
+from graph.model.ids import proposal_key
+from graph.model.operations import AddClaim, AddConcept, Adopt, Confirm, Link, Narrow, Operation, Revise, Undo
+from graph.model.parts import ClaimBody, ConceptBody, RelationBody
+from graph.model.records import Concept, Contradiction, Feedback, Proposal, Record, Statement
+from graph.query.context import ReadContext
+from graph.query.knowledge import FLAGGED, Knowledge
+from graph.query.statements import kind_of, shown, subjects_of
 
 _MOST_OPERATIONS = 10
 
 
-def queue(reading: Reading, limit: int) -> Queue:
-    knowledge = reading.knowledge
+def as_it_stands(knowledge: Knowledge, statement: Statement) -> Queued:
+    standing = {"grade": statement.grade_at(knowledge.moment), "status": statement.status}
+    return Queued(kind=kind_of(statement), text=statement.title, **standing, **_limits(statement))
+
+
+def as_proposed(knowledge: Knowledge, operation: Operation) -> Queued:
+    """Read off the operation. Planning every proposal of a long queue would take too long."""
+    body = getattr(operation, "by", operation)
+    if isinstance(body, ClaimBody | ConceptBody | RelationBody):
+        kind = "link" if isinstance(body, RelationBody) else body.kind
+        return Queued(op=operation.op, kind=kind, text=_words(knowledge, body), grade="candidate", **_limits(body))
+    if isinstance(operation, Undo):
+        return Queued(op=operation.op, text=str(operation.target))
+    if isinstance(operation, Adopt):
+        judged = knowledge.get(operation.round)
+        winner = judged.winner if isinstance(judged, Round) else None
+        return Queued(op=operation.op, text=str(winner.candidate.change) if winner else operation.round)
+    assert not isinstance(operation, AddClaim | AddConcept | Link)
+    target = knowledge.get(operation.id)
+    if not isinstance(target, Statement):
+        return Queued(op=operation.op, text=operation.id)
+    if isinstance(operation, Revise):
+        given = operation.model_fields_set & type(target).model_fields.keys()
+        target = target.model_copy(update={name: new for name in given if (new := getattr(body, name)) is not None})
+    elif isinstance(operation, Narrow):
+        added = {name: [*getattr(target, name), *getattr(body, name)] for name in ("conditions", "exceptions")}
+        target = target.model_copy(update=added)
+    unreviewed = {"grade": "candidate", "status": None} if isinstance(operation, Revise | Narrow) else {}
+    return as_it_stands(knowledge, target).model_copy(update={"op": operation.op, **unreviewed})
+
+
+def _limits(body: Statement | ClaimBody | ConceptBody | RelationBody) -> dict[str, object]:
+    return {
+        "conditions": [str(each) for each in body.conditions],
+        "exceptions": [str(each) for each in body.exceptions],
+        "rejected_options": getattr(body, "rejected_options", []),
+    }
+
+
+def _words(knowledge: Knowledge, body: ClaimBody | ConceptBody | RelationBody) -> str:
+    if isinstance(body, ClaimBody):
+        return body.text
+    if isinstance(body, ConceptBody):
+        return Concept.model_construct(**{name: getattr(body, name) for name in ConceptBody.model_fields}).title
+    source, target = (getattr(knowledge.get(each), "name", each) for each in (body.source, body.target))
+    return ": ".join(filter(None, [f"{source} {body.verb} {target}", body.text]))
+
+
+def queue(context: ReadContext, limit: int) -> Queue:
+    knowledge = context.knowledge
     waiting: list[Record] = [*knowledge.live(Contradiction), *knowledge.live(Proposal), *knowledge.live(Feedback)]
     waiting += knowledge.under(FLAGGED, Statement)
-    chosen = [each for each in waiting if reading.view.is_in_focus(each.scopes)]
+    chosen = [each for each in waiting if context.view.is_in_focus(each.scopes)]
     return Queue(
-        revision=reading.view.revision, total=len(chosen), items=[_item(knowledge, each) for each in chosen[:limit]]
+        revision=context.view.revision, total=len(chosen), items=[_item(knowledge, each) for each in chosen[:limit]]
     )
 
 
-def rights(reading: Reading) -> Rights:
-    view, caller = reading.view, reading.view.caller
+def rights(context: ReadContext) -> Rights:
+    view, caller = context.view, context.view.caller
     projects = (scope for each in view.timelines for scope in each.scopes if scope[0] not in "@#")
     scopes = sorted({*view.steps, *projects})
     return Rights(

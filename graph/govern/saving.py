@@ -4,10 +4,10 @@ from collections import defaultdict
 
 from graph.govern.changes import Changes
 from graph.govern.record_facts import content_of, edges_of
+from graph.model.records import Material, Record, Statement, Tracked
 from graph.store.database import Transaction
 from graph.store.timelines import knowledge_timeline
 from graph.store.writes import Difference, write_records
-from graph.wire.records import Material, Record, Statement, Tracked
 
 
 class PendingWrite:

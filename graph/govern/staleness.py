@@ -7,53 +7,52 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import NamedTuple
 
-from graph.access import SERVICE
 from graph.govern.changes import Changes
 from graph.govern.checks import stored_outcomes
 from graph.govern.citations import follow_moves
-from graph.govern.dependants import reassess
-from graph.govern.lapses import flag_lapsed
+from graph.govern.dependants import flag_lapsed, reassess
 from graph.govern.reliance import cite
 from graph.govern.saving import save
-from graph.ids import is_edge_id, repo_of
-from graph.retrieve.corpus import Corpus
-from graph.retrieve.documents import Document
-from graph.retrieve.knowledge import cites_key
-from graph.retrieve.reading import Reading, Sources
-from graph.retrieve.ticket_keys import TRACKED
+from graph.model.access import SERVICE
+from graph.model.ids import is_edge_id, repo_of
+from graph.model.records import Statement, Tombstone
+from graph.query.context import ReadContext, Sources
+from graph.query.knowledge import cites_key
+from graph.query.ticket_keys import TRACKED
+from graph.snapshot.corpus import Corpus
+from graph.snapshot.documents import Document
 from graph.store.database import Transaction
 from graph.store.steps import Step
 from graph.store.timelines import record_of
 from graph.store.views import view_at
-from graph.wire.records import Statement, Tombstone
 
 
 class Linker(NamedTuple):
     """What ties tickets to a repo's commits."""
 
-    prepare: Callable[[Reading, str], None]
+    prepare: Callable[[ReadContext, str], None]
     relink: Callable[[Changes, Iterable[str]], None]
 
 
 def on_new_head(sources: Sources, linker: Linker, step: Step, notes: list[str]) -> Callable[[Transaction, int], None]:
     """For a Step that is written and not yet published. Returns what to run in the transaction that publishes it."""
 
-    def reading_at(revision: int, corpus: Corpus | None = None) -> Reading:
+    def context_at(revision: int, corpus: Corpus | None = None) -> ReadContext:
         view = view_at(sources.store, SERVICE, revision, datetime.now(UTC))
-        return Reading(sources, replace(view, steps=view.steps | {step.repo: step}), unpublished=corpus)
+        return ReadContext(sources, replace(view, steps=view.steps | {step.repo: step}), unpublished=corpus)
 
     @cache
     def corpus() -> Corpus:
         return sources.corpora.unpublished(step.timeline, step.number)
 
-    def needs(reading: Reading) -> tuple[bool, bool]:
-        return reading.knowledge.has(cites_key(step.repo)), reading.knowledge.has(TRACKED)
+    def needs(context: ReadContext) -> tuple[bool, bool]:
+        return context.knowledge.has(cites_key(step.repo)), context.knowledge.has(TRACKED)
 
     # Before the ledger is locked.
     newest = sources.store.ledger.revision()
-    is_cited, has_tickets = needs(reading_at(newest))
+    is_cited, has_tickets = needs(context_at(newest))
     if has_tickets:
-        linker.prepare(reading_at(newest, corpus()), step.repo)
+        linker.prepare(context_at(newest, corpus()), step.repo)
     elif is_cited:
         corpus()
 
@@ -63,12 +62,12 @@ def on_new_head(sources: Sources, linker: Linker, step: Step, notes: list[str]) 
             # A statement about several repos outlives a retired one, whose name may be taken again.
             retired = sources.store.steps.heads(revision - 1, repo=step.repo, with_retired=True)
             view = replace(view, steps=view.steps | {each.step.repo: each.step for each in retired})
-        before = Reading(sources, view)
+        before = ReadContext(sources, view)
         is_cited, has_tickets = needs(before)
         if not (is_cited or has_tickets):
             return
-        reading = reading_at(revision - 1, corpus())
-        changes = Changes(reading, reading)
+        context = context_at(revision - 1, corpus())
+        changes = Changes(context, context)
         if has_tickets:
             linker.relink(changes, [step.repo])
         if is_cited:
@@ -81,7 +80,7 @@ def on_new_head(sources: Sources, linker: Linker, step: Step, notes: list[str]) 
     return follow
 
 
-def _follow_statements(changes: Changes, before: Reading, repo: str) -> None:
+def _follow_statements(changes: Changes, before: ReadContext, repo: str) -> None:
     outcomes, new = stored_outcomes(changes.everything), changes.everything.indexed(repo)
     touched = _differing(before.indexed(repo), new) | outcomes(repo).keys()
     documents = filter(None, map(changes.document, changes.ids_under(cites_key(repo))))
@@ -96,7 +95,7 @@ def _follow_statements(changes: Changes, before: Reading, repo: str) -> None:
     reassess(changes, affected)
 
 
-def _cited_in_full(changes: Changes, before: Reading, statement: Statement) -> Statement:
+def _cited_in_full(changes: Changes, before: ReadContext, statement: Statement) -> Statement:
     """Formats 1 to 4 kept less of a citation. The rest can be taken while the last head has the approved text."""
     bare = {ref: each.text_hash for ref, each in statement.cites.items() if each.commit is None}
     full = cite(before, statement.model_copy(update={"cites": {}})) if bare else {}

@@ -1,9 +1,7 @@
-"""Reversing a revision, or returning to a snapshot. Either is a new revision; the past stays as it was.
+"""Undoing a revision, and snapshots: naming a revision, comparing it with another, and returning to it."""
 
-Undo takes back decisions. What the merged files say is no decision: it follows the repo's head.
-"""
+import re
 
-from graph.access import EVERYTHING, SERVICE
 from graph.errors import BadInput, Conflict, NotFound
 from graph.govern.changes import Changes
 from graph.govern.checks import stored_outcomes
@@ -18,17 +16,16 @@ from graph.govern.dependants import (
     meaning_of,
     reassess,
 )
-from graph.govern.grounding import check_name_is_free
+from graph.govern.ontology import check_coverage
 from graph.govern.record_facts import all_refs
 from graph.govern.reliance import files_that_state
-from graph.govern.snapshots import find_snapshot, revision_number
-from graph.govern.vocabulary import check_coverage
-from graph.ids import proposal_key
-from graph.retrieve.knowledge import FLAGGED
-from graph.retrieve.reading import Reading
-from graph.store.views import view_at
-from graph.wire.origins import Source
-from graph.wire.records import (
+from graph.govern.validation import check_name_is_free
+from graph.model.access import EVERYTHING, SERVICE
+from graph.model.documents import Section
+from graph.model.govern import Altered, Diff, DiffRequest, SnapshotInfo, SnapshotList
+from graph.model.ids import proposal_key
+from graph.model.origins import Source
+from graph.model.records import (
     DELETED,
     WITHHELD,
     Concept,
@@ -43,17 +40,97 @@ from graph.wire.records import (
     Relation,
     Snapshot,
     Statement,
-    Tie,
+    TicketLink,
     Tombstone,
     Tracked,
 )
-from graph.wire.schemas import REPO_ORIGIN
-from graph.wire.tables import Table
-from graph.wire.wiki import Section
+from graph.model.schemas import REPO_ORIGIN
+from graph.model.tables import Table
+from graph.query.context import ReadContext
+from graph.query.knowledge import FLAGGED, Knowledge
+from graph.query.statements import shown
+from graph.query.versions import describe_change
+from graph.store.views import view_at
+from graph.text.hashing import digest
 
 GOVERNED = "governance"
 # The reason of a revision that extractors wrote.
 EXTRACTION = "extract from sources"
+
+
+def revision_number(target: int | str) -> int | None:
+    return int(match[1]) if (match := re.fullmatch(r"r?(-?[0-9]{1,18})", str(target))) else None
+
+
+def take_snapshot(changes: Changes, name: str, home: str | None) -> str:
+    """It covers the scopes that its taker may see."""
+    if revision_number(name) is not None:
+        raise BadInput(f"{name} would be taken for a revision; choose a name with a word in it")
+    if any(each.text == name for each in changes.visible.knowledge.live(Snapshot)):
+        raise Conflict(f"a snapshot named {name} exists, and snapshots do not move; choose another name")
+    scopes = [EVERYTHING] if changes.caller.repos is None else sorted(changes.caller.repos)
+    record_id = f"snapshot-{digest(name, *scopes)[:12]}"
+    snapshot = Snapshot(form="snapshot", id=record_id, text=name, scopes=scopes, revision=changes.revision, home=home)
+    changes.put(snapshot, direct=True)
+    return record_id
+
+
+def find_snapshot(knowledge: Knowledge, name: str) -> Snapshot:
+    snapshots = list(knowledge.live(Snapshot))
+    named = [each for each in snapshots if name in (each.text, each.id)]
+    if len(named) > 1:
+        raise BadInput(f"several snapshots are named {name}; pass one id: {', '.join(each.id for each in named)}")
+    if not named:
+        raise NotFound(
+            f"there is no snapshot {name}; there is: {', '.join(each.text for each in snapshots[:10]) or 'none'}"
+        )
+    return named[0]
+
+
+def list_snapshots(context: ReadContext) -> SnapshotList:
+    """One that was taken outside a checkout is listed for every repo that it covers."""
+    view = context.view
+    own = (
+        each for each in context.knowledge.live(Snapshot) if view.is_in_focus([each.home] if each.home else each.scopes)
+    )
+    snapshots = sorted(own, key=lambda each: each.revision)
+    return SnapshotList(snapshots=[SnapshotInfo(name=each.text, revision=each.revision) for each in snapshots])
+
+
+def diff(context: ReadContext, request: DiffRequest) -> Diff:
+    numbers = [_revision(context, each) for each in (request.old, request.new)]
+    view = context.view
+    old, new = (
+        ReadContext(context.sources, view_at(context.store, view.caller, each, view.moment)).knowledge
+        for each in numbers
+    )
+    changes = []
+    for record_id in context.store.timelines.changed(after=min(numbers), until=max(numbers)):
+        before, after = old.get(record_id), new.get(record_id)
+        if isinstance(before or after, Proposal | Feedback | Snapshot):
+            continue
+        if not any(view.is_in_focus(each.scopes) for each in (before, after) if each):
+            continue
+        if not all((before, after)) and not any(each and each.status != "retracted" for each in (before, after)):
+            continue
+        if (before and before.model_dump()) != (after and after.model_dump()):
+            change = describe_change(before, after) if after else "absent"
+            sides = {"before": shown(old, before) if before else None, "after": shown(new, after) if after else None}
+            changes.append(Altered(id=record_id, change=change, **sides))
+    return Diff(old=numbers[0], new=numbers[1], changes=changes)
+
+
+def _revision(context: ReadContext, target: int | str | None) -> int:
+    if target is None:
+        return context.view.revision
+    number = revision_number(target)
+    if number is not None and not 0 <= number <= context.view.revision:
+        raise BadInput(f"there is no revision {number}; the newest is {context.view.revision}")
+    return find_snapshot(context.knowledge, str(target)).revision if number is None else number
+
+
+# Reversing a revision, or returning to a snapshot. Either is a new revision; the past stays as it was. Undo takes
+# back decisions. What the merged files say is no decision: it follows the repo's head.
 
 
 def undo(changes: Changes, target: int | str, scope: str | None) -> None:
@@ -90,7 +167,7 @@ class _Undoing:
         self._changes = changes
         self._reason = reason
         view = view_at(changes.store, SERVICE, revision, changes.moment)
-        self._then = Reading(changes.everything.sources, view)
+        self._then = ReadContext(changes.everything.sources, view)
         self.restored: list[Record] = []
         self._rewound: set[str] = set()
 
@@ -138,7 +215,7 @@ class _Undoing:
             if not (covered and is_here) or any(each.startswith("@") for each in scopes):
                 continue
             is_found = isinstance(now, Statement) and now.is_found
-            if is_found or isinstance(now, Tracked | Tie | Observation | Material):
+            if is_found or isinstance(now, Tracked | TicketLink | Observation | Material):
                 # Like the code, what a tracker or a source told is no decision to take back. Ending it by hand is one.
                 if (old is None or old.is_live) and (now.is_withdrawn or self._successors(now)):
                     self._restore(now, _active(now))
@@ -222,7 +299,7 @@ class _Undoing:
             elif isinstance(record, Tombstone):
                 # What is back in the code may decide a check that could not be decided without it.
                 ids += [each for ref in (*record.about, FLAGGED) for each in changes.ids_under(ref)]
-            elif isinstance(record, Statement | Material | Tracked | Tie) and not record.is_live:
+            elif isinstance(record, Statement | Material | Tracked | TicketLink) and not record.is_live:
                 flag_referrers(changes, [record.id], f"was {record.status}")
             else:
                 ids += changes.ids_under(record.id)

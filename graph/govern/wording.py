@@ -4,9 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from graph.ids import digest, repo_of
-from graph.retrieve.terms import count_terms
-from graph.wire.parts import ClaimBody
+from graph.model.ids import repo_of
+from graph.model.parts import ClaimBody
+from graph.text.hashing import digest
+from graph.text.terms import count_terms
 
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b|不会|不能|不得|不|没有|无法|禁止", re.IGNORECASE)
 _AFFIRMATION = re.compile(r"\b(?:always|must|may|should|shall|is|does|ca|wo)\b|会|能|必须|总是|可以", re.IGNORECASE)

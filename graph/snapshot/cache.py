@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 from cachetools import LRUCache
 
 from graph.collector import collector_paused
-from graph.retrieve.corpus import Corpus
-from graph.retrieve.documents import Document
+from graph.model.ports import Ports, Surface
+from graph.snapshot.corpus import Corpus
+from graph.snapshot.documents import Document
 from graph.snapshot.memo import Memo
 from graph.store.blobs import Blob
 from graph.store.steps import Step
 from graph.store.store import Store
 from graph.store.timelines import record_of
-from graph.wire.ports import Ports, Surface
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")

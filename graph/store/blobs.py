@@ -13,9 +13,9 @@ from typing import Any
 from msgspec import Raw, msgpack
 
 from graph.errors import LorebaseError
+from graph.model.sources import Pack, lines_of
 from graph.store.database import Database
 from graph.store.leases import Lease
-from graph.wire.sources import Pack, lines_of
 
 Ranges = Sequence[Sequence[int]]
 _KEYS_PER_READ = 500

@@ -20,8 +20,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from graph.model.index import BranchRule
 from graph.store.database import Database, Transaction
-from graph.wire.index import BranchRule
 
 
 class Branch(NamedTuple):

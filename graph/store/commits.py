@@ -5,11 +5,12 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from graph.ids import commit_id, digest
+from graph.model.ids import commit_id
+from graph.model.index import BLAMED_FIXES
+from graph.model.sources import Blame, CommitRecord
 from graph.store.blobs import pack, unpack
 from graph.store.database import Database, Transaction
-from graph.wire.index import BLAMED_FIXES
-from graph.wire.sources import Blame, CommitRecord
+from graph.text.hashing import digest
 
 
 class Move(NamedTuple):

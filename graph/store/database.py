@@ -9,7 +9,7 @@ from neo4j.exceptions import AuthError, ConfigurationError, ConstraintError, Dri
 
 from cypher.catalog import queries
 from graph.errors import BadInput, Unavailable
-from graph.settings import Settings
+from graph.model.settings import Settings
 
 T = TypeVar("T")
 _TIMEOUT_SECONDS = 300

@@ -76,7 +76,7 @@ class Version(StructuredNode, _Recorded):
     timeline = StringProperty()
     frm = IntegerProperty()
     to = IntegerProperty()
-    shelf = StringProperty()
+    partition = StringProperty()
     terms = BytesProperty()
     summary = StringProperty()
     body = StringProperty()

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Required, TypedDict
 
-from graph.ids import code_timeline, digest
+from graph.model.ids import code_timeline
+from graph.text.hashing import digest
 
 # An open interval ends at the largest integer, not at null: an index cannot find null.
 OPEN = 2**63 - 1

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from graph.errors import LorebaseError, Unavailable
-from graph.redaction import RULES_VERSION
 from graph.store.database import Database, Transaction
 from graph.store.imports import await_import, under_way
 from graph.store.migrate import refuse_newer
 from graph.store.models import Revision
 from graph.store.schema import fetch
 from graph.store.seals import seal_of
+from graph.text.redaction import RULES_VERSION
 
 T = TypeVar("T")
 _MOST_CACHED = 1000

@@ -4,10 +4,10 @@ import re
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from graph.ids import repo_of
+from graph.model.ids import repo_of
+from graph.model.records import Concept, Record, Remark, Statement, Tracked
 from graph.store.fact_packs import encode
 from graph.store.facts import Content, version_key
-from graph.wire.records import Concept, Record, Remark, Statement, Tracked
 
 _LABELS = {"file": "File", "contract": "Contract", "commit": "Commit", "incident": "Incident"}
 # As `wire.ports.End.key` spells it.

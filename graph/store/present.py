@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from graph.ids import is_code_id
+from graph.model.ids import is_code_id
 from graph.store.database import Database, OutOfMemory, Transaction
 from graph.store.fact_packs import decode, encode
 from graph.store.facts import OPEN, Interval

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from neo4j import Record
 
-from graph.ids import code_timeline
+from graph.model.ids import code_timeline
 from graph.store import models
 from graph.store.database import Database
 from graph.store.facts import OPEN

@@ -1,6 +1,6 @@
 """The parts of the store, over one connection."""
 
-from graph.settings import Settings
+from graph.model.settings import Settings
 from graph.store.blobs import Blobs
 from graph.store.checkouts import Checkouts
 from graph.store.commits import Commits
@@ -8,9 +8,9 @@ from graph.store.database import Database
 from graph.store.edges import Edges
 from graph.store.ledger import Ledger
 from graph.store.migrate import migrate
-from graph.store.runs import TestRuns
 from graph.store.steps import Steps
 from graph.store.task_runs import TaskRuns
+from graph.store.test_runs import TestRuns
 from graph.store.timelines import Timelines
 from graph.store.tokens import TokenStore
 from graph.store.versions import Versions

@@ -6,13 +6,13 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from graph.ids import digest
+from graph.model.base import Request
+from graph.model.runs import LoggedRead, Said, StatedDiagnosis, StatedUse
 from graph.store.database import Database, Transaction
 from graph.store.models import TaskRun
-from graph.store.runs import TestOutcome
 from graph.store.schema import fetch
-from graph.wire.base import Request
-from graph.wire.runs import LoggedRead, Said, StatedDiagnosis, StatedUse
+from graph.store.test_runs import TestOutcome
+from graph.text.hashing import digest
 
 
 class Tested(Request):
@@ -48,7 +48,7 @@ class StoredRun(Request):
     closing: Closing | None = None
 
 
-class Entry(BaseModel):
+class LogEntry(BaseModel):
     read: LoggedRead | None = None
     uses: list[StatedUse] = []
     failure: StatedDiagnosis | None = None
@@ -76,10 +76,10 @@ class TaskRuns:
         """Newest first."""
         return _runs(self._database.read("runs.of_repos", repos=list(repos)))
 
-    def append(self, run_id: str, entry: Entry) -> None:
+    def append(self, run_id: str, entry: LogEntry) -> None:
         self._database.write("runs.append", id=run_id, body=entry.model_dump_json())
 
-    def close(self, run: StoredRun, last: Entry) -> bool:
+    def close(self, run: StoredRun, last: LogEntry) -> bool:
         """False if it was closed already, and then nothing is stored."""
 
         def work(tx: Transaction) -> bool:
@@ -90,11 +90,11 @@ class TaskRuns:
 
         return self._database.writing(work)
 
-    def entries(self, run_ids: Sequence[str]) -> defaultdict[str, list[Entry]]:
+    def entries(self, run_ids: Sequence[str]) -> defaultdict[str, list[LogEntry]]:
         """Oldest first."""
         found = defaultdict(list)
         for run_id, body in self._database.read("runs.entries", ids=list(run_ids)):
-            found[run_id].append(Entry.model_validate_json(body))
+            found[run_id].append(LogEntry.model_validate_json(body))
         return found
 
 

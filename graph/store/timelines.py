@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from graph.model.records import Record
+from graph.model.stored import RECORDS
 from graph.store.database import Database
-from graph.wire.records import Record
-from graph.wire.stored import RECORDS
 
 
 class Timeline(NamedTuple):

@@ -3,14 +3,14 @@
 import secrets
 from hashlib import sha256
 
-from graph.access import EVERYTHING, Caller
 from graph.errors import BadInput, Conflict, NotFound, Unauthorized
+from graph.model.access import EVERYTHING, Caller
+from graph.model.admin import IssuedToken, ListedToken, TokenInfo, Tokens
 from graph.store import models
 from graph.store.database import Database, Transaction
 from graph.store.ledger import Cause, Ledger
 from graph.store.schema import fetch
 from graph.store.seals import add_records, tally_records
-from graph.wire.access import IssuedToken, ListedToken, TokenInfo, Tokens
 
 
 class TokenStore:

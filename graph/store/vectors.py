@@ -10,10 +10,10 @@ from neo4j.vector import Vector
 from numpy.typing import NDArray
 
 from cypher.catalog import queries
-from graph.ids import digest
 from graph.store.database import Database, Transaction
 from graph.store.facts import timeline_key
 from graph.store.versions import Versions
+from graph.text.hashing import digest
 
 
 class Progress(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
 from cypher.catalog import queries
-from graph.ids import code_timeline, is_code_id, repo_of
+from graph.model.ids import code_timeline, is_code_id, repo_of
 from graph.store.database import Database
 from graph.store.fact_packs import bucket_of, decode, links_in, versions_in
 from graph.store.facts import StoredVersion, is_code_timeline

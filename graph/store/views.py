@@ -7,14 +7,14 @@ from datetime import UTC, date, datetime, time
 from difflib import get_close_matches
 from functools import cached_property, partial
 
-from graph.access import Caller
 from graph.errors import BadInput, NotFound, NotIndexed
-from graph.ids import digest
+from graph.model.access import Caller
+from graph.model.reads import ReadRequest
 from graph.store.checkouts import CheckoutMarks
 from graph.store.steps import Step
 from graph.store.store import Store
 from graph.store.timelines import Timeline
-from graph.wire.reads import ReadRequest
+from graph.text.hashing import digest
 
 _COMMIT = re.compile(r"[0-9a-fA-F]{4,64}")
 

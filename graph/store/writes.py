@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from graph.errors import BadInput, LorebaseError, Unavailable
-from graph.ids import is_code_id
+from graph.model.ids import is_code_id
+from graph.model.records import Record
 from graph.store.database import Transaction
 from graph.store.entities import PAST, edge_types, entity_labels
 from graph.store.facts import OPEN, Content, Edge, Interval
 from graph.store.nodes import Node, past_code_node, record_node, version_row
 from graph.store.seals import Sums, sealed
-from graph.wire.records import Record
 
 # By an entity's id, the element id of its node in Neo4j.
 Elements = dict[str, str]

@@ -2,8 +2,8 @@
 
 import re
 
-from graph.redaction import redact
-from graph.spoken_secrets import redact_spoken
+from graph.text.redaction import redact
+from graph.text.spoken_secrets import redact_spoken
 
 _REQUEST = re.compile(r"(?m)^## My request(?: for \w+)?:")
 _INJECTED = re.compile(

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from graph.ids import digest
-from graph.wire.chats import Turn
+from graph.model.chats import Turn
+from graph.text.hashing import digest
 from ingest.chats.cleaning import sentences
 from ingest.chats.remarks import Remark, remarks_in
 from ingest.chats.replies import reply_to

@@ -4,22 +4,22 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from graph.access import Caller
 from graph.govern.changes import Changes
-from graph.govern.desk import Desk
-from graph.govern.extraction import Harvester
-from graph.ids import proposal_key
-from graph.retrieve.corpus import Corpus
-from graph.retrieve.excerpts import shortened
-from graph.retrieve.lookup import named_exactly
-from graph.wire.chats import ChatUpload, Transcript, Turn
-from graph.wire.extraction import MAX_FINDINGS, Extraction, Finding
-from graph.wire.govern import Ingested
-from graph.wire.index import Skipped
-from graph.wire.operations import AddClaim
-from graph.wire.origins import Chat, chat_id, chat_key, source_id, turn_name
-from graph.wire.parts import MAX_LIST, MAX_PROSE_CHARS, ClaimBody, Evidence, RejectedOption
-from graph.wire.records import Proposal
+from graph.govern.extraction import SourceUpdater
+from graph.govern.writer import Writer
+from graph.model.access import Caller
+from graph.model.chats import ChatUpload, Transcript, Turn
+from graph.model.extraction import MAX_FINDINGS, Extraction, Finding
+from graph.model.govern import Ingested
+from graph.model.ids import proposal_key
+from graph.model.index import Skipped
+from graph.model.operations import AddClaim
+from graph.model.origins import Chat, chat_id, chat_key, source_id, turn_name
+from graph.model.parts import MAX_LIST, MAX_PROSE_CHARS, ClaimBody, Evidence, RejectedOption
+from graph.model.records import Proposal
+from graph.query.excerpts import shortened
+from graph.query.lookup import named_exactly
+from graph.snapshot.corpus import Corpus
 from ingest.chats.decisions import Decision, decisions_in, turned_down
 from ingest.sources.intake import apply_extraction, scope_of
 
@@ -30,15 +30,17 @@ _IDENTIFIER = re.compile(r"`([\w.]+)(?:\(\))?`|\b(\w*(?:[a-z][A-Z]|[a-z]_[a-z])\
 _NEXT_TURN = re.compile(r"\n\n(?=Agent: |User: )")
 
 
-def store_chats(desk: Desk, caller: Caller, upload: ChatUpload) -> Ingested:
-    upload = desk.without_erased(upload)
-    scope = scope_of(desk, caller, upload.repo, upload.checkout)
+def store_chats(writer: Writer, caller: Caller, upload: ChatUpload) -> Ingested:
+    upload = writer.without_erased(upload)
+    scope = scope_of(writer, caller, upload.repo, upload.checkout)
 
-    def work(changes: Changes, harvester: Harvester) -> None:
+    def work(changes: Changes, updater: SourceUpdater) -> None:
         for each in upload.transcripts:
-            harvester.take(list(_extractions(changes, scope, each, harvester.skipped)))
+            updater.take(list(_extractions(changes, scope, each, updater.skipped)))
 
-    return apply_extraction(desk, caller, scope, work, sent=upload).model_copy(update={"read": len(upload.transcripts)})
+    return apply_extraction(writer, caller, scope, work, sent=upload).model_copy(
+        update={"read": len(upload.transcripts)}
+    )
 
 
 def _extractions(changes: Changes, scope: str, sent: Transcript, skipped: list[Skipped]) -> Iterator[Extraction]:

@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Raw, msgpack
 
-from graph.ids import digest
-from graph.retrieve.terms import count_terms, stored_terms
-from graph.wire.sources import MAX_FILE_BYTES, Pack, lines_of
+from graph.model.sources import MAX_FILE_BYTES, Pack, lines_of
+from graph.text.hashing import digest
+from graph.text.terms import count_terms, stored_terms
 from ingest.code.model import KINDS, MAX_DOC, MAX_SIGNATURE, FileParse, SymbolDef
 
 _NAME_WEIGHT = 3

@@ -15,7 +15,7 @@ from ingest.code.languages import LANGUAGES
 from ingest.code.model import FileParse
 from ingest.code.syntax.dialect import Dialect
 from ingest.code.syntax.manifests import MANIFESTS
-from ingest.code.syntax.querying import captures, captures_on, too_deep_lines
+from ingest.code.syntax.nodes import captures, captures_on, too_deep_lines
 from ingest.code.syntax.recovery import MAX_ERROR_LINES, Repair, error_lines
 
 # Query files mark with this comment where the patterns start that an outline can do without.
@@ -48,7 +48,7 @@ def parse(text: str, language: str) -> FileParse:
     if language in MANIFESTS:
         return MANIFESTS[language](text)
     if language in _DOCUMENTS:
-        read: Callable[[str], FileParse] = resolve_name(f"ingest.code.documents.{_DOCUMENTS[language]}")
+        read: Callable[[str], FileParse] = resolve_name(f"ingest.code.specs.{_DOCUMENTS[language]}")
         return read(text.removeprefix("\ufeff"))
     reading, errors = _read(text, _grammar(language, references=True))
     return reading.finish(tuple(sorted({*errors, *too_deep_lines(reading.root)})[:MAX_ERROR_LINES]))

@@ -5,16 +5,13 @@ from itertools import chain
 from typing import NamedTuple
 
 from graph.collector import collector_paused
-from ingest.code.contracts.ports import PortReader, contract_entries
-from ingest.code.contracts.surface import surface_of
+from ingest.code.contracts.ports import PortReader, contract_entries, surface_of
 from ingest.code.contracts.tracing import Tracer
 from ingest.code.languages import is_source
 from ingest.code.model import FileParse
 from ingest.code.resolve.evaluator import Evaluator
 from ingest.code.resolve.facts import Entry, Facts, packed, unpacked
-from ingest.code.resolve.guesses import Guesses, method_entries
-from ingest.code.resolve.linker import FileLinks, Link, Linker
-from ingest.code.resolve.overrides import Overrides
+from ingest.code.resolve.linker import FileLinks, Guesses, Link, Linker, Overrides, method_entries
 
 __all__ = ["FileLinks", "Link", "Resolver", "ResolverState"]
 

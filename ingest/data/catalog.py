@@ -2,11 +2,10 @@
 
 import re
 
-from graph.redaction import REDACTED, secret_spans
-from graph.wire.data import Catalog, Column, Table, Unmeasured
+from graph.model.data import Catalog, Column, Table, Unmeasured
+from graph.text.redaction import REDACTED, secret_spans
 from ingest.data.database import Database, QueryFailed, literal
-from ingest.data.vocabulary import MEASURES, PEOPLE, PRIVATE, ROLES
-from ingest.data.words import mentions
+from ingest.data.words import MEASURES, PEOPLE, PRIVATE, ROLES, mentions
 
 MAX_VALUES = 20
 MIN_ROWS = 20

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from graph.errors import BadInput
-from graph.wire.data import Column, Engine, Table, Unmeasured, ValueKind
+from graph.model.data import Column, Engine, Table, Unmeasured, ValueKind
 
 Row = tuple[Any, ...]
 

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
-from graph.wire.data import End
-from ingest.data import vocabulary
+from graph.model.data import End
+from ingest.data import words
 from ingest.data.naming import Field, Names, Reading, label_of
-from ingest.data.vocabulary import GENERIC
-from ingest.data.words import Words, abbreviates, in_pinyin, is_chinese, is_cut_short, same, words_of
+from ingest.data.words import GENERIC, Words, abbreviates, in_pinyin, is_chinese, is_cut_short, same, words_of
 
 # A `fair` name counts only if the values are telling too.
 Strength = Literal["strong", "fair", "weak"]
@@ -132,9 +131,7 @@ class Hints:
         glued = "".join(stem)
         if not stem:
             return
-        if child is parent and (
-            glued in vocabulary.ANCESTORS or (glued in vocabulary.SUPERIORS and child.holds_people)
-        ):
+        if child is parent and (glued in words.ANCESTORS or (glued in words.SUPERIORS and child.holds_people)):
             yield Match(Rule.SELF, "strong", "the name points at another row of its table")
         elif parent.holds_people and _is_role(stem):
             yield Match(Rule.PERSON, "weak", f"it names a role, and {title} holds people")
@@ -157,7 +154,7 @@ class Hints:
     def _by_ending(self, child: Names, stem: Words, entity: Words, title: str) -> tuple[Strength, str, int]:
         """`user_id` fits `auth_user`. `type_id` fits `customer_type` only in a table that is about customers."""
         why = f"{title} ends with its name"
-        if any(own[0] == entity[0] and own[0] not in vocabulary.LAYERS for own in child.entities):
+        if any(own[0] == entity[0] and own[0] not in words.LAYERS for own in child.entities):
             return "strong", why, 1
         belongs_elsewhere = "".join(entity[: -len(stem)]) in self._entities
         return "weak" if belongs_elsewhere or "".join(stem) in GENERIC else "fair", why, 0
@@ -207,7 +204,7 @@ def _is_subtype(child: Names, parent: Names, key: Reading) -> bool:
 def _doubted(match: Match, child: Names, field: Field, reading: Reading, key: Field) -> Match:
     """Lowers a match that is known to mislead."""
     stem, counts = reading.stem, field.column.kind != "text"
-    if match.rule == Rule.ROLE and any("".join(stem[:size]) in vocabulary.FOREIGN for size in (1, 2, 3)):
+    if match.rule == Rule.ROLE and any("".join(stem[:size]) in words.FOREIGN for size in (1, 2, 3)):
         return match._replace(strength="weak", why="it names an id from another system")
     if match.rule == Rule.SELF and any(each.words == (*stem, "type") for each in child.fields.values()):
         return match._replace(strength="weak", why="another column says which table it points at")
@@ -243,7 +240,7 @@ def _ending(long: Words, short: Words) -> int:
 def _resembles(reading: Reading, entity: Words) -> bool:
     """`ship_via` and `shipper`, `user_created_id` and `user`."""
     stem = reading.stem
-    if reading.marker is None and stem[-1] not in vocabulary.PREPOSITIONS:
+    if reading.marker is None and stem[-1] not in words.PREPOSITIONS:
         return False
     return any(len(word) > 3 and word not in GENERIC and entity[-1].startswith(word) for word in stem)
 
@@ -262,4 +259,4 @@ def _clues(words: Words) -> set[str]:
 
 
 def _is_role(stem: Words) -> bool:
-    return stem[-1] in vocabulary.ROLES or stem[-1] == "by"
+    return stem[-1] in words.ROLES or stem[-1] == "by"

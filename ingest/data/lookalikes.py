@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
-from graph.wire.data import End, JoinFigures
+from graph.model.data import End, JoinFigures
 from ingest.data.database import literal, quoted
 from ingest.data.naming import Field, Names
 from ingest.data.schema import Schema

@@ -4,10 +4,10 @@ from collections import Counter
 from datetime import date
 from typing import NamedTuple
 
-from graph.wire.data import Column, End, JoinFigures, KeyFigures, Rewrite, Table, Thresholds, Window
+from graph.model.data import Column, End, JoinFigures, KeyFigures, Rewrite, Table, Thresholds, Window
 from ingest.data.database import SAMPLE_ROWS, Database, Row, literal
+from ingest.data.days import Clock, clocks_of, span_of, window_of
 from ingest.data.spellings import Respelling, is_text, respelling, spelling_of
-from ingest.data.timelines import Clock, clocks_of, span_of, window_of
 
 # What stands for "none" where a column may not be null. It counts as a key only if the parent has it.
 PLACEHOLDERS = ("0", "-1", "-", "--", "N/A", "n/a", "NULL", "null", "None", "UNKNOWN", "unknown", "未知", "无")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from graph.wire.data import Column, Table
-from ingest.data.vocabulary import (
+from graph.model.data import Column, Table
+from ingest.data.words import (
     COPIES,
     GENERIC,
     LAYERS,
@@ -18,8 +18,15 @@ from ingest.data.vocabulary import (
     PREPOSITIONS,
     STAGING,
     TABLE_ENDINGS,
+    Words,
+    abbreviates,
+    is_chinese,
+    is_initials,
+    mentions,
+    same,
+    singular,
+    words_of,
 )
-from ingest.data.words import Words, abbreviates, is_chinese, is_initials, mentions, same, singular, words_of
 
 _CLAUSE_END = re.compile(r"[,，。;；:：(（\[【\n]|\.(?:\s|$)| - ")
 _LEAD_IN = re.compile(r"^(?:关联的?|所属的?|对应的?|引用|(?:the|an?)\s+)", re.IGNORECASE)

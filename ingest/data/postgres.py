@@ -3,7 +3,7 @@
 import psycopg
 
 from graph.errors import BadInput, Unavailable
-from graph.wire.data import Column, End, ForeignKey, Table
+from graph.model.data import Column, End, ForeignKey, Table
 from ingest.data.addresses import split_password
 from ingest.data.database import Database, QueryFailed, Row, first_line, kind_of
 

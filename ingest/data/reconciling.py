@@ -8,9 +8,9 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from graph.errors import BadInput, NotFound
-from graph.wire.data import Amount, Column, Difference, Reconciliation, ReconciliationFigures, Table
+from graph.model.data import Amount, Column, Difference, Reconciliation, ReconciliationFigures, Table
 from ingest.data.database import Database, first_line, quoted
-from ingest.data.timelines import clock_of
+from ingest.data.days import clock_of
 
 WORST_SHOWN = 10
 

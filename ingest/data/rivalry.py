@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from graph.data.verdicts import is_stated, judge
-from graph.wire.data import Claimant, End, MeasuredJoin, Rival, Stretch, Thresholds
+from graph.model.data import Claimant, End, MeasuredJoin, Rival, Stretch, Thresholds
+from graph.model.join_verdicts import is_stated, judge
 
 Pair = tuple[End, End]
 

@@ -1,6 +1,6 @@
 """The tables of one database, ready to be searched: by name, and by which columns could be keys."""
 
-from graph.wire.data import End, Join, Table, Unmeasured
+from graph.model.data import End, Join, Table, Unmeasured
 from ingest.data.database import Database, QueryFailed
 from ingest.data.naming import Field, Names, names_of
 

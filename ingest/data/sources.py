@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graph.errors import BadInput
-from graph.wire.data import Engine
+from graph.model.data import Engine
 from ingest.data.addresses import scheme_of, split_password
+from ingest.data.files import DATA_FILE, data_files, first_bytes
 
 if TYPE_CHECKING:
     from ingest.data.database import Database
-
-DATA_FILE = re.compile(r"\.(?:[ct]sv(?:\.gz)?|parquet|pq)$", re.IGNORECASE)
 
 
 def is_data(location: str) -> bool:
@@ -32,20 +31,10 @@ def connect(*locations: str, timeout: float = 300) -> Iterator["Database"]:
         yield database
 
 
-def data_files(folder: Path) -> Iterator[Path]:
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX", "_delta_log")))
-        yield from (Path(parent, name) for name in sorted(files) if DATA_FILE.search(name) and name[0] != ".")
-
-
-def is_parquet(path: Path) -> bool:
-    return _start(path).startswith(b"PAR1") or path.suffix.lower() in (".parquet", ".pq")
-
-
 def _open(locations: tuple[str, ...], timeout: float) -> "Database":
     engines = [_checked_engine(location) for location in locations]
     if set(engines) == {"files"}:
-        from ingest.data.flat_files import FlatFiles
+        from ingest.data.duck import FlatFiles
 
         return FlatFiles([_path(location) for location in locations], timeout=timeout)
     if len(locations) != 1:
@@ -87,19 +76,9 @@ def _path(location: str) -> Path:
 def _engine_of(path: Path) -> Engine | None:
     if os.path.isdir(path):  # noqa: PTH112
         return "files" if any(data_files(path)) else None
-    start = _start(path)
+    start = first_bytes(path)
     if start.startswith(b"SQLite format 3\0"):
         return "sqlite"
     if start[8:12] == b"DUCK" and b"\0" in start[12:]:
         return "duckdb"
     return "files" if start.startswith(b"PAR1") or (DATA_FILE.search(path.name) and path.is_file()) else None
-
-
-def _start(path: Path) -> bytes:
-    try:
-        if not path.is_file():
-            return b""
-        with path.open("rb") as file:
-            return file.read(20)
-    except OSError:
-        return b""

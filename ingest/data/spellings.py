@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from graph.wire.data import Column, Rewrite
+from graph.model.data import Column, Rewrite
 from ingest.data.database import literal, quoted
 
 _NUMBERED = re.compile(r"(\D{0,12}?)(\d+)")

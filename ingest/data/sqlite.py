@@ -11,7 +11,7 @@ from sqlglot import TokenType
 from sqlglot.errors import TokenError
 
 from graph.errors import BadInput, Unavailable
-from graph.wire.data import Column, End, ForeignKey, Table, Unmeasured, ValueKind
+from graph.model.data import Column, End, ForeignKey, Table, Unmeasured, ValueKind
 from ingest.data.database import SAMPLE_ROWS, Database, QueryFailed, Row, first_line, kind_of, literal, quoted
 from ingest.text.decoding import decode_text
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
-from graph.codelines import is_import, squeezed, without_layout
-from graph.quoting import unquoted
-from graph.wire.sources import MAX_CAUSES, Blame, Cause
+from graph.model.sources import MAX_CAUSES, Blame, Cause
+from graph.text.diffs.quoting import unquoted
+from graph.text.fingerprints import is_import, squeezed, without_layout
 from ingest.code.languages import is_code, is_test_path
 from ingest.git.checkout import Checkout
 from ingest.git.commits import parse_commit

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from graph.errors import BadInput
-from graph.wire.sources import BlobRecord, Pack, TreeEntry
+from graph.model.sources import BlobRecord, Pack, TreeEntry
 from ingest.code.languages import language_of
 from ingest.git.checkout import Checkout
 from ingest.git.content import TOO_LARGE, is_too_large, packed

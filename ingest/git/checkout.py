@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from graph.errors import BadInput
-from graph.wire.sources import TreeEntry
+from graph.model.sources import TreeEntry
 from ingest.git.commits import parse_commit
 from ingest.git.objects import SHA, ObjectStore
 from ingest.git.paths import path_skip, path_text

@@ -8,9 +8,9 @@ import zstandard
 from tree_sitter import Language, Node, Parser
 
 from graph.errors import Unavailable
-from graph.marks import EXPORTED, seal_of, without_blocks
-from graph.redaction import Span, replaced, secret_spans
-from graph.wire.sources import MAX_FILE_BYTES, MAX_PACK_BYTES, Pack
+from graph.model.sources import MAX_FILE_BYTES, MAX_PACK_BYTES, Pack
+from graph.text.marks import EXPORTED, seal_of, without_blocks
+from graph.text.redaction import Span, replaced, secret_spans
 from ingest.code.languages import LANGUAGES
 from ingest.code.packs import make_pack
 from ingest.code.parse import parse

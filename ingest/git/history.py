@@ -1,19 +1,61 @@
-"""Reading commits: what each one says, and what it changed."""
+"""Reading commits: what each one says, what it changed, and fingerprints of a fix's lines."""
 
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 
 from graph.errors import BadInput
-from graph.redaction import redact
-from graph.wire.sources import MAX_AUTHOR_CHARS, MAX_CHANGES, MAX_MESSAGE_CHARS, CommitRecord, FileChange
+from graph.model.sources import (
+    MAX_AUTHOR_CHARS,
+    MAX_CHANGES,
+    MAX_FINGERPRINTS,
+    MAX_MESSAGE_CHARS,
+    ChangedLines,
+    CommitRecord,
+    FileChange,
+)
+from graph.text.fingerprints import fingerprint, is_import, squeezed
+from graph.text.redaction import redact
 from ingest.code.languages import is_code, is_source, is_test_path, language_of
 from ingest.git.checkout import Checkout
 from ingest.git.commits import Commit, parse_commit
 from ingest.git.diffs import Change, Differ, Hunk, TreeDiff
-from ingest.git.fingerprints import changed_lines
 from ingest.git.fixes import is_fix, may_close_ticket
 from ingest.git.objects import SHA, ObjectStore
 from ingest.git.symbols import Edit, OutlineFailed, version_reader
+
+
+def changed_lines(edit: Edit) -> list[ChangedLines]:
+    """By the symbol of the new version that they lie in. Lines that only moved within it are left out."""
+    lines = list(_lines(edit))
+    # Imports come and go with the code that uses them, so they tell only where the fix is nothing else.
+    telling = [line for line in lines if not is_import(line[1])] or lines
+    balance: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for symbol, code, sign in telling:
+        balance[symbol][fingerprint(code)] += sign
+    return [
+        ChangedLines(
+            symbol=symbol,
+            added=list((+counts).elements())[:MAX_FINGERPRINTS],
+            removed=list((-counts).elements())[:MAX_FINGERPRINTS],
+        )
+        for symbol, counts in sorted(balance.items())
+        if any(counts.values())
+    ]
+
+
+def _lines(edit: Edit) -> Iterator[tuple[str, str, int]]:
+    """Each line's symbol, its code, and 1 if it was added or -1 if removed."""
+    after = edit.new.redacted_code([line for hunk in edit.hunks for line in hunk.added])
+    before = edit.old.redacted_code([line for hunk in edit.hunks for line in hunk.removed]) if edit.old else {}
+    for hunk in edit.hunks:
+        added = [(edit.added.owner(line), code) for line in hunk.added if squeezed(code := after[line])]
+        yield from ((symbol, code, 1) for symbol, code in added)
+        owners = {symbol for symbol, _ in added}
+        for line in hunk.removed:
+            if squeezed(code := before[line]):
+                # The old version is parsed only where the new lines leave a doubt.
+                yield added[0][0] if len(owners) == 1 else edit.removed.owner(line, among=edit.surviving), code, -1
 
 
 def read_commits(checkout: Checkout, shas: Sequence[str], *, traced: Container[str] = ()) -> Iterator[CommitRecord]:

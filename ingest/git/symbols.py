@@ -9,9 +9,9 @@ from functools import cached_property, lru_cache
 
 from cachetools import LRUCache
 
-from graph.codelines import code_of
 from graph.errors import Unavailable
-from graph.redaction import secret_spans
+from graph.text.fingerprints import code_of
+from graph.text.redaction import secret_spans
 from ingest.code.languages import LANGUAGES, language_of
 from ingest.code.parse import Outline, SyntaxTree, outline
 from ingest.git.content import is_too_large, unredacted_text, without_secrets

@@ -17,7 +17,7 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 from graph.errors import Unavailable
-from graph.wire.sources import BlobRecord, Pack
+from graph.model.sources import BlobRecord, Pack
 from ingest.git.content import PARSER_CRASHED, packed
 
 _ROOT = Path(__file__).parents[__name__.count(".")]

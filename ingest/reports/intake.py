@@ -2,34 +2,34 @@
 
 from collections.abc import Mapping
 
-from graph.access import Caller
 from graph.errors import BadInput, Forbidden
 from graph.govern.changes import Changes
 from graph.govern.checks import stored_outcomes
 from graph.govern.citations import follow_code
-from graph.govern.desk import Desk
 from graph.govern.outcomes import outcome_of
 from graph.govern.saving import save
-from graph.ids import digest
-from graph.retrieve.reading import Reading
+from graph.govern.writer import Writer
+from graph.model.access import Caller
+from graph.model.govern import Ingested, IngestRequest
+from graph.model.index import Skipped
+from graph.model.reads import ReadRequest
+from graph.model.records import Statement
+from graph.query.context import ReadContext
 from graph.store.database import Transaction
 from graph.store.ledger import Cause, append
-from graph.store.runs import CaseOutcomes, TestOutcome, by_test
 from graph.store.steps import Step
+from graph.store.test_runs import CaseOutcomes, TestOutcome, by_test
 from graph.store.views import checkout_repos, open_view
-from graph.wire.govern import Ingested, IngestRequest
-from graph.wire.index import Skipped
-from graph.wire.reads import ReadRequest
-from graph.wire.records import Statement
+from graph.text.hashing import digest
 from ingest.reports.junit import read_junit
 from ingest.reports.matching import TestMatcher
 
 
-def ingest_reports(desk: Desk, caller: Caller, request: IngestRequest) -> Ingested:
+def ingest_reports(writer: Writer, caller: Caller, request: IngestRequest) -> Ingested:
     caller.require("ingester", filter(None, [request.repo]))
     if caller.agent:
         raise Forbidden("a test report can verify a claim, so an agent's token cannot ingest one")
-    store = desk.sources.store
+    store = writer.sources.store
     here = [repo for repo in checkout_repos(store, caller, request.checkout) if request.repo in (None, repo)]
     at = request.commit or (request.checkout_commit if here else None)
     view = open_view(store, caller, ReadRequest(repo=request.repo, checkout=request.checkout, at=at))
@@ -41,7 +41,7 @@ def ingest_reports(desk: Desk, caller: Caller, request: IngestRequest) -> Ingest
             f"the report may not be of {step.commit[:12]}: {', '.join(request.checkout_changes)} changed since that "
             "commit, or since the report was written. Commit or stash your changes, and run the tests again"
         )
-    cases, read, skipped = _read(request, TestMatcher(Reading(desk.sources, view).code(step.repo)))
+    cases, read, skipped = _read(request, TestMatcher(ReadContext(writer.sources, view).code(step.repo)))
 
     def work(tx: Transaction, newest: int) -> Ingested:
         result = Ingested(revision=newest, read=read, skipped=skipped, commit=step.commit, changes=[], notes=[])
@@ -50,7 +50,7 @@ def ingest_reports(desk: Desk, caller: Caller, request: IngestRequest) -> Ingest
             result.revision = newest + 1
             append(tx, result.revision, Cause(caller.actor, "ingest test reports", "junit", (step.repo,)))
             store.runs.add(tx, result.revision, repo=step.repo, commit=step.commit, cases=new)
-            changes = desk.changes(caller, newest)
+            changes = writer.changes(caller, newest)
             _check(changes, step, by_test(known | new))
             outcome = outcome_of(changes, state="applied")
             result.changes, result.notes = outcome.dependants, outcome.notes

@@ -3,9 +3,9 @@
 import posixpath
 from collections import defaultdict
 
-from graph.retrieve.corpus import Corpus
-from graph.retrieve.documents import Document
-from graph.retrieve.terms import words
+from graph.snapshot.corpus import Corpus
+from graph.snapshot.documents import Document
+from graph.text.terms import words
 from ingest.reports.junit import Case
 
 

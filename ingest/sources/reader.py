@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from graph.wire.base import Request
-from graph.wire.extraction import Extraction
-from graph.wire.files import ReadOptions
-from graph.wire.index import Skipped
-from ingest.chats.folders import Destination
+from graph.model.base import Request
+from graph.model.extraction import Extraction
+from graph.model.files import ReadOptions
+from graph.model.index import Skipped
+from ingest.sources.destination import Destination
 
 
 class Content(NamedTuple):

@@ -6,11 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from graph.govern.changes import Changes
-from graph.govern.extraction import Harvester
-from graph.retrieve.corpus import Corpus
-from graph.retrieve.reading import Reading
-from graph.wire.extraction import Extraction
-from graph.wire.origins import Harvest, Source, extractor_key
+from graph.govern.extraction import SourceUpdater
+from graph.model.extraction import Extraction
+from graph.model.origins import Extracted, Source, extractor_key
+from graph.query.context import ReadContext
+from graph.snapshot.corpus import Corpus
 from ingest.sources.intake import Work
 
 _FILES_PER_WRITE = 50
@@ -22,19 +22,19 @@ _FOREIGN = re.compile(
 
 
 class Tree:
-    def __init__(self, reading: Reading, repo: str, previous: Corpus | None = None) -> None:
+    def __init__(self, context: ReadContext, repo: str, previous: Corpus | None = None) -> None:
         self.repo = repo
-        self.reading = reading
+        self.context = context
         self.previous = previous  # the code that the knowledge was wholly in line with until now, if any
-        self.code = reading.indexed(repo)
-        self.knowledge = reading.knowledge
-        self._blobs = reading.store.blobs
+        self.code = context.indexed(repo)
+        self.knowledge = context.knowledge
+        self._blobs = context.store.blobs
 
-    def is_due(self, path: str, harvest: Harvest | None, version: str) -> bool:
+    def is_due(self, path: str, extracted: Extracted | None, version: str) -> bool:
         """Whether a file must be read. Up to format 4, an undo could take back what a file still states."""
-        if harvest is None or (harvest.version, harvest.read) != (version, self.code.files[path].text_hash):
+        if extracted is None or (extracted.version, extracted.read) != (version, self.code.files[path].text_hash):
             return True
-        stated = (self.knowledge.get(each.id) for each in harvest.yields.values() if each.accepted)
+        stated = (self.knowledge.get(each.id) for each in extracted.yields.values() if each.accepted)
         return any(each and each.is_undone for each in stated)
 
     def texts(self, paths: Sequence[str]) -> dict[str, str]:
@@ -67,11 +67,11 @@ class Extractor(NamedTuple):
             found = [self.read(tree, path, text) for path, text in texts.items()]
             yield partial(self._store, found, gone if start + _FILES_PER_WRITE >= len(due) else [])
 
-    def _store(self, found: list[Extraction], gone: list[str], _: Changes, harvester: Harvester) -> None:
+    def _store(self, found: list[Extraction], gone: list[str], _: Changes, updater: SourceUpdater) -> None:
         own = {"extractor": self.name, "version": self.version, "text": None}
-        harvester.take([each.model_copy(update=own) for each in found])
+        updater.take([each.model_copy(update=own) for each in found])
         for path in gone:
-            harvester.forget(path, self.name)
+            updater.forget(path, self.name)
 
 
 def is_foreign(path: str) -> bool:

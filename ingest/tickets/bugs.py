@@ -4,16 +4,16 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from graph.ids import incident_id, repo_of
-from graph.retrieve.corpus import Corpus
-from graph.retrieve.documents import Document
-from graph.retrieve.locate.frames import place_of
-from graph.retrieve.tracebacks import Frame, read_stacks
+from graph.model.ids import incident_id, repo_of
+from graph.model.ticket import Delivery
+from graph.model.ticket_history import closings
+from graph.query.locate.frames import place_of
+from graph.snapshot.corpus import Corpus
+from graph.snapshot.documents import Document
 from graph.store.commits import Commits
-from graph.tickets.dossier import closings
-from graph.wire.tickets import Delivery
+from graph.text.stacks.parse import Frame, read_stacks
 from ingest.git.fixes import is_fix
-from ingest.publish.history_facts import commit_bundle
+from ingest.index.history_facts import commit_bundle
 
 _BUG = re.compile(
     r"(?<![a-z])(?<!not a )(?<!not-a-)(?<!not )(?<!non-)(?:bugs?|defects?|regressions?|crash(?:es)?|incidents?|fehler)"

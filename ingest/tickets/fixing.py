@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from graph.ids import commit_id, incident_id, tie_id
-from graph.retrieve.corpus import Corpus
-from graph.retrieve.terms import count_terms
+from graph.model.ids import commit_id, incident_id, ticket_link_id
+from graph.model.records import Confidence, TicketLink, TicketLinkVerb, Tracked
+from graph.model.ticket import Delivery
+from graph.model.ticket_history import closings
+from graph.snapshot.corpus import Corpus
 from graph.store.commits import Commits
-from graph.tickets.dossier import closings
-from graph.wire.records import Confidence, Tie, TieVerb, Tracked
-from graph.wire.tickets import Delivery
+from graph.text.terms import count_terms
 from ingest.tickets.bugs import changes_product, is_bug, repair_by, surfaced_in
 from ingest.tickets.landings import CLOCK_SLACK, may_lack_commits
 from ingest.tickets.signs import Ground, Sign
@@ -27,10 +27,14 @@ class _Fix(NamedTuple):
     doubt: str = ""  # why the sign does not single out these commits
 
 
-def tie(repo: str, verb: TieVerb, source: Tracked, target: str, confidence: Confidence, basis: str, **more: Any) -> Tie:
+def tie(
+    repo: str, verb: TicketLinkVerb, source: Tracked, target: str, confidence: Confidence, basis: str, **more: Any
+) -> TicketLink:
     fields = {"verb": verb, "source": source.id, "target": target, "confidence": confidence, "basis": basis}
     stated = {name: value for name, value in more.items() if value}
-    return Tie.model_validate({"form": "tie", "id": tie_id(verb, source.id, target), "repo": repo} | fields | stated)
+    return TicketLink.model_validate(
+        {"form": "tie", "id": ticket_link_id(verb, source.id, target), "repo": repo} | fields | stated
+    )
 
 
 class Fixing:
@@ -39,7 +43,7 @@ class Fixing:
         self._corpus = corpus
         self._commits = commits
 
-    def ties(self, signs: Sequence[Sign], fixed_elsewhere: Sequence[datetime]) -> Iterator[Tie]:
+    def ties(self, signs: Sequence[Sign], fixed_elsewhere: Sequence[datetime]) -> Iterator[TicketLink]:
         """Of two with the same ends, the better comes first. `fixed_elsewhere` is when other repos' fixes landed."""
         record = signs[0].ticket
         fixing = sorted((each for each in signs if _counts(each)), key=lambda each: (each.confidence, each.sha is None))
@@ -87,7 +91,7 @@ class Fixing:
 
     def _of_fix(
         self, fix: _Fix, reopenings: list[tuple[datetime, datetime | None]], incidents: set[str]
-    ) -> Iterator[Tie]:
+    ) -> Iterator[TicketLink]:
         repo, sign, record = self._ground.repo, fix.sign, fix.sign.ticket
         confidence = sign.confidence or "possible"
         common: dict[str, Any] = {"since": sign.time, "reopenings": reopenings}
@@ -95,12 +99,14 @@ class Fixing:
         through = []
         if fix.pull:
             landing = self._ground.landings.get(fix.pull.id)
-            placing = [tie_id("MERGED_AS", fix.pull.id, commit_id(repo, landing.sha))] if landing else []
-            rests_on = [*placing, *(tie_id("FIXED_BY", record.id, each) for each in targets[:1])] if sign.sha else []
+            placing = [ticket_link_id("MERGED_AS", fix.pull.id, commit_id(repo, landing.sha))] if landing else []
+            rests_on = (
+                [*placing, *(ticket_link_id("FIXED_BY", record.id, each) for each in targets[:1])] if sign.sha else []
+            )
             at: dict[str, Any] = {"commit": landing and landing.sha, "commits": fix.commits, "rests_on": rests_on}
             yield tie(repo, "FIXED_BY", record, fix.pull.id, confidence, sign.basis, **at, **common)
             if sign.pull:
-                through = [fix.pull.id, tie_id("FIXED_BY", record.id, fix.pull.id), *placing]
+                through = [fix.pull.id, ticket_link_id("FIXED_BY", record.id, fix.pull.id), *placing]
                 confidence = max(confidence, landing.confidence) if landing else confidence
         for sha, target in zip(fix.commits, targets, strict=True):
             at = {"commit": sha, "commits": [sha], "rests_on": through}
@@ -118,7 +124,7 @@ class Fixing:
             **repair,
         }
 
-    def _mention(self, sign: Sign) -> Iterator[Tie]:
+    def _mention(self, sign: Sign) -> Iterator[TicketLink]:
         repo = self._ground.repo
         if sign.pull:
             since = sign.pull.delivery.created

@@ -1,32 +1,34 @@
-"""`ingest` of tickets and pull requests: merges deliveries into what is stored, and links it, in one revision."""
+"""`ingest` of tickets and pull requests: merges deliveries into what is stored, and links them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
+from urllib.parse import quote
 
-from graph.access import SERVICE, Caller
+from pydantic import ValidationError
+
 from graph.errors import BadInput
 from graph.govern.changes import Changes
-from graph.govern.dependants import flag_referrers
-from graph.govern.desk import Desk
+from graph.govern.dependants import flag_lapsed, flag_referrers
 from graph.govern.erasing import rewrite_record
-from graph.govern.lapses import flag_lapsed
 from graph.govern.saving import save
-from graph.phrasing import some
-from graph.retrieve import ticket_keys as keys
+from graph.govern.writer import Writer
+from graph.model.access import SERVICE, Caller
+from graph.model.govern import Ingested, TicketCounts
+from graph.model.index import Skipped
+from graph.model.records import DELETED, WITHHELD, PullRequest, Record, Ticket, TicketLink, Tracked, Withheld
+from graph.model.ticket import Delivery, TicketUpload
+from graph.model.ticket_history import TicketHistory, merged
+from graph.model.ticket_names import forge_project, home_project, ticket_id
+from graph.query import ticket_keys as keys
 from graph.store.database import Transaction
-from graph.store.erasures import known_erasures
+from graph.store.erasures import Erasure, each_text, known_erasures, scrubbed, secrets_in, strings_in
 from graph.store.ledger import Cause, append
 from graph.store.views import checkout_repo
-from graph.tickets.dossier import Dossier, merged
-from graph.tickets.naming import forge_project, home_project, ticket_id
-from graph.wire.govern import Ingested, TicketCounts
-from graph.wire.index import Skipped
-from graph.wire.records import DELETED, WITHHELD, PullRequest, Record, Ticket, Tie, Tracked, Withheld
-from graph.wire.tickets import Delivery, TicketUpload
-from ingest.tickets.cleaning import MAX_CHARS, cleaned, was_cut
-from ingest.tickets.linking import may_change_ties, prepare, relink, repos_concerned
+from graph.text.phrasing import some
+from graph.text.redaction import secret_spans
+from ingest.tickets.linking import may_change_links, prepare, relink, repos_concerned
 from ingest.tickets.withholding import (
     dated,
     hold,
@@ -37,6 +39,10 @@ from ingest.tickets.withholding import (
     withheld_id,
 )
 
+MAX_CHARS = 100_000
+_MOST_NAME_CHARS = 1200
+CUT_MARK = "\n[cut]"
+
 _UNSHOWN = {
     "retracted": "not stored, since they were retracted",
     "deleted": "retracted, since they were deleted in their tracker",
@@ -45,24 +51,65 @@ _UNSHOWN = {
 }
 
 
+def cleaned(delivery: Delivery, erasures: Sequence[Erasure]) -> Delivery:
+    if len(quote(delivery.key + (delivery.project or ""), errors="replace")) > _MOST_NAME_CHARS:
+        raise BadInput("its key and project are too long for an id")
+    if not delivery.key.strip():
+        raise BadInput("its key is blank")
+    result = _rewritten(delivery, erasures) if erasures or not _is_storable(delivery) else delivery
+    if result.key != delivery.key or secret_spans(delivery.key):
+        raise BadInput("its key holds a secret or erased text")
+    return result
+
+
+def was_cut(delivery: Delivery) -> bool:
+    return any(text.endswith(CUT_MARK) for text in [delivery.body or "", *(each.text for each in delivery.comments)])
+
+
+def _is_storable(delivery: Delivery) -> bool:
+    try:
+        return len(delivery.model_dump_json()) <= MAX_CHARS
+    except ValueError:  # half of a character
+        return False
+
+
+def _rewritten(delivery: Delivery, erasures: Sequence[Erasure]) -> Delivery:
+    values = each_text(delivery.model_dump(exclude_defaults=True), _mended)
+    for secret in {secret for text in strings_in(values) for secret in secrets_in(text, erasures)}:
+        values = scrubbed(values, secret)
+    try:
+        return Delivery.model_validate(each_text(values, _cut))
+    except ValidationError:
+        raise BadInput("erased text is part of its structure") from None
+
+
+def _mended(text: str) -> str:
+    """JSON can spell half of a character, which no store takes."""
+    return text.encode(errors="replace").decode()
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= MAX_CHARS else text[:MAX_CHARS] + CUT_MARK
+
+
 class _Read(NamedTuple):
-    dossiers: list[Dossier]
+    dossiers: list[TicketHistory]
     skipped: list[Skipped]
 
 
-def store_deliveries(desk: Desk, caller: Caller, upload: TicketUpload) -> Ingested:
+def store_deliveries(writer: Writer, caller: Caller, upload: TicketUpload) -> Ingested:
     """Returns once they are committed. Deliveries that tell nothing new make no revision."""
     caller.require("ingester", filter(None, [upload.repo]))
-    store = desk.sources.store
+    store = writer.sources.store
     # Loads what is not cached yet before the lock is taken.
-    before = desk.changes(caller, store.ledger.revision())
+    before = writer.changes(caller, store.ledger.revision())
     scope = _scope(before, upload)
     prepare(before.everything, scope)
-    dossiers, skipped = _read(desk, upload.deliveries)
+    dossiers, skipped = _read(writer, upload.deliveries)
     cut = [each.present.key for each in dossiers if was_cut(each.present)]
 
     def work(tx: Transaction, newest: int) -> tuple[Ingested, list[str]]:
-        changes = desk.changes(caller, newest)
+        changes = writer.changes(caller, newest)
         counts, strangers = _merge_in(changes, scope, dossiers)
         notes = [f"texts past {MAX_CHARS:,} characters were cut in {some(cut)}"] if cut else []
         read, unread = max(0, sum(not is_notice(each) for each in dossiers) - len(strangers)), [*skipped, *strangers]
@@ -77,9 +124,9 @@ def store_deliveries(desk: Desk, caller: Caller, upload: TicketUpload) -> Ingest
         return result, save(tx, changes, result.revision)
 
     result, to_embed = store.ledger.exclusively(work)
-    _purge(desk, dossiers, scope)
+    _purge(writer, dossiers, scope)
     for timeline in to_embed:
-        desk.sources.worker.embed_now(timeline, result.revision)
+        writer.sources.worker.embed_now(timeline, result.revision)
     return result
 
 
@@ -93,17 +140,17 @@ def _scope(changes: Changes, upload: TicketUpload) -> str:
     return next(iter(repos))
 
 
-def _read(desk: Desk, deliveries: Sequence[Delivery]) -> _Read:
-    read, erasures = _Read([], []), known_erasures(desk.sources.store.database)
+def _read(writer: Writer, deliveries: Sequence[Delivery]) -> _Read:
+    read, erasures = _Read([], []), known_erasures(writer.sources.store.database)
     for number, delivery in enumerate(deliveries, 1):
         try:
-            read.dossiers.append(Dossier.of(cleaned(delivery, erasures)))
+            read.dossiers.append(TicketHistory.of(cleaned(delivery, erasures)))
         except (BadInput, OverflowError) as error:
             read.skipped.append(Skipped(path=f"ticket {number} of the upload", reason=str(error)))
     return read
 
 
-def _merge_in(changes: Changes, scope: str, dossiers: Sequence[Dossier]) -> tuple[TicketCounts, list[Skipped]]:
+def _merge_in(changes: Changes, scope: str, dossiers: Sequence[TicketHistory]) -> tuple[TicketCounts, list[Skipped]]:
     home = _home(changes, scope)
     if home is None and (home := home_project(scope, [each.present for each in dossiers])):
         is_namesake = home.rpartition("/")[2] == scope.casefold()
@@ -139,7 +186,7 @@ def _stored(changes: Changes, record_id: str) -> Record | None:
     return record if record and record.status != "superseded" else None
 
 
-def _merge_one(changes: Changes, scope: str, record_id: str, new: Sequence[Dossier]) -> str:
+def _merge_one(changes: Changes, scope: str, record_id: str, new: Sequence[TicketHistory]) -> str:
     """Returns what became of it: a field of TicketCounts, or a key of _UNSHOWN."""
     old, held = _stored(changes, record_id), changes.get(withheld_id(record_id))
     known = [old.dossier] if isinstance(old, Tracked) else []
@@ -165,17 +212,17 @@ def _merge_one(changes: Changes, scope: str, record_id: str, new: Sequence[Dossi
     return "updated" if old and old.is_live else "added"
 
 
-def _purge(desk: Desk, dossiers: Sequence[Dossier], scope: str) -> None:
+def _purge(writer: Writer, dossiers: Sequence[TicketHistory], scope: str) -> None:
     """Takes what is withheld out of earlier versions too. If this is cut off, the same delivery completes it."""
     if notices := [each.present for each in dossiers if is_notice(each)]:
-        now = desk.changes(SERVICE, desk.sources.store.ledger.revision())
+        now = writer.changes(SERVICE, writer.sources.store.ledger.revision())
         for each in sorted({ticket_id(scope, each, _home(now, scope)) for each in notices}):
             records = [one for one in map(now.get, (each, withheld_id(each))) if isinstance(one, Tracked | Withheld)]
             for record in records:
-                rewrite_record(desk.sources, record.id, partial(purged, now=merged([one.dossier for one in records])))
+                rewrite_record(writer.sources, record.id, partial(purged, now=merged([one.dossier for one in records])))
 
 
-def _is_another(one: Dossier, other: Dossier) -> bool:
+def _is_another(one: TicketHistory, other: TicketHistory) -> bool:
     """A table may be an export of the forge's own tickets, or come from a tracker that also counts from 1."""
     trackers, titles = (
         [{str(seen.value) for seen in each.said.get(name, [])} for each in (one, other)]
@@ -191,9 +238,11 @@ def _link(changes: Changes, scope: str) -> int:
     records = [each for each in changes.records.values() if isinstance(each, Tracked)]
     relink(
         changes,
-        repos_concerned(changes, [each for each in records if may_change_ties(changes.base.get(each.id), each)]),
+        repos_concerned(changes, [each for each in records if may_change_links(changes.base.get(each.id), each)]),
     )
-    ties = [each for each in changes.records.values() if isinstance(each, Tie) and changes.caller.sees(each.scopes)]
+    ties = [
+        each for each in changes.records.values() if isinstance(each, TicketLink) and changes.caller.sees(each.scopes)
+    ]
     for repo in sorted({each.repo for each in ties if each.reopenings}):
         flag_lapsed(changes, changes.everything, repo)
     if scope not in changes.everything.view.steps and any(isinstance(each, PullRequest) for each in records):
@@ -206,7 +255,7 @@ def _home(changes: Changes, scope: str) -> str | None:
     return forge_project(record.dossier.present) if isinstance(record, Tracked | Withheld) else None
 
 
-def _record(record_id: str, scope: str, dossier: Dossier) -> Tracked:
+def _record(record_id: str, scope: str, dossier: TicketHistory) -> Tracked:
     if dossier.present.kind == "pull":
         return PullRequest(form="pull", id=record_id, scopes=[scope], dossier=dossier)
     return Ticket(form="ticket", id=record_id, scopes=[scope], dossier=dossier)

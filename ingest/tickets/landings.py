@@ -6,12 +6,11 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
-from graph.retrieve.documents import Document
-from graph.retrieve.lineage import Lineage
-from graph.wire.records import Confidence, PullRequest, Tracked
-from graph.wire.tickets import Delivery
-from ingest.tickets.directory import Directory
-from ingest.tickets.messages import Said
+from graph.model.records import Confidence, PullRequest, Tracked
+from graph.model.ticket import Delivery
+from graph.snapshot.documents import Document
+from graph.snapshot.history import Lineage
+from ingest.tickets.mentions import Directory, Said
 
 # Clocks differ, and some trackers give no time zone.
 CLOCK_SLACK = timedelta(days=1)

@@ -7,15 +7,13 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
-from graph.govern.ticket_facts import commits_abroad
-from graph.retrieve.lineage import Lineage
-from graph.tickets.dossier import closings
-from graph.tickets.naming import linked
-from graph.tickets.references import Reference, fixes_named_in, references_of
-from graph.wire.records import Confidence, PullRequest, Ticket, Tracked
-from ingest.tickets.directory import Directory
+from graph.govern.record_facts import commits_abroad
+from graph.model.records import Confidence, PullRequest, Ticket, Tracked
+from graph.model.ticket_history import closings
+from graph.model.ticket_names import Reference, fixes_named_in, linked, references_of
+from graph.snapshot.history import Lineage
 from ingest.tickets.landings import CLOCK_SLACK, Landing, could_name, time_of
-from ingest.tickets.messages import Said
+from ingest.tickets.mentions import Directory, Said
 
 _CLOSED_AFTER, _CLOSED_BEFORE = timedelta(hours=1), timedelta(minutes=5)
 

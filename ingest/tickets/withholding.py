@@ -6,11 +6,11 @@ from typing import Literal
 
 from graph.govern.changes import Changes
 from graph.govern.dependants import flag_referrers
-from graph.ids import digest
-from graph.retrieve import ticket_keys as keys
-from graph.tickets.dossier import Dossier
-from graph.tickets.naming import local_name
-from graph.wire.records import WITHHELD, Proposal, Record, Tracked, Withheld
+from graph.model.records import WITHHELD, Proposal, Record, Tracked, Withheld
+from graph.model.ticket_history import TicketHistory
+from graph.model.ticket_names import local_name
+from graph.query import ticket_keys as keys
+from graph.text.hashing import digest
 
 # A personal scope that no user has, since a colon in a name is escaped.
 _NOBODY = "@:"
@@ -21,7 +21,7 @@ def withheld_id(ticket_id: str) -> str:
     return f"withheld/{digest(ticket_id)}"
 
 
-def standing(dossier: Dossier) -> Literal["shown", "withheld", "waiting", "deleted"]:
+def standing(dossier: TicketHistory) -> Literal["shown", "withheld", "waiting", "deleted"]:
     """Comments wait until something tells of their ticket itself. Of two words in one second, `withheld` wins."""
     told: dict[object, datetime] = {each.value: each.times[-1] for each in dossier.said.get("visibility", [])}
     if "released" not in told and "withheld" in told and ("open" not in told or told["open"] <= told["withheld"]):
@@ -31,21 +31,21 @@ def standing(dossier: Dossier) -> Literal["shown", "withheld", "waiting", "delet
     return "waiting" if told.keys() == {"unknown"} and dossier.said.keys().isdisjoint({"created", "body"}) else "shown"
 
 
-def is_notice(dossier: Dossier) -> bool:
+def is_notice(dossier: TicketHistory) -> bool:
     """It tells only that a ticket or some of its comments are not to be shown."""
     names_comments = bool(dossier.comments) and all(each.visibility == "withheld" for each in dossier.comments)
     return standing(dossier) in ("withheld", "deleted") or (names_comments and "title" not in dossier.said)
 
 
-def dated(new: Dossier, others: Sequence[Dossier]) -> Dossier:
+def dated(new: TicketHistory, others: Sequence[TicketHistory]) -> TicketHistory:
     """A source without dates that calls a ticket confidential outweighs all that is known of it."""
     if standing(new) != "withheld" or new.present.updated:
         return new
     newest = max(each.times[-1] for other in others for each in other.said["key"])
-    return Dossier.of(new.present.model_copy(update={"updated": newest}))
+    return TicketHistory.of(new.present.model_copy(update={"updated": newest}))
 
 
-def may_be_confidential(changes: Changes, scope: str, ticket_id: str, new: Dossier) -> bool:
+def may_be_confidential(changes: Changes, scope: str, ticket_id: str, new: TicketHistory) -> bool:
     """GitLab's notes name no project, and another project of the scope may have a confidential issue of that number."""
     ticket = new.present
     if ticket.project or ticket.visibility != "unknown":
@@ -58,7 +58,7 @@ def may_be_confidential(changes: Changes, scope: str, ticket_id: str, new: Dossi
     return any(standing(each.dossier) == "withheld" for each in others)
 
 
-def hold(changes: Changes, ticket_id: str, scope: str, dossier: Dossier) -> None:
+def hold(changes: Changes, ticket_id: str, scope: str, dossier: TicketHistory) -> None:
     """Keeps the comments that wait, or else only whether the ticket is confidential."""
     fate, scopes = standing(dossier), [scope, _NOBODY]
     kept = dossier if fate == "waiting" else _emptied(dossier)
@@ -74,7 +74,7 @@ def hold(changes: Changes, ticket_id: str, scope: str, dossier: Dossier) -> None
             changes.update(each, status="superseded", status_reason=f"{ticket_id} was made confidential")
 
 
-def purged(record: Record, now: Dossier) -> Record:
+def purged(record: Record, now: TicketHistory) -> Record:
     """An earlier version of a ticket, without what its tracker has withheld since."""
     if not isinstance(record, Tracked | Withheld):
         return record
@@ -83,9 +83,9 @@ def purged(record: Record, now: Dossier) -> Record:
     gone, old = {each.id for each in now.comments if each.visibility == "withheld"}, record.dossier
     kept = [each for each in old.comments if not (each.text and each.id in gone)]
     return record.model_copy(
-        update={"dossier": Dossier(said=old.said, comments=kept, events=old.events, links=old.links)}
+        update={"dossier": TicketHistory(said=old.said, comments=kept, events=old.events, links=old.links)}
     )
 
 
-def _emptied(dossier: Dossier) -> Dossier:
-    return Dossier(said={name: each for name, each in dossier.said.items() if name in _IDENTITY})
+def _emptied(dossier: TicketHistory) -> TicketHistory:
+    return TicketHistory(said={name: each for name, each in dossier.said.items() if name in _IDENTITY})

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from embeddings.backend import EmbeddingError
 from embeddings.embedder import DEFAULT_MODEL, Embedder
-from embeddings.errors import EmbeddingError
 from graph.folders import cache_folder
 
 TEXTS = ["parse the session cookie", "compute the tax of an order", "", "订单", "retry a failed request " * 30]

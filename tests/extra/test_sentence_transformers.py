@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sentence_transformers import SentenceTransformer
 
+from embeddings.backend import EmbeddingError
 from embeddings.embedder import DEFAULT_MODEL, Embedder
-from embeddings.errors import EmbeddingError
 from graph.folders import cache_folder
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"

@@ -9,7 +9,7 @@ import typer
 import yaml
 
 from api.cli.main import app
-from graph.ontology.ontology import Ontology
+from graph.model.ontology import Ontology
 from tests.manual.pages import MANUAL, PAGES, ROOT, blocks, commands, inline, lorebase_commands, tokens
 
 CLI = typer.main.get_command(app)

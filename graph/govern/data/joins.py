@@ -2,23 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import get_args
+from typing import TypeVar, get_args
 
-from graph.data.names import JOINS, join_key, origin_key
-from graph.data.verdicts import judge
+from pydantic import BaseModel
+
 from graph.errors import BadInput
 from graph.govern.changes import Changes
 from graph.govern.data.tables import Namespace
 from graph.govern.dependants import flag_derived, flag_referrers
-from graph.wire import data
-from graph.wire.measurements import REVIEW_ORIGIN, JoinMeasurement, JoinState
-from graph.wire.parts import RelationBody, with_refs
-from graph.wire.records import Proposal, Relation, Statement
-from graph.wire.schemas import Measurements, Schema
-from graph.wire.tables import Column
+from graph.model import data
+from graph.model.join_verdicts import judge
+from graph.model.measurements import REVIEW_ORIGIN, JoinMeasurement, JoinState
+from graph.model.operations import Retract, Supersede
+from graph.model.parts import RelationBody, with_refs
+from graph.model.records import Proposal, Relation, Statement
+from graph.model.schemas import Measurements, Schema
+from graph.model.table_names import JOINS, join_key, origin_key
+from graph.model.tables import Column, Table
+from graph.query.data.finding import tabular_named
 
 Pairs = list[tuple[Column, Column]]
 _MOST_GROUNDS = 5
+
+M = TypeVar("M", bound=BaseModel)
 
 
 def state_joins(names: Namespace, schema: Schema) -> None:
@@ -206,3 +212,28 @@ def _state(pairs: Pairs) -> JoinState:
         return data.End(table=table, columns=tuple(each.facts.name for each in columns))
 
     return JoinState(child=end([child for child, _ in pairs]), parent=end([parent for _, parent in pairs]))
+
+
+def with_data_ids(changes: Changes, operation: M) -> M:
+    """Where only a table or a column can be meant, it outranks a class or a metric of the same name."""
+
+    def placed(ref: str) -> str:
+        found = tabular_named(changes.visible, ref)
+        return found[0].id if len(found) == 1 else ref
+
+    if isinstance(operation, Supersede):
+        return operation.model_copy(update={"by": with_data_ids(changes, operation.by)})
+    if isinstance(operation, RelationBody) and operation.verb == JOINS:
+        (source, target), *also = [(placed(child), placed(parent)) for child, parent in operation.pairs]
+        return operation.model_copy(update={"source": source, "target": target, "also": also})
+    sources = getattr(operation, "sources", None)
+    return operation.model_copy(update={"sources": list(map(placed, sources))}) if sources else operation
+
+
+def retract_columns(changes: Changes, op: Retract) -> None:
+    """Those of a table that is retracted."""
+    table = changes.get(op.id)
+    for column in map(changes.get, table.columns if isinstance(table, Table) else []):
+        if column and column.is_live:
+            changes.update(column, status="retracted", status_reason=op.reason)
+            flag_referrers(changes, [column.id], "was retracted")

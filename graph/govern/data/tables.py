@@ -1,15 +1,20 @@
-"""Brings the stored tables and columns in line with what some origins say of them now."""
+"""Brings the stored tables and columns in line with their sources, and keeps the results of `reconcile`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from graph.data.names import TableNames, column_id, origin_key, plain, table_id
+from graph.errors import BadInput
 from graph.govern.changes import Changes
-from graph.govern.dependants import flag_referrers
-from graph.ids import file_id, repo_of, symbol_id
-from graph.wire.records import Relation
-from graph.wire.schemas import REPO_ORIGIN, ColumnFacts, Schema, TableFacts
-from graph.wire.tables import Column, Table
+from graph.govern.dependants import flag_derived, flag_referrers
+from graph.model.data import Amount
+from graph.model.ids import file_id, repo_of, symbol_id
+from graph.model.join_verdicts import judge_reconciliation
+from graph.model.measurements import Reconciled
+from graph.model.records import Claim, Relation
+from graph.model.schemas import REPO_ORIGIN, ColumnFacts, MeasuredReconciliation, Schema, TableFacts
+from graph.model.table_names import TableNames, column_id, origin_key, plain, table_id
+from graph.model.tables import Column, Table
+from graph.text.hashing import digest
 
 _GONE = "no source has it any longer"
 
@@ -156,3 +161,37 @@ def _end(changes: Changes, ids: Sequence[str]) -> None:
                 changes.update(link, status="superseded", status_reason=f"{record.id} is gone")
                 flag_referrers(changes, [link.id], "was superseded")
     flag_referrers(changes, [each.id for each in ended], "is gone")
+
+
+def keep_reconciliation(names: Namespace, source: str, measured: MeasuredReconciliation) -> str:
+    """Returns its id. The same two amounts are one claim, whatever the tolerance."""
+    changes, sides = names.changes, (measured.asked.summary, measured.asked.detail)
+    tables = [names.table(each.table) for each in sides]
+    if not all(tables):
+        raise BadInput(f"{names.scope} does not know both {sides[0].table} and {sides[1].table}")
+    text = f"Reconciliation of the summary {_amount(sides[0])} with its detail {_amount(sides[1])}"
+    claim_id = f"reconciliation-{digest(names.scope, text.casefold())[:12]}"
+    old = changes.get(claim_id)
+    if old and old.is_withdrawn:
+        changes.notes.append(f"{claim_id} was retracted, so this result is not kept")
+        return claim_id
+    verdict = judge_reconciliation(measured.figures)
+    fields = {
+        "form": "claim",
+        "id": claim_id,
+        "kind": "reconciliation",
+        "scope": names.scope,
+        "text": text,
+        "about": list(dict.fromkeys(each.id for each in tables if each)),
+        "reconciled": Reconciled(source=source, asked=measured.asked, figures=measured.figures, verdict=verdict),
+    }
+    claim = changes.put(Claim.model_validate(fields), direct=True)
+    if isinstance(old, Claim) and old.is_verified and not claim.is_verified:
+        changes.notes.append(f"no longer verified: {text} ({claim_id})")
+        flag_derived(changes, claim_id, "is no longer verified")
+    return claim_id
+
+
+def _amount(side: Amount) -> str:
+    grain = f" by {', '.join(side.grain)}" if side.grain else ""
+    return f"{side.value} of {side.table}{grain}" + (f" where {side.where}" if side.where else "")

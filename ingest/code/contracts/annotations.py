@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from graph.wire.ports import ANY_METHOD, End, Role
-from ingest.code.contracts.routers import Router, Routers, joined
+from graph.model.ports import ANY_METHOD, End, Role
+from ingest.code.contracts.routes import Router, Routers, joined, verb_called, verbs_given
 from ingest.code.contracts.texts import Texts
 from ingest.code.contracts.tracing import Bound, Frame, Tracer
-from ingest.code.contracts.verbs import verb_called, verbs_given
 from ingest.code.forms import RECORD, Call
 from ingest.code.languages import family_of
 

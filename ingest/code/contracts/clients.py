@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from graph.wire.ports import ANY_METHOD, End
-from ingest.code.contracts.routes import CLIENT_LIBRARY
+from graph.model.ports import ANY_METHOD, End
+from ingest.code.contracts.routes import CLIENT_LIBRARY, verb_called, verbs_given
 from ingest.code.contracts.texts import Texts
 from ingest.code.contracts.tracing import Bound, Tracer
-from ingest.code.contracts.verbs import verb_called, verbs_given
 from ingest.code.forms import RECORD, Call, Form, Name, Parameter
 
 # These take the method, if at all, as an argument or an option.

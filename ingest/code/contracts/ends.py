@@ -1,25 +1,27 @@
-"""The ends of contracts in one source file."""
+"""The ends of contracts in one source file, among them the tables that it queries or maps."""
 
 import re
 from collections.abc import Iterator
 
-from graph.wire.ports import End, Ports
+from graph.model.ports import End, Ports
 from ingest.code import chains
-from ingest.code.contracts import tables
 from ingest.code.contracts.annotations import Annotations
 from ingest.code.contracts.clients import Clients
-from ingest.code.contracts.routers import Routers
-from ingest.code.contracts.routes import Routes
+from ingest.code.contracts.routes import Routers, Routes
 from ingest.code.contracts.rpc import Rpcs
 from ingest.code.contracts.shapes import Shapes
 from ingest.code.contracts.texts import Texts
 from ingest.code.contracts.topics import Topics
 from ingest.code.contracts.tracing import Bound, Frame, Tracer, spine
-from ingest.code.documents.settings import telling
-from ingest.code.forms import CONFIGURED, QUERY, Call
+from ingest.code.forms import CONFIGURED, QUERY, Call, decode_form
 from ingest.code.model import FileParse
 from ingest.code.resolve.facts import TooDeep
+from ingest.code.specs.settings import telling
 from ingest.code.testing import is_test_code
+
+# Prose can begin with "select" or "update" too.
+_SURELY_SQL = re.compile(r"\s*(?:SELECT|INSERT|UPDATE|DELETE|WITH|CREATE)\b|.*[*=?(]|.*,.* from \w+ *;?\s*$", re.DOTALL)
+_NAMES_TABLE = re.compile(r"(.+?)\.(?:__tablename__|Meta\.db_table|TableName\treturns)" + chains.forms_key(""))
 
 _SITES = chains.sites_key("")
 # A hole that the caller fills with more than one part of a path, or with a whole topic.
@@ -28,6 +30,31 @@ _NEXT_ROUTE = re.compile(r"(?:^|/)(?:app((?:/[^/]+)*)/route|pages(/api/.*?)(?:/i
 _DOMAIN = re.compile(r"^(\w+://[\w-]*)\.\{\w*\}")
 _MOST_CHARS = 500
 _MOST_WRAPPERS = 3
+
+
+def queried(texts: Texts, bound: Bound, query: Call) -> Iterator[End]:
+    for text in filter(_SURELY_SQL.match, texts.of(bound.at(query.argument(0)))):
+        from ingest.code.specs.sql import tables_in  # slow to import, and most repos have no SQL
+
+        yield from (each.model_copy(update={"line": query.line}, deep=True) for each in tables_in(text))
+
+
+def mapped_by_mark(texts: Texts, bound: Bound, mark: Call) -> Iterator[End]:
+    if mark.name in ("Table", "Entity", "TableName") and (name := mark.argument(0, "name")) is not None:
+        yield from _mapped(texts.first(bound.at(name)), "", mark.line)
+
+
+def mapped_by_member(texts: Texts, path: str, parse: FileParse) -> Iterator[End]:
+    for key, forms in parse.bindings.items():
+        if key.endswith("forms") and forms and (match := _NAMES_TABLE.fullmatch(key)):
+            lines = [each.ranges[0][0] for each in parse.symbols if each.qualname == match[1]]
+            for line in lines:
+                yield from _mapped(texts.first(Bound(decode_form(forms[0]), Frame(path))), match[1], line)
+
+
+def _mapped(name: str, source: str, line: int) -> Iterator[End]:
+    if name.isidentifier():
+        yield End(kind="table", role="maps", name=name, source=source, line=line)
 
 
 class EndReader:
@@ -49,7 +76,7 @@ class EndReader:
         for source in (each for each in sources if not is_test_code(path, parse, each)):
             ports.ends += [each.model_copy(update={"source": source}) for each in self._in(path, source, ports)]
         self._tracer.begin()
-        ports.ends += [*tables.mapped_by_member(self._texts, path, parse), *_file_routes(path, parse)]
+        ports.ends += [*mapped_by_member(self._texts, path, parse), *_file_routes(path, parse)]
         if self._rpcs.may_take_part(parse):
             ports.ends += [*self._rpcs.calls(path, parse), *self._rpcs.heirs(path, parse)]
         ends = (self._finished(path, each) for each in ports.ends if not is_test_code(path, parse, each.source))
@@ -67,7 +94,7 @@ class EndReader:
             bound, row = Bound(site, Frame(path)), list(spine(site))
             for call in row:
                 if call.name == QUERY:
-                    yield from tables.queried(self._texts, bound, call)
+                    yield from queried(self._texts, bound, call)
                     continue
                 if call.name == CONFIGURED:
                     ports.settings |= telling(
@@ -76,7 +103,7 @@ class EndReader:
                     continue
                 yield from self._rpcs.registered(bound, call, source)
                 if call.is_decorator:
-                    yield from (*tables.mapped_by_mark(self._texts, bound, call), *self._topics.of(bound, call))
+                    yield from (*mapped_by_mark(self._texts, bound, call), *self._topics.of(bound, call))
                 elif routes := list(self._routes.of(bound, call, row)):
                     yield from routes
                 else:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from graph.wire.ports import End, Place
+from graph.model.ports import End, Place
 from ingest.code import chains
 from ingest.code.chains import Chain
 from ingest.code.contracts.tracing import Bound, Tracer, word_of

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from graph.wire.ports import End, Role
+from graph.model.ports import End, Role
 from ingest.code.contracts.texts import Texts
 from ingest.code.contracts.tracing import Bound, Tracer
 from ingest.code.forms import RECORD, Call, Form

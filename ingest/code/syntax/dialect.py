@@ -13,9 +13,8 @@ from ingest.code.chains import Chain, then
 from ingest.code.model import MAX_DOC, FileParse
 from ingest.code.syntax.nodes import children
 from ingest.code.syntax.recovery import Layout
-from ingest.code.syntax.scopes import Regions, Scope, Slot, Term
+from ingest.code.syntax.scopes import MAX_QUALNAME, Definition, Regions, Scope, Slot, Symbols, Term
 from ingest.code.syntax.sites import SiteReader
-from ingest.code.syntax.symbols import MAX_QUALNAME, Definition, Symbols
 
 _CALLED = chains.SEPARATOR + chains.CALL
 _CALLBACK_TAKERS = """forEach map flatMap filter find findLast findIndex some every sort anyMatch allMatch noneMatch

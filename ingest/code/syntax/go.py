@@ -8,9 +8,8 @@ from tree_sitter import Node
 from ingest.code import chains
 from ingest.code.chains import Chain, then
 from ingest.code.model import FileParse
-from ingest.code.syntax.comments import comment_above
 from ingest.code.syntax.dialect import Expressions, qualify
-from ingest.code.syntax.nodes import children, first_of, last_child, of_type
+from ingest.code.syntax.nodes import children, comment_above, first_of, last_child, of_type
 from ingest.code.syntax.scopes import Scope, Slot, Term
 from ingest.code.syntax.typed import Declared, Typed
 from ingest.code.syntax.typed_expressions import Made, braces

@@ -10,7 +10,7 @@ from ingest.code.chains import Chain, then
 from ingest.code.syntax.dialect import Dialect, Expressions
 from ingest.code.syntax.nodes import children
 from ingest.code.syntax.recovery import Layout
-from ingest.code.syntax.symbols import Definition
+from ingest.code.syntax.scopes import Definition
 
 FUNCTIONS = frozenset({"function_expression", "generator_function", "arrow_function"})
 _SEE_THROUGH = {"Promise", "PromiseLike", "Awaited", "Readonly", "Partial", "Required", "NonNullable"}

@@ -1,6 +1,19 @@
-"""Ways through a syntax tree that hold for every grammar."""
+"""Ways through a syntax tree that hold for every grammar: walks, comments, and queries within bounds."""
 
-from tree_sitter import Node
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from tree_sitter import Node, Query, QueryCursor
+
+_MOST_LINES = 200
+_MARKS = re.compile(r"^(?:/\*+!?|//[/!]?|\*(?!/))\s?|\s{0,200}+\*{1,200}+/$")
+_MARKUP = re.compile(r"</?(?:summary|remarks|p|para|code|c)>")
+_LEGAL = re.compile(r"copyright|licen[cs]e", re.IGNORECASE)
+
+MOST_DEPTH = 4000
+_MOST_STRAY_TOKENS = 2000
 
 
 def children(node: Node | None) -> list[Node]:
@@ -23,3 +36,61 @@ def last_child(node: Node | None) -> Node | None:
 def anonymous(function: Node) -> str:
     """What stands for the name of a function that has none."""
     return f"@{function.start_byte}"
+
+
+def comment_above(lines: Sequence[bytes], line: int) -> str:
+    """`line` counts from 1."""
+    end = start = min(line - 1, len(lines))
+    if end and lines[end - 1].rstrip().endswith(b"*/"):
+        start = next((row for row in range(end - 1, max(end - _MOST_LINES, -1), -1) if b"/*" in lines[row]), end)
+        start = start if start < end and lines[start].lstrip().startswith(b"/*") else end
+    else:
+        while start > max(end - _MOST_LINES, 0) and lines[start - 1].lstrip().startswith(b"//"):
+            start -= 1
+    if start == end:
+        return ""
+    text = "\n".join(_MARKS.sub("", each.decode("utf-8", "replace").strip()) for each in lines[start:end])
+    return "" if start == 0 and _LEGAL.search(text) else _MARKUP.sub("", text).strip()
+
+
+# Queries within bounds. Their time grows with the square of a tree's depth, and of a run of stray brackets.
+
+
+def captures(query: Query, root: Node, *, depth: int = MOST_DEPTH) -> dict[str, list[Node]]:
+    """Down to `depth`. None where a syntax error holds too long a run of stray tokens."""
+    cursor = QueryCursor(query)
+    cursor.set_max_start_depth(depth)
+    return {} if _has_stray_run(root) else cursor.captures(root)
+
+
+def captures_on(query: Query, root: Node, rows: Iterable[tuple[int, int]]) -> dict[str, list[Node]]:
+    """Those that reach into these runs of rows, each given by its first and its last."""
+    found: defaultdict[str, dict[int, Node]] = defaultdict(dict)
+    cursor = QueryCursor(query)
+    cursor.set_max_start_depth(MOST_DEPTH)
+    for first, last in () if _has_stray_run(root) else rows:
+        cursor.set_point_range((first, 0), (last + 1, 0))
+        for name, nodes in cursor.captures(root).items():
+            found[name].update((node.id, node) for node in nodes)
+    return {name: list(nodes.values()) for name, nodes in found.items()}
+
+
+def too_deep_lines(root: Node, *, depth: int = MOST_DEPTH) -> set[int]:
+    """Where `captures` left something out. Only a node with enough descendants can reach that far."""
+    level, left = [root], depth
+    while level and left >= 0:
+        level = [child for node in level for child in node.children if child.descendant_count >= left]
+        left -= 1
+    return {node.start_point[0] + 1 for node in level}
+
+
+def _has_stray_run(root: Node) -> bool:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node.has_error and node.descendant_count > _MOST_STRAY_TOKENS:
+            pending += node.named_children
+            runs = groupby(each.is_named for each in node.children)
+            if any(not is_named and len(list(run)) > _MOST_STRAY_TOKENS for is_named, run in runs):
+                return True
+    return False

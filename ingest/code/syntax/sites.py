@@ -1,21 +1,33 @@
-"""Which expressions of a file may speak to another service. They are kept as forms."""
+"""The expressions of a file that may speak to another service, kept as forms."""
 
 import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tree_sitter import Node
+
+from ingest.code import chains
+from ingest.code.forms import EITHER, INDEXED, JOINED, LIST, RECORD, Call, Form, Function, Name, Parameter
+from ingest.code.syntax.nodes import anonymous, children, first_of, last_child
+from ingest.code.syntax.scopes import Slot, Term
+
+if TYPE_CHECKING:
+    from ingest.code.syntax.dialect import Dialect
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from sys import intern
 from typing import TYPE_CHECKING
 
-from tree_sitter import Node
-
-from ingest.code import chains
-from ingest.code.forms import CONFIGURED, QUERY, Call, Form, encode_form
-from ingest.code.syntax.forming import SUMS, Former, is_string, value_nodes
-from ingest.code.syntax.scopes import Slot
+from ingest.code.forms import CONFIGURED, QUERY, encode_form
 
 if TYPE_CHECKING:
     from ingest.code.syntax.dialect import Dialect
+
+SUMS = frozenset({"binary_expression", "binary_operator"})
+_STRINGS = {"string", "template_string", "concatenated_string", "interpolated_string_expression"}
+_HOLES = ("interpolation", "template_substitution")
+_FUNCTIONS = {"lambda", "lambda_expression", "arrow_function", "function_expression", "func_literal"}
 
 # Wide on purpose: the rules that decide come later, when imports are resolved.
 _HINT = re.compile(
@@ -28,6 +40,182 @@ _SQL = re.compile(rb"""["'`]\s{0,80}(?:select\s|insert\s+into|update\s|delete\s+
 _HINT_BYTES = 300
 _SHORT_STRING = 120
 _MOST_VALUES = 6
+
+
+# From syntax to forms. The grammars name these nodes so alike that one reader serves them all.
+
+
+_FUNCTIONS |= {"closure_expression", "method_definition"}
+_LISTS = {"list", "tuple", "set", "array", "array_expression", "element_value_array_initializer", "array_initializer"}
+_LISTS |= {"collection_expression", "initializer_list", "tuple_expression"}
+_RECORDS = {"dictionary", "object", "literal_value"}
+_ARGUMENTS = ("argument_list", "annotation_argument_list", "attribute_argument_list", "arguments", "token_tree")
+_INITIALIZERS = ("literal_value", "initializer_expression", "field_initializer_list")
+_LABELLED = {"keyword_argument", "pair", "element_value_pair", "keyed_element", "field_initializer"}
+_HAVE_LAST = {"argument", "attribute_argument", "literal_element", "arrow_expression_clause", "reference_expression"}
+_HAVE_LAST |= {"unary_expression", "pointer_expression", "cast_expression", "array_creation_expression"}
+_HAVE_LAST |= {"compound_literal_expression"}
+_HAVE_FIRST = {"try_expression", "as_expression", "postfix_unary_expression", "expression_element"}
+_OPENING = re.compile(rb"""[\w@$]{0,3}#*(?:\"\"\"|'''|["'`])""")
+_CLOSING = re.compile(rb"""(?:\"\"\"|'''|["'`])#*$""")
+_ESCAPE = re.compile(r"\\(?:[nrt\n]|(?=[\"'`]))")
+_MOST_NODES = 150
+_MOST_DEPTH = 30
+_MOST_CHARS = 4000
+
+
+def is_string(node: Node) -> bool:
+    return node.type in _STRINGS or node.type.endswith("string_literal")
+
+
+def value_nodes(slot: Slot) -> list[Node]:
+    terms = (each for each in slot.assigned if isinstance(each, Term) and not each.is_type and not each.steps)
+    return [*(each.node for each in terms), *slot.written]
+
+
+class Former:
+    def __init__(self, dialect: "Dialect") -> None:
+        self._dialect = dialect
+        self._table = dialect.expressions
+        self._room = 0
+        self._depth = 0
+        self._open: set[str] = set()
+
+    def read(self, node: Node) -> Form:
+        self._room = _MOST_NODES
+        return self._form(node)
+
+    def read_slot(self, slot: Slot) -> Form:
+        self._room = _MOST_NODES
+        return self._values(slot)
+
+    def _values(self, slot: Slot) -> Form:
+        if slot.key in self._open:
+            return None
+        self._open.add(slot.key)
+        values = [self._form(node) for node in value_nodes(slot) if node.type not in self._table.nothing]
+        form = values[0] if len(values) == 1 else Call(EITHER, tuple(values)) if values else None
+        if slot.appended:
+            form = Call(JOINED, (form, *map(self._form, slot.appended)))
+        self._open.discard(slot.key)
+        return form
+
+    def _form(self, node: Node | None) -> Form:
+        if node is None or self._room <= 0 or self._depth > _MOST_DEPTH:
+            return None
+        self._room -= 1
+        self._depth += 1
+        try:
+            return self._read(node)
+        finally:
+            self._depth -= 1
+
+    def _read(self, node: Node) -> Form:
+        kind, dialect = node.type, self._dialect
+        if kind in self._table.names:
+            return self._name(node)
+        if is_string(node):
+            return self._string(node)
+        if parts := dialect.call_parts(node):
+            return self._call(node, *parts)
+        if parts := dialect.member_parts(node):
+            return Name(parts[1], dialect.chain(node), self._form(parts[0]))
+        if kind in self._table.wrappers or kind in _HAVE_FIRST:
+            return self._form(next(iter(children(node)), None))
+        if (options := dialect.alternatives(node)) is not None:
+            return Call(EITHER, tuple(map(self._form, options)))
+        return self._form(last_child(node)) if kind in _HAVE_LAST else self._compound(node)
+
+    def _compound(self, node: Node) -> Form:
+        if node.type in SUMS:
+            return self._sum(node)
+        if node.type in _FUNCTIONS:
+            return Function(anonymous(node))
+        if node.type in _LISTS or node.type in _RECORDS:
+            given, named = self._arguments(children(node))
+            return Call(RECORD if named else LIST, given, named, line=node.start_point[0] + 1)
+        if node.type in self._table.indexes:
+            holder = node.child_by_field_name(self._table.indexes[node.type]) or children(node)[0]
+            key = last_child(node)
+            key = last_child(key) if key and key.type.endswith("argument_list") else key
+            return Call(INDEXED, (self._form(key),), receiver=self._form(holder))
+        if node.type in ("class_literal", "typeof_expression", "method_reference"):
+            return Name(self._dialect.text(last_child(node)), self._dialect.chain(node))
+        return self._dialect.text(node) if "integer" in node.type or node.type in ("number", "int_literal") else None
+
+    def _name(self, node: Node) -> Form:
+        dialect, name = self._dialect, self._dialect.text(node)
+        slot = dialect.scopes.at(node.start_byte).find(name, node.start_byte)
+        if slot and not dialect.is_shared(slot):
+            if slot.parameter:
+                return Parameter(name, dialect.chain(node), *slot.parameter, self._values(slot))
+            if (form := self._values(slot)) is not None:
+                return form
+        return Name(name, dialect.chain(node))
+
+    def _string(self, node: Node) -> Form:
+        if node.type == "concatenated_string":
+            return Call(JOINED, tuple(map(self._form, children(node))))
+        source, parts = self._dialect.source, list[Form]()
+        opening = _OPENING.match(source, node.start_byte, node.end_byte - 1)
+        at = opening.end() if opening else node.start_byte
+        for hole in (each for each in node.named_children if each.type in _HOLES):
+            inner = next((each for each in children(hole) if not each.type.startswith("interpolation_")), None)
+            parts += [_literal(source[at : hole.start_byte]), self._form(inner)]
+            at = hole.end_byte
+        closing = _CLOSING.search(source, max(at, node.end_byte - 8), node.end_byte)
+        parts.append(_literal(source[at : closing.start() if closing else node.end_byte]))
+        return parts[0] if len(parts) == 1 else Call(JOINED, tuple(each for each in parts if each != ""))
+
+    def _sum(self, node: Node) -> Form:
+        """In a loop, since a long query is a sum that leans to the left."""
+        parts: list[Node | None] = []
+        left: Node | None = node
+        while left is not None and left.type in SUMS and self._operator(left) == "+":
+            parts.append(left.child_by_field_name("right"))
+            left = left.child_by_field_name("left")
+        if parts:
+            return Call(JOINED, tuple(map(self._form, [left, *reversed(parts)][:_MOST_NODES])))
+        if self._operator(node) != "%":
+            return None
+        right = node.child_by_field_name("right")
+        values = children(right) if right and right.type == "tuple" else [right]
+        return Call("format", tuple(map(self._form, values)), receiver=self._form(node.child_by_field_name("left")))
+
+    def _operator(self, node: Node) -> str:
+        return self._dialect.text(node.child_by_field_name("operator"))
+
+    def _call(self, node: Node, receiver: Node | None, name: str) -> Form:
+        listed = node.child_by_field_name("arguments") or first_of(node, *_ARGUMENTS)
+        items = [listed] if listed and is_string(listed) else children(listed)
+        # The receiver is read first: in a row of calls, it holds what the last one is about.
+        holder = self._form(receiver)
+        given, named = self._arguments([*items, *children(first_of(node, *_INITIALIZERS))])
+        callee = self._dialect.chain(node).rpartition(chains.SEPARATOR + chains.CALL)[0]
+        row, column = listed.start_point if listed and receiver else node.start_point
+        return Call(name, given, named, holder, callee, row + 1, column)
+
+    def _arguments(self, nodes: list[Node]) -> tuple[tuple[Form, ...], tuple[tuple[str, Form], ...]]:
+        read = [(label, self._form(value)) for label, value in self._labelled(nodes[:_MOST_NODES])]
+        return tuple(form for label, form in read if not label), tuple(each for each in read if each[0])
+
+    def _labelled(self, nodes: list[Node]) -> Iterator[tuple[str, Node | None]]:
+        for node in nodes:
+            inner = children(node)
+            is_named = node.type in ("argument", "attribute_argument", "assignment_expression") and len(inner) == 2
+            if inner and (is_named or node.type in _LABELLED):
+                yield self._dialect.text(inner[0]).strip("\"'")[:100], inner[-1]
+            elif node.type in ("shorthand_property_identifier", "method_definition"):
+                yield self._dialect.text(node.child_by_field_name("name") or node), node
+            else:
+                yield "", node
+
+
+def _literal(raw: bytes) -> str:
+    return _ESCAPE.sub(lambda match: " " * (len(match[0]) - 1), raw[:_MOST_CHARS].decode("utf-8", "ignore"))
+
+
+# Which expressions of a file may speak to another service. They are kept as forms.
 
 
 class SiteReader:

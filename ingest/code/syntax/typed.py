@@ -10,11 +10,9 @@ from tree_sitter import Node
 from ingest.code import chains
 from ingest.code.chains import Chain
 from ingest.code.model import FileParse
-from ingest.code.syntax.comments import comment_above
 from ingest.code.syntax.dialect import qualify
-from ingest.code.syntax.nodes import anonymous, children
-from ingest.code.syntax.scopes import Scope, Slot, Term
-from ingest.code.syntax.symbols import Definition
+from ingest.code.syntax.nodes import anonymous, children, comment_above
+from ingest.code.syntax.scopes import Definition, Scope, Slot, Term
 from ingest.code.syntax.typed_expressions import TYPE_MARK, TypedExpressions
 
 _INFERRED = ("var", "auto")

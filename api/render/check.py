@@ -1,0 +1,224 @@
+"""What `check` found, as text, as Markdown for a pull request, and as SARIF."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Literal, NamedTuple
+from urllib.parse import quote
+
+from api.render.markup import code_span, on_one_line
+from graph.model.check import HIDDEN_RULE, Checked, Place, TouchedIncident, TouchedStatement
+from graph.model.options import ReportFormat
+from graph.query.excerpts import shortened
+from graph.query.paging import Block, beyond_limit, page, short_id
+from graph.query.statement_text import statement_text
+from graph.text.phrasing import counted
+
+MARKER = "<!-- lorebase check -->"
+# GitHub takes 65,536 characters in a comment.
+_MOST_BYTES = 55_000
+_MOST_NOTE_CHARS = 400
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~${}]")
+# An escape does not stop these, since they are found in the rendered text.
+_LINKING = re.compile(r"@|[#!%](?=\w)|:(?=//)|(?<=www)\.", re.IGNORECASE)
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
+
+class Rule(NamedTuple):
+    id: str
+    heading: str
+    noun: str  # in the plural
+    level: Literal["error", "warning", "note"]
+    meaning: str
+
+
+BLOCKING = Rule("blocking-claim", "Blocking", "blocking claims", "error", "The team marked this claim as blocking.")
+UNDONE = Rule("undoes-fix", "Undoes a past fix", "undone", "warning", "The change takes back the lines of a past fix.")
+CONSTRAINT = Rule("constraint", "Constraints", "constraints", "note", "A reviewed statement covers the changed code.")
+LESSON = Rule("lesson", "Lessons", "lessons", "note", "A lesson covers the changed code.")
+UNTESTED = Rule("untested-case", "Cases with no linked test", "untested", "note", "No test is linked to this case.")
+TEST = Rule("test", "Tests to run", "tests", "note", "This test bears on the changed code.")
+INCIDENT = Rule(
+    "past-incident", "Past incidents", "incidents", "note", "A bug was fixed or caused in the changed code."
+)
+
+
+class Finding(NamedTuple):
+    rule: Rule
+    id: str
+    text: str
+    details: list[str]
+    place: Place | None = None
+    waived_by: str | None = None
+
+
+def findings(answer: Checked) -> Iterator[Finding]:
+    """The weightiest first."""
+    yield from (_statement(BLOCKING, each) for each in answer.blocking)
+    yield from (_incident(UNDONE, each, [each.confidence]) for each in answer.undone)
+    yield from (_statement(CONSTRAINT, each) for each in answer.constraints if not each.blocks)
+    yield from (_statement(LESSON, each) for each in answer.lessons if not each.blocks)
+    yield from (Finding(UNTESTED, each.of, f"{each.case} [{each.reason}]", [], each.place) for each in answer.untested)
+    yield from (Finding(TEST, short_id(answer, each.id), f"[{each.reason}]", []) for each in answer.tests)
+    yield from (_incident(INCIDENT, each, []) for each in answer.incidents)
+
+
+def verdict(answer: Checked) -> str:
+    counts = {"file": len(answer.files), "symbol": sum(len(each.symbols) for each in answer.files)}
+    size = ", ".join(counted(count, noun) for noun, count in counts.items())
+    parts = ["passed" if answer.passed else f"blocked by {counted(len(answer.blocking), 'claim')}"]
+    parts += [f"with {counted(len(answer.undone) + answer.left_out.get('undone', 0), 'warning')}"] * bool(answer.undone)
+    touched = {"constraint": answer.constraints, "lesson": answer.lessons}
+    to_read = [counted(count, noun) for noun, found in touched.items() if (count := sum(not x.blocks for x in found))]
+    parts += [f"with {' and '.join(to_read)} to read"] * bool(answer.passed and to_read)
+    parts += [] if answer.fits else ["but the diff does not fit the indexed commit"]
+    return f"{', '.join(parts)} ({size})"
+
+
+def waiver(answer: Checked) -> str | None:
+    """The proposal that would waive the blocking claims which the caller may read."""
+    about = [each.id for each in answer.blocking if each.id != HIDDEN_RULE]
+    proposal = {"op": "add_claim", "kind": "decision", "text": "WHY", "about": about, "waives": answer.change}
+    return json.dumps(proposal) if about else None
+
+
+def _statement(rule: Rule, statement: TouchedStatement) -> Finding:
+    head, *lines = (line.strip() for line in statement_text(statement).splitlines())
+    marks, length = head[head.index("[") : head.index("]") + 1], len(statement.text.splitlines())
+    how = f"{'touched' if statement.confidence == 'certain' else 'may be touched'}: {statement.via}"
+    details = [
+        how,
+        *(line for line in lines[length:] if line != f"about: {statement.about[0] if statement.about else ''}"),
+    ]
+    details += [f"waived for this change by {statement.waived_by}"] if statement.waived_by else []
+    text = f"{marks} {' '.join(lines[:length])}"
+    return Finding(rule, statement.id, text, details, statement.place, statement.waived_by)
+
+
+def _incident(rule: Rule, incident: TouchedIncident, marks: list[str]) -> Finding:
+    details = [incident.reason, *([f"its fix no longer stands: {incident.superseded}"] if incident.superseded else [])]
+    return Finding(
+        rule, incident.id, f"[{', '.join([incident.date, *marks])}] {incident.title}", details, incident.place
+    )
+
+
+def checked_text(answer: Checked, budget: int) -> str:
+    blocks = [Block("", "verdicts", -3, verdict(answer))]
+    seen: Counter[str] = Counter()
+    for finding in findings(answer):
+        rule = finding.rule
+        # The other lists take turns, so that a long one does not crowd out the rest.
+        blocks.append(
+            Block(rule.heading, rule.noun, {BLOCKING: -2, UNDONE: -1}.get(rule, seen[rule.id]), _text(finding))
+        )
+        seen[rule.id] += 1
+    if proposal := waiver(answer):
+        blocks.append(Block("To let this change pass, propose and approve", "waivers", -1.5, proposal))
+    return page(answer.model_copy(update={"notes": [*answer.notes, *beyond_limit(answer.left_out)]}), blocks, budget)
+
+
+def _text(finding: Finding) -> str:
+    lines = [f"- {finding.id} {finding.text}", *finding.details]
+    if finding.place and finding.details:
+        lines[1] = f"{finding.place.path}:{finding.place.line}: {lines[1]}"
+    return "\n  ".join(" ".join(line.splitlines()) for line in lines)
+
+
+# `check` as a comment on a pull request. What people wrote stays text: no link, mention, markup or quick action.
+
+
+def checked_markdown(answer: Checked) -> str:
+    lines = [MARKER, f"### Lorebase: {verdict(answer)}"]
+    room, cut = _MOST_BYTES, 0
+    for rule, group in groupby(findings(answer), key=lambda each: each.rule):
+        items = []
+        for item in map(_item, group):
+            if len(item.encode()) < room:
+                items.append(item)
+                room -= len(item.encode()) + 1
+            else:
+                cut += 1
+        if rule in (TEST, INCIDENT) and items:
+            lines += ["", f"<details><summary>{rule.heading} ({len(items)})</summary>", "", *items, "", "</details>"]
+        elif items:
+            lines += ["", f"#### {rule.heading}", "", *items]
+    if (proposal := waiver(answer)) and len(proposal) < room:
+        lines += ["", "To let this change pass, propose and approve:", "", "```json", proposal, "```"]
+    notes = [
+        *answer.notes,
+        *beyond_limit(answer.left_out),
+        *([f"cut to fit a comment: {cut:,} entries"] if cut else []),
+    ]
+    lines += [line for note in notes for line in ("", f"Note: {_escaped(shortened(note, _MOST_NOTE_CHARS))}")]
+    basis = ", ".join(f"{code_span(repo)} at {code_span(commit[:12])}" for repo, commit in answer.commits.items())
+    return "\n".join([*lines, "", f"Checked against {basis}, revision {answer.revision}."])
+
+
+def _item(finding: Finding) -> str:
+    place = f" at {code_span(f'{finding.place.path}:{finding.place.line}')}" if finding.place else ""
+    lines = [f"- {code_span(finding.id)}{place} {_escaped(finding.text)}"]
+    # Each begins with a character that no list, heading or rule does.
+    return "\n".join([*lines, *(f"  - \u2060{_escaped(each)}" for each in finding.details)])
+
+
+def _escaped(text: str) -> str:
+    return _LINKING.sub("\\g<0>\u2060", _MARKUP.sub(r"\\\g<0>", on_one_line(text)))
+
+
+def checked_sarif(answer: Checked) -> str:
+    placed = [(each, each.place) for each in findings(answer) if each.place]
+    rules = list(dict.fromkeys(each.rule for each, _ in placed))
+    notes = [
+        {"level": "warning", "message": _message(each)} for each in (*answer.notes, *beyond_limit(answer.left_out))
+    ]
+    run = {
+        "tool": {"driver": {"name": "Lorebase", "rules": [_rule(each) for each in rules]}},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
+        "results": [_result(each, place, rules.index(each.rule)) for each, place in placed],
+        "properties": {
+            **answer.model_dump(include={"passed", "fits", "change", "commits", "revision"}),
+            TEST.noun: [each.id for each in answer.tests],
+        },
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1, ensure_ascii=False)
+
+
+def _rule(rule: Rule) -> dict[str, object]:
+    return {
+        "id": rule.id,
+        "shortDescription": {"text": rule.heading},
+        "fullDescription": {"text": rule.meaning},
+        "help": {"text": f"{rule.meaning} `lorebase resolve ID` tells more."},
+        "defaultConfiguration": {"level": rule.level},
+    }
+
+
+def _result(finding: Finding, place: Place, rule_index: int) -> dict[str, object]:
+    artifact = {"uri": quote(place.path, errors="replace"), "uriBaseId": "%SRCROOT%"}
+    waivers = [{"kind": "external", "status": "accepted", "justification": f"waived by {finding.waived_by}"}]
+    return {
+        "ruleId": finding.rule.id,
+        "ruleIndex": rule_index,
+        "level": finding.rule.level,
+        "message": _message("\n".join([f"{finding.id} {finding.text}", *finding.details])),
+        "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": place.line}}}],
+        "suppressions": waivers if finding.waived_by else [],
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF's plain text, braces make a placeholder and `[a](b)` makes a link."""
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
+
+
+def report(answer: Checked, form: ReportFormat, budget: int) -> str:
+    if form == "text":
+        return checked_text(answer, budget)
+    return {"markdown": checked_markdown, "sarif": checked_sarif}[form](answer)
+
+
+def report_text(answer: Checked, budget: int) -> str:
+    return answer.report or checked_text(answer, budget)

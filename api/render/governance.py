@@ -1,0 +1,198 @@
+"""The text form of governed writes, drafted proposals and the review queue."""
+
+from collections.abc import Iterator, Sequence
+
+import yaml
+
+from api.render.admin import findings_text
+from graph.model.code_rules import ExtractedCode
+from graph.model.govern import (
+    Altered,
+    Diff,
+    Drafts,
+    Erased,
+    Gaps,
+    Ingested,
+    OntologyState,
+    Outcome,
+    Queue,
+    Queued,
+    QueueItem,
+    SnapshotList,
+)
+from graph.query.paging import Block, page
+from graph.query.statement_text import one_line, statement_text
+from graph.text.phrasing import counted
+from graph.text.terminal import printable
+
+_MOST_WHOLE = 20
+_MOST_LINES = 15
+_STATES = {"pending": "awaits review", "previewed": "preview only, nothing was stored"}
+
+_MOST_SKIPPED = 10
+
+
+def outcome_text(outcome: Outcome, _: int) -> str:
+    state = _STATES.get(outcome.state, outcome.state) + (", high risk" if outcome.risk == "high" else "")
+    lines = [" ".join(filter(None, [outcome.id, f"{state} (revision {outcome.revision})"]))]
+    lines += _whole(outcome.changes, once_approved=outcome.once_approved)
+    if outcome.dependants:
+        lines += [f"As a consequence{', once approved' * outcome.once_approved}:", *_brief(outcome.dependants)]
+    lines += [f"{each.of} may duplicate or contradict {each.id}: {one_line(each.text)}" for each in outcome.duplicates]
+    return printable("\n".join([*lines, *(f"note: {note}" for note in outcome.notes)]))
+
+
+def queue_text(queue: Queue, _: int) -> str:
+    lines = [f"{queue.total:,} to review at revision {queue.revision}"]
+    for item in queue.items:
+        marks = [
+            item.kind,
+            *(["high risk"] if item.risk == "high" else []),
+            *([f"by {item.author}"] if item.author else []),
+        ]
+        lines.append(
+            f"- {item.id} [{', '.join(marks)}] {one_line(item.text)}"
+            + (f"\n  {one_line(item.reason)}" if item.reason else "")
+        )
+        lines += _queued_limits(item)
+    if queue.total > len(queue.items):
+        lines.append(f"and {queue.total - len(queue.items):,} more; raise --limit")
+    return printable("\n".join(lines))
+
+
+def gaps_text(answer: Gaps, budget: int) -> str:
+    lists = (
+        ("Gaps", "gaps", answer.gaps, answer.gap_count),
+        ("Stale", "stale statements", answer.stale, answer.stale_count),
+        ("Expired", "expired statements", answer.expired, answer.expired_count),
+    )
+    blocks = [Block("", "headings", 0, ", ".join(f"{noun}: {count:,}" for _, noun, _, count in lists))]
+    for title, noun, statements, count in lists:
+        section = title + (f" ({len(statements)} of {count:,}; raise --limit)" if count > len(statements) else "")
+        blocks += [Block(section, noun, rank, statement_text(each)) for rank, each in enumerate(statements, 1)]
+    return page(answer, blocks, budget)
+
+
+def diff_text(diff: Diff, _: int) -> str:
+    return printable(
+        "\n".join([f"revision {diff.old} to {diff.new}: {len(diff.changes):,} differences", *_whole(diff.changes)])
+    )
+
+
+def snapshots_text(listed: SnapshotList, _: int) -> str:
+    return printable("\n".join(f"{each.name}: revision {each.revision}" for each in listed.snapshots) or "no snapshots")
+
+
+def erased_text(erased: Erased, _: int) -> str:
+    places = ", ".join(f"{count:,} {what}" for what, count in erased.erased.items() if count)
+    return (
+        f"revision {erased.revision}: "
+        + (f"erased from {places}" if places else "the text was not found")
+        + "; it will not be stored again"
+    )
+
+
+def ontology_text(state: OntologyState, _: int) -> str:
+    body = yaml.safe_dump(
+        state.ontology.model_dump(exclude_defaults=True),
+        allow_unicode=True,
+        sort_keys=False,
+        default_flow_style=None,
+        width=120,
+    )
+    return printable(f"# version {state.version}\n{body.rstrip()}")
+
+
+def ingested_text(result: Ingested, _: int) -> str:
+    lines = [
+        f"revision {result.revision}: read {result.read:,} {_what_was_read(result)}",
+        *_brief(result.changes),
+    ]
+    lines += [findings_text(result.findings)] if result.findings else []
+    lines += [f"skipped {one_line(each.path)}: {each.reason}" for each in result.skipped[:_MOST_LINES]]
+    lines += _rest(len(result.skipped) - _MOST_LINES)
+    return printable("\n".join([*lines, *(f"note: {note}" for note in result.notes)]))
+
+
+def _what_was_read(result: Ingested) -> str:
+    if result.tables:
+        return "tables" if result.tables == result.read else f"things, {result.tables:,} of them tables"
+    if counts := result.tickets:
+        stored = f"{counts.added:,} new, {counts.updated:,} updated, {counts.unchanged:,} unchanged"
+        cases = f"test cases for {result.commit[:12]}, " if result.commit else ""
+        cases += "sources, " if result.findings else ""
+        return f"{cases}tickets and pull requests into {counts.repo} ({stored}); {counts.links:,} links made or changed"
+    return f"test cases for {result.commit[:12]}" if result.commit else "sources" if result.findings else "spans"
+
+
+def _queued_limits(item: QueueItem) -> Iterator[str]:
+    """Among several statements, each one's limits stand under its own words."""
+    for each in item.statements:
+        limits = [one_line(line, 400) for line in _limits(each)]
+        if limits and item.statement_count > 1:
+            yield from [f"  of: {one_line(each.text, 100)}", *(f"    {line}" for line in limits)]
+        else:
+            yield from (f"  {line}" for line in limits)
+    if more := item.statement_count - len(item.statements):
+        yield f"  and {more:,} more operations; see `lorebase review show {item.id}`"
+
+
+def _limits(statement: Queued) -> Iterator[str]:
+    yield from (f"only if: {each}" for each in statement.conditions)
+    yield from (f"not if: {each}" for each in statement.exceptions)
+    for each in statement.rejected_options:
+        yield f"rejected: {each.option}" + (f", because {each.reason}" if each.reason else "")
+
+
+def _whole(changes: Sequence[Altered], *, once_approved: bool = False) -> Iterator[str]:
+    for each in changes[:_MOST_WHOLE]:
+        grade = f", with the grade {each.grade_once_approved}" if each.grade_once_approved else ""
+        yield f"{'once approved, ' * once_approved}{each.change}{grade}:"
+        if shown := each.after or each.before:
+            yield statement_text(shown)
+        if each.before and each.after and each.before.text != each.after.text:
+            yield f"  was: {one_line(each.before.text)}"
+    yield from _rest(len(changes) - _MOST_WHOLE)
+
+
+def _brief(changes: Sequence[Altered]) -> Iterator[str]:
+    for each in changes[:_MOST_LINES]:
+        yield f"- {each.id} {each.change}" + (
+            f"\n  [{each.after.kind}, {each.after.grade}] {one_line(each.after.text)}" if each.after else ""
+        )
+    yield from _rest(len(changes) - _MOST_LINES)
+
+
+def _rest(count: int) -> list[str]:
+    return [f"and {count:,} more; use --json"] if count > 0 else []
+
+
+def drafts_text(drafts: Drafts, _: int) -> str:
+    state = "would be proposed; nothing was stored" if drafts.previewed else "proposed"
+    lines = [f"revision {drafts.revision}: {counted(len(drafts.lessons), 'lesson')} {state}"]
+    # The quotes are the parts above them.
+    lines += [
+        statement_text(each.model_copy(update={"evidence": [], "status_reason": None})) for each in drafts.lessons
+    ]
+    lines += [f"passed over {number:,}: {why}" for why, number in drafts.passed_over.items()]
+    if drafts.unread:
+        lines.append(f"{drafts.unread:,} older incidents are unread; raise --limit, or draft again")
+    if drafts.lessons and not drafts.previewed:
+        lines.append("decide each with `lorebase review show|approve|reject ID`")
+    return printable("\n".join([*lines, *(f"note: {note}" for note in drafts.notes)]))
+
+
+def extracted_text(answer: ExtractedCode, _: int) -> str:
+    state = "; a preview, so nothing was stored" if answer.previewed else ""
+    lines = [f"revision {answer.revision}: read {answer.read:,} files at {answer.commit[:12]}{state}"]
+    for each in answer.candidates:
+        lines.append("\n  ".join([f"- {each.id} [{each.kind}, candidate] {each.path}", *each.text.splitlines()]))
+    counts = findings_text(answer.findings)
+    lines.append(counts.partition(";")[0] if answer.previewed else counts)
+    if answer.left:
+        left = ", ".join(f"{kind} {count:,}" for kind, count in answer.left.items())
+        lines.append(f"left for the limit: {left}; review some and run it again, name a path, or raise --limit")
+    lines += [f"skipped {each.path}: {each.reason}" for each in answer.skipped[:_MOST_SKIPPED]]
+    if rest := answer.skipped[_MOST_SKIPPED:]:
+        lines.append(f"and {len(rest):,} more skipped")
+    return printable("\n".join([*lines, *(f"note: {note}" for note in answer.notes)]))

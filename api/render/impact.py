@@ -1,0 +1,59 @@
+"""`impact` as text."""
+
+from collections.abc import Iterator, Sequence
+
+from graph.model.impact import Affected, Impact
+from graph.query.paging import Block, beyond_limit, page, short_id
+from graph.query.statement_text import statement_text
+
+_STOPS = {
+    "hops": "more lies beyond --hops",
+    "max_nodes": "the walk stopped at --max-nodes, so the counts are too low",
+    "time": "the walk ran out of time, so the counts are too low",
+}
+
+
+def impact_text(answer: Impact, budget: int) -> str:
+    blocks = [Block("", "summaries", -2, _summary(answer))]
+    reached, possible = (
+        [each for each in found if each not in answer.consumers] for found in (answer.reached, answer.possible)
+    )
+    blocks += _code(answer, "Reached", "reached", reached, 0)
+    blocks += _code(answer, "Consumers in other services and repos", "consumers", answer.consumers, 0)
+    blocks += _code(answer, "Possibly reached", "possible", possible, 3)
+    for heading, statements in (("Constraints", answer.constraints), ("Lessons", answer.lessons)):
+        blocks += [
+            Block(heading, heading.lower(), place, f"{statement_text(each)}\n  via: {each.via or 'what was asked'}")
+            for place, each in enumerate(statements)
+        ]
+    blocks += [
+        Block("Tests", "tests", place, _line(f"- {short_id(answer, each.id)} [{each.reason}]"))
+        for place, each in enumerate(answer.tests)
+    ]
+    blocks += [Block(f"Run in {each.repo}", "commands", -1, each.command) for each in answer.commands]
+    stop = [_STOPS[answer.stopped_by]] if answer.stopped_by else []
+    notes = [*stop, *beyond_limit(answer.left_out), *answer.notes]
+    return page(answer.model_copy(update={"notes": notes}), blocks, budget)
+
+
+def _summary(answer: Impact) -> str:
+    more = len(answer.changed[1:]) + answer.left_out.get("changed", 0)
+    if not answer.changed:
+        return "no indexed code is changed"
+    changed = short_id(answer, answer.changed[0]) + (f" and {more:,} more" if more else "")
+    depths = [
+        f"{each.certain:,}{f' (+{each.possible:,} possible)' if each.possible else ''} at depth {each.hops}"
+        for each in answer.depths
+    ]
+    found = ", ".join(depths) or "no known caller outside tests"
+    return _line(f"{changed}: {found}; tests: {len(answer.tests) + answer.left_out.get('tests', 0):,}")
+
+
+def _code(answer: Impact, heading: str, noun: str, found: Sequence[Affected], first: int) -> Iterator[Block]:
+    for place, each in enumerate(found, first):
+        doubt = " (possible)" if noun == "consumers" and each.confidence == "possible" else ""
+        yield Block(heading, noun, place, _line(f"{each.hops}  {short_id(answer, each.id)} [{each.reason}]{doubt}"))
+
+
+def _line(text: str) -> str:
+    return " ".join(text.splitlines())

@@ -1,0 +1,98 @@
+"""The index and a file's reminders as text. An entry is whole, with its conditions, or it is left out and counted."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from api.render.markup import on_one_line
+from graph.model.memory import FileMemory, FileMemoryRequest, Memory, Reminder, Sourced
+from graph.query.excerpts import shortened
+from graph.query.paging import basis
+from graph.query.statement_text import marks_of, statement_text
+from graph.text.hashing import digest
+from graph.text.marks import as_data
+from graph.text.phrasing import some
+from graph.text.terminal import printable
+
+_MOST_ENTRY_CHARS = 700
+_MOST_REASON_CHARS = 150
+_MOST_SUBJECTS = 3
+_ROOM_FOR_CUTS = 130
+_ROOM_FOR_FLAG = _MOST_REASON_CHARS + 40
+
+
+def memory_text(answer: Memory, budget: int) -> str:
+    folder = shortened(on_one_line(answer.folder), 100)
+    headings = {"user": "## You", "project": "## Project", "folder": f"## In {folder}/" if folder else "## In folders"}
+    head = f"# Project memory: {basis(answer)}\nAn index of reviewed knowledge. `resolve` an id for the rest of it."
+    foot = [f"note: {shortened(each, 150)}" for each in answer.notes[:2]]
+    room = budget - len(as_data("\n\n".join([head, *headings.values(), *foot]))) - _ROOM_FOR_CUTS
+    kept: dict[str, list[str]] = {name: [] for name in answer.layers}
+    cut = Counter(answer.left_out)
+    # The layers take turns, so that a long one cannot crowd out another.
+    for row in zip_longest(*answer.layers.values()):
+        for name, each in ((name, each) for name, each in zip(answer.layers, row, strict=True) if each):
+            # The mark of a flag must not be what makes an entry too long.
+            line, most = _entry(each), _MOST_ENTRY_CHARS + _ROOM_FOR_FLAG * (each.status == "needs_review")
+            if (cost := len(as_data(line)) - len(as_data("")) + 1) <= min(room, most):
+                kept[name].append(line)
+                room -= cost
+            else:
+                cut[name] += 1
+    if cut:
+        foot.insert(0, f"cut to fit: {', '.join(f'{n:,} {name}' for name, n in cut.items())}; `recall` finds them")
+    elif not any(kept.values()):
+        foot.insert(0, "Nothing reviewed applies here.")
+    sections = ("\n".join([headings[name], *lines]) for name, lines in kept.items() if lines)
+    return as_data("\n\n".join(filter(None, [head, *sections, "\n".join(foot)])))
+
+
+def gist(statement: Sourced) -> str:
+    """What it says, and where it holds."""
+    first, _, steps = statement.text.partition("\n")
+    is_pointer = statement.kind == "skill" and first.startswith("Skill ") and steps
+    return on_one_line(" | ".join([first if is_pointer else statement.text, *_limits(statement)]))
+
+
+def sourced_text(statement: Sourced) -> str:
+    return f"{statement_text(statement)}\n  source: {on_one_line(statement.source)}"
+
+
+def add_reminders(answer: FileMemory, statements: Sequence[Sourced], request: FileMemoryRequest) -> None:
+    answer.heading = printable(f"Rules and lessons for {shortened(on_one_line(request.path), 200)}: {basis(answer)}")
+    told, room = set(request.told), request.max_chars
+    for statement in statements:
+        if (key := digest(statement.id, gist(statement), _said(statement))) in told:
+            continue
+        text = sourced_text(statement)
+        if len(text) > request.max_chars:
+            text = f"- {statement.id} [{marks_of(statement)}] is too long to show here; `resolve` it"
+        if len(text) <= room and not answer.cut:
+            answer.reminders.append(Reminder(id=statement.id, key=key, text=printable(text)))
+            room -= len(text) + 1
+        else:
+            answer.cut += 1
+
+
+def _said(statement: Sourced) -> object:
+    """Without its grade and checks, which a new commit renews."""
+    return statement.model_dump(
+        include={"text": True, "card": True, "lesson": {"symptom", "trigger", "reason", "remedy"}}
+    )
+
+
+def _entry(statement: Sourced) -> str:
+    about = [] if statement.form == "concept" else statement.about
+    parts = [gist(statement), *([f"about: {some(about, _MOST_SUBJECTS)}"] if about else [])]
+    return on_one_line(f"- {statement.id} [{marks_of(statement)}] {' | '.join(parts)} ({statement.source})")
+
+
+def _limits(statement: Sourced) -> Iterator[str]:
+    yield from (f"only if: {each}" for each in statement.conditions)
+    yield from (f"not if: {each}" for each in statement.exceptions)
+    if statement.status == "needs_review":
+        yield f"needs review: {shortened(statement.status_reason or '', _MOST_REASON_CHARS)}"
+    yield from (f"contested by {each.id}" for each in statement.contested_by)
+    yield from (f"expires {statement.card[name]}" for name in ("expires", "held_until") if name in statement.card)
+    if statement.lesson and statement.lesson.superseded:
+        yield "the fix that it was learned from no longer stands"

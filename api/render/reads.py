@@ -1,0 +1,228 @@
+"""The text form of `browse`, `resolve`, `traverse` and `locate`."""
+
+from collections.abc import Iterator
+
+from api.render.incidents import EDGE_TITLES, card_blocks, incident_text, rationale_text, some_ids, text_blocks
+from graph.model.reads import Answer, Browsed, FileHit, Link, Located, Resolved, TicketCard, Walk
+from graph.query.excerpts import shortened
+from graph.query.hops import far_end
+from graph.query.paging import Block, code_lines, page, short_id
+from graph.query.statement_text import statement_text
+from graph.text.phrasing import counted
+
+_INWARD = {
+    "DEFINES": "Defined in",
+    "IMPORTS": "Imported by",
+    "CALLS": "Called by",
+    "USES": "Used by",
+    "EXTENDS": "Extended by",
+    "OVERRIDES": "Overridden by",
+    "PROVIDES": "Provided by",
+    "CONSUMES": "Consumed by",
+    "TESTS": "Tested by",
+    "MOVED_TO": "Moved from",
+    "DERIVED_FROM": "Source of",
+    "ABOUT": "Subject of",
+    "IMPLEMENTED_BY": "Implements",
+    "CHECKED_BY": "Checks",
+    "SUPPORTED_BY": "Evidence for",
+    "LEARNED_FROM": "Taught",
+    "INTRODUCED_BY": "Introduced",
+    "VIOLATED": "Violated by",
+    "SUPERSEDES": "Superseded by",
+    "FIXED_BY": "Fixes",
+    "MERGED_AS": "Merges",
+    "INCLUDES": "Came in with",
+    "MENTIONED_BY": "Mentions",
+    "DUPLICATE_OF": "Duplicates",
+}
+
+
+def ticket_blocks(answer: Answer, card: TicketCard | None) -> Iterator[Block]:
+    if card is None:
+        return
+    facts = [card.standing, card.category, ", ".join(card.labels), ", ".join(card.versions), card.url]
+    lines = [card.title or "(no title)", "; ".join(filter(None, facts))]
+    yield Block("", "headings", 0, "\n".join(shortened(each, 300) for each in lines if each))
+    for rank, tie in enumerate(card.ties, 1):
+        doubt = "" if tie.confidence == "certain" else f" ({tie.confidence})"
+        lapse = f"; SUPERSEDED: {tie.superseded}" if tie.superseded else ""
+        text = f"  {tie.type} {short_id(answer, tie.target)}{doubt}: {tie.basis}{lapse}"
+        yield Block("Fixes and merges", "links", rank / 4, text)
+    for rank, line in enumerate((card.body or "").splitlines()):
+        yield Block("Description", "lines of its description", 1 + rank / 3, f"  {shortened(line, 400)}".rstrip())
+    shown = len(card.comments)
+    section = f"Comments ({shown if shown == card.comment_count else f'{shown} of {card.comment_count:,}'})"
+    for rank, comment in enumerate(card.comments, 1):
+        heading = " ".join(
+            filter(None, [comment.created.date().isoformat() if comment.created else None, comment.author])
+        )
+        yield Block(section, "comments", 3 + rank, f"- {heading}: {shortened(' '.join(comment.text.split()), 600)}")
+
+
+def located_text(answer: Located, budget: int) -> str:
+    blocks = [
+        Block("Files", "files", rank, _hit(answer, rank, hit, hit.id)) for rank, hit in enumerate(answer.files, 1)
+    ]
+    blocks += [
+        Block("Symbols", "symbols", 1.4 * rank, _hit(answer, rank, hit, f"{hit.id} (line {hit.line})"))
+        for rank, hit in enumerate(answer.symbols, 1)
+    ]
+    for rank, hit in enumerate(answer.incidents, 1):
+        text = incident_text(
+            answer, hit, f"{hit.reasons[0]}; fixed at {some_ids(answer, hit.fixed_at) or 'code that is gone'}"
+        )
+        blocks.append(Block("Similar past fixes", "past fixes", 2.5 * rank, text))
+    blocks += [
+        Block("Lessons", "lessons", 1.2 * rank, f"{statement_text(each)}\n  via: {_flat(each.via or '')}")
+        for rank, each in enumerate(answer.lessons, 1)
+    ]
+    return page(answer, blocks, budget)
+
+
+def browsed_text(answer: Browsed, budget: int) -> str:
+    blocks = []
+    for rank, item in enumerate(answer.items, 1):
+        label = item.address or short_id(answer, item.id)
+        lines = [f"{rank}. {label} [{item.kind}] {'; '.join(item.reasons)}", item.summary]
+        blocks.append(
+            Block(
+                "",
+                "items",
+                rank,
+                statement_text(item.statement) if item.statement else "\n   ".join(filter(None, lines)),
+            )
+        )
+    return page(answer, blocks, budget)
+
+
+def resolved_text(answer: Resolved, budget: int) -> str:
+    blocks = [Block("", "headings", 0, "\n".join(_card(answer)))]
+    blocks += [Block("", "lines of its doc", 1 + n / 3, line) for n, line in enumerate((answer.doc or "").splitlines())]
+    blocks += [Block("", "statements", 0, statement_text(each)) for each in filter(None, [answer.statement])]
+    blocks += ticket_blocks(answer, answer.ticket)
+    blocks += card_blocks(answer, answer.incident) if answer.incident else []
+    blocks += [
+        Block("Why it is here", "reasons why it is here", 1.5 * rank - 1, rationale_text(answer, each))
+        for rank, each in enumerate(answer.why, 1)
+    ]
+    blocks += _past_blocks(answer)
+    section = f"Known about it ({_count(len(answer.claims), answer.claim_count)})"
+    blocks += [
+        Block(section, "statements", rank / 2, statement_text(each)) for rank, each in enumerate(answer.claims, 1)
+    ]
+    source = code_lines(answer.excerpt, width=1200 if answer.address else 200)
+    blocks += [Block("Source", "lines of source", 1 + n / 10, line) for n, line in enumerate(source)]
+    blocks += _link_blocks(answer)
+    blocks += _wiki_blocks(answer)
+    section = f"Possibly called by ({_count(len(answer.possible_callers), answer.possible_caller_count)})"
+    blocks += [
+        Block(section, "possible callers", rank, f"  {short_id(answer, each.id)} [{each.reason}]")
+        for rank, each in enumerate(answer.possible_callers, 1)
+    ]
+    blocks += text_blocks(answer.incident) if answer.incident else []
+    return page(answer, blocks, budget)
+
+
+def _past_blocks(answer: Resolved) -> Iterator[Block]:
+    section = f"What broke here before ({_count(len(answer.incidents), answer.incident_count)})"
+    told = {each.id for each in answer.why}
+    for rank, hit in enumerate(answer.incidents, 1):
+        elsewhere = "" if "fixed here" in hit.reasons else some_ids(answer, hit.fixed_at)
+        remarks = [", ".join(hit.reasons), elsewhere and f"fixed at {elsewhere}"]
+        remarks += [f"tested by {some_ids(answer, hit.tests)}"] if hit.tests else []
+        text = incident_text(answer, hit, "; ".join(filter(None, remarks)), told=hit.id not in told)
+        yield Block(section, "past incidents", rank, "\n".join([text, *code_lines(hit.excerpt[1:])]))
+
+
+def _wiki_blocks(answer: Resolved) -> Iterator[Block]:
+    own = "Links to" if answer.address else "Written in" if answer.statement else "Sections"
+    lists = (("Mentioned in", answer.mentioned_in, answer.mention_count), (own, answer.sections, answer.section_count))
+    for title, hits, count in lists:
+        for rank, hit in enumerate(hits, 1):
+            doubt = "" if hit.confidence == "certain" else f" ({hit.confidence})"
+            text = f"  {hit.address}{doubt}: {shortened(hit.title, 120)}"
+            yield Block(f"{title} ({_count(len(hits), count)})", "sections", 1.5 * rank, text)
+    if names := [each.written for each in answer.mentions if not each.target and each.way != "prose"]:
+        yield Block("Not linked, as it names nothing or several things", "names", 8, f"  {', '.join(names[:12])}")
+
+
+def _link_blocks(answer: Resolved) -> Iterator[Block]:
+    card = answer.incident
+    marks = {each.id: f" {each.date} {shortened(each.title, 80)}" for each in card.introduced_by} if card else {}
+    marks |= dict.fromkeys(card.gone if card else [], " (gone)")
+    places = {kind: place for place, kind in enumerate(EDGE_TITLES)} if card else {}
+    for group in sorted(answer.links, key=lambda group: places.get(group.type, len(places))):
+        if answer.ticket and group.direction == "out" and group.type in ("FIXED_BY", "MERGED_AS"):
+            continue  # Its card has them, with what they rest on.
+        if all(far_end(link, group.direction).startswith(("section-", "source-")) for link in group.edges) and (
+            group.type in ("MENTIONS", "DEFINES") and answer.kind not in ("table", "column")
+        ):
+            continue  # They are listed by their addresses.
+        if group.direction == "out":
+            title = EDGE_TITLES[group.type] if group.type in places else group.type.replace("_", " ").capitalize()
+        elif group.type in ("CAUSED_AT", "SURFACED_AT"):
+            continue  # They are under what broke here before.
+        else:
+            title = _INWARD.get(group.type, f"Target of {group.type}")
+        section = f"{title} ({_count(len(group.edges), group.total)})"
+        for rank, link in enumerate(group.edges, 1):
+            if (end := far_end(link, group.direction)) in {each.id for each in answer.sections}:
+                continue
+            yield Block(section, "links", rank, f"  {short_id(answer, end)}{_doubt(link)}{marks.get(end, '')}")
+
+
+def walk_text(answer: Walk, budget: int) -> str:
+    ending = f"stopped by {answer.stopped_by}" if answer.stopped_by else "complete"
+    start = answer.nodes[0]
+    size = f"{counted(len(answer.nodes), 'node')}, {counted(len(answer.edges), 'edge')}"
+    heading = f"{short_id(answer, start.id)}: {size}, {ending}"
+    blocks = [Block("", "headings", 0, heading)]
+    order = {node.id: place for place, node in enumerate(answer.nodes)}
+    marks = {node.id: " (gone)" for node in answer.nodes if not node.present}
+    marks |= {node.id: f" [{node.kind}, {node.status}]" for node in answer.nodes if node.status}
+    marks |= {node.id: f" {node.name}" for node in answer.nodes if node.kind == "section"}
+    marks |= {
+        node.id: f"{marks[node.id]} {node.name}; formula: {node.formula}" for node in answer.nodes if node.formula
+    }
+    for rank, link in sorted(
+        enumerate(answer.edges, 1), key=lambda each: min(order[each[1].source], order[each[1].target])
+    ):
+        outward = order[link.source] <= order[link.target]
+        near, far = (link.source, link.target) if outward else (link.target, link.source)
+        arrow = f"{link.type} ->" if outward else f"<- {link.type}"
+        text = f"  {arrow} {short_id(answer, far)}{_doubt(link)}{marks.get(far, '')}"
+        blocks.append(Block("" if near == start.id else short_id(answer, near), "edges", rank, text))
+    return page(answer, blocks, budget)
+
+
+def _hit(answer: Answer, rank: int, hit: FileHit, label: str) -> str:
+    return "\n".join([f"{rank}. {short_id(answer, label)}", f"   {'; '.join(hit.reasons)}", *code_lines(hit.excerpt)])
+
+
+def _flat(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _card(answer: Resolved) -> Iterator[str]:
+    ranges = ", ".join(f"{first}-{last}" for first, last in answer.ranges[:6])
+    details = [f"lines {ranges}" if ranges else None, answer.date, answer.author]
+    yield " ".join([f"{answer.id} [{answer.kind}]", *filter(None, details)])
+    if answer.address:
+        yield f"{answer.address}: {' > '.join(answer.headings)}"
+    if answer.moved_from:
+        yield f"moved here from {answer.moved_from}"
+    if source := answer.provenance:
+        origin = f"as indexed from {source.commit[:12]}" if source.commit else "as written"
+        yield f"{origin} in revision {source.revision}" + (f" by {source.actor}" if source.actor else "")
+    if answer.signature:
+        yield answer.signature
+
+
+def _count(shown: int, total: int) -> str:
+    return str(total) if shown == total else f"{shown} of {total:,}; raise --limit"
+
+
+def _doubt(link: Link) -> str:
+    marks = filter(None, [link.by, link.confidence != "certain" and link.confidence, link.observed and "observed"])
+    return f" ({text})" if (text := ", ".join(map(str, marks))) else ""

@@ -1,0 +1,180 @@
+"""Each governed command: who may ask for it, and the plan that the writer runs for it."""
+
+from collections.abc import Callable
+from functools import partial
+
+from graph.errors import BadInput
+from graph.govern import proposals, review
+from graph.govern.changes import Changes
+from graph.govern.lessons import draft_lessons, rule_out
+from graph.govern.ontology import extend_ontology
+from graph.govern.outcomes import outcome_of
+from graph.govern.undoing import revision_number, take_snapshot
+from graph.govern.writer import Writer
+from graph.model import govern as wire
+from graph.model.access import EVERYTHING, Caller
+from graph.model.base import Request
+from graph.model.govern import DraftRequest, Drafts, Duplicate, Outcome, ProposeRequest, RuleOutRequest
+from graph.model.operations import Retract, Undo
+from graph.model.reads import ReadRequest
+from graph.model.records import Statement
+from graph.query.context import ReadContext, Sources
+from graph.query.knowledge import ONTOLOGY_ID
+from graph.query.recall.anchors import resembling
+from graph.query.statements import is_current
+from graph.store.views import checkout_repos, listing_view, not_indexed_here, open_view
+from graph.text.terms import count_terms
+
+_MOST_STATEMENTS = 25
+_MOST_EACH = 3
+_SIMILAR = 0.75
+# Two statements about the same thing need to be less alike.
+_SIMILAR_ON_ONE_SUBJECT = 0.6
+
+
+# Statements that a new one may only paraphrase. They are offered, and a person decides.
+
+
+def offer_duplicates(context: ReadContext, outcome: Outcome) -> Outcome:
+    """Runs the embedding model, so never inside a transaction."""
+    added = [
+        each.after
+        for each in outcome.changes
+        if each.after and each.change == "added" and each.after.form != "tombstone"
+    ]
+    changed = {each.id for each in outcome.changes}
+    for new in added[:_MOST_STATEMENTS]:
+        terms, found = count_terms(new.text).keys(), []
+        for document, cosine, _ in resembling(context, new.text, vectors=True):
+            old = context.knowledge.get(document.id)
+            if (
+                old
+                and document.partition == new.form
+                and old.id not in changed
+                and is_current(old, context.view.moment)
+            ):
+                others = count_terms(old.title).keys()
+                similarity = max(cosine, len(terms & others) / max(len(terms | others), 1))
+                if similarity >= (_SIMILAR if set(new.about).isdisjoint(document.keys) else _SIMILAR_ON_ONE_SUBJECT):
+                    found.append(
+                        Duplicate(of=new.id, id=old.id, text=old.title, similarity=round(min(similarity, 1), 2))
+                    )
+        outcome.duplicates += sorted(found, key=lambda each: -each.similarity)[:_MOST_EACH]
+    if len(added) > _MOST_STATEMENTS:
+        outcome.notes.append(f"only the first {_MOST_STATEMENTS} new statements were compared with the stored ones")
+    outcome.notes += dict.fromkeys(context.notes)
+    return outcome
+
+
+class Governance:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self.writer = Writer(sources)
+
+    def propose(self, caller: Caller, request: ProposeRequest) -> Outcome:
+        outcome = self._submit(caller, request, proposals.propose, self.home_of(caller, request))
+        return offer_duplicates(self._context(caller), outcome)
+
+    def retract(self, caller: Caller, request: wire.RetractRequest) -> Outcome:
+        operation = Retract(op="retract", id=request.id, reason=request.reason)
+        proposal = ProposeRequest(operations=[operation], **request.model_dump(exclude={"id"}))
+
+        def act(changes: Changes, proposal: ProposeRequest, proposal_id: str) -> Outcome:
+            # Whoever lost the answer to a retraction runs it again.
+            if isinstance(record := changes.seen(request.id), Statement) and record.status == "retracted":
+                notes = [f"it was retracted already ({record.status_reason})"]
+                return Outcome(id=request.id, revision=changes.revision, state="unchanged", notes=notes)
+            return proposals.propose_and_approve(changes, proposal, proposal_id)
+
+        return self._submit(caller, proposal, act, self.home_of(caller, request))
+
+    def undo(self, caller: Caller, request: wire.UndoRequest) -> Outcome:
+        fields = request.model_dump(exclude={"target"}) | {"reason": request.reason or f"undo {request.target}"}
+        proposal = ProposeRequest(operations=[Undo(op="undo", target=request.target)], **fields)
+        home = self.home_of(caller, request)
+        if request.checkout and home is None and revision_number(request.target) is None:
+            raise BadInput("this checkout is not indexed, so name the repo or project to take back with --repo")
+        return self._submit(caller, proposal, proposals.propose_and_approve, home)
+
+    def queue(self, caller: Caller, request: wire.QueueRequest) -> wire.Queue:
+        return review.queue(
+            ReadContext(self._sources, listing_view(self._sources.store, caller, request.as_read())), request.limit
+        )
+
+    def rights(self, caller: Caller, _: Request) -> wire.Rights:
+        return review.rights(self._context(caller))
+
+    def show(self, caller: Caller, request: wire.ShowRequest) -> Outcome:
+        outcome = self.writer.preview(caller, partial(review.show, item_id=request.id))
+        return offer_duplicates(self._context(caller), review.unapproved(outcome))
+
+    def approve(self, caller: Caller, request: wire.ApproveRequest) -> Outcome:
+        plan = partial(review.approve, item_id=request.id, base_revision=request.base_revision)
+        return self.writer.write(caller, request, plan, reason=request.reason or f"approve {request.id}")
+
+    def reject(self, caller: Caller, request: wire.ReasonedRequest) -> Outcome:
+        plan = partial(review.reject, item_id=request.id, reason=request.reason)
+        return self.writer.write(caller, request, plan, reason=request.reason)
+
+    def feedback(self, caller: Caller, request: wire.FeedbackRequest) -> Outcome:
+        plan = partial(review.add_feedback, request=request)
+        return self.writer.write(caller, request, plan, reason="feedback", focus=self.home_of(caller, request))
+
+    def draft_lessons(self, caller: Caller, request: DraftRequest) -> Drafts:
+        return draft_lessons(self.writer, caller, request, self._context(caller, self.indexed_home(caller, request)))
+
+    def rule_out(self, caller: Caller, request: RuleOutRequest) -> Outcome:
+        return self.writer.write(caller, request, partial(rule_out, request=request), reason=f"rule out {request.id}")
+
+    def snapshot(self, caller: Caller, request: wire.SnapshotRequest) -> Outcome:
+        caller.require("reviewer")
+        home = self.home_of(caller, request)
+
+        def plan(changes: Changes) -> Outcome:
+            return outcome_of(changes, id=take_snapshot(changes, request.name, home), state="applied")
+
+        return self.writer.write(caller, request, plan, reason=f"snapshot {request.name}")
+
+    def apply_ontology(self, caller: Caller, request: wire.ApplyOntologyRequest) -> Outcome:
+        caller.require("admin", [EVERYTHING])
+
+        def plan(changes: Changes) -> Outcome:
+            extend_ontology(changes, request.extension)
+            return outcome_of(changes, id=ONTOLOGY_ID, state="applied" if changes.records else "unchanged")
+
+        return self.writer.write(caller, request, plan, reason="extend the ontology")
+
+    def home_of(self, caller: Caller, request: wire.Scoped) -> str | None:
+        """A write may name a scope that does not exist yet."""
+        if request.repo:
+            caller.require("reader", [request.repo])
+        return request.repo or next(iter(checkout_repos(self._sources.store, caller, request.checkout)), None)
+
+    def indexed_home(self, caller: Caller, request: wire.Scoped) -> str | None:
+        """For a write that would otherwise choose a repo by itself. None only outside a checkout."""
+        if (home := self.home_of(caller, request)) is None and request.checkout:
+            raise not_indexed_here()
+        return home
+
+    def _submit(
+        self,
+        caller: Caller,
+        request: ProposeRequest,
+        act: Callable[[Changes, ProposeRequest, str], Outcome],
+        home: str | None,
+    ) -> Outcome:
+        caller.require("proposer")
+        proposal_id = proposals.new_proposal_id(request.operations)
+        if request.preview:
+            outcome = self.writer.preview(
+                caller, lambda changes: proposals.draft(changes, request, proposal_id).outcome, focus=home
+            )
+            return review.unapproved(outcome.model_copy(update={"id": None}))
+        reason = request.reason or "propose"
+        outcome = self.writer.write(
+            caller, request, lambda changes: act(changes, request, proposal_id), reason=reason, focus=home
+        )
+        return review.unapproved(outcome)
+
+    def _context(self, caller: Caller, repo: str | None = None) -> ReadContext:
+        return ReadContext(self._sources, open_view(self._sources.store, caller, ReadRequest(repo=repo)))

@@ -1,0 +1,84 @@
+"""What `check` is asked, and what it finds."""
+
+from pydantic import BaseModel, Field
+
+from graph.model import options
+from graph.model.knowledge import Shown
+from graph.model.reads import Answer, ReadRequest
+from graph.model.records import Confidence
+from graph.text.diffs.patching import Fit
+
+# The id that stands for a blocking claim which the caller may not read.
+HIDDEN_RULE = "hidden-rule"
+
+
+class CheckRequest(options.Check, ReadRequest):
+    pass
+
+
+class Place(BaseModel):
+    """In the file as the change leaves it."""
+
+    path: str
+    line: int
+
+
+class ChangedFile(BaseModel):
+    path: str
+    old_path: str | None = Field(description="Null for a new file.")
+    deleted: bool
+    fit: Fit = Field(description="How its hunks match the indexed commit.")
+    symbols: list[str] = Field(description="The indexed symbols that it touches.")
+
+
+class TouchedStatement(Shown):
+    place: Place
+    confidence: Confidence = Field(description="`possible` where the diff does not fit, and may lie anywhere.")
+    blocks: bool = False
+    waived_by: str | None = None
+
+
+class TouchedIncident(BaseModel):
+    id: str
+    commit: str
+    date: str
+    title: str
+    reason: str
+    place: Place
+    tests: list[str] = Field(description="Its regression tests that are still there.")
+    superseded: str | None = Field(None, description="Why its fix no longer stands.")
+
+
+class UndoneFix(TouchedIncident):
+    confidence: Confidence = Field(description="`certain` if the lines from before the fix come back.")
+
+
+class TestToRun(BaseModel):
+    id: str
+    reason: str
+
+
+class UntestedCase(BaseModel):
+    of: str = Field(description="A statement or an incident.")
+    case: str
+    reason: str
+    place: Place
+
+
+class Checked(Answer):
+    passed: bool = Field(description="False only if a claim blocks.")
+    change: str = Field(description="The key by which a waiver names this change.")
+    fits: bool = Field(description="False if a file or a hunk was not found in the indexed commit.")
+    files: list[ChangedFile]
+    constraints: list[TouchedStatement] = Field(description="Every statement that is no lesson. Blocking ones first.")
+    lessons: list[TouchedStatement]
+    undone: list[UndoneFix]
+    incidents: list[TouchedIncident] = Field(description="Other than those undone.")
+    tests: list[TestToRun]
+    untested: list[UntestedCase]
+    left_out: dict[str, int] = Field({}, description="What `limit` cut, by list. It never cuts a blocking claim.")
+    report: str | None = None
+
+    @property
+    def blocking(self) -> list[TouchedStatement]:
+        return [each for each in (*self.constraints, *self.lessons) if each.blocks]

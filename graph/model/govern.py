@@ -1,0 +1,282 @@
+"""Requests that change knowledge, and what they answer."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, computed_field, model_validator
+
+from graph.model import options
+from graph.model.base import Marks, Request, ScopeName
+from graph.model.files import ReadOptions, SentFile
+from graph.model.index import FindingCounts, Skipped
+from graph.model.knowledge import Shown
+from graph.model.ontology import Ontology
+from graph.model.operations import Operation
+from graph.model.options import Grade, Id, Limit
+from graph.model.parts import Name, Prose, Refs, RejectedOption
+from graph.model.reads import Answer, ReadRequest
+from graph.model.records import Risk, Status
+from graph.model.sources import Sha
+
+MAX_OPERATIONS = 1000
+# The `change` of what a reviewer is shown unchanged.
+AS_IT_STANDS = "as it stands"
+
+
+class Write(Request):
+    idempotency_key: str | None = Field(None, min_length=1, max_length=200, description="A retry with it applies once.")
+
+
+class Scoped(Request):
+    repo: ScopeName | None = Field(None, description="The scope of what names none itself.")
+    checkout: Marks = []
+
+
+class ProposeRequest(Write, Scoped):
+    """The fields of a single operation may also stand at the top, in place of `operations`."""
+
+    operations: list[Operation] = Field(min_length=1, max_length=MAX_OPERATIONS)
+    reason: Prose | None = None
+    base_revision: int | None = Field(None, ge=0, description="The revision that was read. Later changes refuse it.")
+    risk: Risk = Field("low", description="`high` asks for a second person even where the rules would not.")
+    preview: bool = Field(False, description="Show the change, and store nothing.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _single(cls, body: Any) -> Any:
+        if not isinstance(body, dict) or "op" not in body or "operations" in body:
+            return body
+        outer = {name: value for name, value in body.items() if name in cls.model_fields}
+        inner = {name: value for name, value in body.items() if name not in outer}
+        reason = {"reason": body["reason"]} if body["op"] == "retract" and "reason" in body else {}
+        return outer | {"operations": [inner | reason]}
+
+
+class ApproveRequest(Write):
+    id: Id
+    reason: Prose | None = None
+    base_revision: int | None = Field(None, ge=0, description="The revision that was read. Later changes refuse it.")
+
+
+class RetireRequest(Request):
+    repo: ScopeName
+    reason: Prose | None = None
+
+
+class ReasonedRequest(Write):
+    id: Id
+    reason: Prose
+
+
+class RetractRequest(ReasonedRequest, Scoped):
+    preview: bool = False
+
+
+class UndoRequest(Write, Scoped):
+    target: int | Name
+    reason: Prose | None = None
+    preview: bool = False
+
+
+class ShowRequest(Request):
+    id: Id
+
+
+class Listing(Request):
+    repo: str | None = Field(None, description="Default: the checkout's repo; without a checkout, all.")
+    checkout: Marks = []
+
+    def as_read(self) -> ReadRequest:
+        return ReadRequest(repo=self.repo, checkout=self.checkout)
+
+
+class QueueRequest(Listing):
+    limit: Limit = 50
+
+
+class GapsRequest(options.Gaps, ReadRequest):
+    pass
+
+
+class FeedbackRequest(Write, Scoped):
+    text: Prose
+    about: Refs = Field([], description="What the answer showed.")
+    verdict: Literal["wrong", "missing", "helpful"] = "wrong"
+    question: Prose | None = None
+
+
+class SnapshotRequest(Write, Scoped):
+    name: Name
+
+
+class DiffRequest(Listing):
+    old: int | Name = Field(description="A snapshot or a revision.")
+    new: int | Name | None = Field(None, description="Default: now.")
+
+
+class EraseRequest(Request):
+    text: str = Field(min_length=8, max_length=8000)
+    reason: Prose
+
+
+class OntologyRequest(Request):
+    known_at: int | str | None = None
+
+
+class ApplyOntologyRequest(Write):
+    extension: Ontology = Field(description="Replaces the team's earlier extension.")
+
+
+class IngestRequest(Scoped, ReadOptions):
+    files: list[SentFile] = Field(min_length=1, max_length=1000)
+    commit: str | None = Field(None, max_length=1000, description="The indexed commit that was tested. Default: head.")
+    checkout_commit: Sha | None = Field(None, description="The default instead, if `checkout` is of the same repo.")
+    checkout_changes: list[str] = Field(
+        [], max_length=100, description="Files that may not have been as in `checkout_commit` when the tests ran."
+    )
+
+
+class Altered(BaseModel):
+    id: str
+    change: str
+    before: Shown | None = None
+    after: Shown | None = None
+    grade_once_approved: Grade | None = Field(default=None, description="Until then, `after` is a candidate.")
+
+
+class Duplicate(BaseModel):
+    of: str = Field(description="The new statement.")
+    id: str
+    text: str
+    similarity: float
+
+
+class Outcome(BaseModel):
+    id: str | None = None
+    revision: int
+    state: Literal["previewed", "pending", "applied", "rejected", "unchanged"]
+    risk: Risk = "low"
+    changes: list[Altered] = []
+    dependants: list[Altered] = Field([], description="What changes as a consequence.")
+    duplicates: list[Duplicate] = []
+    notes: list[str] = []
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def once_approved(self) -> bool:
+        """Each `after` is what approval would bring about. None is in effect."""
+        return self.state in ("previewed", "pending") and any(each.change != AS_IT_STANDS for each in self.changes)
+
+
+class Queued(BaseModel):
+    """A statement in brief, as it stands or as an operation would have it."""
+
+    op: str | None = None
+    kind: str | None = None
+    text: str
+    grade: Grade | None = None
+    status: Status | None = Field(default=None, description="Null for words that are only proposed.")
+    conditions: list[str] = []
+    exceptions: list[str] = []
+    rejected_options: list[RejectedOption] = []
+
+
+class QueueItem(BaseModel):
+    id: str
+    kind: Literal["proposal", "contradiction", "needs_review", "feedback"]
+    text: str
+    about: list[str]
+    author: str | None = None
+    reason: str | None = None
+    risk: Risk | None = None
+    statements: list[Queued] = Field([], description="Its first operations, its two sides, or what is flagged.")
+    statement_count: int = 0
+
+
+class Queue(BaseModel):
+    revision: int
+    total: int
+    items: list[QueueItem]
+
+
+class Rights(BaseModel):
+    user: str
+    may_propose: bool
+    may_review: bool
+    scopes: list[str] = Field(description="The repos and projects that the caller sees.")
+
+
+class Gaps(Answer):
+    gaps: list[Shown] = Field(description="Known unknowns.")
+    gap_count: int
+    stale: list[Shown] = Field(description="Those with the status `needs_review`.")
+    stale_count: int
+    expired: list[Shown]
+    expired_count: int
+
+
+class SnapshotInfo(BaseModel):
+    name: str
+    revision: int
+
+
+class SnapshotList(BaseModel):
+    snapshots: list[SnapshotInfo]
+
+
+class Diff(BaseModel):
+    old: int
+    new: int
+    changes: list[Altered]
+
+
+class Erased(BaseModel):
+    revision: int
+    erased: dict[str, int] = Field(description="How many records of each kind held the text.")
+
+
+class OntologyState(BaseModel):
+    version: int
+    revision: int
+    ontology: Ontology
+    extension: Ontology
+
+
+class TicketCounts(BaseModel):
+    repo: str
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    links: int = Field(default=0, description="Those that were made or changed.")
+
+
+class Ingested(BaseModel):
+    revision: int
+    read: int
+    skipped: list[Skipped]
+    commit: str | None = Field(default=None, description="Of test reports.")
+    changes: list[Altered]
+    notes: list[str]
+    tickets: TicketCounts | None = None
+    tables: int = Field(default=0, description="How many of the things read are tables.")
+    findings: FindingCounts | None = None
+
+
+class DraftRequest(Write, Scoped):
+    incidents: list[Id] = Field([], max_length=200, description="Default: all of the repo, newest first.")
+    limit: int = Field(10, ge=1, le=200, description="The most lessons to propose.")
+    preview: bool = Field(False, description="Show the drafts, and store nothing.")
+
+
+class Drafts(BaseModel):
+    revision: int
+    previewed: bool = False
+    lessons: list[Shown] = Field([], description="Each awaits review under its id.")
+    passed_over: dict[str, int] = Field({}, description="How many incidents gave no draft, by the reason.")
+    unread: int = Field(0, description="Incidents that were not looked at, since the limit was reached.")
+    notes: list[str] = []
+
+
+class RuleOutRequest(Write):
+    id: Id
+    observation: Prose = Field(description="What was seen that shows that the lesson does not explain this case.")
+    case: Name | None = Field(None, description="The ticket, report or task at hand.")

@@ -1,0 +1,27 @@
+"""A call of an agent's tool, and its reply."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from graph.model.base import Marks, Request
+
+
+class ToolCall(Request):
+    name: str = Field(max_length=200)
+    arguments: dict[str, Any] = {}
+    repo: str | None = Field(default=None, description="The default for the argument of that name.")
+    checkout: Marks = []
+
+
+class NextCall(BaseModel):
+    tool: str
+    arguments: dict[str, Any]
+    why: str
+
+
+class ToolReply(BaseModel):
+    text: str
+    outline: dict[str, Any] = Field(description="The verdicts and ids of the text, for a program.")
+    next: list[NextCall] = []
+    checkout: tuple[str, str] | None = Field(None, description="The repo and commit that it reflects of the checkout.")

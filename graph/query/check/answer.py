@@ -1,0 +1,153 @@
+"""`check`: what is known about the code that a diff changes, and which tests bear on it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from graph.model.check import ChangedFile, Checked, CheckRequest, TestToRun, TouchedStatement, UntestedCase
+from graph.query.changes.edits import Edit, best_overlay
+from graph.query.changes.statements import touched_statements, with_hidden_rules
+from graph.query.check.change_key import change_key
+from graph.query.check.past import Past, past_of
+from graph.query.conditions import Situation
+from graph.query.context import ReadContext
+from graph.query.impact.answer import starts_of_edits
+from graph.query.impact.testing import listed_tests, tests_checking, tests_reached
+from graph.query.impact.walk import Spread
+from graph.query.limits import Limiter
+from graph.store.views import view_at
+
+_MOST_HOPS = 3
+_MOST_WALKED = 2000
+_RULES = ("constraint", "assumption", "lesson")
+_BOUNDARY = re.compile(
+    r"\b(?:empty|blank|missing|absent|unset|null|nil|(?-i:None|NaN)|undefined|zero|negative|off[- ]by[- ]one|bounds?"
+    r"|(?:over|under)flows?|boundar(?:y|ies)|(?:edge|corner) cases?|too (?:long|large|big|short|small|many)|maximum"
+    r"|minimum|leading|trailing|non[- ]?ascii|duplicated?)\b"
+    r"|为空|空值|空列表|空字符串|空指针|缺失|缺省|负数|为零|越界|溢出|边界|上限|下限",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def tests_to_run(
+    context: ReadContext, edits: Sequence[Edit], past: Past, statements: Sequence[TouchedStatement]
+) -> list[TestToRun]:
+    """Those that were written for what the change touches, and then those that call it, nearest first."""
+    found = [(test, f"regression test of {each.commit[:8]}") for each in past.undone for test in each.tests]
+    found += tests_checking(statements)
+    standing = [each for each in past.incidents if not each.superseded]
+    found += [(test, f"regression test of {each.commit[:8]}") for each in standing for test in each.tests]
+    touched = [each for edit in edits for each in map(context.document, edit.touched) if each and each.qualname]
+    found += [(each.id, "the change edits it") for each in touched if each.kind == "test"]
+    found += _callers(context, edits)
+    deleted = {each for edit in edits for each in edit.deleted}
+    return [each for each in listed_tests(context, found) if each.id not in deleted]
+
+
+def untested_cases(
+    context: ReadContext, edits: Sequence[Edit], past: Past, statements: Sequence[TouchedStatement]
+) -> list[UntestedCase]:
+    deleted = {each for edit in edits for each in edit.deleted}
+
+    def lack(tests: Sequence[str], otherwise: str) -> str | None:
+        present = [each for each in tests if context.document(each)]
+        if not present:
+            return otherwise
+        return f"the change deletes its test {present[0].partition(':')[2]}" if deleted.issuperset(present) else None
+
+    cases = []
+    incidents = {each.id: each for each in (*past.undone, *past.incidents) if not each.superseded}
+    # A rule for a whole folder, such as one of AGENTS.md, is no case that a test could cover.
+    for statement in (each for each in statements if each.about or not (each.via or "").startswith("applies to ")):
+        taught = (incidents.get(each) for each in (statement.lesson.learned_from if statement.lesson else ()))
+        tests = [*statement.card.get("checked_by", []), *(test for each in taught if each for test in each.tests)]
+        if reason := lack(tests, "no test is in its checked_by"):
+            cases += [
+                UntestedCase(of=statement.id, case=x, reason=reason, place=statement.place) for x in _cases(statement)
+            ]
+    for incident in incidents.values():
+        lines = past.messages.get(incident.id, incident.title).splitlines()
+        boundary = next((line.strip() for line in lines if _BOUNDARY.search(line)), None)
+        reason = lack(incident.tests, "no regression test is known")
+        if reason and (boundary or incident.tests or incident in past.undone):
+            case = (
+                incident.title
+                if boundary is None or boundary.startswith(incident.title)
+                else f"{incident.title}: {boundary}"
+            )
+            cases.append(UntestedCase(of=incident.id, case=case, reason=reason, place=incident.place))
+    return cases
+
+
+def _cases(statement: TouchedStatement) -> Iterator[str]:
+    if statement.kind in _RULES or (statement.form == "claim" and _BOUNDARY.search(statement.text)):
+        case = (statement.lesson and statement.lesson.trigger) or statement.text
+        limits = [*(f"only if {x}" for x in statement.conditions), *(f"not if {x}" for x in statement.exceptions)]
+        yield f"{case} ({'; '.join(limits)})" if limits else case
+    yield from statement.card.get("invariants", [])
+    for mapping in statement.card.get("mappings", []):
+        name = mapping.get("field") or statement.card["name"]
+        yield from (f"{name} is {state}: {mapping[state]}" for state in ("missing", "empty") if state in mapping)
+
+
+def _callers(context: ReadContext, edits: Sequence[Edit]) -> Iterator[tuple[str, str]]:
+    spread = Spread(context, starts_of_edits(context, edits), hops=_MOST_HOPS, max_nodes=_MOST_WALKED)
+    if spread.stopped_by not in (None, "hops"):
+        context.notes.append("the changed code has too many callers to follow them all, so more tests bear on it")
+    return tests_reached(context, spread)
+
+
+# `check`: what is known about the code that a diff changes. It writes nothing.
+
+
+def check(context: ReadContext, present: ReadContext, request: CheckRequest) -> Checked:
+    """`reading` has the commit that the diff is laid over, and `present` the statements that hold now."""
+    context, (repo, edits, fits) = best_overlay(context, request.diff, allow_empty=request.allow_empty)
+    if present.view.heads:
+        present = ReadContext(present.sources, present.view.at_heads())
+    if (head := present.view.steps.get(repo)) and head != context.view.steps[repo]:
+        own, shared = context.indexed(repo).history, present.indexed(repo).history.order
+        for edit in edits:
+            edit.former_ids = {each: old for each in edit.touched if (old := own.id_before(each, shared)) != each}
+    situation = Situation.of(version=request.version, repo=repo, path=None)
+    change, past = change_key(edits), past_of(context, repo, edits)
+    incidents = [*past.undone, *past.incidents]
+    if present.view.focus is None:
+        # Another repo's rules for a path are not this one's.
+        present = ReadContext(present.sources, replace(present.view, focus=repo))
+    statements = readable = touched_statements(present, situation, edits, incidents, change)
+    if unscoped := _without_scopes(present):
+        statements = with_hidden_rules(readable, touched_statements(unscoped, situation, edits, incidents, change))
+    limited = Limiter(request.limit)
+    lessons, constraints = ([x for x in statements if (x.kind == "lesson") == is_so] for is_so in (True, False))
+    answer = Checked(
+        passed=not any(each.blocks for each in statements),
+        change=change,
+        fits=fits,
+        files=[_file(each) for each in edits],
+        constraints=limited("constraints", constraints, least=sum(each.blocks for each in constraints)),
+        lessons=limited("lessons", lessons, least=sum(each.blocks for each in lessons)),
+        undone=limited("undone", past.undone),
+        incidents=limited("incidents", past.incidents),
+        tests=limited("tests", tests_to_run(context, edits, past, readable)),
+        untested=limited("untested", untested_cases(context, edits, past, readable)),
+    )
+    answer.left_out = limited.left_out
+    context.complete(answer)
+    answer.commit, answer.commits = answer.commits[repo], {repo: answer.commits[repo]}
+    return answer
+
+
+def _without_scopes(context: ReadContext) -> ReadContext | None:
+    """With the knowledge of all repos, or None if the caller has that already. Every token gets the same verdict."""
+    view = context.view
+    caller = replace(view.caller, repos=None)
+    timelines = view_at(context.store, caller, view.revision, view.moment).timelines
+    if len(timelines) == len(view.timelines):
+        return None
+    return ReadContext(context.sources, replace(view, caller=caller, timelines=timelines, focus_is_named=True))
+
+
+def _file(edit: Edit) -> ChangedFile:
+    symbols = [name for name, touch in edit.touched.items() if touch.is_direct and name != edit.id_of()]
+    return ChangedFile(path=edit.path, old_path=edit.old_path, deleted=not edit.new_path, fit=edit.fit, symbols=symbols)

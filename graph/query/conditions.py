@@ -1,0 +1,64 @@
+"""Whether a statement applies to the asker. What cannot be decided is kept, and shown with its conditions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from graph.errors import BadInput
+from graph.model.parts import Condition
+from graph.model.records import Claim, Statement
+from graph.query.context import ReadContext
+from graph.query.knowledge import form_key
+from graph.query.statements import is_current
+from graph.store.views import View
+from graph.text.path_patterns import matches
+
+
+@dataclass(frozen=True)
+class Situation:
+    version: Version | None
+    repo: str | None
+    path: str | None
+
+    @classmethod
+    def of(cls, *, version: str | None, repo: str | None, path: str | None) -> "Situation":
+        try:
+            return cls(Version(version) if version else None, repo, path and path.replace("\\", "/").removeprefix("./"))
+        except InvalidVersion:
+            raise BadInput(f"--version takes a version such as 2.1.0, not {version!r}") from None
+
+    @classmethod
+    def in_view(cls, view: View, *, version: str | None = None, path: str | None = None) -> "Situation":
+        """In the repo that is in focus. A project in focus says nothing of the repo."""
+        return cls.of(version=version, repo=view.focus if view.focus in view.repos else None, path=path)
+
+    def admits(self, statement: Statement) -> bool:
+        ruled_out = any(self._meets(each) is False for each in statement.conditions)
+        return not ruled_out and not any(self._meets(each) for each in statement.exceptions)
+
+    def is_in(self, versions: str) -> bool | None:
+        return SpecifierSet(versions).contains(self.version, prereleases=True) if self.version else None
+
+    def _meets(self, condition: Condition) -> bool | None:
+        """None where the asker did not say, or only a person could."""
+        verdicts: list[bool | None] = [None] if condition.text else []
+        if condition.version:
+            verdicts.append(self.is_in(condition.version))
+        if condition.repo:
+            verdicts.append(self.repo == condition.repo if self.repo else None)
+        if condition.path:
+            verdicts.append(matches(condition.path, self.path) if self.path else None)
+        return False if False in verdicts else None if None in verdicts else True
+
+
+def path_rules(context: ReadContext) -> Iterator[Claim]:
+    knowledge = context.knowledge
+    for document in filter(None, map(knowledge.document, knowledge.ids_under(form_key(Claim.label)))):
+        # Decoding every claim would take longer than the rest of a read.
+        claim = knowledge.get(document.id) if '"path":"' in document.body else None
+        if not isinstance(claim, Claim) or claim.about or not any(each.path for each in claim.conditions):
+            continue
+        if is_current(claim, knowledge.moment) and context.view.is_in_focus(claim.scopes):
+            yield claim

@@ -1,0 +1,196 @@
+"""One read: a View, and access to what lies inside it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from graph.errors import LorebaseError
+from graph.model.ids import commit_id, is_code_id, repo_of
+from graph.model.reads import Answer
+from graph.model.records import Tombstone
+from graph.query.chats import may_read
+from graph.query.knowledge import Knowledge
+from graph.query.overlays import retracted_ids, with_ticket_incidents, without_retracted
+from graph.query.vector_worker import VectorWorker
+from graph.snapshot.cache import SnapshotCache
+from graph.snapshot.corpus import Corpus
+from graph.snapshot.documents import Document
+from graph.snapshot.memo import cached_property
+from graph.store.blobs import Blob
+from graph.store.edges import Sight
+from graph.store.facts import StoredVersion
+from graph.store.models import Revision
+from graph.store.steps import Step
+from graph.store.store import Store
+from graph.store.views import View
+
+A = TypeVar("A", bound=Answer)
+T = TypeVar("T")
+_background = ThreadPoolExecutor(64, "read")
+
+
+class _VersionKey(NamedTuple):
+    id: str
+    serial: int
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What every read of one service draws on."""
+
+    store: Store
+    corpora: SnapshotCache
+    worker: VectorWorker
+
+
+class ReadContext:
+    def __init__(self, sources: Sources, view: View, *, unpublished: Corpus | None = None) -> None:
+        """`unpublished` stands in for its Step's corpus, for the writer that is about to publish it."""
+        self.sources = sources
+        self.store = sources.store
+        self.worker = sources.worker
+        self.view = view
+        self.notes = list(view.notes)
+        self.vectors_pending = False
+        self._unpublished = unpublished
+        self._code: dict[str, Corpus] = {}
+
+    def given(self, knowledge: Knowledge) -> "ReadContext":
+        """The same view with other knowledge: that of a write in the making."""
+        context = ReadContext(self.sources, self.view, unpublished=self._unpublished)
+        context.knowledge = knowledge
+        return context
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        corpora = {each.name: self.sources.corpora.at(each.name, each.last) for each in self.view.timelines}
+        return Knowledge(corpora, self.view.moment, partial(may_read, self.store, self.view.caller))
+
+    @cached_property
+    def corpora(self) -> dict[str, Corpus]:
+        """The code that search enters by."""
+        return {step.timeline: self.code(repo) for repo, step in self.view.focused_steps.items()}
+
+    @cached_property
+    def statement_corpora(self) -> dict[str, Corpus]:
+        """The knowledge that search enters by."""
+        focused = (each for each in self.view.timelines if self.view.is_in_focus(each.scopes))
+        return {each.name: self.knowledge.corpora[each.name] for each in focused}
+
+    @cached_property
+    def hidden(self) -> list[str]:
+        """The ids of nodes and edges that the store still links, and that no walk may take."""
+        taken_back = {each for tombstone in self._tombstones for each in tombstone.about}
+        for repo in {repo_of(each) for each in taken_back if is_code_id(each)} & self.view.steps.keys():
+            taken_back |= retracted_ids(self._whole_code(repo), frozenset(taken_back))
+        return sorted(taken_back | self.knowledge.out_of_sight())
+
+    @cached_property
+    def hidden_edges(self) -> list[list[str]]:
+        return [[each.type, each.source, each.target] for tombstone in self._tombstones for each in tombstone.edges]
+
+    @property
+    def sight(self) -> Sight:
+        return Sight(self.view.at, self.hidden, self.hidden_edges)
+
+    @cached_property
+    def _tombstones(self) -> list[Tombstone]:
+        return self.knowledge.tombstones()
+
+    def code(self, repo: str) -> Corpus:
+        """A repo of the view, without what was retracted."""
+        if repo not in self._code:
+            taken_back = frozenset(each for stone in self._tombstones if repo in stone.scopes for each in stone.about)
+            self._code[repo] = without_retracted(self._whole_code(repo), taken_back)
+        return self._code[repo]
+
+    def _whole_code(self, repo: str) -> Corpus:
+        return with_ticket_incidents(self.indexed(repo), repo, self.knowledge, self.view.as_at)
+
+    def indexed(self, repo: str) -> Corpus:
+        """A repo of the view as `index` left it, which no knowledge has added to or taken from."""
+        step = self.view.steps[repo]
+        if self._unpublished and self._unpublished.timeline == step.timeline:
+            return self._unpublished
+        return self.sources.corpora.at(step.timeline, step.number)
+
+    def corpus_of(self, entity_id: str) -> Corpus | None:
+        """The code of the repo that an id belongs to."""
+        repo = repo_of(entity_id)
+        return self.code(repo) if repo != entity_id and repo in self.view.steps else None
+
+    def stated_as(self, entity_id: str) -> list[str]:
+        """The ids by which statements may name something: its own, and beside the head also the one it has there."""
+        if not (head := self.view.heads.get(repo_of(entity_id))) or not is_code_id(entity_id):
+            return [entity_id]
+        own, theirs = self.indexed(head.repo).history, self.sources.corpora.at(head.timeline, head.number).history
+        return list(dict.fromkeys([entity_id, theirs.follow(own.id_before(entity_id, theirs.order))]))
+
+    def document(self, entity_id: str) -> Document | None:
+        corpus = self.corpus_of(entity_id)
+        return corpus.documents.get(entity_id) if corpus else self.knowledge.document(entity_id)
+
+    def versions(self, ids: Iterable[str]) -> dict[str, StoredVersion]:
+        """The whole content of entities that are present."""
+        stored_as = {each: self._stored_as(each) for each in ids}
+        keys = {each: self._version_key(each) for each in stored_as.values()}
+
+        def read(missing: list[_VersionKey]) -> dict[_VersionKey, StoredVersion]:
+            found = self.store.versions.at((each.id for each in missing), self.view.at)
+            if len(found) < len(missing):
+                raise LorebaseError("the store no longer holds a version that it published; was it edited by hand?")
+            return {each: found[each.id] for each in missing}
+
+        versions = self.sources.corpora.values(keys.values(), read)
+        return {each: versions[keys[source]] | {"id": each} for each, source in stored_as.items()}
+
+    def _version_key(self, entity_id: str) -> _VersionKey:
+        document = self.document(entity_id)
+        return _VersionKey(entity_id, document.serial if document else -1)
+
+    def _stored_as(self, entity_id: str) -> str:
+        """An incident that only a ticket tells of has the content of its commit."""
+        document, repo = self.document(entity_id), repo_of(entity_id)
+        if document and document.kind == "incident" and entity_id not in self.indexed(repo).documents:
+            return commit_id(repo, document.past.sha)
+        return entity_id
+
+    def blobs(self, documents: Sequence[Document]) -> dict[str, Blob]:
+        """The stored text of the file that each document lies in, by the document's id."""
+        keys = {each.id: corpus.files[each.path].blob for each in documents if (corpus := self.corpus_of(each.id))}
+        blobs = self.sources.corpora.blobs(filter(None, keys.values()))
+        return {entity_id: blobs[key] if key else Blob("", {}) for entity_id, key in keys.items()}
+
+    def step(self, repo: str, number: int) -> Step:
+        """A published one."""
+        step = self.sources.corpora.value(("step", repo, number), lambda: self.store.steps.numbered(repo, number))
+        assert step and step.revision, "a view holds only published Steps"
+        return step
+
+    def revision(self, number: int) -> Revision:
+        return self.sources.corpora.value(("revision", number), lambda: self.store.ledger.record(number))
+
+    def complete(self, answer: A) -> A:
+        """Adds what the answer reflects and what it could not see."""
+        steps = {repo: step for repo, step in self.view.steps.items() if repo in self._code} | self.view.focused_steps
+        answer.revision = self.view.revision
+        answer.commits = {repo: step.commit for repo, step in steps.items()}
+        answer.commit = next(iter(answer.commits.values())) if len(steps) == 1 else None
+        answer.skipped_files = sum(len(corpus.skipped) for corpus in self._code.values())
+        answer.unresolved_calls = sum(corpus.unresolved for corpus in self._code.values())
+        answer.vectors_pending = self.vectors_pending
+        gaps = [f"{repo}: {gap}" for repo, step in steps.items() for gap in step.history_gaps]
+        answer.notes = list(dict.fromkeys([*self.notes, *gaps]))
+        return answer
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """For a part of a read that mostly waits for Neo4j or the model, neither of which holds Python's lock."""
+    return _background.submit(work)
+
+
+def day_of(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).date().isoformat()

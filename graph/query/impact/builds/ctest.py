@@ -1,0 +1,51 @@
+"""CTest, where the CMake files show that it knows a test by name or runs its GoogleTest program."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from graph.query.impact.builds.project import Invocation, NoCommand, Project, Selection, folders_above
+from graph.snapshot.documents import Document
+
+_WORDS = ("ctest", "--test-dir", "build", "--output-on-failure", "--no-tests=error")
+_COMMENT = re.compile(r"#.*")
+_GOOGLE_TEST = re.compile(r"\b(?:TYPED_)?TEST(?:_[FP])?\s*\(\s*(\w+)\s*,\s*(\w+)\s*\)")
+
+
+def select(project: Project, test: Document) -> Iterator[Selection]:
+    folders = [each for each in folders_above(test.path) if project.has(each, "CMakeLists.txt")]
+    cmake = _COMMENT.sub("", "\n".join(project.text(each, "CMakeLists.txt") for each in folders)).lower()
+    text = project.text(test.path)
+    macro = next((each[0] for each in _GOOGLE_TEST.finditer(text) if ".".join(each.groups()) == test.qualname), None)
+    if macro and re.search(r"\bgtest_(?:discover|add)_tests\s*\(", cmake):
+        yield Invocation(folders[-1], _WORDS, _instances), test.qualname
+    elif macro and re.search(r"\badd_test\s*\(", cmake):
+        invocation = Invocation(folders[-1], _WORDS, _google_filter, "GTEST_FILTER")
+        yield invocation, _google_pattern(macro, test.qualname)
+    elif f'"{test.name}"' in text and re.search(r"\b(?:catch|doctest)_discover_tests\s*\(", cmake):
+        yield Invocation(folders[-1], _WORDS, _titles), test.name
+    else:
+        raise NoCommand("its test runner is not known")
+    project.context.notes.append("ctest builds nothing; first run: cmake -B build && cmake --build build")
+
+
+def _google_pattern(macro: str, name: str) -> str:
+    if macro.startswith("TYPED_"):
+        return f"*{name.replace('.', '/*.')}"
+    return f"*{name}/*" if macro.startswith("TEST_P") else name
+
+
+def _google_filter(patterns: Sequence[str]) -> list[str]:
+    return [":".join(patterns)]
+
+
+def _instances(names: Sequence[str]) -> list[str]:
+    """A parameterised test has a prefix and a suffix, and a typed one its type."""
+    return ["-R", f"(^|/)({_any_of(names)})($|[/<])"]
+
+
+def _titles(names: Sequence[str]) -> list[str]:
+    return ["-R", f"^(Scenario: )?({_any_of(names)})$"]
+
+
+def _any_of(names: Sequence[str]) -> str:
+    return "|".join(re.sub(r"[\\^$.|?*+()\[\]]", r"\\\g<0>", each) for each in names)

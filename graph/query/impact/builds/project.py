@@ -1,0 +1,93 @@
+"""A repo's files as a build tool sees them, and the form in which each tool's module answers."""
+
+import posixpath
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from graph.query.context import ReadContext
+from graph.query.impact.hierarchy import ClassHierarchy, class_of, last_name, member_of
+from graph.snapshot.documents import Document
+from graph.snapshot.memo import cached_property
+
+
+class Invocation(NamedTuple):
+    """Tests with equal invocations share a command."""
+
+    folder: str
+    words: tuple[str, ...]
+    selecting: Callable[[Sequence[str]], list[str]]  # from the tests' names to the last arguments
+    variable: str = ""  # if set, the selection is the value of this environment variable
+
+
+Selection = tuple[Invocation, str]
+
+
+class NoCommand(Exception):
+    """Says why."""
+
+
+class Project:
+    def __init__(self, context: ReadContext, repo: str) -> None:
+        self.context = context
+        self.corpus = context.code(repo)
+        self._heirs = ClassHierarchy(context, "in")
+        self._texts: dict[str, str] = {}
+
+    def has(self, folder: str, name: str) -> bool:
+        return posixpath.join(folder, name) in self.corpus.files
+
+    def text(self, *parts: str) -> str:
+        path = posixpath.join(*parts)
+        if path not in self._texts:
+            file = self.corpus.files.get(path)
+            self._texts[path] = self.context.blobs([file])[file.id].text if file else ""
+        return self._texts[path]
+
+    def nearest(self, path: str, *names: str) -> str | None:
+        """The first folder above `path` that holds one of the files."""
+        return next((each for each in folders_above(path) if any(self.has(each, name) for name in names)), None)
+
+    def paths_in(self, folder: str, suffix: str) -> list[str]:
+        return sorted(each for each in self._by_folder.get(folder, []) if each.endswith(suffix))
+
+    def classes_running(self, test: Document) -> list[Document]:
+        """Its own class, unless that is abstract, and those that inherit the test."""
+        owner = class_of(self.context, test)
+        heirs = self._heirs.of(owner) if owner else []
+        family = [*filter(None, [owner]), *(x for x in heirs if not member_of(self.context, x, last_name(test)))]
+        if concrete := [each for each in family if not self._is_abstract(each)]:
+            return concrete
+        raise NoCommand("no class is known to run its tests")
+
+    def _is_abstract(self, owner: Document) -> bool:
+        words = self.text(owner.path).replace("<", " ").replace("{", " ").replace(":", " ").split()
+        heads = (words[max(at - 4, 0) : at] for at, word in enumerate(words) if word == last_name(owner))
+        return any(head[-1:] == ["interface"] or (head[-1:] == ["class"] and "abstract" in head) for head in heads)
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self.corpus.files:
+            paths[posixpath.dirname(path)].append(path)
+        return paths
+
+
+def folders_above(path: str) -> Iterator[str]:
+    while path:
+        yield (path := posixpath.dirname(path))
+
+
+def below(folder: str, path: str) -> str:
+    """`path` as seen from `folder`, which holds it or is it."""
+    return f"{path}/".removeprefix(f"{folder}/" if folder else "").strip("/")
+
+
+def no_option(path: str) -> str:
+    """Programs take a leading `-` for an option, and some a leading `@` for a file of options."""
+    return f"./{path}" if path.startswith(("-", "@")) else path
+
+
+def in_folder(folder: str, command: str) -> str:
+    return f"(cd {shlex.quote(no_option(folder))} && {command})" if folder else command

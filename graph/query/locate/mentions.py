@@ -1,0 +1,89 @@
+"""Clues from what a report names: paths, modules and symbols."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from graph.query.bug_report import Report
+from graph.query.locate.clues import Clues
+from graph.query.lookup import named_exactly
+from graph.query.mentions import best_files, named_files, possible_identifiers
+from graph.snapshot.corpus import Corpus
+from graph.snapshot.documents import Document
+
+_MODULE_ENDS = (".py", "/__init__.py")
+_MOST_NAMESAKES = 20
+# In these languages a file bears its class's name.
+_CLASS_FILE_SUFFIXES = (".java", ".kt", ".scala", ".cs", ".php", ".swift", ".vue", ".svelte")
+NAMED = ("named_in_title", "named_in_prose", "named_in_code")
+
+
+def note_mentions(clues: Clues, report: Report) -> None:
+    parts = report.parts
+    outside_traces = "\n".join(parts[each] for each in ("prose", "code", "error")).replace("\\", "/")
+    for files, certainty in named_files(clues.corpus, outside_traces):
+        _note_all(clues, "named_path", files, certainty, "the report names this file")
+    texts = (report.title, parts["prose"], f"{parts['code']}\n{parts['error']}")
+    for signal, text in zip(NAMED, texts, strict=True):
+        for name, certainty in possible_identifiers(text).items():
+            _note_name(clues, signal, name, certainty)
+
+
+def _note_name(clues: Clues, signal: str, name: str, strength: float) -> None:
+    parts = name.split(".")
+    module_signal = "module_in_code" if signal == NAMED[-1] else "named_module"
+    for end in range(len(parts), 0, -1):
+        modules = _modules(clues.corpus, parts[:end]) if end > 1 else []
+        _note_all(clues, module_signal, modules, strength * end / len(parts), f"the report names {name}")
+        if symbols := _symbols(clues.corpus, parts[:end]) or _class_files(clues.corpus, parts[:end]):
+            share = 1.0 if end == len(parts) or not symbols[0].qualname else 0.5
+            _note_all(clues, signal, symbols, strength * share, f"the report names {'.'.join(parts[:end])}")
+        if modules:
+            return
+
+
+def _class_files(corpus: Corpus, parts: Sequence[str]) -> list[Document]:
+    namesakes = [each for end in _CLASS_FILE_SUFFIXES for each in corpus.files_by_name.get(parts[-1] + end, ())]
+    return best_files(namesakes, "/".join(parts) + namesakes[0].name[len(parts[-1]) :])[0] if namesakes else []
+
+
+def _modules(corpus: Corpus, parts: Sequence[str]) -> list[Document]:
+    by_name = corpus.derived("modules", lambda: _modules_by_name(corpus))
+    tails = ["/" + "/".join(parts) + end for end in _MODULE_ENDS]
+    return [each for tail in tails for each in by_name.get(parts[-1], ()) if f"/{each.path}".endswith(tail)]
+
+
+def _modules_by_name(corpus: Corpus) -> dict[str, list[Document]]:
+    """A package is under its folder's name too."""
+    modules = defaultdict(list)
+    for path, file in corpus.files.items():
+        for name in {path.removesuffix(end).rpartition("/")[2] for end in _MODULE_ENDS if path.endswith(end)}:
+            modules[name].append(file)
+    return modules
+
+
+def _symbols(corpus: Corpus, parts: Sequence[str]) -> list[Document]:
+    """The symbols with the last name, narrowed by the class or the folder that the name before it may be."""
+    symbols = _called(corpus, parts[-1]) if parts[-1].lower() in corpus.symbols_by_name else []
+    if len(parts) > 1:
+        owner = parts[-2].lower()
+        members = [each for each in symbols if f".{each.qualname.lower()}".endswith(f".{owner}.{parts[-1].lower()}")]
+        return members or [each for each in symbols if owner in re.split("[/.]", each.path.lower())] or symbols
+    return symbols
+
+
+def _called(corpus: Corpus, name: str) -> list[Document]:
+    """Thousands of symbols are called `name` or `get`, and most reports have those words."""
+    known = corpus.derived("symbols that a word means", dict[str, list[Document]])
+    if name not in known and (symbols := named_exactly(corpus, name)):
+        known[name] = [each for each in symbols if not each.is_test] or [
+            each for each in symbols if each.kind == "test"
+        ]
+    return known.get(name, [])
+
+
+def _note_all(clues: Clues, signal: str, documents: Sequence[Document], strength: float, reason: str) -> None:
+    if len(documents) <= _MOST_NAMESAKES:
+        for document in documents:
+            clues.note(signal, document, strength / math.sqrt(len(documents)), reason)

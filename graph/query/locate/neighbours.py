@@ -1,0 +1,130 @@
+"""Clues from the code graph: what lies next to the code that a report names, and what matching tests exercise."""
+
+import math
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from graph.model.reads import Direction
+from graph.query.context import ReadContext
+from graph.query.locate.clues import Clues, strongest
+from graph.query.locate.mentions import NAMED
+from graph.snapshot.corpus import Corpus
+from graph.snapshot.documents import Document
+from graph.store.edges import Group, Hop
+from graph.text.terms import name_terms
+
+_SEEDS = 12
+_FAN_OUT = 40
+_REFERS, _EXTENDS = ("CALLS", "USES"), ("EXTENDS",)
+Strengths = Mapping[str, float]
+
+
+class _Ask(NamedTuple):
+    seeds: Strengths
+    types: Sequence[str]
+    direction: Direction
+    fan_out: int = _FAN_OUT
+
+
+class Vote(NamedTuple):
+    document: Document
+    strength: float
+    reason: str
+
+
+def seeds_of(clues: Clues, best_by_words: Mapping[str, float]) -> dict[str, float]:
+    """The symbols that a report is most plainly about."""
+    seeds = defaultdict(float, {each: score**3 / 2 for each, score in best_by_words.items()})
+    for signal, weight in zip((*NAMED, "traceback", "linked_line"), (1, 0.5, 0.3, 0.5, 1), strict=True):
+        for entity_id, strength in clues.strongest([signal], symbols=True, count=4 * _SEEDS).items():
+            seeds[entity_id] += weight * strength
+    return {each: min(strength, 1) for each, strength in strongest(seeds, _SEEDS).items()}
+
+
+def named_classes(clues: Clues) -> dict[str, float]:
+    named = clues.strongest(NAMED, symbols=True, count=4 * _SEEDS)
+    classes = {each: min(named[each], 1) for each in named if clues.corpus.documents[each].kind == "class"}
+    return strongest(classes, _SEEDS)
+
+
+def walk(context: ReadContext, corpus: Corpus, *, seeds: Strengths, classes: Strengths, tests: Strengths) -> Clues:
+    """A query for each hop.
+
+    A report names the function that the user called, and the fault often lies a call or two further in. What a named
+    class does is often written in a class that it extends. Tests speak the users' words, and call the code that
+    does not.
+    """
+    clues = Clues(corpus)
+    callees, callers, tested, bases = _spread(
+        context,
+        corpus,
+        _Ask(seeds, _REFERS, "out"),
+        _Ask(seeds, _REFERS, "in", 2 * _FAN_OUT),
+        _Ask(tests, _REFERS, "out"),
+        _Ask(classes, _EXTENDS, "out"),
+    )
+    for signal, votes in (("callee", callees), ("caller", callers), ("tested", tested)):
+        clues.note_sums(signal, votes)
+    called = clues.strongest(["callee"], symbols=True, count=2 * _SEEDS)
+    further, second_bases = _spread(context, corpus, _Ask(called, ("CALLS",), "out"), _above(bases))
+    clues.note_sums("second_callee", further)
+    (third_bases,) = _spread(context, corpus, _above(second_bases))
+    for base in (*bases, *second_bases, *third_bases):
+        clues.note("base_class", *base)
+    return clues
+
+
+def note_namesakes(clues: Clues, test_files: Mapping[str, float], files: Sequence[Document]) -> None:
+    """A test file is usually named after what it tests."""
+    paths = {each: _path_terms(clues.corpus.documents[each]) for each in test_files}
+    for file in files:
+        own, stem = _path_terms(file), name_terms(file.name.partition(".")[0])
+        for test, terms in paths.items():
+            if not file.is_test and (shared := own & terms):
+                likeness = len(shared) / len(own | terms) * (1 if stem & terms else 0.5)
+                reason = f"named like the matching tests in {clues.corpus.documents[test].path}"
+                clues.note_only("named_like_test", file, likeness * test_files[test], reason)
+
+
+def importers(context: ReadContext, corpus: Corpus, files: Sequence[Document]) -> list[int]:
+    """Each file's degree is counted once for a snapshot."""
+    degrees = corpus.derived("importers", dict[str, int], given=tuple(context.hidden))
+    if missing := [each.id for each in files if each.id not in degrees]:
+        (groups,) = context.store.edges.groups(context.sight, Hop(missing, ["IMPORTS"], "in", 0))
+        degrees |= dict.fromkeys(missing, 0) | {each.node: each.total for each in groups}
+    return [degrees[each.id] for each in files]
+
+
+def _path_terms(file: Document) -> frozenset[str]:
+    return name_terms(posixpath.splitext(file.path)[0].replace("_", " ")) - {"test", "spec", "src", "lib", "init"}
+
+
+def _above(bases: Sequence[Vote]) -> _Ask:
+    strengths = {base.document.id: 0.7 * base.strength for base in sorted(bases, key=lambda each: each.strength)}
+    return _Ask(strengths, _EXTENDS, "out")
+
+
+def _spread(context: ReadContext, corpus: Corpus, *asks: _Ask) -> list[list[Vote]]:
+    hops = (Hop(list(each.seeds), each.types, each.direction, each.fan_out) for each in asks)
+    found = context.store.edges.groups(context.sight, *hops)
+    return [list(_votes(corpus, ask, groups)) for ask, groups in zip(asks, found, strict=True)]
+
+
+def _votes(corpus: Corpus, ask: _Ask, groups: Sequence[Group]) -> Iterator[Vote]:
+    by_seed = {(each.node, each.type): each for each in groups}
+    for seed, edge_type, total, edges in filter(None, map(by_seed.get, product(ask.seeds, ask.types))):
+        ends = ((corpus.documents.get(end), confidence) for end, confidence in edges)
+        voted = [(end, confidence) for end, confidence in ends if end and not end.is_test and end.id != seed]
+        share, near = ask.seeds[seed] / math.sqrt(len(voted) + total - len(edges) or 1), _called(corpus.documents[seed])
+        for end, confidence in voted:
+            certain = confidence == "certain"
+            verb = ("" if certain else "possibly ") + edge_type.lower()
+            reason = f"{near} {verb} {_called(end)}" if ask.direction == "out" else f"{_called(end)} {verb} {near}"
+            yield Vote(end, share * (1 if certain else 0.5), reason)
+
+
+def _called(document: Document) -> str:
+    return f'the matching test "{document.qualname[-60:]}"' if document.is_test else document.qualname or document.path

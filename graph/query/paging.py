@@ -1,0 +1,83 @@
+"""Text answers under a budget. A block is shown whole or not at all, and the page says what it left out."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from graph.model.reads import Answer, Line
+from graph.query.excerpts import shortened
+from graph.text.phrasing import counted
+from graph.text.terminal import printable
+
+_ROOM_FOR_CUTS = 150
+_MOST_NOTES = 6
+
+
+class Block(NamedTuple):
+    section: str  # a heading, or empty
+    noun: str  # what the block counts as when it is left out, in the plural
+    priority: float  # lower stays longer; within a noun, it rises along the list
+    text: str
+
+
+def page(answer: Answer, blocks: Sequence[Block], budget: int) -> str:
+    head = basis(answer)
+    notes = [f"note: {shortened(note, 300)}" for note in answer.notes[:_MOST_NOTES]]
+    if len(answer.notes) > _MOST_NOTES:
+        notes.append(f"note: {len(answer.notes) - _MOST_NOTES} more notes are in --json")
+    foot = [*notes, *_unseen(answer)]
+    kept, cut = _fit(blocks, budget - sum(len(line) + 1 for line in (head, *foot)) - _ROOM_FOR_CUTS)
+    lines, section = [head], ""
+    for block in kept:
+        if block.section != section:
+            lines.append(f"\n{block.section}" if block.section else "")
+            section = block.section
+        lines.append(block.text)
+    if cut:
+        foot.insert(0, f"cut to fit: {', '.join(f'{n} {noun}' for noun, n in cut.items())}; use --max-chars or --json")
+    return printable("\n".join([*lines, *([""] if foot else []), *foot]))
+
+
+def beyond_limit(left_out: Mapping[str, int]) -> list[str]:
+    counts = ", ".join(f"{count:,} {name}" for name, count in left_out.items())
+    return [f"beyond --limit: {counts}"] if counts else []
+
+
+def code_lines(excerpt: Sequence[Line], *, width: int = 110) -> list[str]:
+    margin = min((len(line.text) - len(line.text.lstrip()) for line in excerpt if line.text.strip()), default=0)
+    return [f"  {line.number:>4}| {shortened(line.text[margin:], width)}".rstrip() for line in excerpt]
+
+
+def short_id(answer: Answer, entity_id: str) -> str:
+    """Without the repo where the answer has only one; `resolve` and `traverse` take that form too."""
+    short = entity_id.removeprefix(f"{next(iter(answer.commits))}:") if len(answer.commits) == 1 else entity_id
+    return re.sub(r"(?<=@[0-9a-f]{12})[0-9a-f]{28,52}$", "", short)
+
+
+def _fit(blocks: Sequence[Block], room: int) -> tuple[list[Block], Counter[str]]:
+    kept: set[int] = set()
+    sections = set()
+    cut: Counter[str] = Counter()
+    for place, block in sorted(enumerate(blocks), key=lambda each: each[1].priority):
+        cost = len(block.text) + 1 + (0 if block.section in sections else len(block.section) + 2)
+        # The first block stays whatever it costs: notes alone would be an empty answer.
+        if kept and (cost > room or block.noun in cut):
+            cut[block.noun] += 1
+        else:
+            room -= cost
+            kept.add(place)
+            sections.add(block.section)
+    return [blocks[place] for place in sorted(kept)], cut
+
+
+def basis(answer: Answer) -> str:
+    repos = [f"{repo} at {commit[:12]}" for repo, commit in answer.commits.items()]
+    more = [f"and {len(repos) - 8} more"] if len(repos) > 8 else []
+    return ", ".join([*repos[:8], *more, f"revision {answer.revision}"])
+
+
+def _unseen(answer: Answer) -> list[str]:
+    counts = {"skipped file": answer.skipped_files, "unresolved call": answer.unresolved_calls}
+    unseen = [counted(count, what) for what, count in counts.items() if count]
+    return [f"not seen: {', '.join(unseen)}"] if unseen else []

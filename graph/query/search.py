@@ -1,0 +1,146 @@
+"""Entry into the graph through the postings in memory and Neo4j's vector index."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from embeddings.backend import EmbeddingError, Vectors
+from graph.query.context import ReadContext
+from graph.snapshot.corpus import Corpus, QueryTerms
+from graph.snapshot.documents import Document
+from graph.snapshot.postings import best_places
+from graph.text.terms import count_terms, pieces_of, terms_of, without_cjk, words
+
+_MOST_NEIGHBOURS = 3200
+_MOST_SPELT = 4
+# Below this cosine, unrelated sentences are as near as related ones.
+NEAR = 0.25
+
+
+@dataclass(frozen=True)
+class Query:
+    weights: QueryTerms
+    spellings: dict[str, str]  # each term as the asker wrote it: a word, or a part of an identifier
+
+    @classmethod
+    def of(cls, text: str, *, among: Iterable[Corpus] = ()) -> "Query":
+        """A word that a pasted log repeats a hundred times is not a hundred times as telling."""
+        spellings: dict[str, str] = {}
+        for word in dict.fromkeys(words(text)):
+            for piece in pieces_of(word):
+                for term in terms_of(piece)[-1:]:
+                    spellings.setdefault(term, piece)
+        weights = {term: 1 + math.log(count) for term, count in count_terms(text).items()}
+        return cls(QueryTerms(weights, among), spellings)
+
+    def spell(self, terms: Sequence[str]) -> str:
+        """An identifier is named only if it matched whole, and then its parts are not."""
+        spelt = list(dict.fromkeys(self.spellings.get(term, term) for term in terms[: 4 * _MOST_SPELT]))
+        parts = {part.lower() for word in spelt for part in pieces_of(word)[:-1]}
+        return ", ".join([word for word in spelt if word.lower() not in parts][:_MOST_SPELT])
+
+
+class TextHit(NamedTuple):
+    corpus: Corpus
+    document: Document
+    score: float
+
+
+def text_hits(
+    corpora: Iterable[Corpus], query: Query, *, partitions: Sequence[str], limit: int, kinds: Collection[str] = ()
+) -> list[TextHit]:
+    """The documents with the highest BM25 in all the corpora, best first."""
+    searched = [(each, partition) for each in corpora for partition in partitions if each.postings(partition).ids]
+    parts = [query.weights.scores(*each) for each in searched]
+    if kinds:
+        wanted = (np.isin(corpus.postings(partition).kinds, list(kinds)) for corpus, partition in searched)
+        parts = [scores * is_wanted for scores, is_wanted in zip(parts, wanted, strict=True)]
+    scores, starts = np.concatenate([[], *parts]), np.cumsum([0, *map(len, parts)])
+    best = np.array(best_places(scores, limit), np.intp)
+    owners = np.searchsorted(starts, best, side="right") - 1
+    documents = [corpus.postings(partition).documents for corpus, partition in searched]
+    rows = zip(owners.tolist(), (best - starts[owners]).tolist(), scores[best].tolist(), strict=True)
+    return [TextHit(searched[owner][0], documents[owner][place], score) for owner, place, score in rows]
+
+
+def vector_hits(context: ReadContext, corpora: Mapping[str, Corpus], text: str, *, limit: int) -> dict[str, float]:
+    """The cosine of the documents nearest to `text`, by id. Says in the reading if vectors are not all there."""
+    searchable = with_vectors(context, corpora)
+    if not searchable or (vector := query_vector(context, text)) is None:
+        return {}
+    # Apart, so that the sections of a manual cannot crowd out the code.
+    groups = [
+        [each for each in searchable if (each.timeline in context.corpora) == is_code] for is_code in (True, False)
+    ]
+    found = nearest_documents(context, [each for each in groups if each], vector, asked=limit, enough=limit / 2)
+    return {entity_id: cosine for each in found for entity_id, cosine in each.items()}
+
+
+def with_vectors(context: ReadContext, corpora: Mapping[str, Corpus]) -> list[Corpus]:
+    """Those that have any. Says in the reading if vectors are not all there."""
+    worker = context.worker
+    needed = context.view.at | {each.name: each.summarised for each in context.view.timelines}
+    progress = worker.progress_to({name: needed[name] for name in corpora})
+    if behind := [
+        each for name, each in progress.items() if _lacks(context, corpora[name], each.position, needed[name])
+    ]:
+        context.vectors_pending = True
+        left = sum(each.pending for each in behind)
+        state = f"unavailable ({worker.error})" if worker.error else f"pending ({left:,} left)" if left else "pending"
+        context.notes.append(f"vectors are {state}, so matches by meaning may be missing")
+    return [corpus for timeline, corpus in corpora.items() if progress[timeline].stored and corpus.by_summary]
+
+
+def _lacks(context: ReadContext, corpus: Corpus, done: int, needed: int) -> bool:
+    """A knowledge timeline knows only its last revision that needed vectors, which may come after the one asked for."""
+    if done >= needed or corpus.timeline not in context.knowledge.corpora:
+        return done < needed
+    embedded = context.sources.corpora.at(corpus.timeline, done).by_summary if done else {}
+    return any(key not in embedded for key in corpus.by_summary)
+
+
+def query_vector(context: ReadContext, text: str) -> Vectors | None:
+    """None if the model has nothing to read or fails, which the reading then says."""
+    embedder = context.worker.embedder
+    try:
+        if (rest := without_cjk(text)) != text and not embedder.reads_chinese:
+            context.notes.append("the embedding model does not read Chinese, so that was matched by its words alone")
+            text = rest
+        return embedder.embed_query(text) if words(text) else None
+    except EmbeddingError as error:
+        context.notes.append(f"vectors were not searched: {error}")
+        return None
+
+
+def nearest_documents(
+    context: ReadContext,
+    groups: Sequence[Sequence[Corpus]],
+    vector: Vectors,
+    *,
+    asked: int,
+    enough: float,
+    tests: bool = True,
+) -> list[dict[str, float]]:
+    """For each group of corpora, cosines by id, best first."""
+    corpora = {each.timeline: each for group in groups for each in group}
+    found: list[dict[str, float]] = [{} for _ in groups]
+    pending = list(range(len(groups)))
+    while pending:
+        timelines = [[each.timeline for each in groups[place]] for place in pending]
+        searched, pending = zip(pending, context.worker.vectors.nearest(timelines, vector, asked), strict=True), []
+        for place, nearest in searched:
+            near = [each for each in nearest if each[2] >= NEAR]
+            found[place] = {
+                each.id: cosine
+                for timeline, key, cosine in near
+                for each in corpora[timeline].by_summary.get(key, ())
+                if tests or not each.is_test
+            }
+            # The index holds the summaries of all Steps; ask again if those of other Steps crowded these out.
+            if len(found[place]) < enough and len(near) == asked < _MOST_NEIGHBOURS:
+                pending.append(place)
+        asked *= 4
+    return found

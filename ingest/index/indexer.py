@@ -1,0 +1,293 @@
+"""Turns an uploaded tree and history into the repo's next Step."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+from graph.collector import collector_paused
+from graph.errors import BadInput, NotFound, TooLarge, UnknownBase
+from graph.model.ids import commit_id, file_id
+from graph.model.index import MAX_FILES, Change, IndexRequest, IndexResult, Sighting, Skipped
+from graph.model.sources import Blame
+from graph.snapshot.corpus import Corpus
+from graph.store.commits import KnownCommit
+from graph.store.database import Transaction
+from graph.store.drafts import Draft
+from graph.store.facts import Bundle
+from graph.store.leases import Lease
+from graph.store.ledger import Cause
+from graph.store.progress import NO_STEP, set_followed
+from graph.store.seals import add_records
+from graph.store.steps import Step
+from graph.store.store import Store
+from graph.text.hashing import digest
+from ingest.code.model import FileParse
+from ingest.index import code_facts, history_facts
+from ingest.index.code_facts import TreeFile
+from ingest.index.first_corpus import FirstCorpus
+from ingest.index.head import becomes_head, record_sighting
+from ingest.index.succession import Ancestry, ancestry_of, record_succession
+from ingest.index.uploads import Packs, files_of
+from ingest.index.workspace import EMPTY_TREE, Tree, Workspace, delete_saved
+from ingest.versions import FACTS, extractor_of
+
+_WAIT_SECONDS = 1800
+_WORKSPACES_KEPT = 3
+_BASES_KEPT = 4
+# Given a written Step, returns what else to write in the transaction that publishes it. That may add notes.
+NewHeadHook = Callable[[Step, list[str]], Callable[[Transaction, int], None]]
+
+
+class Indexed(NamedTuple):
+    step: Step
+    revision: int
+    changed: bool
+    is_head: bool
+    file_changes: Change
+    notes: list[str]
+    corpus: Corpus | None = None  # if it was made along the way
+    blame_due: Sequence[str] = ()
+
+
+class Indexer:
+    def __init__(self, store: Store, on_new_head: NewHeadHook) -> None:
+        self._store = store
+        self._on_new_head = on_new_head
+        self._lock = threading.Lock()
+        self._workspaces: OrderedDict[str, Workspace] = OrderedDict()
+        # The newest trees of the repos that have a workspace, by git's hash, the newest last.
+        self._bases: dict[str, dict[str, Tree]] = {}
+        self.packs = Packs(store.blobs)
+        store.ledger.on_erasure.append(self.forget)
+        store.ledger.on_import.append(self.forget)
+
+    def bases(self, repo: str, reader: str) -> list[str]:
+        """The trees from which a checkout may send only a difference, the newest first."""
+        if repo not in self._bases and (workspace := Workspace(self._store, self.packs, repo)).tree.sha:
+            with self._lock:
+                if repo not in self._bases:
+                    self._keep(repo, workspace, workspace.tree)
+        return [sha for sha, tree in reversed(self._bases.get(repo, {}).items()) if tree.reader == reader]
+
+    def index(self, request: IndexRequest, *, actor: str) -> Indexed:
+        sent = files_of(request, request.tree)
+        tree = self._tree(request, sent)
+        self._check_uploaded(request, sent)
+        with Lease(self._store.database, f"repo {request.repo}").held(wait=_WAIT_SECONDS) as lease:
+            self._store.ledger.revision()  # Drops the caches that an erasure has outdated, also while this waited.
+            # Taken out while in use: after a failure it may be half updated, and the next run starts afresh.
+            with self._lock:
+                kept = self._workspaces.pop(request.repo, None)
+            workspace = kept or Workspace(self._store, self.packs, request.repo)
+            indexed = _Run(self._store, lease, workspace, request, tree, actor, self._on_new_head).complete()
+            if indexed.is_head:
+                record_sighting(self._store, request)
+            if request.checkout:
+                is_team = isinstance(request.head, Sighting) and request.head.sets_origin
+                self._store.checkouts.bind(request.repo, request.checkout, is_team=is_team)
+            with self._lock:
+                self._keep(request.repo, workspace, tree)
+        self.packs.release(file.blob for file in sent.values() if file.blob)
+        return indexed
+
+    def retire(self, repo: str, *, actor: str, reason: str) -> int:
+        """Makes an empty Step the head, which ends every fact and deletes none. Returns its revision."""
+        with Lease(self._store.database, f"repo {repo}").held(wait=_WAIT_SECONDS) as lease:
+            if not (heads := self._store.steps.heads(repo=repo)):
+                raise NotFound(f"{repo} was retired meanwhile")
+            with self._lock:
+                self._bases.pop(repo, None)
+                kept = self._workspaces.pop(repo, None)
+            workspace = kept or Workspace(self._store, self.packs, repo)
+            head, newest = heads[0]
+            request = IndexRequest(repo=repo, reader="none", parse_format=0, commit=head.commit, tree=[])
+            run = _Run(self._store, lease, workspace, request, EMPTY_TREE, actor, self._on_new_head)
+            return run.retire(replace(head, number=newest + 1, head=newest + 1, fingerprint="", revision=None), reason)
+
+    def forget(self) -> None:
+        with self._lock:
+            self._workspaces.clear()
+            self._bases.clear()
+        self.packs.release()
+        delete_saved(self._store)
+
+    def _keep(self, repo: str, workspace: Workspace, tree: Tree) -> None:
+        self._workspaces[repo] = workspace
+        if len(self._workspaces) > _WORKSPACES_KEPT:
+            self._bases.pop(self._workspaces.popitem(last=False)[0], None)
+        older = [each for each in self._bases.get(repo, {}).items() if each[0] != tree.sha]
+        self._bases[repo] = dict([*older, (tree.sha, tree)][-_BASES_KEPT:] if tree.sha else older)
+
+    def _tree(self, request: IndexRequest, sent: Mapping[str, TreeFile]) -> Tree:
+        base = self._bases.get(request.repo, {}).get(request.base) if request.base else EMPTY_TREE
+        if base is None or (request.base and base.reader != request.reader):
+            raise UnknownBase(f"the service does not hold tree {request.base}; send every file, and no base")
+        tree = base.changed({**dict.fromkeys(request.removed), **sent}, reader=request.reader, sha=request.tree_sha)
+        if len(tree.files) > MAX_FILES:
+            raise TooLarge(f"this commit has {len(tree.files):,} files, and a repo may have {MAX_FILES:,}")
+        return tree
+
+    def _check_uploaded(self, request: IndexRequest, tree: Mapping[str, TreeFile]) -> None:
+        if missing := self._store.blobs.missing({file.blob for file in tree.values() if file.blob}):
+            path = next(path for path, file in tree.items() if file.blob in missing)
+            raise BadInput(f"{len(missing)} blobs, such as that of {path}, were not sent to /v1/index/blobs first")
+        if request.commit not in self._store.commits.known(request.repo):
+            raise BadInput(f"commit {request.commit} was not sent to /v1/index/commits first")
+
+
+@dataclass
+class _Run:
+    """One `index`, under the repo's lease."""
+
+    store: Store
+    lease: Lease
+    workspace: Workspace
+    request: IndexRequest
+    tree: Tree
+    actor: str
+    on_new_head: NewHeadHook
+    known: Mapping[str, KnownCommit] = field(default_factory=dict)
+    blames: Mapping[str, Blame] = field(default_factory=dict)
+
+    def complete(self) -> Indexed:
+        repo, commit = self.request.repo, self.request.commit
+        head = next((each.step for each in self.store.steps.heads(repo=repo)), None)
+        earlier = next(iter(self.store.steps.of_commit([repo], commit)), None)
+        is_head = becomes_head(self.store, self.request, head, self.store.commits.known(repo))
+        if head and not earlier:
+            record_succession(self.store, self.workspace, self.request, self.tree.files, head, is_head=is_head)
+        self.known = self.store.commits.known(repo)
+        ancestry = ancestry_of(commit, self.known)
+        due = self._choose_blames(ancestry)
+        history = {sha: self._commit_hash(sha) for sha in ancestry.commits}
+        step = self._next_step(None if is_head else head, ancestry, history)
+        tags = sorted(self.request.tags.items() - self.store.steps.tags(repo).items())
+        if earlier and earlier.fingerprint == step.fingerprint and (not is_head or head == earlier):
+            revision = self._publish("new tags", tags) if tags else self.store.ledger.revision()
+            return Indexed(earlier, revision, bool(tags), is_head, Change(), [], blame_due=due)
+        is_present = is_head and head is not None and head.commit == commit
+        draft = Draft(self.store.database, self.lease, step, is_present=is_present)
+        first = FirstCorpus(step.timeline) if step.number == 1 else None
+        with collector_paused(lasting=True):
+            file_changes = self._write(draft, step, history, first)
+        notes: list[str] = []
+        revision = self._publish("index", tags, draft.publish, *([self.on_new_head(step, notes)] if is_head else []))
+        self.workspace.settle(step)
+        corpus = first.complete() if first else None
+        return Indexed(replace(step, revision=revision), revision, True, is_head, file_changes, notes, corpus, due)
+
+    def retire(self, step: Step, reason: str) -> int:
+        draft = Draft(self.store.database, self.lease, step)
+        self._write(draft, step, {}, None)
+
+        def release(tx: Transaction, revision: int) -> None:
+            self.store.checkouts.release(tx, revision, repo=step.repo)
+            set_followed(tx, repo=step.repo, number=NO_STEP)
+
+        return self._publish(reason, [], draft.publish, self.on_new_head(step, []), release)
+
+    def _choose_blames(self, ancestry: Ancestry) -> list[str]:
+        """Returns the fixes that a checkout has yet to blame."""
+        bound = self.store.commits.blame_bound(self.request.repo, self.request.blame)
+        newest = history_facts.newest_fixes(ancestry.commits, self.known, bound)
+        self.blames = history_facts.stored_blames(newest, ancestry.commits, self.known)
+        return [
+            sha for sha in newest if self.known[sha].blame_reader != self.request.reader or self.blames[sha].partial
+        ]
+
+    def _next_step(self, beside: Step | None, ancestry: Ancestry, history: Mapping[str, str]) -> Step:
+        """`beside` is the head, if that stays."""
+        request = self.request
+        newest = self.store.steps.newest(request.repo)
+        number = newest.number + 1 if newest else 1
+        extractor = extractor_of(request.reader)
+        return Step(
+            repo=request.repo,
+            number=number,
+            commit=request.commit,
+            commit_time=self.known[request.commit].time,
+            head=beside.number if beside else number,
+            extractor=extractor,
+            fingerprint=digest(extractor, self.tree.checksum, sorted(history.values())),
+            history_gaps=ancestry.gaps(),
+        )
+
+    def _commit_hash(self, sha: str) -> str:
+        return digest(FACTS, self.known[sha].digest, self.known[sha].encoded_moves, self.blames.get(sha))
+
+    def _write(self, draft: Draft, step: Step, history: Mapping[str, str], first: FirstCorpus | None) -> Change:
+        repo = step.repo
+        draft.begin()
+        self.workspace.move_to(self.tree, while_resolving=partial(self._declare, draft, step))
+        paths, shas = self.workspace.paths, {commit_id(repo, sha): sha for sha in history}
+        wanted = self.workspace.bundles | {owner: history[sha] for owner, sha in shas.items()}
+
+        def make(owners: Sequence[str]) -> dict[str, Bundle]:
+            bundles = {}
+            for file in self.workspace.read([paths[owner] for owner in owners if owner in paths]):
+                owner = file_id(repo, file.path)
+                bundles[owner] = code_facts.file_bundle(repo, file, bundle_hash=wanted[owner])
+            for record in self.store.commits.records(repo, [shas[owner] for owner in owners if owner in shas]):
+                owner, moves = commit_id(repo, record.sha), self.known[record.sha].moves
+                bundles[owner] = history_facts.commit_bundle(repo, record, moves, bundle_hash=wanted[owner])
+                if record.sha in self.blames:
+                    history_facts.add_causes(bundles[owner], repo, self.blames[record.sha])
+            if first:
+                first.add(bundles.values())
+            return bundles
+
+        cached = self.workspace.stored
+        stored = cached[1] if cached and cached[0] == step.number - 1 else draft.stored_bundles()
+        differing = sorted({owner for owner, _ in wanted.items() ^ stored.items()})
+        draft.write(differing, known=stored, make=make)
+        self.workspace.stored = (step.number, wanted)
+        files = [owner for owner in differing if owner.startswith(f"{repo}:")]
+        added, removed = sum(owner not in stored for owner in files), sum(owner not in wanted for owner in files)
+        return Change(added=added, removed=removed, changed=len(files) - added - removed)
+
+    def _declare(self, draft: Draft, step: Step, parses: Mapping[str, FileParse]) -> AbstractContextManager[None]:
+        """After the first Step, nearly all entities are there already."""
+        return draft.declaring(
+            code_facts.code_identities(step.repo, self.tree.files, parses) if step.number == 1 else ()
+        )
+
+    def _publish(self, reason: str, tags: list[tuple[str, str]], *parts: Callable[[Transaction, int], None]) -> int:
+        repo = self.request.repo
+
+        def write(tx: Transaction, revision: int) -> None:
+            for part in parts:
+                part(tx, revision)
+            rows = [{"repo": repo, "name": name, "commit": commit, "revision": revision} for name, commit in tags]
+            add_records(tx, revision, "Tag", rows)
+
+        cause = Cause(self.actor, reason, commit_id(repo, self.request.commit), (repo,))
+        return self.store.ledger.publish(cause, write)
+
+
+def index_result(indexed: Indexed, corpus: Corpus, *, vectors_pending: bool) -> IndexResult:
+    step = indexed.step
+    notes = [*indexed.notes, *step.history_gaps]
+    if broken := sorted(path for path, file in corpus.files.items() if file.error_lines):
+        notes.append(f"syntax errors may hide symbols in {len(broken):,} files, such as {', '.join(broken[:3])}")
+    return IndexResult(
+        repo=step.repo,
+        commit=step.commit,
+        revision=indexed.revision,
+        step=step.number,
+        changed=indexed.changed,
+        is_head=indexed.is_head,
+        files=len(corpus.files),
+        symbols=sum(map(len, corpus.symbols_by_path.values())),
+        commits=len(corpus.history.commits),
+        unresolved_calls=corpus.unresolved,
+        file_changes=indexed.file_changes,
+        skipped=[Skipped(path=file.path, reason=file.skip or "") for file in corpus.skipped],
+        vectors_pending=vectors_pending,
+        unblamed_fixes=sum(each.past.blamed != "wholly" for each in corpus.history.incidents.values()),
+        blame_due=list(indexed.blame_due),
+        notes=notes,
+    )

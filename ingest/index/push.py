@@ -1,0 +1,200 @@
+"""The checkout's side of `index`: sends the service what it lacks, then asks it to publish."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from graph.errors import TooLarge, UnknownBase
+from graph.model.index import (
+    MAX_FILES,
+    BlameUpload,
+    BlobUpload,
+    CommitUpload,
+    HeadChoice,
+    IndexRequest,
+    IndexResult,
+    Plan,
+    PlanRequest,
+)
+from graph.model.sources import Blame, BlobRecord, CommitRecord, TreeEntry
+from ingest.git.blame import blame_fixes
+from ingest.git.blobs import MissingBlob, read_blobs
+from ingest.git.checkout import Checkout
+from ingest.git.history import read_commits
+from ingest.versions import PARSE_FORMAT, reader_version
+
+T = TypeVar("T")
+# The first answer waits for this many commits, and older ones fill in behind it.
+RECENT_COMMITS = 300
+MISSING = "missing from this clone"
+_BYTES_PER_UPLOAD = 1_000_000
+# A service that has just started is slow at first, and the parsers should not wait for it.
+_UPLOADS_AHEAD = 6
+_COMMITS_PER_UPLOAD = 500
+_BLAMES_PER_UPLOAD = 50
+
+
+class Push:
+    def __init__(
+        self,
+        checkout: Checkout,
+        *,
+        repo: str,
+        commit: str,
+        post: Callable[[str, str], str],
+        report: Callable[[str], None],
+    ) -> None:
+        """`post` sends JSON to a command of the service and returns its reply."""
+        self._checkout = checkout
+        self._commit = commit
+        self._post = post
+        self._report = report
+        self._source = {"repo": repo, "reader": reader_version(), "parse_format": PARSE_FORMAT}
+
+    def run(
+        self, *, head: HeadChoice, deep: bool, marks: Sequence[str], blame: int | None = None, is_first: bool = False
+    ) -> IndexResult:
+        """It blames nothing; `blame_fixes` does. `blame` sets how many of the newest fixes are due for that."""
+        ancestry = self._checkout.ancestry(self._commit)
+        plan = self._plan(tree=[], commits=list(ancestry))
+        files = self._send_files(plan.bases)
+        lacking = {*plan.commits, *plan.outdated_commits}
+        due = ancestry.keys() if deep else _recent(ancestry, set(plan.commits))
+        wanted = lacking.union(plan.partial_commits).intersection(due)
+        self._send_commits([sha for sha in ancestry if sha in wanted], set(plan.ticket_fixes))
+        self._report("Resolving and writing the graph")
+        publish = partial(
+            self._send,
+            "index",
+            IndexRequest,
+            commit=self._commit,
+            tags=self._checkout.tags(),
+            head=head,
+            is_first=is_first,
+            shallow=self._checkout.is_shallow,
+            checkout=list(marks),
+            blame=blame,
+        )
+        try:
+            reply = publish(**files)
+        except UnknownBase:  # as after a restart, or on another replica
+            reply = publish(**self._send_files([]))
+        result = IndexResult.model_validate_json(reply)
+        result.history_pending = bool(lacking - due)
+        result.blame_due = [sha for sha in result.blame_due if ancestry.get(sha)]
+        return result
+
+    def blame_fixes(self, indexed: IndexResult) -> IndexResult:
+        """Adds where the bugs came from, as a Step of its own behind the one that `run` published."""
+        if not (due := indexed.blame_due):
+            return indexed
+
+        def blames() -> Iterator[Blame]:
+            for count, blame in enumerate(blame_fixes(self._checkout, due), 1):
+                self._report(f"Blaming: {count:,} of {len(due):,} fixes")
+                yield blame
+
+        batches = _batches(blames(), lambda _: 1, _BLAMES_PER_UPLOAD)
+        _overlapped(lambda batch: self._send("index/blames", BlameUpload, blames=batch), batches)
+        result = self.run(head="keep", deep=False, marks=[])
+        return indexed.model_copy(
+            update=result.model_dump(include={"revision", "step", "unblamed_fixes", "blame_due", "vectors_pending"})
+            | {"changed": indexed.changed or result.changed}
+        )
+
+    def _plan(self, **fields: object) -> Plan:
+        return Plan.model_validate_json(self._send("index/plan", PlanRequest, **fields))
+
+    def _send_files(self, bases: Sequence[str]) -> dict[str, object]:
+        """Returns the tree as fields of an IndexRequest: its difference from the first base that this clone has."""
+        differences = ((each, *found) for each in bases if (found := self._checkout.tree_changes(each, self._commit)))
+        base, tree, removed = next(differences, None) or (None, self._checkout.tree(self._commit), [])
+        if len(tree) > MAX_FILES:
+            raise TooLarge(f"this commit has at least {len(tree):,} files, and a repo may have {MAX_FILES:,}")
+        absent = self._send_blobs(tree, set(self._plan(tree=tree, commits=[]).paths)) if tree else set()
+        return {
+            "tree": [entry.model_copy(update={"skip": MISSING}) if entry.path in absent else entry for entry in tree],
+            "base": base,
+            "removed": removed,
+            # A tree with gaps is no base, since the next clone may fill them.
+            "tree_sha": None if absent else self._checkout.tree_sha(self._commit),
+        }
+
+    def _send_blobs(self, tree: Sequence[TreeEntry], wanted: set[str]) -> set[str]:
+        """Returns the paths whose blob this clone lacks too."""
+        entries = [entry for entry in tree if entry.path in wanted]
+        absent = set()
+
+        def records() -> Iterator[BlobRecord]:
+            for count, blob in enumerate(read_blobs(self._checkout, entries), 1):
+                self._report(f"Reading files: {count:,} of {len(entries):,}")
+                if isinstance(blob, MissingBlob):
+                    absent.add(blob.sha)
+                else:
+                    yield blob
+
+        batches = _batches(records(), lambda blob: 200 + len(blob.pack), _BYTES_PER_UPLOAD)
+        _overlapped(lambda batch: self._send("index/blobs", BlobUpload, blobs=batch), batches if entries else [])
+        return {entry.path for entry in entries if entry.sha in absent}
+
+    def _send_commits(self, shas: Sequence[str], traced: set[str]) -> None:
+        """Oldest last: wherever this is cut off, what was sent connects to the commit being indexed."""
+
+        def records() -> Iterator[CommitRecord]:
+            for count, record in enumerate(read_commits(self._checkout, shas, traced=traced), 1):
+                self._report(f"Reading history: {count:,} of {len(shas):,} commits")
+                yield record
+
+        batches = _batches(records(), lambda _: 1, _COMMITS_PER_UPLOAD)
+        _overlapped(lambda batch: self._send("index/commits", CommitUpload, commits=batch), batches if shas else [])
+
+    def _send(self, command: str, model: type[BaseModel], **fields: object) -> str:
+        return self._post(command, model(**self._source, **fields).model_dump_json(exclude_defaults=True))
+
+
+def _recent(ancestry: Mapping[str, Sequence[str]], missing: set[str]) -> set[str]:
+    """The newest commits, and all that came after known ones: a gap would cut the known history off."""
+    behind_known: set[str] = set()
+    for sha, parents in ancestry.items():
+        if sha in behind_known or sha not in missing:
+            behind_known.update(parents)
+    bridge = missing - behind_known if len(missing) < len(ancestry) else set()
+    return {*list(ancestry)[:RECENT_COMMITS], *bridge}
+
+
+def _batches(items: Iterable[T], size_of: Callable[[T], int], most: int) -> Iterator[list[T]]:
+    batch: list[T] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if size >= most:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _overlapped(send: Callable[[T], object], batches: Iterable[T]) -> None:
+    """Reads on while batches are on their way, in order. None is sent after one that failed."""
+    pending: deque[Future[object]] = deque()
+
+    def send_after(earlier: Future[object] | None, batch: T) -> object:
+        if earlier:
+            earlier.result()
+        return send(batch)
+
+    sender = ThreadPoolExecutor(1)
+    try:
+        for batch in batches:
+            pending.append(sender.submit(send_after, pending[-1] if pending else None, batch))
+            while pending and (pending[0].done() or len(pending) > _UPLOADS_AHEAD):
+                pending.popleft().result()
+        for upload in pending:
+            upload.result()
+    finally:
+        sender.shutdown(cancel_futures=True)

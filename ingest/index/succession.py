@@ -1,0 +1,116 @@
+"""How a newly indexed commit follows from stored ones: its ancestors, and what moved since an earlier Step."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from graph.model.ids import code_timeline
+from graph.model.index import IndexRequest
+from graph.store.blobs import Blob, blob_sha
+from graph.store.commits import KnownCommit, Move
+from graph.store.steps import Step
+from graph.store.store import Store
+from ingest.index.code_facts import TreeFile
+from ingest.index.moves import find_moves
+from ingest.index.uploads import Packs
+from ingest.index.workspace import Workspace
+
+_MOST_COMMITS_BETWEEN = 2000
+
+
+@dataclass(frozen=True)
+class Ancestry:
+    commits: set[str]  # the commit itself too
+    unknown: set[str]  # parents that no clone has sent
+    assumed: int  # links across such a gap
+    partial: int
+
+    def gaps(self) -> list[str]:
+        gaps = []
+        if self.unknown:
+            gaps.append(
+                f"history is incomplete ({len(self.commits):,} commits so far); "
+                "`lorebase index --wait` in a full clone completes it"
+            )
+        if self.assumed:
+            gaps.append("a shallow clone left a gap in the history, and the head before it is taken as an ancestor")
+        if self.partial:
+            gaps.append(f"the clone lacked the contents of {self.partial:,} commits, so some past fixes are unseen")
+        return gaps
+
+
+def ancestry_of(commit: str, known: Mapping[str, KnownCommit]) -> Ancestry:
+    commits: set[str] = set()
+    unknown: set[str] = set()
+    assumed = 0
+    pending = [commit]
+    while pending:
+        reached = _walk(pending, known, commits, unknown)
+        # A complete history needs no assumption, and overrules one that was wrong.
+        guesses = {known[sha].assumed_parent for sha in reached} if unknown else set()
+        pending = sorted(guess for guess in guesses if guess and guess not in commits)
+        assumed += len(pending)
+    # The oldest commit of a shallow clone is partial too, and is reported as the gap that it is.
+    partial = sum(known[sha].partial and unknown.isdisjoint(known[sha].parents) for sha in commits)
+    return Ancestry(commits, unknown, assumed, partial)
+
+
+def _walk(pending: list[str], known: Mapping[str, KnownCommit], commits: set[str], unknown: set[str]) -> list[str]:
+    reached = []
+    while pending:
+        sha = pending.pop()
+        if sha not in known:
+            unknown.add(sha)
+        elif sha not in commits:
+            commits.add(sha)
+            reached.append(sha)
+            pending.extend(known[sha].parents)
+    return reached
+
+
+def record_succession(
+    store: Store,
+    workspace: Workspace,
+    request: IndexRequest,
+    tree: Mapping[str, TreeFile],
+    head: Step,
+    *,
+    is_head: bool,
+) -> None:
+    """Keeps what it finds with the commit, so that it holds at every Step that descends from it, and at no other."""
+    known = store.commits.known(request.repo)
+    ancestry = ancestry_of(request.commit, known)
+    moves_on = is_head and head.commit_time <= known[request.commit].time
+    unrelated = head.commit not in ancestry.commits
+    assumed = head.commit if moves_on and unrelated and request.shallow and ancestry.unknown else None
+    indexed = [(commit, number) for commit, number in store.steps.commits(request.repo) if commit in ancestry.commits]
+    if indexed and not assumed:
+        base, number = max(indexed, key=lambda step: (known[step[0]].time, step[1]))
+    elif moves_on and request.commit not in ancestry_of(head.commit, known).commits:
+        base, number = head.commit, head.number
+    else:
+        return
+    between = sorted(ancestry.commits - ancestry_of(base, known).commits, key=lambda sha: (known[sha].time, sha))
+    before = workspace.blobs_at(code_timeline(request.repo), number)
+    moves = _moves_since(store, workspace.packs, request.repo, before, tree, between[-_MOST_COMMITS_BETWEEN:])
+    if moves or assumed:
+        store.commits.annotate(request.repo, request.commit, moves=moves, assumed_parent=assumed)
+
+
+def _moves_since(
+    store: Store, packs: Packs, repo: str, before: Mapping[str, str], tree: Mapping[str, TreeFile], between: list[str]
+) -> list[Move]:
+    after = {path: file.blob for path, file in tree.items() if file.blob}
+    same = {path for path in before.keys() & after.keys() if _same_content(before[path], after[path])}
+    keys = (key for side in (before, after) for path, key in side.items() if path not in same)
+    blobs = {key: Blob.of(pack) for key, pack in packs.get(keys)}
+
+    def differing(side: Mapping[str, str]) -> dict[str, Blob]:
+        return {path: blobs[key] for path, key in side.items() if path not in same}
+
+    records = store.commits.records(repo, between) if before.keys() - after.keys() else []
+    renames = [(change.renamed_from, change.path) for each in records for change in each.changes if change.renamed_from]
+    return find_moves(differing(before), differing(after), renames)
+
+
+def _same_content(key: str, other: str) -> bool:
+    return key == other or blob_sha(key) == blob_sha(other)

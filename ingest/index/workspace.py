@@ -1,0 +1,172 @@
+"""One repo's resolved tree, kept between Steps and on disk, so that an update costs only its change."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, suppress
+from hashlib import blake2b
+from typing import NamedTuple
+
+import zstandard
+from msgspec import msgpack
+
+from graph.collector import collector_paused
+from graph.folders import home_folder, home_path, write_private
+from graph.model.ids import file_id
+from graph.model.sources import Pack
+from graph.store.steps import Step
+from graph.store.store import Store
+from graph.text.hashing import digest
+from ingest.code.languages import language_of
+from ingest.code.model import FileParse
+from ingest.code.resolver import FileLinks, Resolver, ResolverState
+from ingest.index.code_facts import ReadFile, TreeFile
+from ingest.index.uploads import Packs
+from ingest.versions import FACTS, extractor_of
+
+_log = logging.getLogger(__name__)
+# Takes the new parses, by path, and gives a context that lasts for as long as they are being resolved.
+Meanwhile = Callable[[Mapping[str, FileParse]], AbstractContextManager[None]]
+_FOLDER = "workspaces"
+# A workspace is saved again when this share of its files has been linked anew.
+_UNSAVED_SHARE = 0.005
+# After this many parses were fetched one by one, all the others are fetched together.
+_MOST_SINGLE_LOADS = 300
+
+
+class Tree(NamedTuple):
+    files: dict[str, TreeFile]
+    checksum: int  # of `files`, in any order
+    reader: str = ""
+    sha: str | None = None  # git's, if the tree may be the base of another
+
+    def changed(self, files: Mapping[str, TreeFile | None], *, reader: str, sha: str | None) -> "Tree":
+        """None removes a path."""
+        result, checksum = dict(self.files), self.checksum
+        for path, file in files.items():
+            for each in filter(None, (result.pop(path, None), file)):
+                checksum ^= int(digest(path, *each)[:15], 16)
+            if file:
+                result[path] = file
+        return Tree(result, checksum, reader, sha)
+
+
+EMPTY_TREE = Tree({}, 0)
+
+
+class _Saved(NamedTuple):
+    """It has no text of a file. It counts only in a store that has its Step, and that has erased nothing since."""
+
+    commit: str
+    fingerprint: str
+    tree: Tree
+    bundles: dict[str, str]
+    resolver: ResolverState
+
+
+class Workspace:
+    def __init__(self, store: Store, packs: Packs, repo: str) -> None:
+        self._store, self.packs, self._repo = store, packs, repo
+        self._file = f"{digest(repo)}.{store.ledger.erasures()}"
+        saved = self._load()
+        self.tree = saved.tree if saved else EMPTY_TREE
+        # By the id of each file, a hash of all that its facts are made from.
+        self.bundles = saved.bundles if saved else {}
+        # The `bundle` hashes that the store holds, and the Step that they are true of.
+        self.stored: tuple[int, dict[str, str]] | None = None
+        self.paths = {file_id(repo, path): path for path in self.tree.files}
+        self._resolver = Resolver(saved and saved.resolver, _SavedParses(packs, self.tree).__getitem__)
+        self._links: dict[str, FileLinks] = {}
+        self._unsaved = 0
+
+    def move_to(self, tree: Tree, *, while_resolving: Meanwhile) -> None:
+        """`settle` must follow."""
+        differing = {path for path, _ in self.tree.files.items() ^ tree.files.items()}
+        self.tree, present = tree, differing & tree.files.keys()
+        for path in differing - present:
+            del self.bundles[owner := file_id(self._repo, path)], self.paths[owner]
+        keys = {path: key for path in present if (key := tree.files[path].blob) and language_of(path)}
+        by_key = self.packs.parses(keys.values())
+        parses = {path: parse for path, key in keys.items() if (parse := by_key[key])}
+        with while_resolving(parses):
+            self._links = self._resolver.update({**dict.fromkeys(differing), **parses})
+            for path in present | self._links.keys():
+                self.paths[owner := file_id(self._repo, path)] = path
+                self.bundles[owner] = _bundle_hash(tree.files[path], self._links.get(path))
+        self._unsaved += len(differing | self._links.keys())
+
+    def read(self, paths: Iterable[str]) -> Iterable[ReadFile]:
+        entries = {path: self.tree.files[path] for path in paths}
+        packs = dict(self.packs.get(entry.blob for entry in entries.values() if entry.blob))
+        for path, entry in entries.items():
+            parse = self._resolver.parse_of(path)
+            links = (self._links.pop(path, None) or self._resolver.link(path)) if parse else None
+            yield ReadFile(path, entry, packs[entry.blob] if entry.blob else Pack(), parse, links)
+
+    def settle(self, step: Step) -> None:
+        """Call it when the tree is published."""
+        self._links = {}
+        self._resolver.rest()
+        if self._unsaved > _UNSAVED_SHARE * len(self.tree.files):
+            self._unsaved = 0
+            saved = _Saved(step.commit, step.fingerprint, self.tree, self.bundles, self._resolver.state())
+            data = zstandard.ZstdCompressor(1, write_checksum=True).compress(msgpack.encode(saved))
+            try:
+                (folder := home_folder() / _FOLDER).mkdir(exist_ok=True)
+                write_private(folder / self._file, data)
+            except OSError as error:
+                _log.warning("the first update after a restart will resolve the whole tree: %s", error)
+
+    def blobs_at(self, timeline: str, position: int) -> dict[str, str]:
+        """The blob key of each file that has one at a published position."""
+        if self.stored and self.stored[0] == position:
+            return {path: file.blob for path, file in self.tree.files.items() if file.blob}
+        return self._store.blobs.tree_at(timeline, position)
+
+    def _load(self) -> _Saved | None:
+        try:
+            with collector_paused(lasting=True):
+                data = zstandard.decompress((home_path() / _FOLDER / self._file).read_bytes())
+                saved = msgpack.decode(data, type=_Saved)
+        except (OSError, ValueError, zstandard.ZstdError):
+            return None
+        steps = self._store.steps.of_commit([self._repo], saved.commit)
+        made = saved.fingerprint, extractor_of(saved.tree.reader)
+        return saved if any((each.fingerprint, each.extractor) == made for each in steps) else None
+
+
+def delete_saved(store: Store) -> None:
+    """The workspaces that were saved before the store's latest erasure."""
+    suffix = f".{store.ledger.erasures()}"
+    for file in (home_path() / _FOLDER).glob("*"):
+        if file.suffix != suffix:
+            with suppress(OSError):
+                file.unlink()
+
+
+class _SavedParses:
+    """The parses of a saved tree, fetched as the resolver asks for them."""
+
+    def __init__(self, packs: Packs, tree: Tree) -> None:
+        self._packs = packs
+        self._keys = {path: file.blob for path, file in tree.files.items() if file.blob}
+        self._fetched: dict[str, FileParse | None] = {}
+        self._loads = 0
+
+    def __getitem__(self, path: str) -> FileParse:
+        if (key := self._keys.pop(path)) not in self._fetched:
+            self._loads += 1
+            others = self._keys.items() if self._loads > _MOST_SINGLE_LOADS else ()
+            self._fetched |= self._packs.parses([key, *(each for other, each in others if language_of(other))])
+        parse = self._fetched[key]
+        assert parse
+        return parse
+
+
+def _bundle_hash(file: TreeFile, links: FileLinks | None) -> str:
+    resolved = links and (
+        links.links,
+        sorted(links.tests),
+        sorted(links.unresolved.items()),
+        [each and each.model_dump_json() for each in (links.ports, links.surface)],
+    )
+    return blake2b(msgpack.encode((FACTS, file, resolved)), digest_size=10).hexdigest()

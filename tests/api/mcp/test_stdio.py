@@ -1,0 +1,65 @@
+import pytest
+
+from api.local.ports import LOOPBACK, listen
+from tests.api.mcp.agents import over_stdio
+from tests.shop import MAIL, build_shop
+
+
+@pytest.fixture(scope="module")
+def store(lore, new_repo):
+    repo = new_repo()
+    build_shop(repo)
+    lore.index(repo)
+    return repo
+
+
+@pytest.fixture(scope="module")
+def agent(lore, store):
+    with over_stdio(lore.url, store.path / "shop", mode="legacy") as agent:
+        yield agent
+
+
+@pytest.fixture
+def undone(store):
+    (store.path / "shop/mail.py").write_text(MAIL)
+    yield
+    store.git("checkout", "--", ".")
+
+
+def test_it_knows_the_repo_of_its_folder_and_takes_absolute_paths(store, agent, shop):
+    assert agent.ask("resolve", id="retry_delay")["id"] == f"{store.path.name}:shop/mail.py::retry_delay"
+    assert agent.ask("resolve", id=f"{store.path}/shop/库存 管理.py::reserve")["name"] == "reserve"
+
+
+def test_an_edited_file_is_flagged(agent, undone):
+    found = agent.ask("resolve", id="retry_delay")
+    assert found["stale_files"] == [{"path": "shop/mail.py", "reason": "edited"}]
+    assert "stale: the working copy differs" in found["text"]
+
+
+def test_each_call_compares_the_files_as_they_are_by_then(store, agent, undone):
+    assert all(agent.ask("resolve", id="retry_delay")["stale_files"] for _ in range(2))
+    store.git("checkout", "--", ".")
+    assert "stale_files" not in agent.ask("resolve", id="retry_delay")
+
+
+def test_check_takes_the_uncommitted_changes(store, agent, undone):
+    (new := store.path / "shop/new.py").write_text("")
+    checked = agent.ask("check")
+    new.unlink()
+    assert "(2 files, " in checked["text"] and "shop/new.py" in checked["text"]
+    assert len(checked["undone"]) == 1
+    assert "Fix newsletter queue stalling overnight" in checked["text"]
+
+
+def test_check_does_not_pass_when_there_is_nothing_to_check(store, agent):
+    (store.path / "shop/mail.py").touch()
+    assert "no file has uncommitted changes" in agent.refusal("check")["text"]
+
+
+def test_a_service_that_is_down_is_an_error_and_not_an_empty_answer(store):
+    with listen(LOOPBACK, 0) as listener:
+        url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+    with over_stdio(url, store.path) as agent:
+        assert len(agent.tools()) == 8
+        assert agent.refusal("locate", text="a bug")["error"] == "unavailable"

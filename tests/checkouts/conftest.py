@@ -1,8 +1,0 @@
-import pytest
-
-from tests.checkouts.team import Team
-
-
-@pytest.fixture
-def team(lore, tmp_path):
-    return Team(lore, tmp_path)

@@ -1,7 +1,0 @@
-from graph.access import SERVICE
-
-
-def stored(lore, ticket_id):
-    """All that the store holds of a ticket now."""
-    service = lore.service
-    return service.governance.desk.changes(SERVICE, service.store.ledger.revision()).get(ticket_id).delivery
