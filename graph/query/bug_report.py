@@ -15,6 +15,7 @@ from graph.query.search import Query
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.memo import cached_property
 from graph.snapshot.postings import Scores
+from graph.text.prose import FENCE
 from graph.text.stacks.jvm import frames_apart
 from graph.text.stacks.parse import Frame, is_frame, read_stacks
 from graph.text.terms import count_terms
@@ -28,7 +29,7 @@ _TITLE_CHARS = 300
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # Issue templates leave their instructions in comments.
 _TEMPLATE_COMMENT = re.compile(r"^<!--.{0,2000}?-->", re.DOTALL | re.MULTILINE)
-_FENCE = re.compile(r"\s*(```|~~~|\{code\b|\{noformat\})(?!.*\1)")
+_FENCE = re.compile(rf"\s*({FENCE}|\{{code\b|\{{noformat\}})(?!.*\1)")
 _ERROR = re.compile(
     r"(?:E\s++|Caused by: |Uncaught |\S+:\d+: )?\s*+[\w.$]*(?:Error|Exception|Warning|WARNING|ERROR)\b:"
 )

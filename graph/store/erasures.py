@@ -11,6 +11,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from graph.store.database import Database
+from graph.text.prose import FULL_WIDTH
 
 MARK = "[erased]"
 _START_CHARS = 2
@@ -25,7 +26,7 @@ _GAP = re.compile(
     re.VERBOSE,
 )
 # Lines are also broken after a hyphen, and anywhere in Chinese and Japanese.
-_JOINT = re.compile(r" (?:(?<=[-\u3000-\u9fff\uff00-\uffef] )|(?=[\u3000-\u9fff\uff00-\uffef]))")
+_JOINT = re.compile(rf" (?:(?<=[-{FULL_WIDTH}] )|(?=[{FULL_WIDTH}]))")
 
 
 def _unescaped(escape: re.Match[str]) -> str:

@@ -17,6 +17,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import re2
 
+from graph.text.prose import FULL_WIDTH
+
 # Raise this when the rules find more. Every store then passes its text through them again before it answers.
 RULES_VERSION = 1
 # A bare word is valid wherever a secret can stand: in a string, a URL, a comment or a YAML value.
@@ -301,7 +303,7 @@ _TOLD = re.compile(
 # Where a name begins its line, as in a settings file, its value may hold any punctuation.
 _LINE_START = re.compile(r"""[ \t]*+(?:(?:[-#*>;]|//|export|set|ENV|ARG)[ \t]*+)*+["']?""")
 _SETTING = re.compile(r"""(?:(?!</|\]\]>|\\[nr]|["'`][\s,;)\]/>]*+$|;\w[\w ]{0,30}=)\S)++""", re.MULTILINE)
-_INLINE = re.compile(r"""(?:(?![,&][\w.-]{1,40}=|&\w{2,4};|&&)[^\s"'`;<>\\\u3000-\u9fff\uff00-\uffef])++""")
+_INLINE = re.compile(rf"""(?:(?![,&][\w.-]{{1,40}}=|&\w{{2,4}};|&&)[^\s"'`;<>\\{FULL_WIDTH}])++""")
 _MORE_WORDS = re.compile(r"(?: [^\s#\"'`=\\<>-][^\s\"'`=\\<>]{0,60}+){1,12}+(?=[ \t]*+(?: #|\r?$))", re.MULTILINE)
 _LINE_END = re.compile(r"[ \t]*+(?:[#;]|//|\\?\r?$)", re.MULTILINE)
 

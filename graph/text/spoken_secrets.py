@@ -6,6 +6,7 @@ A word too many is better lost than a password kept, which is why this is for wh
 import re
 from collections.abc import Iterator
 
+from graph.text.prose import FULL_WIDTH
 from graph.text.redaction import REDACTED, Span, redact, replaced
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
@@ -13,8 +14,9 @@ _PASSWORD = r"(?:pass(?:\ ?word|wd|\ ?phrase|code)|(?<![a-z])(?:pwd?|creds|crede
 _OTHER = r"""(?:secret|token|(?:api|access|private|ssh|licen[sc]e|my)[\ _-]?key|credential
     |(?<![a-z])(?:pin|pass(?=\ is|:)|login(?=\ is|:)))(?![a-z])|密钥|秘钥|令牌"""
 _NAMED = re.compile(rf"(?P<password>{_PASSWORD})|{_OTHER}", _FLAGS)
-_CJK = r"\u3000-\u9fff\uff00-\uffef"
-_VALUE = rf"""(?:(?P<quote>[`'"“‘「])(?P<quoted>[^`'"”’」\n]{{1,200}})[`'"”’」]|(?P<bare>[^\s{_CJK}]{{1,500}}+))"""
+_VALUE = (
+    rf"""(?:(?P<quote>[`'"“‘「])(?P<quoted>[^`'"”’」\n]{{1,200}})[`'"”’」]|(?P<bare>[^\s{FULL_WIDTH}]{{1,500}}+))"""
+)
 _WHICH = r"""(?:[`'"*]{1,2}(?!s))?(?:\ (?:for|of|to|on|in|at|that|which|i|we|you)(?:\ [\w.@'’/-]{1,60}){1,6}?)??"""
 _STATED = re.compile(
     rf"""{_WHICH}(?:(?:\ (?:is|was|are|remains|(?:has\ been\ |got\ )?(?:re)?(?:set|changed)\ to)\b|['’]s\b)
@@ -33,7 +35,7 @@ _ASKS = re.compile(
     r"(?i)\b(?:what|which|give|send|paste|provide|share|enter|tell|need|you have)\b|什么|多少|提供|告诉|需要"
 )
 _SENTENCE = re.compile(r"(?i)(?:[^\n.!?。！？]|[.!?](?=\S| it(?:['’]s| is) )|(?<=[:：])\n)+")
-_WORD = re.compile(rf"""[^\s{_CJK}`'"“”‘’()]+""")
+_WORD = re.compile(rf"""[^\s{FULL_WIDTH}`'"“”‘’()]+""")
 _NO_SECRET = re.compile(
     rf"""(?:{REDACTED}|\[erased\]).* | [<{{].* | \$(?:\{{.*|(?-i:[A-Z_]+)) | [*x.]+ | \w+://.*
       | (?:sha|md|base|utf|aes|rsa|hs|rs|es|argon|pbkdf|oauth|ed|ipv|x|tls|python|int|varchar)-?\d+(?:id|[+-][a-z-]*)?

@@ -10,7 +10,9 @@ from itertools import chain
 
 import Stemmer
 
-_CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
+from graph.text.prose import CJK_LETTERS
+
+_CJK = rf"{CJK_LETTERS}\uf900-\ufaff"
 _WORD = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+")
 _CJK_CHARACTER = re.compile(f"[{_CJK}]")
 _IS_CJK, _HAS_CJK = _CJK_CHARACTER.match, _CJK_CHARACTER.search
@@ -28,7 +30,7 @@ _stemmer = Stemmer.Stemmer("english", 0)
 # A stemmer keeps state between calls.
 _stemmer_lock = threading.Lock()
 
-_UNIT = re.compile(r"[\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]|\w+")
+_UNIT = re.compile(rf"[{CJK_LETTERS}]|\w+")
 
 
 def count_terms(text: str) -> Counter[str]:

@@ -2,6 +2,7 @@
 
 import re
 
+from graph.text.prose import CHAT_SENTENCE_END, FENCE
 from graph.text.redaction import redact
 from graph.text.spoken_secrets import redact_spoken
 
@@ -14,7 +15,7 @@ _INJECTED = re.compile(
 )
 # A tag that opens a line or has a harness's kind of name. `List<T>` and a `<div>` in a sentence are neither.
 _TAG = re.compile(r"(?m)^[ \t]*<([A-Za-z][\w-]*)(?: [^<>\n]*)?>|<([A-Za-z]+[_-][\w-]+|lorebase)(?: [^<>\n]*)?>")
-_FENCE = re.compile(r"(?s)(```|~~~).*?(?:\1|\Z)")
+_FENCE = re.compile(rf"(?s)({FENCE}).*?(?:\1|\Z)")
 _RECALLED = re.compile(
     r"""(?mx) ^[ \t]*(?:-\ )?(?:claim|concept|relation)-[0-9a-f]{12}\S*\ \[.*(?:\n[ \t]+\S.*)*
       | ^[ \t]*(?:anchored\ on|Refused:\ the\ question|cut\ to\ fit:|only\ if:|evidence\ \().*
@@ -31,7 +32,6 @@ _DUMP = re.compile(
     re.VERBOSE,
 )
 _OPTION = re.compile(r"\s*(?:[-*]\s+)?(?:\*\*|#+ )?(?:Option |方案)?[A-E1-9一二三四](?:[.):：、]|\*\*| [-–—])")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!^\d\.)\s+|(?<=[。！？])\s*")
 _MOST_LINE_CHARS = 2_000
 _MOST_QUESTION_CHARS = 1_200
 
@@ -64,7 +64,7 @@ def closing_question(message: str) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    return [each.strip() for line in text.split("\n") for each in _SENTENCE_END.split(line) if each.strip()]
+    return [each.strip() for line in text.split("\n") for each in CHAT_SENTENCE_END.split(line) if each.strip()]
 
 
 def _without_tags(text: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from graph.text.prose import HAN
 from ingest.chats.terms import terms
 
 _OPTION = re.compile(r"(?:[-*]\s+|#+ )?(?:Option |方案)?([A-E1-9一二三四])(?:[.):：、]| [-–—])\s*(.+)")
@@ -15,7 +16,7 @@ _PICK = re.compile(
 _NUMBERS = ("a 1 一 first", "b 2 二 second", "c 3 三 third", "d 4 四 fourth", "e 5")
 _YES = re.compile(
     r"(?i)(?:yes|yep|yeah|sure|ok(?:ay)?|agreed|go ahead|do it|sounds good)\b"
-    r"|(?:好的?|可以|是的|对|行|同意)[啊吧的]?(?![\u4e00-\u9fff])"
+    rf"|(?:好的?|可以|是的|对|行|同意)[啊吧的]?(?![{HAN}])"
 )
 _NO = re.compile(r"(?i)(?:no|nope)\s*(?:[,.!—-]|$)|(?:不要|不用|不行|不)了?(?:[，。！,]|$)")
 _ASSENT = re.compile(

@@ -2,6 +2,8 @@
 
 import re
 
+from graph.text.prose import HAN
+
 _PLAIN_WORDS = """
     a an the it its this that these those them they we i you me our your my to of in on at by for with from as and or
     but so is are be was do does did not no don t s ll let lets use using used go keep just please actually instead
@@ -17,5 +19,5 @@ _PLAIN_CHINESE = re.compile(
 def terms(text: str) -> frozenset[str]:
     words = (each for each in re.findall(r"[a-z\d]+", text.lower()) if each not in _PLAIN)
     stems = (re.sub(r"(?<=...)(?:ing|ie[sd]|ed|es|s|e|y)$", "", each) for each in words)
-    runs = re.findall(r"[\u4e00-\u9fff]+", _PLAIN_CHINESE.sub(" ", text))
+    runs = re.findall(rf"[{HAN}]+", _PLAIN_CHINESE.sub(" ", text))
     return frozenset([*stems, *(run[at : at + 2] for run in runs for at in range(max(len(run) - 1, 1)))])

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from graph.query.excerpts import shortened
+from graph.text.prose import HAN
 from ingest.code_rules.source import Candidate, SourceFile, claim, place
 
 _MOST_CHARS = 600
@@ -74,7 +75,7 @@ def _gives_reason(words: str, *, is_doc: bool) -> bool:
     """Documentation says what a thing is for, and when it fails, in the same words."""
     if not (_STRONG.search(words) or (not is_doc and _WEAK.search(words))) or _NO_REASON.search(words):
         return False
-    is_whole = len(words.split()) > 5 or len(re.findall(r"[\u4e00-\u9fff]", words)) > 6
+    is_whole = len(words.split()) > 5 or len(re.findall(rf"[{HAN}]", words)) > 6
     return is_whole and len(words) <= _MOST_CHARS and not (is_doc and _OUTCOME.search(words))
 
 
@@ -101,4 +102,4 @@ def _code_before(file: SourceFile, node: Node) -> str:
 
 
 def _joined(text: str) -> str:
-    return re.sub(r"(?<=[\u3000-\u9fff，])\s+(?=[\u4e00-\u9fff])", "", " ".join(text.split()))
+    return re.sub(rf"(?<=[\u3000-\u9fff，])\s+(?=[{HAN}])", "", " ".join(text.split()))

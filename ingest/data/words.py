@@ -5,9 +5,11 @@ import unicodedata
 from collections.abc import Set
 from functools import lru_cache
 
+from graph.text.prose import HAN
+
 Words = tuple[str, ...]
 
-_HAN = "\u3400-\u4dbf\u4e00-\u9fff"
+_HAN = rf"\u3400-\u4dbf{HAN}"
 _WORD = re.compile(rf"[{_HAN}]|[A-Z]{{2,}}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_a-zA-Z{_HAN}]+")
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "indices": "index"}
 _PLURALS = (

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from graph.model.extraction import Finding
 from graph.model.parts import ConceptBody, Evidence
+from graph.text.prose import HAN
 from ingest.documents.blocks import Block
 from ingest.documents.inline import is_link, plain
 from ingest.documents.page import Page, Part, prose_of, unnumbered
 from ingest.documents.paths import stem_of
 
-_CHINESE = re.compile(r"[\u4e00-\u9fff]")
+_CHINESE = re.compile(rf"[{HAN}]")
 _ASIDE = re.compile(r"(?P<name>.+?) ?[(（](?P<aside>[^()（）]+)[)）]")
 _ALSO = re.compile(
     r"(?i)(?:a\.?k\.?a\.?|also(?: known as| called)?|or|abbr\.?|formerly) |(?:[又也简亦]称为?|别名)[:：]? ?"
@@ -22,7 +23,7 @@ _ALSO = re.compile(
 _REMARK = re.compile(
     r"(?i)deprecated|optional|required|legacy|obsolete|experimental|beta|new|noun|verb|v?[\d.]+|.*废弃|可选|必填"
 )
-_TWO_SCRIPTS = re.compile(r"([\u4e00-\u9fff]{2,}) ([A-Za-z][A-Za-z -]+)|([A-Za-z][A-Za-z -]+) ([\u4e00-\u9fff]{2,})")
+_TWO_SCRIPTS = re.compile(rf"([{HAN}]{{2,}}) ([A-Za-z][A-Za-z -]+)|([A-Za-z][A-Za-z -]+) ([{HAN}]{{2,}})")
 _NO_TERM = re.compile(
     r"""(?i)(overview|introduction|intro|summary|background|motivation|examples?|usage|notes?|tips?|warning|important
       |see\ also|references?|further\ reading|next\ steps|conclusions?|contents|table\ of\ contents|faq|todo|links

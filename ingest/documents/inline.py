@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
 
 from graph.model.documents import Way
+from graph.text.prose import FULL_WIDTH
 from ingest.text.escapes import without_endless_references
 
 _SPAN = re.compile(
@@ -34,7 +35,7 @@ _WAY_OF_ROLE: dict[str, Way] = {
 _NAME = re.compile(r"[@.]?([^\W\d]\w*(?:(?:\.|::|#)[^\W\d]\w*)*)(?:<[^<>]*>)?(\(.*\))?;?", re.DOTALL)
 _PATH = re.compile(r"[\w.@-]*(?:/[\w.@-]+)*\.\w+(?:::[\w.:]+)?")
 _CAMEL_CASE = re.compile(r"(?<![A-Za-z\d_./-])[A-Z]+[a-z\d]+(?:[A-Z]+[a-z\d]+)+(?![A-Za-z\d_/-])")
-_BETWEEN_WIDE = re.compile(r"(?<=[\u3000-\u9fff\uff00-\uffef])\n\s*(?=[\u3000-\u9fff\uff00-\uffef])")
+_BETWEEN_WIDE = re.compile(rf"(?<=[{FULL_WIDTH}])\n\s*(?=[{FULL_WIDTH}])")
 _MOST_CHARS = 200
 
 

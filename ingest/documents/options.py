@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from graph.model.parts import RejectedOption
 from graph.query.excerpts import shortened
+from graph.text.prose import HAN
 from graph.text.terms import count_terms
 from ingest.documents.blocks import Block
 from ingest.documents.inline import plain
@@ -343,5 +344,5 @@ def _bare(name: str) -> str:
 
 
 def _words(text: str) -> str:
-    words = re.findall(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+[+#]*", text.lower())
+    words = re.findall(rf"[{HAN}]|[^\W{HAN}]+[+#]*", text.lower())
     return f" {' '.join(each for each in words if each not in ('a', 'an', 'the'))} "

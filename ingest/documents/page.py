@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from graph.text.prose import DOCUMENT_SENTENCE_END, HAN
 from ingest.documents.blocks import PROSE, Block
 from ingest.documents.inline import plain
 from ingest.documents.markdown import markdown_blocks
@@ -14,15 +15,12 @@ from ingest.documents.paths import stem_of
 from ingest.documents.rst import rst_blocks
 
 _NUMBER = re.compile(
-    r"(?:\d+(?:\.\d+)*(?:[.、)）]\s*|\s+|(?<=\d)(?<=\.\d)(?=[\u4e00-\u9fff]))|[一二三四五六七八九十]+[、.]\s*)(?=\D)"
+    rf"(?:\d+(?:\.\d+)*(?:[.、)）]\s*|\s+|(?<=\d)(?<=\.\d)(?=[{HAN}]))|[一二三四五六七八九十]+[、.]\s*)(?=\D)"
 )
 _EXPLICIT_ANCHOR = re.compile(r"\{#([\w-]+)\}$")
 _MOST_HEADING_CHARS = 200
 _MOST_QUOTE_CHARS = 1500
 
-_SENTENCE_END = re.compile(
-    r"(?:(?<=[a-z\d)\"'”][.!?])|(?<=[A-Z]{2}[.!?]))(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.) (?=[A-Z\"“])|(?<=[。！？])"
-)
 _SPOKEN = ("text", "item", "term", "header", "row", "heading")
 _CUT = "[…]"
 
@@ -142,7 +140,7 @@ def _parts(blocks: Sequence[Block], length: int) -> list[Part]:
 
 
 def sentences(text: str) -> list[str]:
-    return [each.strip() for line in text.split("\n") for each in _SENTENCE_END.split(line) if each.strip()]
+    return [each.strip() for line in text.split("\n") for each in DOCUMENT_SENTENCE_END.split(line) if each.strip()]
 
 
 def prose_of(blocks: Sequence[Block], most: int) -> str:
@@ -163,5 +161,5 @@ def prose_of(blocks: Sequence[Block], most: int) -> str:
 
 
 def _head(text: str, most: int) -> str:
-    ends = [each.start() for each in _SENTENCE_END.finditer(text[:most])]
+    ends = [each.start() for each in DOCUMENT_SENTENCE_END.finditer(text[:most])]
     return text[: ends[-1] if ends else most]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from graph.text.prose import HAN
 from ingest.documents.blocks import Block
 from ingest.documents.inline import plain, references
 from ingest.documents.page import Page
@@ -62,7 +63,7 @@ _REPLACED_BY = re.compile(
 )
 _REPLACES = re.compile(r"(?i)\b(?:super[sc]edes|replaces|amends)\b|(?:取代|替代|修订)了?(?=[:： ]*(?:\[|ADR|\d))")
 _NUMBERED = re.compile(
-    r"(?i)(?:\b|(?<=[\u4e00-\u9fff]))(?:ADR|decision|record)[ #-]{0,3}(\d{1,5})(?!\d)|^[:： ]*#?(\d{1,5})(?![\d.]\d)"
+    rf"(?i)(?:\b|(?<=[{HAN}]))(?:ADR|decision|record)[ #-]{{0,3}}(\d{{1,5}})(?!\d)|^[:： ]*#?(\d{{1,5}})(?![\d.]\d)"
 )
 _OF_ITSELF = re.compile(
     r"(?i)\W*(?:(?:note|update)\W+)?(?:(?:this|the present)(?: adr| decision| record| document)?|it"

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from graph.text.prose import FENCE, REPORT_SENTENCE_END
+
 _MOST_CHARS = 40_000
 _MOST_HEADING_CHARS = 70
 _WRAPPED_AT = 45
@@ -29,7 +31,7 @@ _HEADINGS = {
 _ROLES = {role: re.compile(pattern, re.IGNORECASE) for role, pattern in _HEADINGS.items()}
 _MARKED = re.compile(r"(?:#{1,6}|h[1-6]\.) +\S|\*\*[^*]+\*\*:?$|[\[【][^\]】]+[\]】]$")
 _LABEL = re.compile(r"[\[【]([^\]】]{1,40})[\]】][:：]?|\*{0,2}([^:：*]{1,40})\*{0,2}[:：]\*{0,2}")
-_FENCE = re.compile(r"```|~~~|\{(?:code|noformat)\b")
+_FENCE = re.compile(rf"{FENCE}|\{{(?:code|noformat)\b")
 _BULLET = re.compile(r"(?:[-*+•] +|-(?=[a-z])|\d{1,2}(?:[.)] +|、))")
 _NOT_SAID = re.compile(
     r">|[-*] +\[[ xX]\]|[-=_*]{3,}$|!\[|</?(?:details|summary|img)\b|\[\d+\][ :]|\(cherry picked|https?://\S+$"
@@ -39,9 +41,6 @@ _NOT_SAID = re.compile(
     r"|\d\. (?:go to|click on|scroll down to) '\.+'$|\d\. see error$|\d[.、]$"
     r"|(?:n/?a|none|unknown|tbd|todo|无|暂无|未知)[.。]?$",
     re.IGNORECASE,
-)
-_SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.)(?<!\bvs\.)(?<!\bex\.)(?<!\bcf\.)(?<!\.\.) +|(?<=[。！？]) *"
 )
 
 
@@ -66,7 +65,7 @@ class Section:
         for run in self.runs:
             for text in _unwrapped(["" if is_code else line.strip() for line, is_code in run]):
                 bullet = _BULLET.match(text)
-                yield list(filter(None, _SENTENCE_END.split(text[bullet.end() if bullet else 0 :]))), bool(bullet)
+                yield list(filter(None, REPORT_SENTENCE_END.split(text[bullet.end() if bullet else 0 :]))), bool(bullet)
 
 
 def sections_of(text: str) -> list[Section]:

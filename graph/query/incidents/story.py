@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from graph.query.incidents import cues
 from graph.query.incidents.sections import Section, sections_of
+from graph.text.prose import FENCE
 
 Part = Literal["version", "environment", "symptom", "conditions", "cause", "fix", "check", "exception", "account"]
 # A fix is told by whoever made it, a report by whoever met the bug, and a comment by anybody.
@@ -27,7 +28,7 @@ _ERROR_LINE = re.compile(
     r"|\S{1,200}:\d+:\d+: (?:fatal )?error: \S"
 )
 _NEW_OUTPUT = re.compile(r"\bnow\b[^.]{0,40}\b(?:rais|return|print|show|give|get)|^\W{0,4}after\b.{0,20}:", re.I | re.M)
-_TRACEBACK_BELOW = re.compile(r"\n\n(?:(?:```|~~~)\w{0,20}\n)?Traceback \(most recent")
+_TRACEBACK_BELOW = re.compile(rf"\n\n(?:(?:{FENCE})\w{{0,20}}\n)?Traceback \(most recent")
 _RAISED = re.compile(r"[A-Za-z_][\w.]{2,120}(?:: .*)?")
 _UNDER: dict[str, Part] = {
     "symptom": "symptom",

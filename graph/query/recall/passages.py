@@ -11,10 +11,10 @@ from graph.model.origins import Source
 from graph.model.records import Claim, Concept, Proposal, Record, Statement
 from graph.query.context import ReadContext
 from graph.query.statements import is_current
+from graph.text.prose import FENCE, MARKDOWN_SENTENCE_END
 from graph.text.terms import weight_of
 
-_FENCED = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)|\A---\n.*?\n---$|<!--.*?-->")
-_SENTENCE_END = re.compile(r"(?<=[。；！？])|(?<=[.!?])\s+|\n\s*\n|\n(?= *(?:[-*#|]|\d+\. ))")
+_FENCED = re.compile(rf"(?ms)^ *({FENCE}).*?(?:^ *\1|\Z)|\A---\n.*?\n---$|<!--.*?-->")
 _LEAST_CHARS, _MOST_CHARS = 13, 400
 _MOST_READ = 20_000
 _SHOWN_CHARS = 600
@@ -25,7 +25,7 @@ _MOST_SUCCESSIONS = 10
 
 def telling_sentences(text: str, weights: Mapping[str, float], count: int) -> list[str]:
     """Those with most of the question's words, and failing that the first. Each is a piece of `text`."""
-    pieces = (each.strip() for each in _SENTENCE_END.split(_FENCED.sub("\n\n", text[:_MOST_READ])))
+    pieces = (each.strip() for each in MARKDOWN_SENTENCE_END.split(_FENCED.sub("\n\n", text[:_MOST_READ])))
     sentences = [each[:_MOST_CHARS] for each in pieces if len(each) >= _LEAST_CHARS and not each.startswith("#")]
     return sorted(sentences, key=lambda each: -weight_of(each, weights))[:count]
 

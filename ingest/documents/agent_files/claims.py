@@ -11,6 +11,7 @@ from graph.model.extraction import MAX_FINDINGS, Finding
 from graph.model.parts import ClaimBody, Condition, Evidence
 from graph.query.excerpts import shortened
 from graph.text.hashing import digest
+from graph.text.prose import HAN
 from ingest.documents.agent_files.passages import Passage, passages
 from ingest.text.escapes import storable
 
@@ -106,7 +107,7 @@ def _text(passage: Passage) -> str:
 
 def _opening(passage: Passage) -> str:
     """By this a reworded rule is known again."""
-    return " ".join([*passage.headings[-1:], *re.findall(r"[\u4e00-\u9fff]{1,2}|\w+", passage.quote)[:3]])[:200] or "-"
+    return " ".join([*passage.headings[-1:], *re.findall(rf"[{HAN}]{{1,2}}|\w+", passage.quote)[:3]])[:200] or "-"
 
 
 def _kind(passage: Passage) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from markdown_it.tree import SyntaxTreeNode
 
+from graph.text.prose import HAN
 from ingest.documents.markdown import block_parser
 
 _BULLET = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
@@ -87,7 +88,7 @@ def _is_enumeration(items: Sequence[str]) -> bool:
     if items[1:] and all(each.rstrip().endswith((";", ",", " and", " or")) for each in items[:-1]):
         return True
     words = (re.sub(r"`[^`]*`", "", _BULLET.sub("", each)) for each in items)
-    return all(len(re.findall(r"[A-Za-z]+|[\u4e00-\u9fff]{2}", each)) < 2 for each in words)
+    return all(len(re.findall(rf"[A-Za-z]+|[{HAN}]{{2}}", each)) < 2 for each in words)
 
 
 def _is_rulebook(lead: str, items: Sequence[str]) -> bool:
