@@ -1,4 +1,7 @@
-"""Which files are code, in which language, and which are tests. Importing this loads no grammar."""
+"""What a path says about a file: its language, and whether it is a test, vendored or generated.
+
+Importing this module loads no grammar.
+"""
 
 import re
 from functools import lru_cache
@@ -103,6 +106,17 @@ _TEST_PATH = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_VENDORED = re.compile(
+    r"""(^|/)( _?vendor(ed|s)? | node_modules | bower_components | site-packages | third[-_]?party | 3rd[-_]?party
+             | extern | \.?venv | testdata | test[-_]data | (__)?(fixtures?|snapshots)(__)? )/""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_GENERATED = re.compile(r"(?i)(?:^|/)(?:migrations|generated|dist)/|\.min\.js$|_pb2\w*\.pyi?$|\.pb\.\w+$|\.d\.ts$")
+# These two decide what `index` stores, so a change to either needs a new RESOLVER in ingest/versions.py.
+_NO_CONTRACTS = re.compile(
+    r"(?:^|/)(?:vendor|node_modules|third_party)/|[._](?:pb2?|pb2_grpc|pb\.gw|connect|min)\.\w+$|Grpc\.\w+$"
+)
+_NO_PACKAGES = re.compile(r"(^|/)_?(vendor(ed)?|third_?party|examples?|samples?|docs?|fixtures|stubs|site-packages)/")
 
 
 @lru_cache(maxsize=65536)
@@ -134,3 +148,22 @@ def is_code(path: str) -> bool:
 def is_test_path(path: str) -> bool:
     """A nested `test/` or `testing/` folder is not enough in Python: libraries ship their test tools in those."""
     return _TEST_PATH.search(path) is not None
+
+
+def is_foreign(path: str) -> bool:
+    """Whether it is vendored code or a test fixture, which says nothing about the repo that holds it."""
+    return _VENDORED.search(path) is not None
+
+
+def is_generated(path: str) -> bool:
+    return _GENERATED.search(path) is not None
+
+
+def may_hold_contracts(path: str) -> bool:
+    """Tests, vendored code and generated RPC stubs neither provide nor consume a contract for the repo."""
+    return not (is_test_path(path) or _NO_CONTRACTS.search(path))
+
+
+def may_be_shared_package(path: str) -> bool:
+    """Whether other projects of a monorepo may import a Python package here. They import no examples or copies."""
+    return not (is_test_path(path) or _NO_PACKAGES.search(path))

@@ -14,8 +14,8 @@ from graph.model.records import Confidence
 from graph.query.knowledge import Knowledge
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
+from ingest.code.languages import is_foreign
 from ingest.documents.paths import ENDINGS, stem_of
-from ingest.sources.tree import is_foreign
 
 _BUILT_IN = frozenset(dir(builtins))
 _SEVERAL_WORDS = re.compile(r"[^\W_]_+[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")

@@ -1,6 +1,5 @@
 """A repo at one Step, as those see it who read knowledge from its files."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -14,11 +13,6 @@ from graph.snapshot.corpus import Corpus
 from ingest.sources.intake import Work
 
 _FILES_PER_WRITE = 50
-_FOREIGN = re.compile(
-    r"""(^|/)( _?vendor(ed|s)? | node_modules | bower_components | site-packages | third[-_]?party | 3rd[-_]?party
-             | extern | \.?venv | testdata | test[-_]data | (__)?(fixtures?|snapshots)(__)? )/""",
-    re.VERBOSE | re.IGNORECASE,
-)
 
 
 class Tree:
@@ -72,8 +66,3 @@ class Extractor(NamedTuple):
         updater.take([each.model_copy(update=own) for each in found])
         for path in gone:
             updater.forget(path, self.name)
-
-
-def is_foreign(path: str) -> bool:
-    """Vendored trees and test fixtures say nothing about the repo that holds them."""
-    return _FOREIGN.search(path) is not None

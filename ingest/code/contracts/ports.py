@@ -1,7 +1,6 @@
 """What a file offers to other services and repos and what it asks of them, from its code or as a document."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +13,7 @@ from ingest.code.contracts.rpc import rpc_key
 from ingest.code.contracts.texts import Texts
 from ingest.code.contracts.tracing import Bound, Frame, Tracer, site_entries
 from ingest.code.forms import Call
-from ingest.code.languages import family_of, is_source, is_test_path, language_of
+from ingest.code.languages import family_of, is_source, is_test_path, language_of, may_hold_contracts
 from ingest.code.model import FileParse
 from ingest.code.resolve.facts import Entry
 from ingest.code.resolve.linker import FileLinks
@@ -32,10 +31,6 @@ _ECOSYSTEMS: dict[str, Any] = {
     "build.gradle": "maven",
     "CMakeLists.txt": "cmake",
 }
-
-_NOT_OURS = re.compile(
-    r"(?:^|/)(?:vendor|node_modules|third_party)/|[._](?:pb2?|pb2_grpc|pb\.gw|connect|min)\.\w+$|Grpc\.\w+$"
-)
 
 _EXPORT, _RETURNS = chains.export_key(""), chains.returns_key("")
 _NAMED = (Kind.FUNCTION, Kind.CLASS, Kind.FIELD, Kind.MODULE, Kind.OBJECT)
@@ -102,7 +97,7 @@ class PortReader:
         self._ends = EndReader(tracer)
 
     def read(self, path: str, parse: FileParse) -> Ports | None:
-        if is_test_path(path) or _NOT_OURS.search(path):
+        if not may_hold_contracts(path):
             return None
         ports = self._ends.read(path, parse) if is_source(path) else _stated(parse)
         ports.package = package_of(self._tracer, path, parse)

@@ -1,13 +1,12 @@
 """Where a Python import leads, without knowing sys.path."""
 
 import builtins
-import re
 import sys
 from collections.abc import Iterable, Iterator
 
 from ingest.code import chains
 from ingest.code.chains import Chain
-from ingest.code.languages import is_test_path, language_of
+from ingest.code.languages import language_of, may_be_shared_package
 from ingest.code.model import FileParse
 from ingest.code.resolve.facts import Entry
 from ingest.code.resolve.modules import Modules, folders_above
@@ -16,7 +15,6 @@ from ingest.code.resolve.values import ANYTHING, NOTHING, Kind, Value, Values, e
 # `_` appears among the builtins only in a REPL or once gettext is installed.
 _BUILTINS = frozenset(name for name in dir(builtins) if name != "_")
 _SOURCE_FOLDERS = ("src", "lib", "python")
-_SIDELINE = re.compile(r"(^|/)_?(vendor(ed)?|third_?party|examples?|samples?|docs?|fixtures|stubs|site-packages)/")
 _BUILTIN_TYPES = (str, bytes, list, dict, set, int, float, type, BaseException)
 _LIBRARY_METHODS = """read readline readlines write writelines close flush seek tell open match search sub group groups
     findall send recv start run wait put acquire release exists debug info warning error exception log execute"""
@@ -31,7 +29,7 @@ class PythonModules(Modules):
         folders = list(folders_above(path))
         for folder in folders:
             yield ("python folder", folder), (path, "")
-        if path.endswith("/__init__.py") and not is_test_path(path) and not _SIDELINE.search(path):
+        if path.endswith("/__init__.py") and may_be_shared_package(path):
             yield ("python package", folders[0][len(folders[1]) : -1]), (folders[1], "")
 
     def locate(self, importer: str, specifier: str) -> Values:

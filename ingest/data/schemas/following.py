@@ -19,14 +19,14 @@ from graph.query.data.sql.parsing import HOLE, MOST_CHARS
 from ingest.code import chains
 from ingest.code.contracts.tracing import spine
 from ingest.code.forms import EITHER, JOINED, QUERY, Call, Form, decode_form
-from ingest.code.languages import is_source, is_test_path
+from ingest.code.languages import is_foreign, is_source, is_test_path
 from ingest.code.model import FileParse
 from ingest.code.packs import parse_in
 from ingest.data.schemas.files import PROJECT_FILE
 from ingest.data.schemas.intake import store_schema
 from ingest.data.schemas.scripts import Sql
 from ingest.sources.intake import Work
-from ingest.sources.tree import Tree, is_foreign
+from ingest.sources.tree import Tree
 from ingest.text.escapes import without_endless_references
 
 if TYPE_CHECKING:

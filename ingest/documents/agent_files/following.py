@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from ingest.code.languages import is_foreign
 from ingest.documents.agent_files.files import EXTRACTOR, VERSION, form_of, read_file
 from ingest.sources.intake import Work
-from ingest.sources.tree import Extractor, Tree, is_foreign
+from ingest.sources.tree import Extractor, Tree
 
 
 def follow_agent_files(tree: Tree) -> Iterator[Work]:

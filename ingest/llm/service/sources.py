@@ -27,6 +27,7 @@ from graph.query.tickets import links_of_ticket, superseded, surfaced_at
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document, Partition
 from graph.text.terms import name_terms
+from ingest.code.languages import is_foreign
 from ingest.llm.service.candidates import (
     ANCHOR_CHARS,
     SHORT_CHARS,
@@ -40,7 +41,6 @@ from ingest.llm.service.candidates import (
     pieces,
     risk_of_text,
 )
-from ingest.sources.tree import is_foreign
 from ingest.tickets.bugs import is_bug
 
 _MOST_CODE_NAMES = 40
