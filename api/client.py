@@ -177,10 +177,10 @@ def _redacted(command: str, body: str) -> str:
 
 
 def _headers(accept: str) -> dict[str, str]:
-    return {"Content-Type": _JSON, "Accept": accept, "Lorebase-Actor": quote(_actor()[:40], errors="replace")}
+    return {"Content-Type": _JSON, "Accept": accept, "Lorebase-Actor": quote(actor_name()[:40], errors="replace")}
 
 
-def _actor() -> str:
+def actor_name() -> str:
     try:
         return os.environ.get("LOREBASE_ACTOR") or getpass.getuser()
     except (KeyError, OSError):

@@ -6,7 +6,6 @@ from inspect import signature
 from itertools import islice
 from typing import Any, NamedTuple
 
-from api.checkup import Checkups
 from api.render import admin, governance, joins, reads, runs
 from api.render.admin import verified_text
 from api.render.check import report_text
@@ -59,7 +58,7 @@ def commands(service: Service) -> list[Command]:
     store_data = partial(store_upload, writer, thresholds=service.settings.join)
     table = [
         Command("status", service.status, admin.status_text, "The newest revision, and what is being filled in."),
-        Command("doctor", Checkups(service).checkup, None, "The release, and what is wrong with the index."),
+        Command("doctor", service.checkup, None, "The release, and what is wrong with the index."),
         Command("index/names", names, None, "The repo of a checkout, and the branch that its head follows."),
         Command("index/plan", service.plan, None, "Which blobs and commits of a checkout the service lacks."),
         Command("index/blobs", service.add_blobs, None, "Stores files' text and parse results, unseen as yet."),

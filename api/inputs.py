@@ -16,13 +16,18 @@ def text_argument(argument: str) -> str:
     return file_text("-") if argument == "-" else decoded(os.fsencode(argument), "the text")
 
 
+def input_name(name: str) -> str:
+    """What messages call a file argument."""
+    return "standard input" if name == "-" else name
+
+
 def file_text(name: str, *, most_bytes: int = _MOST_INPUT_BYTES) -> str:
     """A file, or standard input for `-`, in whatever encoding it was saved."""
-    return decoded(file_bytes(name, most_bytes=most_bytes), "standard input" if name == "-" else name)
+    return decoded(file_bytes(name, most_bytes=most_bytes), input_name(name))
 
 
 def file_bytes(name: str, *, most_bytes: int = _MOST_INPUT_BYTES) -> bytes:
-    what = "standard input" if name == "-" else name
+    what = input_name(name)
     try:
         with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
             data = file.read(most_bytes + 1)
@@ -52,6 +57,7 @@ def structured_file(name: str) -> object:
 
 
 def decoded(data: bytes, what: str) -> str:
+    """Bytes as text. UTF-8 is read directly, because importing the encoding detector would slow every CLI read."""
     try:
         if b"\0" not in data:
             return data.decode("utf-8-sig")
@@ -77,7 +83,11 @@ def diff_text(data: bytes, what: str) -> str:
 
 
 def _mixed_text(section: bytes) -> str:
-    """Git copies each file's bytes as they are, so every file of a diff may have another encoding than its name."""
+    """Decodes one file's section of a diff.
+
+    Git copies each file's bytes as they are, so one diff may mix encodings, and a section's header may differ from its
+    content. Only the lines that are not UTF-8 go to the detector.
+    """
     from ingest.text.decoding import decode_text
 
     lines = section.split(b"\n" if b"\n" in section else b"\r")

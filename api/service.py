@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial, wraps
+from importlib.metadata import version
 from typing import Any, TypeVar
 
 from api.render.check import report
@@ -28,7 +29,7 @@ from graph.govern.undoing import diff, list_snapshots
 from graph.govern.verifying import verify
 from graph.model import admin, govern, index, reads
 from graph.model.access import Caller
-from graph.model.admin import Verified
+from graph.model.admin import Checkup, CheckupRequest, Verified
 from graph.model.base import Request
 from graph.model.check import Checked, CheckRequest
 from graph.model.contracts import Contracts, ContractsRequest
@@ -78,6 +79,7 @@ from ingest.sources.destination import Destination
 from ingest.sources.intake import scope_of, store_extractions
 from ingest.tickets.intake import store_deliveries
 from ingest.tickets.linking import prepare, relink, with_ticket_fixes
+from ingest.versions import PARSE_FORMAT, extractor_of
 
 T = TypeVar("T")
 # Longer than a dead writer keeps its lease.
@@ -266,6 +268,23 @@ class Service:
 
     def status(self, caller: Caller, request: StatusRequest) -> Status:
         return status(self.store, self.vectors, self.following.latest, caller, request)
+
+    def checkup(self, caller: Caller, request: CheckupRequest) -> Checkup:
+        """The part of `doctor` that only the service can know."""
+        store = self.store
+        # The view is opened before the status is read, so that the status is sure to list its repo.
+        view = open_view(store, caller, ReadRequest(checkout=request.checkout))
+        step = view.steps.get(view.focus or "")
+        extractor = step and step.extractor
+        return Checkup(
+            version=version("lorebase"),
+            parse_format=PARSE_FORMAT,
+            status=self.status(caller, StatusRequest()),
+            interrupted=[name for (name,) in store.database.read("doctor.interrupted") if caller.sees([name])],
+            checkout_repo=view.focus,
+            checkout_commit=step.commit if step else None,
+            checkout_is_outdated=bool(extractor and request.reader and extractor != extractor_of(request.reader)),
+        )
 
     def ontology(self, caller: Caller, request: govern.OntologyRequest) -> govern.OntologyState:
         return ontology_state(self.context(caller, reads.ReadRequest(known_at=request.known_at)))

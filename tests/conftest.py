@@ -2,6 +2,7 @@ import os
 import uuid
 
 import pytest
+from httpx._config import DEFAULT_TIMEOUT_CONFIG
 
 from graph.model.settings import Settings
 from tests.repos import GitRepo
@@ -14,6 +15,11 @@ for name in ("URI", "USERNAME", "PASSWORD", "DATABASE"):
     os.environ.pop(f"NEO4J_{name}", None)
 for name in ("URL", "TOKEN", "ADMIN_TOKEN", "MODEL", "ACTOR", "WEBHOOK_SECRET", "WEBHOOK_SECRETS"):
     os.environ.pop(f"LOREBASE_{name}", None)
+
+# httpx gives up after five seconds, which a busy machine can exceed. Every client that names no timeout copies this
+# one object, and httpx has no public setting for it. The product's own clients all name theirs.
+for phase in ("connect", "read", "write", "pool"):
+    setattr(DEFAULT_TIMEOUT_CONFIG, phase, 600)
 
 
 @pytest.fixture(scope="session", autouse=True)

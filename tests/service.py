@@ -11,7 +11,7 @@ from pathlib import Path
 
 import uvicorn
 
-from api.cli.indexing import Indexing
+from api.cli.index import Indexing
 from api.client import Client
 from api.http.app import create_app
 from api.http.serve import owner_key, taking_owner_key

@@ -52,7 +52,7 @@ def send_transcript(session: str, transcript: Path, repo: str | None) -> None:
 
 def _by_repo(client: Client, transcript: Path, repo: str | None) -> Iterator[tuple[str, "Transcript"]]:
     """Nothing that was typed outside an indexed checkout leaves this machine, unless a project was named for it."""
-    from api.agents.places import destination_here
+    from api.agents.destination import destination_here
     from graph.model.files import MAX_FILE_BYTES
     from ingest.chats.transcripts import sessions_in
 

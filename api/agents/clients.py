@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
-from api.local.record import CODE_ROOT
+from api.local.record import OWN_COMMAND
 from graph.addresses import is_loopback
 from graph.errors import BadInput
 from graph.folders import home_path
@@ -108,7 +108,7 @@ def program(*, is_shared: bool) -> list[str]:
     """This installation. A file that a team shares gets the bare name, if that leads here too."""
     script = Path(sys.argv[0]).absolute()
     if script.name != "lorebase":
-        return [sys.executable, "-P", str(CODE_ROOT / "lorebase.py")]
+        return [*OWN_COMMAND]
     found = shutil.which("lorebase")
     return ["lorebase" if is_shared and found and script.samefile(found) else str(script)]
 

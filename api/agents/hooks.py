@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 from api.checkout.place import checkout_marks, place_in_checkout
 from api.client import Client
-from api.local.record import CODE_ROOT
+from api.local.record import OWN_COMMAND
 from graph.errors import BadInput, LorebaseError, Unavailable
 from graph.folders import home_folder
 from graph.text.hashing import digest
@@ -169,7 +169,7 @@ class Hook:
 
     def _leave_running(self, *arguments: str) -> None:
         """With none of our streams, for whose end the agent would wait."""
-        command = [sys.executable, "-P", str(CODE_ROOT / "lorebase.py"), "after-hook", f"--session={self._session}"]
+        command = [*OWN_COMMAND, "after-hook", f"--session={self._session}"]
         hooks_folder().mkdir(parents=True, exist_ok=True)
         with (hooks_folder() / "hooks.log").open("ab") as log:
             subprocess.Popen(

@@ -3,15 +3,15 @@
 import os
 import platform
 import re
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import unquote
 
+from graph.errors import BadInput
 from graph.text.hashing import digest
-from ingest.git.process import offline_environment
+from ingest.git.process import offline_environment, run_git
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?(?P<host>\[[^]]+\]|[^:/]+)(?::\d*)?/(?P<path>.+)", re.IGNORECASE)
 _SCP_LIKE = re.compile(r"(?:[^@/]*@)?(?P<host>[^:/]+):(?!//)(?P<path>.+)")
@@ -156,12 +156,10 @@ def is_rebasing(folder: Path) -> bool:
 
 def git(folder: Path, *arguments: str) -> str | None:
     """None if it fails, as outside a checkout or without git: a read needs neither."""
-    command = ["git", "-C", str(folder), *arguments]
     try:
-        done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, env=offline_environment())
-    except OSError:
+        return os.fsdecode(run_git(arguments, cwd=folder, env=offline_environment())).strip()
+    except BadInput:
         return None
-    return os.fsdecode(done.stdout).strip() if done.returncode == 0 else None
 
 
 def _remotes(settings: Sequence[tuple[str, str]], base: Path) -> list[Remote]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from api.checkout.working_copy import Difference, WorkingCopy
+from api.render.markup import sarif_message
 from graph.text.phrasing import counted
 from graph.text.terminal import printable
 from ingest.git.paths import path_text
@@ -79,9 +80,7 @@ def flagged_report(report: str, form: str, stale: Staleness) -> str:
         log = json.loads(report)
         run = log["runs"][0]
         run["properties"] |= stale.fields()
-        # In SARIF's plain text, braces make a placeholder and `[a](b)` makes a link.
-        texts = (each.replace("{", "{{").replace("}", "}}").replace("](", "] (") for each in lines)
-        notes = [{"level": "warning", "message": {"text": each}} for each in texts]
+        notes = [{"level": "warning", "message": sarif_message(each)} for each in lines]
         run["invocations"][0]["toolExecutionNotifications"] += notes
         return json.dumps(log, indent=1, ensure_ascii=False)
     if form == "markdown":

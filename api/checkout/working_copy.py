@@ -133,6 +133,7 @@ class WorkingCopy:
 
 
 def _git(folder: Path, environment: dict[str, str], *arguments: str, stdin: bytes = b"", also_fine: int = 0) -> bytes:
+    """Not `run_git`: a read must not hang on a slow work tree, and `git grep` exits with 1 if it finds nothing."""
     try:
         done = subprocess.run(
             ["git", *arguments], cwd=folder, env=environment, input=stdin, capture_output=True, timeout=_SECONDS

@@ -15,7 +15,7 @@ import typer
 from api.cli.launch import command_group
 from api.cli.options import Json, KnownAt, Reason, send
 from api.client import Client
-from api.inputs import structured_file, text_argument
+from api.inputs import input_name, structured_file, text_argument
 from graph.errors import BadInput
 
 commands = typer.Typer()
@@ -118,7 +118,7 @@ def import_file(
     from graph.model.admin import Imported
     from graph.store.backup.archive import check_archive
 
-    name = "standard input" if file == "-" else file
+    name = input_name(file)
     try:
         with _rereadable(file) as source:
             check_archive(source, name)

@@ -41,7 +41,7 @@ def reconcile(
     as_json: Json = False,
 ) -> None:
     """Compare a summary table with its detail. The result is kept. Exits with 1 unless they agree."""
-    from api.cli.measuring import asked_reconciliation, reconcile_data
+    from api.cli.measurements import asked_reconciliation, reconcile_data
 
     asked = asked_reconciliation(
         (summary, detail), by or [], (summary_where, detail_where), tolerance, relative_tolerance

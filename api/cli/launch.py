@@ -14,7 +14,7 @@ from graph.errors import LorebaseError, Unavailable
 # Loading and declaring all commands takes longer than the service does to answer a read.
 _MODULE_OF = {
     **dict.fromkeys(("locate", "browse", "resolve", "traverse", "recall", "history", "contracts"), "api.cli.reads"),
-    **dict.fromkeys(("check", "impact"), "api.cli.checking"),
+    **dict.fromkeys(("check", "impact"), "api.cli.check"),
 }
 
 

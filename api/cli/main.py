@@ -1,28 +1,17 @@
 """The command line: all the commands, each a client of the service."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from api.cli import (
-    admin,
-    agents,
-    checking,
-    data,
-    extracting,
-    feeding,
-    governing,
-    learning,
-    lessons,
-    modelling,
-    reads,
-    running,
-    runs,
-)
+from api.cli import admin, agents, check, data, extract, knowledge, lessons, reads, runs, servers, sources
 from api.cli.launch import command_group
 from api.cli.options import Json, send
 from graph.errors import BadInput
+
+if TYPE_CHECKING:
+    from evolve.learn.llm_candidates import ModelProposer
 
 app = command_group(
     "Project memory for coding agents: the code, the team's rules and past bugs.",
@@ -64,7 +53,7 @@ def index(
     as_json: Json = False,
 ) -> None:
     """Index a repository's committed code and its history. Only the default branch moves the team's head."""
-    from api.cli.indexing import index_checkout
+    from api.cli.index import index_checkout
 
     index_checkout(
         path, name=name, rev=rev, branch=default_branch, wait=wait, blame=blame, watch=watch, as_json=as_json
@@ -101,7 +90,7 @@ def evaluate(
     if questions is not None:
         if path or cases or repos or tickets or last or work:
             raise BadInput("--questions goes with --data, --agent, --timeout, --max-tokens and --repo alone")
-        from api.cli.evaluating import ask_questions
+        from api.cli.eval import ask_questions
 
         ask_questions(
             questions, data=data or [], agent=agent, repo=repo, max_tokens=max_tokens, timeout=timeout, as_json=as_json
@@ -109,31 +98,76 @@ def evaluate(
         return
     if data or agent or timeout or max_tokens or repo:
         raise BadInput("--data, --agent, --timeout, --max-tokens and --repo need --questions FILE")
-    from api.cli.evaluating import evaluate
+    from api.cli.eval import evaluate
 
     evaluate(path, case_file=cases, repos=repos, ticket_paths=tickets or [], last=last, work=work, as_json=as_json)
+
+
+@app.command()
+def evolve(
+    path: Annotated[Path, typer.Argument(help="A checkout or a bare repository that is indexed.")],
+    name: Annotated[str | None, typer.Option(help="Default: what this checkout was indexed as.")] = None,
+    rev: Annotated[str | None, typer.Option(help="Learn only from fixes up to this commit. Default: HEAD.")] = None,
+    last: Annotated[int, typer.Option(min=1, max=10_000, help="How many of the newest fixes and runs.")] = 300,
+    tickets: Annotated[list[Path] | None, typer.Option(help="Ask with these tickets, not commit messages.")] = None,
+    work: Annotated[Path | None, typer.Option(help="Where scratch homes and saved cases are kept.")] = None,
+    log: Annotated[bool, typer.Option("--log", help="Only list what is in effect, and every round so far.")] = False,
+    endpoint: extract.Url = None,
+    model: extract.Model = None,
+    max_tokens: extract.MaxTokens = 100_000,
+    reply_tokens: extract.ReplyTokens = 4000,
+    timeout: extract.Timeout = 300,
+    unlisted: extract.Unlisted = False,
+    as_json: Json = False,
+) -> None:
+    """Learn better ranking from past fixes and finished runs. Only a change that passes the gate is applied."""
+    from api.cli.evolve import evolve_checkout, show_log
+
+    def open_model(repo: str) -> "ModelProposer":
+        from api.cli.llm import Access, Session
+        from evolve.learn.llm_candidates import ModelProposer
+        from ingest.llm.asking import Asker, Budget
+
+        served, named = Access(endpoint, model, timeout, unlisted).open()
+        if not unlisted:
+            # Now, and not after an hour of replaying.
+            served.check_serves([named])
+        cache = Session(repo, None).cache
+        asker = Asker(served, cache, Budget(max_tokens), reply_tokens=reply_tokens, check=[], retry=True)
+        return ModelProposer(asker, named)
+
+    if log:
+        show_log(path, name=name, as_json=as_json)
+        return
+    evolve_checkout(
+        path,
+        name=name,
+        rev=rev,
+        ticket_paths=tickets or [],
+        last=last,
+        work=work,
+        model=open_model if endpoint or model else None,
+        as_json=as_json,
+    )
 
 
 @app.command(hidden=True)
 def fill_history(path: Path, name: str, commit: str, url: str) -> None:
     """What `index` leaves running in the background."""
-    from api.cli.indexing import fill_history
+    from api.cli.index import fill_history
 
     fill_history(path, name=name, commit=commit, url=url)
 
 
 app.add_typer(reads.commands)
-app.add_typer(checking.commands)
+app.add_typer(check.commands)
 app.add_typer(data.commands)
-app.add_typer(feeding.commands)
-app.add_typer(governing.commands)
+app.add_typer(sources.commands)
+app.add_typer(knowledge.commands)
 app.add_typer(lessons.commands, name="lessons")
 app.add_typer(runs.commands, name="run")
-app.add_typer(learning.commands)
-app.add_typer(modelling.telling)
-app.add_typer(extracting.commands, name="extract")
-app.add_typer(agents.commands)
+app.add_typer(extract.tell_command)
+app.add_typer(extract.commands, name="extract")
 app.add_typer(agents.commands)
 app.add_typer(admin.commands)
-app.add_typer(admin.commands)
-app.add_typer(running.commands)
+app.add_typer(servers.commands)

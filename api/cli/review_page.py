@@ -8,7 +8,7 @@ import webbrowser
 from contextlib import suppress
 from urllib.parse import urlencode
 
-from api.client import Client, _actor
+from api.client import Client, actor_name
 from api.local.record import service_folder
 from api.page.entry import CODE_SECONDS, entry_code
 from graph.errors import Forbidden, Unauthorized
@@ -24,7 +24,7 @@ def open_page(*, in_browser: bool, as_json: bool) -> None:
     url = f"{client.url.rstrip('/')}/review"
     if code := key and entry_code(key):
         # A browser does not send what follows `#`, so no server's log has it.
-        url += "#/queue?" + urlencode({"as": _actor()[:40], "code": code})
+        url += "#/queue?" + urlencode({"as": actor_name()[:40], "code": code})
     print(json.dumps({"url": url}) if as_json else url, flush=True)
     if code:
         print(f"This link lets you in once, within {CODE_SECONDS // 60} minutes.", file=sys.stderr)

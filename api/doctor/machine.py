@@ -1,7 +1,6 @@
 """Checks of this machine and this shell, and of what Lorebase downloads: Java, Neo4j's jars and the embedding model."""
 
 import errno
-import hashlib
 import os
 import re
 import shlex
@@ -14,7 +13,7 @@ from pathlib import Path
 
 from api.doctor.findings import Finding, fine, problem, warning
 from api.local.neo4j.conf import heap_size, page_cache_size
-from api.local.neo4j.jars import NEO4J_VERSION, locked_jars
+from api.local.neo4j.jars import NEO4J_VERSION, file_sha256, locked_jars
 from api.local.ports import LOOPBACK, listen
 from api.local.record import owner_key_file, uses_local_neo4j
 from graph.errors import BadInput
@@ -202,9 +201,4 @@ def model() -> Iterator[Finding]:
 
 
 def _damaged(sums: Mapping[Path, str]) -> list[Path]:
-    return [file for file, wanted in sums.items() if file.is_file() and _sha256(file) != wanted]
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return [file for file, wanted in sums.items() if file.is_file() and file_sha256(file) != wanted]

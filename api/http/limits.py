@@ -2,12 +2,12 @@
 
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import anyio
 import numpy as np
+from cachetools import LRUCache
 
 from graph.errors import BadInput, TooLarge, TooMany
 
@@ -80,17 +80,15 @@ class Rate:
 
     def __init__(self, per_second: float) -> None:
         self._per_second = per_second
-        self._empty_at: OrderedDict[int, float] = OrderedDict()
+        self._empty_at: LRUCache[int, float] = LRUCache(_CALLERS_KEPT)
         self._lock = threading.Lock()
 
     def admit(self, caller: str) -> None:
         now, key = time.monotonic(), hash(caller)
         with self._lock:
-            empty_at = max(self._empty_at.pop(key, now), now)
+            empty_at = max(self._empty_at.get(key, now), now)
             is_full = empty_at - now >= _BURST_SECONDS
             self._empty_at[key] = empty_at if is_full else empty_at + 1 / self._per_second
-            if len(self._empty_at) > _CALLERS_KEPT:
-                self._empty_at.popitem(last=False)
         if is_full:
             raise TooMany(f"this service takes {self._per_second:g} requests a second from one caller; slow down")
 

@@ -10,8 +10,8 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from api.http.limits import MAX_BODY_BYTES
-from api.mcp.answering import Toolbox
 from api.mcp.server import mcp_server
+from api.mcp.toolbox import Toolbox
 from api.service import Service
 from graph.errors import LorebaseError
 from graph.model.access import Caller

@@ -16,6 +16,8 @@ from api.local.lifelines import holder
 from graph.folders import home_path, read_record, write_private
 
 CODE_ROOT = Path(__file__).absolute().parents[2]
+# Runs this installation in a child process. `-P` keeps a user's own `api` or `graph` folder off the import path.
+OWN_COMMAND = (sys.executable, "-P", str(CODE_ROOT / "lorebase.py"))
 _PACKAGES = ("api", "cypher", "embeddings", "evolve", "graph", "ingest")
 _DATABASE_VARIABLES = ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE")
 

@@ -14,7 +14,7 @@ from api.local.locks import exclusively
 from api.local.neo4j.local import LocalNeo4j
 from api.local.processes import POLL_SECONDS, KnownProcess, detached, log_tail
 from api.local.record import (
-    CODE_ROOT,
+    OWN_COMMAND,
     Configuration,
     ServiceRecord,
     service_lifeline,
@@ -145,7 +145,7 @@ def _require_room() -> None:
 
 
 def _launch(configuration: Configuration) -> KnownProcess:
-    command = [sys.executable, "-P", str(CODE_ROOT / "lorebase.py"), "serve", "--resident"]
+    command = [*OWN_COMMAND, "serve", "--resident"]
     env = {**os.environ, "LOREBASE_HOME": str(home_folder()), "LOREBASE_CACHE": str(cache_folder())}
     env.pop("LOREBASE_LLM_KEY", None)  # Only the CLI calls a language model.
     env.pop("LOREBASE_TOKEN", None)  # A client's credential.

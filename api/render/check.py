@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
-from api.render.markup import code_span, on_one_line
+from api.render.markup import code_span, on_one_line, sarif_message
 from graph.model.check import HIDDEN_RULE, Checked, Place, TouchedIncident, TouchedStatement
 from graph.model.options import ReportFormat
 from graph.query.excerpts import shortened
@@ -172,7 +172,7 @@ def checked_sarif(answer: Checked) -> str:
     placed = [(each, each.place) for each in findings(answer) if each.place]
     rules = list(dict.fromkeys(each.rule for each, _ in placed))
     notes = [
-        {"level": "warning", "message": _message(each)} for each in (*answer.notes, *beyond_limit(answer.left_out))
+        {"level": "warning", "message": sarif_message(each)} for each in (*answer.notes, *beyond_limit(answer.left_out))
     ]
     run = {
         "tool": {"driver": {"name": "Lorebase", "rules": [_rule(each) for each in rules]}},
@@ -203,15 +203,10 @@ def _result(finding: Finding, place: Place, rule_index: int) -> dict[str, object
         "ruleId": finding.rule.id,
         "ruleIndex": rule_index,
         "level": finding.rule.level,
-        "message": _message("\n".join([f"{finding.id} {finding.text}", *finding.details])),
+        "message": sarif_message("\n".join([f"{finding.id} {finding.text}", *finding.details])),
         "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": place.line}}}],
         "suppressions": waivers if finding.waived_by else [],
     }
-
-
-def _message(text: str) -> dict[str, str]:
-    """In SARIF's plain text, braces make a placeholder and `[a](b)` makes a link."""
-    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 
 def report(answer: Checked, form: ReportFormat, budget: int) -> str:

@@ -34,6 +34,11 @@ def code_block(text: str) -> str:
     return "\n".join([f"{fence}text", *map(printable, text.splitlines()), fence])
 
 
+def sarif_message(text: str) -> dict[str, str]:
+    """In SARIF's plain text, braces make a placeholder and `[a](b)` makes a link."""
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
+
+
 def _fence(text: str, least: int) -> str:
     return "`" * max([least, *(len(each) + 1 for each in re.findall("`+", text))])
 

@@ -6,6 +6,8 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from more_itertools import chunked
+
 from evolve.eval.replay import REPO, Due, Product
 from graph.model.ticket import MAX_DELIVERIES, Delivery, TicketUpload
 from graph.model.ticket_history import as_of
@@ -58,8 +60,8 @@ class TicketFeed:
 
 
 def send(product: Product, deliveries: Sequence[Delivery]) -> None:
-    for start in range(0, len(deliveries), MAX_DELIVERIES):
-        upload = TicketUpload(repo=REPO, deliveries=list(deliveries[start : start + MAX_DELIVERIES]))
+    for batch in chunked(deliveries, MAX_DELIVERIES):
+        upload = TicketUpload(repo=REPO, deliveries=batch)
         product.post("ingest/tickets", upload.model_dump_json(exclude_defaults=True))
 
 

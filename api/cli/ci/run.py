@@ -13,8 +13,8 @@ from api.checkout.default_branch import DefaultBranch
 from api.checkout.place import checkout_marks
 from api.cli.ci.clone import Clone
 from api.cli.ci.jobs import Change, Job, job_of, merge_requests
-from api.cli.indexing import Indexing, valid_name
-from api.cli.ingesting import ingest_paths
+from api.cli.index import Indexing, valid_name
+from api.cli.ingest import ingest_paths
 from api.client import Client
 from api.inputs import diff_text
 from api.render.admin import index_text

@@ -1,6 +1,5 @@
 """Fetches jars from a Maven repository. A jar gets its final name only after its checksum matched."""
 
-import hashlib
 import os
 import threading
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from api.local.locks import exclusively
-from api.local.neo4j.jars import NEO4J_VERSION, Jar
+from api.local.neo4j.jars import NEO4J_VERSION, Jar, file_sha256
 from graph.errors import Unavailable
 from graph.progress import Advance, byte_progress
 
@@ -52,11 +51,6 @@ def _missing(jars: Sequence[Jar], folder: Path) -> list[Jar]:
 
 def _size(path: Path) -> int:
     return path.stat().st_size if path.exists() else 0
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class _Abandoned(Exception):
@@ -119,7 +113,7 @@ class _Download:
                     return
 
     def _verify(self, jar: Jar, partial: Path) -> None:
-        if (actual := _sha256(partial)) != jar.sha256:
+        if (actual := file_sha256(partial)) != jar.sha256:
             self._discard(partial)
             raise Unavailable(
                 f"{jar.coordinates.filename} from {self._host()} has the wrong checksum (SHA-256 {actual}, expected "

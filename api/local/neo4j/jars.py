@@ -1,5 +1,6 @@
 """The pinned set of jars that makes up Neo4j Community, as recorded in `jars.lock`."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +42,11 @@ class Jar:
     def from_lock_line(cls, line: str) -> "Jar":
         coordinates, size, sha256 = line.split()
         return cls(Coordinates(*coordinates.split(":")), int(size), sha256)
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def locked_jars() -> list[Jar]:

@@ -96,7 +96,7 @@ def pids() -> tuple[int, int]:
 
 
 def is_ready(url: str | None) -> bool:
-    return httpx.get(f"{url}/readyz", trust_env=False, timeout=None).is_success
+    return httpx.get(f"{url}/readyz", trust_env=False).is_success
 
 
 def kill(pid: int) -> None:
@@ -193,7 +193,7 @@ def test_the_local_service_and_its_home_are_closed_to_other_users(shell: Shell) 
     assert shell.home.stat().st_mode & 0o777 == 0o700
     headers = {"Authorization": f"Bearer {shell.run('token', 'show').stdout.strip()}"}
     assert httpx.post(f"{url}/v1/export", trust_env=False).status_code == 401
-    assert httpx.post(f"{url}/v1/status", headers=headers, trust_env=False, timeout=None).status_code == 200
+    assert httpx.post(f"{url}/v1/status", headers=headers, trust_env=False).status_code == 200
 
 
 def test_a_new_admin_token_restarts_the_service_and_a_shell_without_it_does_not(shell: Shell) -> None:

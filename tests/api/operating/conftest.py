@@ -9,7 +9,7 @@ from graph.store.database import Database
 
 @pytest.fixture
 def http(lore):
-    with httpx.Client(base_url=lore.url, headers=lore.headers, trust_env=False, timeout=120) as client:
+    with httpx.Client(base_url=lore.url, headers=lore.headers, trust_env=False) as client:
         yield client
 
 

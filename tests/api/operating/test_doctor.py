@@ -12,7 +12,7 @@ from pydantic import SecretStr
 
 from api import checkup
 from api.doctor import index, machine, servers
-from api.doctor.examination import examine
+from api.doctor.checks import examine
 from api.local import resident
 from api.local.neo4j.installation import jar_folder
 from api.local.neo4j.jars import locked_jars

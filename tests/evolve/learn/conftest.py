@@ -4,7 +4,7 @@ from contextlib import contextmanager
 import pytest
 from typer.testing import CliRunner
 
-from api.cli.evolving import ServedMemory
+from api.cli.evolve import ServedMemory
 from api.cli.main import app
 from api.cli.scratch import InProcess
 from evolve.learn.tasks import FEWEST_TASKS
@@ -45,7 +45,7 @@ def evolve(lore, work, monkeypatch):
     def start(_):
         yield InProcess(lore.service)
 
-    monkeypatch.setattr("api.cli.evolving.scratch_product", start)
+    monkeypatch.setattr("api.cli.evolve.scratch_product", start)
     monkeypatch.setenv("LOREBASE_URL", lore.url)
     for name in ("URL", "MODEL", "KEY"):
         monkeypatch.delenv(f"LOREBASE_LLM_{name}", raising=False)

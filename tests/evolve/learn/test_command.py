@@ -1,6 +1,6 @@
 import pytest
 
-from api.cli.evolving import ServedMemory
+from api.cli.evolve import ServedMemory
 from evolve.eval.own_fixes import from_messages
 from evolve.learn.run import in_order
 from graph.errors import NotFound

@@ -6,8 +6,8 @@ import sys
 import uuid
 from pathlib import Path
 
-from api.cli.evaluating import ask_questions
-from api.cli.measuring import ingest_data
+from api.cli.eval import ask_questions
+from api.cli.measurements import ingest_data
 from api.inputs import structured_file
 from evolve.eval.questions.trial import ARMS
 from examples.warehouse import build as warehouse

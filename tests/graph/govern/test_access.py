@@ -304,9 +304,7 @@ def test_a_token_that_lacks_one_repo_finds_no_trace_of_it_on_any_route(team):
         "token/revoke": [{"name": f"{SECRET_WORD}-team"}],
     }
     traces = [private, SECRET_WORD, head[:7], *hidden]
-    with httpx.Client(
-        base_url=admin.url, headers={"Authorization": f"Bearer {outsider}"}, trust_env=False, timeout=60
-    ) as http:
+    with httpx.Client(base_url=admin.url, headers={"Authorization": f"Bearer {outsider}"}, trust_env=False) as http:
         assert {
             path[4:] for path in http.get("/openapi.json").json()["paths"] if path.startswith("/v1/")
         } == bodies.keys()

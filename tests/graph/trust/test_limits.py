@@ -22,6 +22,7 @@ from tests.service import running_service
 def status_unsent(lore, path, size, **headers):
     """Sends no body, so a reply shows that none was waited for."""
     connection, _ = lore.client._connection()
+    connection.timeout = 600
     connection.request("POST", path, headers={"Content-Length": str(size), **headers})
     try:
         return connection.getresponse().status

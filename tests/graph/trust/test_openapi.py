@@ -51,9 +51,7 @@ def test_no_request_gets_a_server_error(filled):
         "run": [run],
         "parse_format": [PARSE_FORMAT],
     }
-    schema = schemathesis.openapi.from_dict(
-        httpx.get(f"{filled.url}/openapi.json", trust_env=False, timeout=300).json()
-    )
+    schema = schemathesis.openapi.from_dict(httpx.get(f"{filled.url}/openapi.json", trust_env=False).json())
     chance, statuses, failures = random.Random(0), Counter(), {}
     for operation in (each.ok() for each in schema.get_all_operations()):
         modes = [GenerationMode.POSITIVE, *([GenerationMode.NEGATIVE] if operation.body else [])]

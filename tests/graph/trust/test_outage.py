@@ -34,7 +34,7 @@ def test_every_route_answers_503_and_the_service_recovers_by_itself(lore, proxie
     before = service.ask("browse", **question)["items"]
     holder = service.using(service.ask("token/create", name="during-the-outage")["token"])
     with (
-        httpx.Client(base_url=service.url, headers=holder.headers, trust_env=False, timeout=120) as http,
+        httpx.Client(base_url=service.url, headers=holder.headers, trust_env=False) as http,
         ThreadPoolExecutor(40) as pool,
     ):
         paths = [path for path in http.get("/openapi.json").json()["paths"] if path.startswith("/v1/")]

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from api.checkout.place import Repository, checkout_marks
 from api.cli.ci.run import run_job
-from api.cli.indexing import Indexing
+from api.cli.index import Indexing
 from ingest.git.checkout import Checkout
 from tests.repos import GitRepo
 

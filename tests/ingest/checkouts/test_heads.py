@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from api.agents.hooks import Hook
-from api.cli.indexing import Watch
+from api.cli.index import Watch
 from tests.api.mcp.agents import over_stdio
 from tests.ingest.checkouts.team import PAY, Work, agents, origins_out_of_reach, started
 

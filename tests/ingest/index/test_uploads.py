@@ -25,5 +25,5 @@ def test_batches_go_in_order_and_none_follows_a_failure(failing):
 
 def test_the_command_loads_neither_the_models_of_knowledge_nor_the_services_libraries():
     slow = {"graph.model.parts", "graph.model.records", "neo4j", "numpy", "yaml", "filelock"}
-    code = f"import sys, api.cli.main, api.cli.indexing; print(sorted({slow} & set(sys.modules)))"
+    code = f"import sys, api.cli.main, api.cli.index; print(sorted({slow} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from api import client
-from api.cli.indexing import Watch
+from api.cli.index import Watch
 from graph.errors import TooLarge, Unauthorized, Unavailable
 from tests.service import LAUNCHER
 

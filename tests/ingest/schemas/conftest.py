@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from api.cli.measuring import ingest_data
+from api.cli.measurements import ingest_data
 
 
 class Store:

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from api.cli.measuring import asked_reconciliation, ingest_data, reconcile_data
+from api.cli.measurements import asked_reconciliation, ingest_data, reconcile_data
 from graph.errors import BadInput
 from graph.model.settings import Settings
 from ingest.sorting import sort_out

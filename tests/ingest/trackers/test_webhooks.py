@@ -34,7 +34,7 @@ def hooked(settings):
 def post(service, path, body, headers):
     # As a proxy passes it on: under the public name, and with no token.
     headers = {"Host": "lore.example", **headers}
-    return httpx.post(f"{service.url}/webhooks/{path}", content=body, headers=headers, trust_env=False, timeout=120)
+    return httpx.post(f"{service.url}/webhooks/{path}", content=body, headers=headers, trust_env=False)
 
 
 def from_github(service, repo, event, secret=SHARED):

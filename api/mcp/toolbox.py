@@ -32,7 +32,10 @@ _LISTS = (
     *("files", "symbols", "items", "near_misses", "incidents", "undone", "reached", "possible", "consumers", "tests"),
     *("concepts", "claims", "relations", "tables", "passages", "constraints", "lessons", "joins", "commands"),
 )
-_OF_ENTRIES = {"id", "path", "line", "kind", "confidence", "grade", "status", "conditions", "exceptions", "blocks"}
+_OF_ENTRIES = {
+    *("id", "path", "line", "kind", "confidence", "grade", "status", "conditions", "exceptions", "blocks"),
+    *("on", "outcome", "command"),
+}
 
 _NAMES = [each.name for each in TOOLS]
 # A list of callers has one short line for each, so more of them fit.
@@ -88,9 +91,6 @@ def _call(tool: str, why: str, **arguments: Any) -> NextCall:
 
 # An answer's structured content: its verdicts, and the ids of what its text shows. Some clients give the model this
 # in place of the text, so it stays small, and no statement is in it without its grade.
-
-
-_OF_ENTRIES |= {"on", "outcome", "command"}
 
 
 def outline(answer: BaseModel, text: str) -> dict[str, Any]:

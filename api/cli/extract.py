@@ -1,16 +1,22 @@
-"""The commands that call a language model. They run here, so that its key never reaches the service."""
+"""The commands `extract` and `tell`, which propose knowledge.
+
+Those that call a language model do so from this process, so that its key never reaches the service.
+"""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from api.cli.options import Json, Preview
+from api.checkout.place import checkout_marks
+from api.cli.launch import command_group
+from api.cli.options import Json, Preview, send
 from api.inputs import text_argument
 
-commands = typer.Typer()
-telling = typer.Typer()
+commands = command_group("Propose concepts and claims from what is indexed.")
+tell_command = typer.Typer()
 
 Scope = Annotated[str | None, typer.Option("--repo", help="A repo or a project. Default: this checkout's repo.")]
 Url = Annotated[
@@ -30,6 +36,35 @@ PriceOut = Annotated[
 ]
 ReplyTokens = Annotated[int, typer.Option(min=1, help="The most tokens of one reply, reasoning included.")]
 Timeout = Annotated[float, typer.Option(min=0.1, max=86_400, help="Seconds to wait for one reply.")]
+
+
+@commands.command()
+def code(
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH]...", help="Files, folders or globs. Default: the whole repo.")
+    ] = None,
+    repo: Annotated[str | None, typer.Option(help="Default: this checkout's repo.")] = None,
+    kind: Annotated[
+        list[str] | None,
+        typer.Option(help="states, guards, defaults or reasons; give it again for more. Default: all."),
+    ] = None,
+    limit: Annotated[int, typer.Option(help="The most that may await review at one time.")] = 25,
+    preview: Preview = False,
+    as_json: Json = False,
+) -> None:
+    """Propose the states, guards, defaults and reasons that the code spells out. It needs no model."""
+    kinds = [one.strip().lower() for each in kind or [] for one in each.split(",")]
+    body = {"paths": [_from_root(each) for each in paths or []], "kinds": kinds, "limit": limit, "preview": preview}
+    send("extract/code", body | {"repo": repo, "checkout": checkout_marks(Path())}, as_json)
+
+
+def _from_root(name: str) -> str:
+    """What exists here is named from the root of its checkout. Anything else is taken to start there already."""
+    if not os.path.lexists(name):
+        return name
+    path = Path(name).resolve()
+    root = next((each for each in (path, *path.parents) if os.path.lexists(each / ".git")), None)
+    return path.relative_to(root).as_posix() if root else name
 
 
 @commands.command("model")
@@ -65,7 +100,7 @@ def extract_with_model(
     as_json: Json = False,
 ) -> None:
     """Have a language model propose concepts, mappings, joins, metrics and lessons. Each awaits review."""
-    from api.cli.model_runs import Access, Choice, Limits, extract
+    from api.cli.llm import Access, Choice, Limits, extract
 
     extract(
         Access(endpoint, model, timeout, unlisted),
@@ -86,7 +121,7 @@ def list_prompts(
     repo: Scope = None, prompts: Prompts = None, on: On = None, off: Off = None, as_json: Json = False
 ) -> None:
     """List the prompts of `extract model` with their versions, and the components that they carry."""
-    from api.cli.model_runs import Session
+    from api.cli.llm import Session
     from graph.text.terminal import printable
 
     library = Session(repo, prompts).library
@@ -104,7 +139,7 @@ def list_prompts(
     print(printable("\n".join(lines)))
 
 
-@telling.command()
+@tell_command.command()
 def tell(
     sentence: Annotated[str, typer.Argument(help="What Lorebase should know; - reads standard input.")],
     out: Annotated[Path | None, typer.Option(help="Write the operations here, for `lorebase propose`.")] = None,
@@ -122,7 +157,7 @@ def tell(
     as_json: Json = False,
 ) -> None:
     """Have a language model draft a proposal from a sentence. Its operations are previewed, and nothing is stored."""
-    from api.cli.model_runs import Access, Limits, preview_sentence
+    from api.cli.llm import Access, Limits, preview_sentence
 
     access = Access(endpoint, model, timeout, unlisted)
     limits = Limits(max_tokens, max_cost, price_in, price_out, reply_tokens)

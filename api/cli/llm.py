@@ -211,7 +211,7 @@ def _measure(report: Report, locations: list[str], session: Session) -> Lorebase
     if not locations:
         report.notes += ["no data has tested the proposed joins; run `lorebase ingest DATABASE`"] * bool(joins)
         return None
-    from api.cli.measuring import ingest_data
+    from api.cli.measurements import ingest_data
 
     try:
         measured = ingest_data(locations, repo=report.repo)

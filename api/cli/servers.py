@@ -59,7 +59,7 @@ def status(as_json: Json = False) -> None:
 @commands.command()
 def doctor(as_json: Json = False) -> None:
     """Find faults in this machine's setup, and name their fixes. Starts and changes nothing."""
-    from api.doctor.examination import examine
+    from api.doctor.checks import examine
 
     report = examine()
     print(json.dumps(report.fields()) if as_json else report.text())

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from api.cli.evaluating import exit_on_sigterm, own_cases, read_tickets, work_folder
-from api.cli.indexing import Indexing, valid_name
+from api.cli.eval import exit_on_sigterm, own_cases, read_tickets, work_folder
+from api.cli.index import Indexing, valid_name
 from api.cli.scratch import scratch_product
 from api.client import Client
 from evolve.eval import own_fixes

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from api.agents.places import destination_here
+from api.agents.destination import destination_here
 from api.checkout.place import checkout_marks, local_commit
 from api.checkout.run_evidence import tested_here
 from api.client import Client
@@ -81,7 +81,7 @@ def ingest_paths(
     # DDL and dbt go first, since they give grounds for joins.
     results = [_ingest_files(names, options, _Destination(repo, commit))] if names else []
     for locations in databases:
-        from api.cli.measuring import ingest_data
+        from api.cli.measurements import ingest_data
 
         results.append(ingest_data(locations, repo=repo))
     _print(combined(results), as_json)

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from api.checkout.place import checkout_marks
-from api.cli.ingesting import files_named
+from api.cli.ingest import files_named
 from api.cli.scratch import scratch_product
 from api.client import Client
 from api.inputs import structured_file

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from api.checkout.default_branch import DefaultBranch, default_branch
 from api.checkout.place import Repository, checkout_marks, git, is_rebasing, local_commit
 from api.client import Client
-from api.local.record import CODE_ROOT, resident_url
+from api.local.record import OWN_COMMAND, resident_url
 from api.render.admin import index_text
 from graph.errors import BadInput, Conflict, Forbidden, LorebaseError, NameTaken, NewerFormat, Unauthorized, Unavailable
 from graph.folders import home_folder
@@ -250,7 +249,7 @@ def fill_history(path: Path, *, name: str, commit: str, url: str) -> None:
 def _fill_in_background(checkout: Checkout, result: IndexResult, url: str) -> None:
     folder = home_folder() / "history"
     folder.mkdir(parents=True, exist_ok=True)
-    command = [sys.executable, "-P", str(CODE_ROOT / "lorebase.py"), "fill-history", "--"]
+    command = [*OWN_COMMAND, "fill-history", "--"]
     with (folder / f"{digest(result.repo)}.log").open("w") as log:
         subprocess.Popen(
             [*command, str(checkout.root.absolute()), result.repo, result.commit, url],

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from api.cli.options import Json, answer_to, ask, parameter, takes
-from api.inputs import diff_text, file_bytes, file_text
+from api.inputs import diff_text, file_bytes, file_text, input_name
 from graph.errors import BadInput
 from graph.model import options
 
@@ -74,4 +74,4 @@ def ci(
 
 
 def _diff_file(name: str) -> str:
-    return diff_text(file_bytes(name), "standard input" if name == "-" else name)
+    return diff_text(file_bytes(name), input_name(name))

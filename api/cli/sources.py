@@ -41,7 +41,7 @@ def ingest(
     as_json: Json = False,
 ) -> None:
     """Read tickets, documents, chats, test reports and other files. It also reads traces, skills, SQL, dbt and data."""
-    from api.cli.ingesting import ingest_paths
+    from api.cli.ingest import ingest_paths
 
     options = {"format": format and format.lower(), "date_order": date_order and date_order.lower()}
     options |= {"timezone": timezone}
@@ -60,6 +60,6 @@ def github(
     as_json: Json = False,
 ) -> None:
     """Fetch issues and pull requests with their timelines. The token is GH_TOKEN or GITHUB_TOKEN."""
-    from api.cli.ingesting import sync_github
+    from api.cli.ingest import sync_github
 
     sync_github(project, repo=repo, full=full, max_wait=max_wait, api_url=api_url, as_json=as_json)
