@@ -1,4 +1,4 @@
-"""Reads transcripts of Claude Code, Codex and OpenAI-style tools in place, so that tools' output is never sent."""
+"""Reads transcripts of Claude Code, Codex and OpenAI-style tools locally, so that tools' output is never sent."""
 
 import json
 import posixpath
@@ -41,7 +41,7 @@ _BOOKKEEPING = {
 
 _SNIFFED_BYTES = 2_000_000
 # Every JSON file is searched, and a pattern that begins with a plain character is found many times faster.
-_SIGN = re.compile(
+_SIGNATURE = re.compile(
     rb"""(?x)"(?<!\\")(?: role"\s*:\s*"(?:user|assistant)" | type"\s*:\s*"(?:session_meta|response_item)"
     | (?:parentUuid|leafUuid)"\s*:)"""
 )
@@ -50,12 +50,12 @@ _LISTS = ("messages", "history", "input", "items", "conversation")
 _PER_UPLOAD = 10
 
 
-class Event(NamedTuple):
+class _Event(NamedTuple):
     kind: str  # human, echo (a second record of a human's message), agent, asked, file, folder, turn_folder or session
     text: str
 
 
-def events(record: Record, unknown: Counter[str]) -> Iterator[Event]:
+def _events(record: Record, unknown: Counter[str]) -> Iterator[_Event]:
     kind = str(record.get("type") or record.get("record_type") or "")
     body = next((each for each in map(record.get, ("payload", "message")) if isinstance(each, dict)), record)
     if record.get("isSidechain"):  # A subagent's user is another agent. Its edits still count.
@@ -63,16 +63,16 @@ def events(record: Record, unknown: Counter[str]) -> Iterator[Event]:
         return
     # The folder of one of Codex's events is that of a command, and not the person's.
     if isinstance(folder := record.get("cwd") or (kind != "event_msg" and body.get("cwd")), str):
-        yield Event("turn_folder" if kind == "turn_context" else "folder", folder)
+        yield _Event("turn_folder" if kind == "turn_context" else "folder", folder)
     is_head = kind == "session_meta" or (not kind and "instructions" in record and "role" not in record)
     if isinstance(session := body.get("id") if is_head else record.get("sessionId"), str):
-        yield Event("session", session)
+        yield _Event("session", session)
     if kind == "event_msg":
         yield from _codex_event(body)
     elif kind == "attachment":
         queued = _mapping(record.get("attachment"))
         if queued.get("type") == "queued_command" and queued.get("commandMode", "prompt") == "prompt":
-            yield from [Event("human", _content_text(queued.get("prompt")))] * _is_typed(queued)
+            yield from [_Event("human", _content_text(queued.get("prompt")))] * _is_typed(queued)
     elif body.get("type") in _CALLS:
         yield from _files(body)
     elif role := body.get("role") or (kind if kind in ("user", "assistant") else None):
@@ -84,47 +84,47 @@ def events(record: Record, unknown: Counter[str]) -> Iterator[Event]:
 
 
 def _is_typed(record: Record) -> bool:
-    """Agents' harnesses put summaries, notices and tools' output under the user's role."""
+    """Whether a person typed it. Agents also put summaries, notices and tools' output under the user's role."""
     origin = _mapping(record.get("origin")).get("kind", "human")
     marks = ("isMeta", "isCompactSummary", "is_demo", "agent", "tool_call_id")
     return origin in ("human", "cli", "user") and not any(map(record.get, marks))
 
 
-def _codex_event(body: Record) -> Iterator[Event]:
+def _codex_event(body: Record) -> Iterator[_Event]:
     if body.get("type") == "user_message" and body.get("kind") not in ("user_instructions", "environment_context"):
-        yield Event("echo", _content_text(body.get("message")))
+        yield _Event("echo", _content_text(body.get("message")))
     elif body.get("type") == "agent_message":
-        yield Event("agent", _content_text(body.get("message")))
+        yield _Event("agent", _content_text(body.get("message")))
     elif body.get("type") == "patch_apply_end":
-        yield from (Event("file", path) for path in _mapping(body.get("changes")))
+        yield from (_Event("file", path) for path in _mapping(body.get("changes")))
 
 
-def _message(body: Record, role: str) -> Iterator[Event]:
+def _message(body: Record, role: str) -> Iterator[_Event]:
     content = body.get("content", body.get("message"))
     if role in ("user", "human"):
         for part in (content, *(each.get("text") for each in _list(content))):
             if isinstance(part, str) and (environment := _ENVIRONMENT.match(part)):
-                yield Event("folder", environment[1].strip())
-        yield from [Event("human", text)] if (text := _content_text(content)) else []
+                yield _Event("folder", environment[1].strip())
+        yield from [_Event("human", text)] if (text := _content_text(content)) else []
     elif role == "assistant":
-        yield from [Event("agent", text)] if (text := _content_text(content)) else []
+        yield from [_Event("agent", text)] if (text := _content_text(content)) else []
         calls = [each for each in _list(content) if each.get("type") in _CALLS]
         for call in (*calls, *_list(body.get("tool_calls")), _mapping(body.get("function_call"))):
             yield from _files(call)
 
 
-def _feedback(body: Record) -> Iterator[Event]:
+def _feedback(body: Record) -> Iterator[_Event]:
     """What a person types when they refuse a tool, or pick in a form, arrives as that tool's result."""
     for result in (each for each in _list(body.get("content")) if each.get("type") == "tool_result"):
         text = _content_text(result.get("content"))
         if (refusal := _REFUSAL.match(text)) and not refusal[1].startswith("The user "):
-            yield Event("human", refusal[1])
+            yield _Event("human", refusal[1])
         elif text.startswith("User has answered your questions: "):
             for question, answer in _ANSWER.findall(text):
-                yield from (Event("asked", question), Event("human", answer))
+                yield from (_Event("asked", question), _Event("human", answer))
 
 
-def _files(call: Record) -> Iterator[Event]:
+def _files(call: Record) -> Iterator[_Event]:
     function = {**call, **_mapping(call.get("function"))}
     given = function.get("arguments") or function.get("input") or function.get("action")
     arguments = _mapping(_decoded(given))
@@ -132,7 +132,7 @@ def _files(call: Record) -> Iterator[Event]:
     paths = [path for each in texts if isinstance(each, str) and "*** Begin" in each for path in _PATCHED.findall(each)]
     if _WRITES.search(str(function.get("name"))) and arguments.get("command") != "view":
         paths += [each for each in map(arguments.get, _PATH_FIELDS) if isinstance(each, str)]
-    return (Event("file", each) for each in paths)
+    return (_Event("file", each) for each in paths)
 
 
 def _decoded(value: object) -> object:
@@ -162,16 +162,16 @@ def _flat(value: object) -> list[object]:
 
 
 @dataclass
-class _Typed:
+class _TypedTurn:
     turn: Turn  # with the whole paths of its files
     folder: str  # empty if the transcript names none
 
 
 class Session(NamedTuple):
-    """One conversation as its file has it, in all the folders that it worked in."""
+    """One conversation of a transcript file, with its turns from all the folders that it worked in."""
 
     name: str
-    typed: list[_Typed]
+    typed: list[_TypedTurn]
 
     @property
     def folders(self) -> list[str]:
@@ -198,7 +198,7 @@ class Session(NamedTuple):
 
 def is_transcript(content: Content) -> bool:
     head = content.data[:_SNIFFED_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    return head.startswith((b"{", b"[")) and bool(_SIGN.search(head) and _CONTENT.search(head))
+    return head.startswith((b"{", b"[")) and bool(_SIGNATURE.search(head) and _CONTENT.search(head))
 
 
 def read_transcripts(contents: Sequence[Content], _: ReadOptions) -> Iterator[Upload | Skipped | str]:
@@ -231,7 +231,9 @@ def read_transcripts(contents: Sequence[Content], _: ReadOptions) -> Iterator[Up
 
 def sessions_in(data: bytes, left_out: Counter[str]) -> Iterator[Session]:
     """A file is one conversation, unless its records each hold a list of messages."""
-    records = _records(_text(data), left_out)
+    if not isinstance(text := decode(data), str):
+        raise BadInput(text.reason)
+    records = _records(text, left_out)
     nested: list[list[Record]] = [
         [one for one in messages if isinstance(one, dict)] for messages in filter(None, map(_messages, records))
     ]
@@ -239,24 +241,11 @@ def sessions_in(data: bytes, left_out: Counter[str]) -> Iterator[Session]:
         raise BadInput("it holds no JSON records, as a transcript of Claude Code, Codex or OpenAI-style messages does")
     for conversation in nested or [records]:
         unknown = Counter[str]()
-        stream = [each for record in conversation for each in events(record, unknown)]
+        stream = [each for record in conversation for each in _events(record, unknown)]
         if unknown.total() == len(conversation):
             raise BadInput("none of its records is a message of Claude Code or Codex, or one with a `role`")
         left_out.update({f"unknown type {storable(name)}": count for name, count in unknown.items()})
         yield _session(stream, left_out)
-
-
-def _text(data: bytes) -> str:
-    # The last character of a file that is being written may be cut, which must not make it another encoding.
-    for whole in (data, data[: data.rfind(b"\n") + 1]) if b"\0" not in data[:100] else ():
-        try:
-            return whole.decode("utf-8-sig") or data.decode()
-        except UnicodeDecodeError as error:
-            if error.end < len(data) - 3:
-                break
-    if not isinstance(text := decode(data), str):
-        raise BadInput(text.reason)
-    return text
 
 
 def _records(text: str, left_out: Counter[str]) -> list[Record]:
@@ -278,8 +267,8 @@ def _messages(record: Record) -> list[object]:
     return next((each for each in lists if isinstance(each, list)), [])
 
 
-def _session(stream: Sequence[Event], left_out: Counter[str]) -> Session:
-    typed, size = list[_Typed](), 0
+def _session(stream: Sequence[_Event], left_out: Counter[str]) -> Session:
+    typed, size = list[_TypedTurn](), 0
     for each in _typed(stream, left_out):
         size += len(each.turn.said) + len(each.turn.asked) + 20
         if len(typed) < MAX_TURNS and size < MAX_SOURCE_CHARS:
@@ -292,10 +281,10 @@ def _session(stream: Sequence[Event], left_out: Counter[str]) -> Session:
     return Session(f"chat {name}", typed)
 
 
-def _typed(stream: Sequence[Event], left_out: Counter[str]) -> list[_Typed]:
-    typed: list[_Typed] = []
+def _typed(stream: Sequence[_Event], left_out: Counter[str]) -> list[_TypedTurn]:
+    typed: list[_TypedTurn] = []
     folder = next((_path(each.text) for each in stream if each.kind in ("folder", "turn_folder")), "")
-    previous, agent, after = Event("", ""), Event("", ""), ""
+    previous, agent, after = _Event("", ""), _Event("", ""), ""
     # Some releases of Codex write a turn's context before its message, and some after it.
     context_follows, placed = None, 0
     for event in stream:
@@ -314,14 +303,14 @@ def _typed(stream: Sequence[Event], left_out: Counter[str]) -> list[_Typed]:
             turn.files = list(dict.fromkeys([*turn.files, whole]))[:MAX_TURN_FILES]
         elif event.kind in ("human", "echo") and (said := own_words(storable(event.text), after=after)):
             if previous.text == said and previous.kind != event.kind:  # Codex records each message twice.
-                previous = Event("", "")
+                previous = _Event("", "")
                 continue
             if len(said) > MAX_TURN_CHARS:
                 left_out[f"the end of a message of over {MAX_TURN_CHARS:,} characters"] += 1
             asked = closing_question(storable(agent.text))
             is_reply = agent.kind == "asked" or reply_to(asked, said)
-            typed.append(_Typed(Turn(said=said[:MAX_TURN_CHARS].strip(), asked=asked if is_reply else ""), folder))
-            previous, agent = Event(event.kind, said), Event("", "")
+            typed.append(_TypedTurn(Turn(said=said[:MAX_TURN_CHARS].strip(), asked=asked if is_reply else ""), folder))
+            previous, agent = _Event(event.kind, said), _Event("", "")
     return typed
 
 
@@ -330,7 +319,7 @@ def _path(text: str) -> str:
 
 
 def _relative(path: str, folder: str) -> str:
-    """To the working folder. Of a path that lies elsewhere, the part that names a home is dropped."""
+    """The path relative to the working folder. A path outside it loses the part that names a home folder."""
     if folder and path.startswith(folder + "/"):
         return path[len(folder) + 1 :][-1000:]
     return re.sub(r"^(?:\w:)?/(?:(?:home|Users)/[^/]+/)?", "/", path)[-1000:]

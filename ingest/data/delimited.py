@@ -1,6 +1,10 @@
-"""Loading CSV. Columns get their types from all their values, so that `0042` and a 20-digit id stay what they are."""
+"""Loads CSV into DuckDB.
 
-import codecs
+DuckDB's sniffer finds the dialect. No option of it reliably tells a title above the header from a ragged row, or
+refuses a file without a header, so that is checked here. Types are chosen from all of a column's values, so that `0042`
+and a 20-digit id stay text.
+"""
+
 import glob
 import gzip
 import re
@@ -30,16 +34,13 @@ _TYPES = (
 
 
 def load_csv(database: Database, name: str, pieces: list[Path], *, scratch: Path) -> None:
-    def recoded() -> list[Path]:
-        return [_recode(piece, scratch / str(number)) for number, piece in enumerate(pieces)]
-
     if not any(piece.stat().st_size for piece in pieces):
         raise QueryFailed("the file is empty")
     try:
-        _read(database, pieces if all(map(_is_plain_utf8, pieces)) else recoded())
+        _read(database, pieces)
     except QueryFailed:
-        # Such as line ends of two kinds, which decoding evens out.
-        _read(database, recoded())
+        # DuckDB streams a file of any size, but takes only UTF-8 with one kind of line end.
+        _read(database, [_recode(piece, scratch / str(number)) for number, piece in enumerate(pieces)])
     names = _header(database)
     types = {column: _type_of(database, column) for column in names}
     if _is_a_row(names, types):
@@ -55,10 +56,11 @@ def path_list(paths: list[Path]) -> str:
 
 
 def _read(database: Database, files: list[Path]) -> None:
+    if any(b"\0" in _head(each) for each in files):
+        raise QueryFailed("it is not text")  # DuckDB would read UTF-16 as UTF-8 with NULs.
     sniffed = f"select Delimiter, SkipRows, len(Columns) from sniff_csv({path_list(files[:1])}[1], {_DIALECT})"
     ((delimiter, skipped, width),) = database.rows(sniffed)
-    with _open(files[0]) as file:
-        lines = file.read(1 << 20).decode(errors="replace").splitlines()
+    lines = _head(files[0]).decode(errors="replace").splitlines()
     # Faced with a ragged row, DuckDB reads each line as one cell, or takes the rows above it for a title.
     one_cell = width == 1 and re.search(r"[,;\t|]", lines[skipped] if skipped < len(lines) else "")
     cells = (sum(bool(cell.strip()) for cell in line.split(delimiter)) for line in lines[:skipped])
@@ -84,7 +86,7 @@ def _header(database: Database) -> dict[str, str]:
 
 
 def _is_a_row(names: dict[str, str], types: dict[str, str | None]) -> bool:
-    """Otherwise a row's values would be stored, as the names of columns. A table by year has numbers for names."""
+    """Whether the header is really a row of values, which must not be stored as names. Years count as names."""
     shapes = dict(_TYPES)
     typed = [(names[column], shapes[kind]) for column, kind in types.items() if kind]
     fits = [re.fullmatch(rf"(?:{shape})(_\d+)?", name) for name, shape in typed if not _UNNAMED.fullmatch(name)]
@@ -117,13 +119,9 @@ def _open(path: Path) -> IO[bytes] | gzip.GzipFile:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
-def _is_plain_utf8(path: Path) -> bool:
-    decoder = codecs.getincrementaldecoder("utf-8")()
+def _head(path: Path) -> bytes:
     with _open(path) as file:
-        try:
-            return all("\0" not in decoder.decode(block) for block in iter(lambda: file.read(1 << 20), b""))
-        except UnicodeDecodeError:
-            return False
+        return file.read(1 << 20)
 
 
 def _recode(path: Path, folder: Path) -> Path:

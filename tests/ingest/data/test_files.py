@@ -19,11 +19,12 @@ ORDERS = "订单编号,客户编号,状态\n" + "".join(
         ORDERS.replace("\n", "\r\n", 9).encode(),
         ORDERS.replace(",", ";").encode("gbk"),
         ORDERS.replace(",", "\t").encode("utf-16"),
+        ORDERS.encode("utf-16-be"),
         ("sep=;\n" + ORDERS.replace(",", ";")).encode(),
         ("三月订单,,\n,,\n" + ORDERS + ",,\n\n  \n").encode(),
         ORDERS.replace(",", ", ").encode(),
     ],
-    ids=["plain", "bom", "mixed line ends", "gbk", "utf-16", "excel hint", "title", "spaces"],
+    ids=["plain", "bom", "mixed line ends", "gbk", "utf-16", "no bom", "excel hint", "title", "spaces"],
 )
 def test_a_csv_is_the_same_however_it_was_saved(tmp_path, saved):
     (tmp_path / "订单 [1]'s.csv").write_bytes(saved)
