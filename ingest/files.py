@@ -1,4 +1,7 @@
-"""`ingest`: finds the files that it was given, and hands each to the reader of its format."""
+"""`ingest`: finds the files that it was given, and hands each to the reader of its format.
+
+It runs in the CLI, or in the service.
+"""
 
 import os
 from collections import defaultdict
@@ -27,14 +30,8 @@ from ingest.sources.reader import Content, Reader, Upload
 from ingest.text.decoding import Skip, decode
 from ingest.tickets.trackers.reading import read_tickets
 
-READERS: list[Reader] = [
-    SQL_READER,
-    DBT_READER,
-    CHATS,
-    SKILLS,
-    RULES,
-    DOCUMENTS,
-]
+# The formats that `ingest` reads besides tickets, test reports and traces. The first to claim a file reads it.
+READERS: list[Reader] = [SQL_READER, DBT_READER, CHATS, SKILLS, RULES, DOCUMENTS]
 
 _SOURCES_PER_UPLOAD = 50
 _MARKED_BYTES = 2_000_000
@@ -46,12 +43,6 @@ StoreUpload = Callable[[Upload], Ingested]
 _TRACKER_ENDINGS = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".xls", ".xml")
 _ENDINGS = tuple(dict.fromkeys([*_TRACKER_ENDINGS, *(ending for each in READERS for ending in each.endings)]))
 _TOO_LARGE = Skip(f"it is larger than {MAX_FILE_BYTES:,} bytes; split it")
-
-
-# The formats that `ingest` reads besides tickets, test reports and traces. The first to claim a file has it.
-
-
-# `ingest`: gives each file to the reader of its format. It runs in the CLI, or in the service.
 
 
 class File(NamedTuple):
@@ -78,12 +69,15 @@ def ingest_files(
     store: StoreUpload | None = None,
     destination: Callable[[], Destination] = lambda: Destination(None, is_named=True),
 ) -> Ingested:
-    """Raises BadInput only if there were faults and nothing else. Without `store`, READERS read no file."""
+    """Reads the files, and stores what they hold. Without `store`, the files that READERS claim are ignored.
+
+    Raises BadInput only if there were faults and nothing could be read.
+    """
     reports, deliveries, spans, faults = [], [], list[Span](), 0
     notices: list[Delivery] = []
     unread = Ingested(revision=0, read=0, skipped=[], changes=[], notes=[])
     claimed: defaultdict[Reader, list[Content]] = defaultdict(list)
-    for name, content, source in map(_without_own_text, files):
+    for name, content, source in map(_without_exported_text, files):
         in_checkout = source is not None and not PurePath(source).is_absolute()
         if isinstance(content, Skip):
             unread.skipped.append(Skipped(path=name, reason=content.reason))
@@ -110,7 +104,7 @@ def ingest_files(
     uploads = [each for each in outputs if isinstance(each, Upload)]
     uploads += _source_uploads([each for each in outputs if isinstance(each, Extraction)])
     has_others = bool(reports or spans or uploads)
-    # First, so that no batch stores what a later one withholds.
+    # Notices go first, so that no batch stores what a later one withholds.
     deliveries[:0] = notices
     if (faults or failures) and not (deliveries or has_others):
         raise BadInput(_nothing_read(unread.skipped))
@@ -126,8 +120,8 @@ def ingest_files(
     return combined([unread, *results])
 
 
-def _without_own_text(file: File) -> File:
-    """What Lorebase exported would otherwise return as new knowledge, also after a retraction."""
+def _without_exported_text(file: File) -> File:
+    """Drops text that Lorebase exported, which would otherwise return as new knowledge, even after a retraction."""
     if isinstance(file.content, Skip) or b"orebase" not in file.content[:_MARKED_BYTES].replace(b"\0", b""):
         return file
     if not isinstance(text := decode(file.content), str):
@@ -170,7 +164,7 @@ def _nothing_read(skipped: Sequence[Skipped]) -> str:
 def folder_files(folder: Path) -> Iterator[File]:
     is_bare = (folder / "HEAD").is_file() and (folder / "objects").is_dir()
     is_empty = True
-    for file in _without_cover(_committed(folder) if is_bare else _on_disk(folder)):
+    for file in _without_export_readme(_committed(folder) if is_bare else _on_disk(folder)):
         is_empty = False
         yield file
     if is_empty:
@@ -178,13 +172,13 @@ def folder_files(folder: Path) -> Iterator[File]:
 
 
 def source_name(path: Path) -> str:
-    """The same from any folder. In a git checkout it is the same on any machine too."""
+    """The name under which a file is stored. It is the same from any folder, and in a checkout on any machine."""
     path = Path(os.path.normpath(path.absolute()))
     root = next((each for each in path.parents if (each / ".git").exists()), None)
     return _name(Path(root.name, path.relative_to(root)) if root else path)
 
 
-def _without_cover(files: Iterator[File]) -> Iterator[File]:
+def _without_export_readme(files: Iterator[File]) -> Iterator[File]:
     """A README that is the only document among exported files describes the export, and not the project."""
     readmes, endings = [], set()
     for file in files:

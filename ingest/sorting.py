@@ -1,4 +1,4 @@
-"""Which of the things given to `ingest` are data to measure, and which are files to read."""
+"""Splits the arguments of `ingest` into databases to measure and files to read."""
 
 import os
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ def _is_data(name: str) -> bool:
     """A folder counts if it is no project, and most of what it holds is data."""
     path = Path(name)
     if name in ("", "-") or not is_data(name):
-        return path.suffix.lower() in _OF_A_DATABASE  # whose reader names the fault
+        return path.suffix.lower() in _OF_A_DATABASE  # so that its reader reports what is wrong
     if not path.is_dir():
         return True
     own = [each for _, _, files in os.walk(path) for each in files if each[0] not in "._"]
@@ -59,7 +59,7 @@ def _has_tickets(path: Path) -> bool:
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
     except OSError:
-        return True  # whose reader names the fault
+        return True  # so that its reader reports what is wrong
     is_wide = head[:2] in (b"\xff\xfe", b"\xfe\xff")
     head = head if len(head) < _HEAD_BYTES or is_wide else head.rpartition(b"\n")[0]
     read = read_tickets(path.name, head)

@@ -1,4 +1,4 @@
-"""A message without what was pasted or injected into it, and without secrets."""
+"""Reduces a chat message to what a person wrote: no pasted logs or code, no text that a tool injected, no secrets."""
 
 import re
 
@@ -13,7 +13,7 @@ _INJECTED = re.compile(
       | (?i:observation|tool[ _](?:result|output|response)|function\ result|execution\ result)\b[^\n:]{0,40}:)""",
     re.VERBOSE,
 )
-# A tag that opens a line or has a harness's kind of name. `List<T>` and a `<div>` in a sentence are neither.
+# A tag that starts a line, or is named as agents' tools name theirs. `List<T>` or `<div>` in a sentence is neither.
 _TAG = re.compile(r"(?m)^[ \t]*<([A-Za-z][\w-]*)(?: [^<>\n]*)?>|<([A-Za-z]+[_-][\w-]+|lorebase)(?: [^<>\n]*)?>")
 _FENCE = re.compile(rf"(?s)({FENCE}).*?(?:\1|\Z)")
 _RECALLED = re.compile(
@@ -37,7 +37,7 @@ _MOST_QUESTION_CHARS = 1_200
 
 
 def own_words(message: str, *, after: str) -> str:
-    """`after` is the agent's message that it answers."""
+    """The part of a user's message that they wrote themselves. `after` is the agent's message that it answers."""
     message = _REQUEST.split(message)[-1].strip()
     if _INJECTED.match(message):
         return ""
@@ -46,13 +46,13 @@ def own_words(message: str, *, after: str) -> str:
     for paragraph in re.split(r"\n\s*\n", text):
         lines = paragraph.split("\n")
         dumps = [number for number, line in enumerate(lines) if len(line) > _MOST_LINE_CHARS or _DUMP.match(line)]
-        # What lies between two lines of a log is of the log.
+        # Lines between two lines of a log belong to the log.
         kept += lines[: dumps[0]] + lines[dumps[-1] + 1 :] if dumps else lines
     return redact_spoken("\n".join(filter(None, map(str.strip, kept))), after=after)
 
 
 def closing_question(message: str) -> str:
-    """The question with which an agent ends, below the options that it lists."""
+    """The question that ends an agent's message, preceded by the options that it lists. Empty if there is none."""
     lines = _RECALLED.sub("", _FENCE.sub("\n", redact(message))).strip().split("\n")[-30:]
     options = [redact_spoken(line.strip())[:200] for line in lines if _OPTION.match(line)][-5:]
     closing = [line for line in lines if line.strip() and not _OPTION.match(line)][-1:]

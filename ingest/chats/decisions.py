@@ -1,4 +1,4 @@
-"""What stands at the end of a conversation. A later word on the same matter replaces an earlier one."""
+"""Finds the decisions that still hold at the end of a conversation. A later one on a topic replaces an earlier one."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -65,7 +65,7 @@ def _decisions(number: int, turn: Turn) -> Iterator[Decision]:
 
 
 def _reverses(new: Remark, old: Remark) -> bool:
-    """Redis for the cache and no Redis for sessions stand side by side."""
+    """Whether a remark overturns an earlier one. "Redis for the cache" and "no Redis for sessions" can both hold."""
     purposes = [frozenset().union(*(_parts(each)[1] for each in (*one.chosen, *one.rejected))) for one in (new, old)]
     if all(purposes) and not purposes[0] & purposes[1]:
         return False
@@ -90,7 +90,7 @@ def _reach(new: Remark, last: Remark) -> int:
 
 
 def _takes_back(new: Remark, last: Remark) -> bool:
-    """As "scratch that" and "use X instead" do, which do not name what they replace."""
+    """Whether it replaces the last decision without naming it, as "scratch that" and "use X instead" do."""
     if new.rejected or _share(new.chosen, last.chosen):
         return False
     names_purpose = any(_parts(each)[1] - terms(last.text) for each in new.chosen)
@@ -104,13 +104,13 @@ def _share(these: Sequence[str], those: Sequence[str]) -> bool:
 
 
 def _parts(option: str) -> tuple[frozenset[str], frozenset[str]]:
-    """The thing, and what it is for."""
+    """The terms of the thing that an option names, and the terms of its purpose."""
     thing, *purpose = _PURPOSE.split(option, maxsplit=1)
     return terms(thing), terms("".join(purpose))
 
 
 def turned_down(decision: Decision) -> dict[str, str | None]:
-    """Each option with its reason, among them what the decision replaced."""
+    """The rejected options with their reasons, including what the decision replaced."""
     remark = decision.remark
     options: dict[str, str | None] = dict.fromkeys(remark.rejected, remark.reason)
     for old in decision.replaced:

@@ -44,7 +44,7 @@ def store_chats(writer: Writer, caller: Caller, upload: ChatUpload) -> Ingested:
 
 
 def _extractions(changes: Changes, scope: str, sent: Transcript, skipped: list[Skipped]) -> Iterator[Extraction]:
-    """One for each turn, also for those that were stored earlier, since a new turn may reverse their decisions."""
+    """One extraction for each turn, including stored turns, since a new turn may reverse their decisions."""
     stored = list(changes.under(chat_key(scope, changes.caller.user, sent.name), Chat))
     # Up to format 4, a chat was one record. It is split into turns when it is sent again.
     whole = changes.seen(source_id(scope, sent.name))
@@ -62,7 +62,7 @@ def _extractions(changes: Changes, scope: str, sent: Transcript, skipped: list[S
 
 
 def _is_retracted(changes: Changes, scope: str, chat: Transcript) -> bool:
-    """No key finds the turns of a retracted chat, and retracting one turn retracts them all."""
+    """Retracting one turn retracts the chat. Turns are looked up by id, since no key lists retracted ones."""
     numbers = range(1, max((each.number or 0 for each in chat.turns), default=0) + 1)
     turns = (changes.get(chat_id(scope, changes.caller.user, turn_name(chat.name, each))) for each in numbers)
     return any(each and each.is_withdrawn for each in turns)
@@ -84,7 +84,7 @@ def _stored_turns(stored: Sequence[Chat]) -> dict[int, Turn]:
 
 
 def _merged(stored: dict[int, Turn], sent: Sequence[Turn]) -> list[Turn]:
-    """A turn that now reads otherwise shows that the transcript was rewritten, so the stored ones after it end."""
+    """The stored turns with the sent ones. If a turn's text changed, the stored turns after it are dropped."""
     new = {each.number or at: each.model_copy(update={"number": each.number or at}) for at, each in enumerate(sent, 1)}
     rewritten = [number for number, each in new.items() if number in stored and stored[number].said != each.said]
     kept = {number: each for number, each in stored.items() if not rewritten or number < min(rewritten)}
@@ -92,15 +92,15 @@ def _merged(stored: dict[int, Turn], sent: Sequence[Turn]) -> list[Turn]:
 
 
 def _findings(changes: Changes, scope: str, chat: Transcript, stored: Sequence[Chat]) -> dict[str, list[Finding]]:
-    """By the name of the turn."""
-    harvests = (each.harvests[_EXTRACTOR] for each in stored if _EXTRACTOR in each.harvests)
-    yields = {key: one for each in harvests for key, one in each.yields.items()}
+    """The decisions of the chat as findings, by the name of their turn."""
+    extracted = (each.harvests[_EXTRACTOR] for each in stored if _EXTRACTOR in each.harvests)
+    yields = {key: one for each in extracted for key, one in each.yields.items()}
     code = changes.code.code(scope) if scope in changes.code.view.steps else None
     findings: dict[str, list[Finding]] = {}
     for decision in decisions_in(chat.turns)[:MAX_FINDINGS]:
         number = chat.turns[decision.turn].number or 0
         key = f"{number - 1} {decision.key}"
-        about = _settled(changes.get(proposal_key(yields[key].id)) if key in yields else None)
+        about = _earlier_subjects(changes.get(proposal_key(yields[key].id)) if key in yields else None)
         if about is None:
             about = _subjects(code, chat, decision, changes.notes) if code else []
         finding = Finding(key=key, statement=_claim(decision, about))
@@ -109,7 +109,7 @@ def _findings(changes: Changes, scope: str, chat: Transcript, stored: Sequence[C
 
 
 def _claim(decision: Decision, about: list[str]) -> ClaimBody:
-    """A turn may be as long as a claim, and grows when a secret in it is replaced or its question is put before it."""
+    """Texts are shortened, since redaction or an added question can make a turn longer than a claim may be."""
     options = [
         RejectedOption(option=shortened(option, MAX_PROSE_CHARS), reason=shortened(why or "", MAX_PROSE_CHARS) or None)
         for option, why in turned_down(decision).items()
@@ -125,15 +125,15 @@ def _claim(decision: Decision, about: list[str]) -> ClaimBody:
     )
 
 
-def _settled(earlier: object) -> list[str] | None:
-    """A decision keeps the files that it was proposed with, or a grown transcript would propose it again."""
+def _earlier_subjects(earlier: object) -> list[str] | None:
+    """A decision keeps the files that it was proposed with, or a longer transcript would propose it again."""
     if isinstance(earlier, Proposal) and isinstance(operation := earlier.operations[0], AddClaim):
         return operation.about if operation.about or not earlier.is_live else None
     return None
 
 
 def _subjects(code: Corpus, chat: Transcript, decision: Decision, notes: list[str]) -> list[str]:
-    """What it names, and the files changed in answer to it. If there are none, those changed just before it."""
+    """The code that a decision is about: what it names, or else the files changed right after or just before it."""
     text, turns = decision.remark.text, chat.turns
     before = turns[decision.turn - 1].files if decision.turn else []
     after = turns[decision.turn].files
@@ -149,14 +149,14 @@ def _subjects(code: Corpus, chat: Transcript, decision: Decision, notes: list[st
 
 
 def _files(code: Corpus, folder: str, paths: Iterable[str], *, by_name: bool = False) -> list[str]:
-    """The agent may have worked in a folder of the repo, or in a clone that lay anywhere."""
+    """The indexed files that the paths mean. The agent may have worked in a subfolder, or in a clone anywhere."""
     found = []
     for path in paths:
         whole = posixpath.normpath(posixpath.join("/", folder, path))
         namesakes = [each.path for each in code.files_by_name.get(posixpath.basename(whole), [])]
         least = 0 if path.startswith("/") else len(posixpath.normpath(path).lstrip("./"))
         fitting = [each for each in namesakes if whole.endswith(f"/{each}") and len(each) >= least]
-        # A file that lies outside the working folder is not the repo's for sharing a name with one at its root.
+        # A file outside the working folder does not match a file at the repo's root by its name alone.
         fitting = [each for each in fitting if "/" in each or not (folder and path.startswith("/"))]
         ending = [each for each in namesakes if f"/{each}".endswith(f"/{path}")] if by_name else []
         found += [max(fitting, key=len)] if fitting else ending if len(ending) == 1 else []

@@ -157,17 +157,20 @@ _FORBIDS = re.compile(r"(?i)\b(?:don['’]?t|do not|never)\b|不要|别|不能")
 _MOST_SENTENCE_CHARS = 600
 
 
-class Sentence(NamedTuple):
+class _Sentence(NamedTuple):
     written: str
-    own: str  # as long, with a filler in place of what others said
+    own: str  # of the same length, with filler in place of what others said
 
 
-def voiced(message: str, directs: Callable[[str], bool]) -> Iterator[Sentence]:
-    """A quotation that `directs` is another's, and stays in one sentence. One that only names a thing is left."""
+def _own_sentences(message: str, is_directive: Callable[[str], bool]) -> Iterator[_Sentence]:
+    """The sentences of a message, with other people's words masked.
+
+    A quoted instruction is somebody else's, and is masked as a whole. A quotation that only names a thing is kept.
+    """
 
     def hidden(quote: re.Match[str]) -> str:
         inner, following = quote[0][1:-1], message[quote.end() : quote.end() + 2]
-        if not (directs(inner) or sentences(inner)[1:] or inner.endswith((".", "。"))):
+        if not (is_directive(inner) or sentences(inner)[1:] or inner.endswith((".", "。"))):
             return quote[0]
         ends = inner.endswith((".", "!", "?", "。")) and not following.strip().islower()
         return "…" * (len(quote[0]) - 1) + ("…" if not ends else "." if inner.isascii() else "。")
@@ -178,15 +181,15 @@ def voiced(message: str, directs: Callable[[str], bool]) -> Iterator[Sentence]:
         start = own.index(each, at)
         at = start + len(each)
         if start >= reported_until:
-            yield Sentence(message[start:at], each)
+            yield _Sentence(message[start:at], each)
         # What a colon introduces runs to the end of its line, or of the message if it begins on the next.
         if (report := _REPORTS.search(each)) and re.match(r"[^,，]{0,30}[:：](?!\s*…)", each[report.end() - 1 :]):
             line_end = own.find("\n", at)
             reported_until = len(own) if each.endswith((":", "：")) or line_end < 0 else line_end
 
 
-def meant(sentence: str, directs: Callable[[str], bool]) -> str:
-    """The part in which the speaker may decide something. It is empty if all that directs is somebody else's."""
+def _own_part(sentence: str, is_directive: Callable[[str], bool]) -> str:
+    """The part of a sentence in which the speaker may decide something. Empty if it only reports others' words."""
     if _DISOWNS.search(sentence):
         return ""
     report = _REPORTS.search(sentence)
@@ -196,11 +199,11 @@ def meant(sentence: str, directs: Callable[[str], bool]) -> str:
     is_attribution = _SPEAKER.search(before[-60:]) and len(after.split()) < 3 and after.isascii()
     if is_attribution or report[0].lower() == "according to":
         return ""
-    return before if directs(before) or not (directs(after.strip(" :：,，")) or "…" in after) else ""
+    return before if is_directive(before) or not (is_directive(after.strip(" :：,，")) or "…" in after) else ""
 
 
-def is_denied(sentence: str, start: int) -> bool:
-    """Whether what begins there is turned round, as "stop using Redis" is after "don't"."""
+def _is_negated(sentence: str, start: int) -> bool:
+    """Whether the phrase at `start` is negated, as "stop using Redis" is after "don't"."""
     if sentence[start] in ",，" or sentence[start : start + 3] in (" an", " — "):
         return False
     before = _CLAUSE_END.split(sentence[:start])[-1]
@@ -216,7 +219,7 @@ class Remark:
     reason: str | None = None
     corrects: bool = False  # it objects to what the agent did
     changes: bool = False  # it says that it departs from something earlier
-    takes_back: bool = False  # it says so of the speaker's last word
+    takes_back: bool = False  # it withdraws the speaker's last decision
 
     @property
     def text(self) -> str:
@@ -224,11 +227,14 @@ class Remark:
 
 
 def remarks_in(message: str, *, is_first: bool) -> list[Remark]:
-    """The first message sets a task, and can correct nothing. A remark without words only takes back."""
+    """The decisions and corrections in a message.
+
+    The first message sets a task, so it corrects nothing. A remark without words only withdraws the last one.
+    """
     found: list[Remark] = []
     marks: set[str] = set()
     is_adjacent, before = False, ""
-    for written, whole in voiced(message, _directs):
+    for written, whole in _own_sentences(message, _is_directive):
         sentence = whole
         while opening := _OPENING.match(sentence):
             marks |= {opening.lastgroup.removesuffix("_zh")} if opening.lastgroup and not is_first else set()
@@ -238,7 +244,7 @@ def remarks_in(message: str, *, is_first: bool) -> list[Remark]:
         start = len(whole) - len(sentence)
         sentence = sentence.rstrip("?") if _POLITE.match(whole) and start else sentence
         is_firm = len(sentence) <= _MOST_SENTENCE_CHARS and not (_UNSURE.search(sentence) or _PASSING.search(sentence))
-        own, sentence = meant(sentence, _directs) if is_firm else "", written[start : start + len(sentence)]
+        own, sentence = _own_part(sentence, _is_directive) if is_firm else "", written[start : start + len(sentence)]
         is_firm = bool(own)
         remark = _remark(sentence, own, marks) if is_firm else None
         if (
@@ -259,8 +265,8 @@ def remarks_in(message: str, *, is_first: bool) -> list[Remark]:
     return [*found, Remark([], "decision", takes_back=True)] if "reverses" in marks and not found else found
 
 
-def _directs(words: str) -> bool:
-    """Whether they would decide something, if they were the speaker's own."""
+def _is_directive(words: str) -> bool:
+    """Whether the words would decide something, if they were the speaker's own."""
     words = words[:_MOST_SENTENCE_CHARS]
     opening = _OPENING.match(words)
     is_order = any(each.search(words) for each in (_DECIDES, _RULES, _SHOULD, *_REJECTS, *_CHOOSES))
@@ -268,7 +274,7 @@ def _directs(words: str) -> bool:
 
 
 def _remark(written: str, sentence: str, marks: set[str]) -> Remark | None:
-    """`sentence` is what the speaker means of what is `written`, at the same places."""
+    """`sentence` is `written` with other people's words masked, so positions in the two agree."""
     if len(terms(written)) < 1 or _TELLS.match(sentence):
         return None
     against, towards = (
@@ -277,14 +283,14 @@ def _remark(written: str, sentence: str, marks: set[str]) -> Remark | None:
     )
     decides, rules = _DECIDES.search(sentence), _RULES.search(sentence)
     # After "use X", an "instead of" is no second denial. After "don't use X", it is.
-    if any(is_denied(sentence, each.start()) for each in against):
+    if any(_is_negated(sentence, each.start()) for each in against):
         return Remark([written], "constraint" if rules else "decision") if rules or decides else None
     rejected = [written[slice(*each.span(1))] for each in against]
-    chosen = [written[slice(*each.span(1))] for each in towards if not is_denied(sentence, each.start())][:1]
-    directs = _SHOULD.search(sentence)
+    chosen = [written[slice(*each.span(1))] for each in towards if not _is_negated(sentence, each.start())][:1]
+    is_directive = _SHOULD.search(sentence)
     is_statement = len(terms(written)) > 1 and not _COMPLAINS.search(written)
-    corrects = is_statement and (bool(marks & {"objects", "reverses"}) or bool(marks and directs))
-    is_contrast = rejected and (chosen or directs or marks or not _NARRATES.search(sentence))
+    corrects = is_statement and (bool(marks & {"objects", "reverses"}) or bool(marks and is_directive))
+    is_contrast = rejected and (chosen or is_directive or marks or not _NARRATES.search(sentence))
     if not (decides or rules or corrects or is_contrast):
         return None
     because = _BECAUSE.search(written)
@@ -301,7 +307,7 @@ def _remark(written: str, sentence: str, marks: set[str]) -> Remark | None:
 
 
 def _continues(earlier: Remark, sentence: str, remark: Remark | None) -> bool:
-    """It gives the reason, or the other half of "Don't use X. Use Y." """
+    """Whether the sentence gives the earlier remark's reason, or is the second half of "Don't use X. Use Y"."""
     if len(earlier.words) > 2:
         return False
     if remark is None:

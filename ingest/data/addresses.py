@@ -1,4 +1,4 @@
-"""Database URLs, taken apart so that a password is in nothing that is printed or stored."""
+"""Parses database URLs, and keeps their passwords out of all that is printed or stored."""
 
 import re
 from urllib.parse import unquote

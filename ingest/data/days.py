@@ -1,4 +1,7 @@
-"""Which column is a row's time, and how a join fares from day to day."""
+"""Finds the column that holds a row's time, and computes a join's overlap day by day.
+
+Dates are matched by pattern and not by python-dateutil, since one notation must hold for a whole column.
+"""
 
 import math
 import re
@@ -32,7 +35,7 @@ _MIN_STRETCH_ROWS = 10
 _DEVIATIONS = 4
 
 
-class Clock(NamedTuple):
+class TimeColumn(NamedTuple):
     column: Column
     meaning: Meaning
     notation: Notation
@@ -45,18 +48,18 @@ class Clock(NamedTuple):
             {key: day for key, text in texts.items() if (day := _day(text, self.notation, month_first=month_first))}
             for month_first in (True, False)
         ]
-        # 01/02 to 01/05 is four days or four months. Taking the shorter never verifies too much.
+        # 01/02 to 01/05 is four days or four months. The shorter reading is safe: it cannot verify a join wrongly.
         return max(readings, key=lambda days: (len(days), min(days.values()) - max(days.values()) if days else 0))
 
 
-def clocks_of(database: Database, table: Table) -> list[Clock]:
+def time_columns_of(database: Database, table: Table) -> list[TimeColumn]:
     """Best first: when something happened, then when the row was made, then when it was last touched."""
-    clocks = [clock for column in table.columns if (clock := clock_of(database, table, column))]
-    usable = [each for each in clocks if not _says(each.column, words.ATTRIBUTE_TIMES)]
-    return sorted(usable, key=lambda clock: ("event", "created", "touched").index(clock.meaning))
+    time_columns = [time_column for column in table.columns if (time_column := time_column_of(database, table, column))]
+    usable = [each for each in time_columns if not _says(each.column, words.ATTRIBUTE_TIMES)]
+    return sorted(usable, key=lambda time_column: ("event", "created", "touched").index(time_column.meaning))
 
 
-def clock_of(database: Database, table: Table, column: Column) -> Clock | None:
+def time_column_of(database: Database, table: Table, column: Column) -> TimeColumn | None:
     if column.kind in ("boolean", "other") or not (sample := database.sample(table, column)):
         return None
     named = column.kind == "time" or _says(column, words.TIMES) or re.search("(date|time|rq|sj)$", column.name.lower())
@@ -71,7 +74,7 @@ def clock_of(database: Database, table: Table, column: Column) -> Clock | None:
         return None
     value, text = database.value(column), f"cast({quoted(column.name)} as text)"
     if re.search("date|日期|rq$", column.name.lower()) and all(map(_SPREADSHEET_DAY.match, sample)):
-        return Clock(column, _meaning(column), "epoch", _floor(f"cast({value} as double precision) - 25569"))
+        return TimeColumn(column, _meaning(column), "epoch", _floor(f"cast({value} as double precision) - 25569"))
     for notation, pattern in notations.items():
         fitting = [found for each in sample if (found := pattern.match(each))]
         if 2 * len(fitting) <= len(sample):
@@ -83,12 +86,12 @@ def clock_of(database: Database, table: Table, column: Column) -> Clock | None:
             continue
         elif column.kind == "time" and database.dialect != "sqlite":
             sql = f"cast(cast({value} as date) as text)"
-        return Clock(column, _meaning(column), notation, sql)
+        return TimeColumn(column, _meaning(column), notation, sql)
     return None
 
 
 def span_of(rows: Counter[date]) -> int:
-    """In days. A few stray dates, such as 1970-01-01, do not make a day's sample a long one."""
+    """How many days the rows cover. A few stray dates, such as 1970-01-01, do not count."""
     days = sorted(rows)
     totals = list(accumulate(rows[day] for day in days))
     stray = int(totals[-1] * _STRAY_SHARE)

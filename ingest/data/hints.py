@@ -1,4 +1,4 @@
-"""Which parents the names suggest for a column, how firmly, and which suggestion outranks which."""
+"""Suggests parent keys for a column from names and comments, and ranks the suggestions."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from graph.model.data import End
 from ingest.data import words
-from ingest.data.naming import Field, Names, Reading, label_of
+from ingest.data.naming import Field, NameParse, Names, label_of
 from ingest.data.words import GENERIC, Words, abbreviates, in_pinyin, is_chinese, is_cut_short, same, words_of
 
 # A `fair` name counts only if the values are telling too.
@@ -95,7 +95,7 @@ class Hints:
 
     def of_prefix(self, child: Names, field: Field, prefix: str) -> list[Hint]:
         """Values that start with `WO-` hint at `work_orders`, whatever their column is called."""
-        alias = Field(field.column, (prefix, "id"), (Reading(words_of(prefix), "id"),))
+        alias = Field(field.column, (prefix, "id"), (NameParse(words_of(prefix), "id"),))
         return [
             hint._replace(rule=Rule.PREFIX, strength="weak", why=f"its values start with {prefix}")
             for hint in self.of(child, alias)
@@ -126,7 +126,7 @@ class Hints:
         )
         return Hint(End(table=parent.table.name, columns=(key.column.name,)), rule, strength, why, closeness)
 
-    def _by_table(self, child: Names, reading: Reading, parent: Names) -> Iterator[Match]:
+    def _by_table(self, child: Names, reading: NameParse, parent: Names) -> Iterator[Match]:
         stem, title = reading.stem, parent.table.name
         glued = "".join(stem)
         if not stem:
@@ -194,14 +194,14 @@ def _by_same_name(child: Names, field: Field, parent: Names, key: Field) -> Iter
                 yield Match(Rule.ABBREVIATION, strength, f"{key.column.name} abbreviates it")
 
 
-def _is_subtype(child: Names, parent: Names, key: Reading) -> bool:
+def _is_subtype(child: Names, parent: Names, key: NameParse) -> bool:
     """`student_grade.person_id` belongs to `student.person_id` sooner than to `person`."""
     if "".join(key.stem) in "".join(parent.words):
         return False
     return "".join(child.words).startswith("".join(parent.words)) and child.words != parent.words
 
 
-def _doubted(match: Match, child: Names, field: Field, reading: Reading, key: Field) -> Match:
+def _doubted(match: Match, child: Names, field: Field, reading: NameParse, key: Field) -> Match:
     """Lowers a match that is known to mislead."""
     stem, counts = reading.stem, field.column.kind != "text"
     if match.rule == Rule.ROLE and any("".join(stem[:size]) in words.FOREIGN for size in (1, 2, 3)):
@@ -237,7 +237,7 @@ def _ending(long: Words, short: Words) -> int:
     return len(end) if at_a_word or (len(long) == 1 and len(end) > 4 and whole.endswith(end)) else 0
 
 
-def _resembles(reading: Reading, entity: Words) -> bool:
+def _resembles(reading: NameParse, entity: Words) -> bool:
     """`ship_via` and `shipper`, `user_created_id` and `user`."""
     stem = reading.stem
     if reading.marker is None and stem[-1] not in words.PREPOSITIONS:

@@ -1,4 +1,4 @@
-"""Parents that only the values suggest. Small integers overlap by chance, so the values must be telling."""
+"""Suggests parent keys from values alone. Small integers overlap by chance, so the values must be distinctive."""
 
 import re
 from collections import defaultdict
@@ -58,7 +58,10 @@ def could_refer(schema: Schema, child: tuple[Names, Field], parent: tuple[Names,
 
 
 def are_telling(figures: JoinFigures, sample: list[str], *, keylike: bool = True) -> bool:
-    """Codes and large numbers do not meet by chance. Small numbers must use much of the parent's range."""
+    """Whether the overlap is more than chance.
+
+    Codes and large numbers are; small ones must cover most of the parent.
+    """
     small = sum(each.partition(".")[0].isdecimal() and float(each.partition(".")[0]) < _LARGE_NUMBER for each in sample)
     distinctive = 2 * small < len(sample) and not figures.rewrite
     return (

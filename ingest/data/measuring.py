@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graph.model.data import Column, End, JoinFigures, KeyFigures, Rewrite, Table, Thresholds, Window
 from ingest.data.database import SAMPLE_ROWS, Database, Row, literal
-from ingest.data.days import Clock, clocks_of, span_of, window_of
+from ingest.data.days import TimeColumn, span_of, time_columns_of, window_of
 from ingest.data.spellings import Respelling, is_text, respelling, spelling_of
 
 # What stands for "none" where a column may not be null. It counts as a key only if the parent has it.
@@ -55,13 +55,13 @@ class Comparison(NamedTuple):
         return f"{key} in ({self.placeholders})" if self.placeholders else "1 = 0"
 
 
-class Gauge:
+class JoinMeasurer:
     def __init__(self, database: Database, tables: dict[str, Table], thresholds: Thresholds) -> None:
         self._database = database
         self._tables = tables
         self._thresholds = thresholds
         self._answers: dict[str, list[Row]] = {}
-        self._clocks: dict[str, list[Clock]] = {}
+        self._time_columns: dict[str, list[TimeColumn]] = {}
 
     def key(self, end: End) -> KeyFigures:
         side = self._side(end, [None] * len(end.columns))
@@ -86,10 +86,10 @@ class Gauge:
             figures.window = self._window(self._tables[child.table], comparison, figures)
         return figures
 
-    def clocks(self, table: str) -> list[Clock]:
-        if table not in self._clocks:
-            self._clocks[table] = clocks_of(self._database, self._tables[table])
-        return self._clocks[table]
+    def time_columns(self, table: str) -> list[TimeColumn]:
+        if table not in self._time_columns:
+            self._time_columns[table] = time_columns_of(self._database, self._tables[table])
+        return self._time_columns[table]
 
     def _comparison(self, child: End, parent: End, *, orphans: list[Row] | None = None) -> Comparison:
         changes: list[Respelling | None] = []
@@ -156,26 +156,28 @@ class Gauge:
 
     def _window(self, table: Table, comparison: Comparison, figures: JoinFigures) -> Window | None:
         child = comparison.child
-        for clock in self.clocks(table.name):
-            # Where every row has a key, all of a table's joins ask the same question, and it is answered once.
-            rows = child._replace(values=()).rows(f"{clock.sql} as d")
+        for time_column in self.time_columns(table.name):
+            # Where every row has a key, all of a table's joins make the same query, which is cached.
+            rows = child._replace(values=()).rows(f"{time_column.sql} as d")
             if figures.child.filled + figures.placeholder_rows < figures.child.rows:
-                rows = f"{child.rows(f'{clock.sql} as d')} where {_filled(_raw(len(child.keys)))}"
+                rows = f"{child.rows(f'{time_column.sql} as d')} where {_filled(_raw(len(child.keys)))}"
             counted = self._rows(f"select d, count(*) from {rows} group by 1")
-            days = clock.days_of(counted)
+            days = time_column.days_of(counted)
             daily, orphans = _by_day(counted, days), Counter[date]()
             if 2 * daily.total() < figures.child.filled:
                 continue
             if figures.matched_rows < figures.child.filled + figures.placeholder_rows:
                 kind = f"case when {comparison.is_placeholder(child.keys[0])} then 1 else 0 end"
-                lost = self._rows(f"{comparison.orphans(f'd, count(*), {kind}', f'{clock.sql} as d')} group by 1, 3")
+                lost = self._rows(
+                    f"{comparison.orphans(f'd, count(*), {kind}', f'{time_column.sql} as d')} group by 1, 3"
+                )
                 daily -= _by_day([row for row in lost if row[2]], days)
                 orphans = _by_day([row for row in lost if not row[2]], days)
             if not daily:
                 continue
             # One bulk update or load gives every row the same stamp, which says nothing about the sample.
-            if clock.meaning != "touched" or span_of(daily) >= self._thresholds.min_window_days:
-                return window_of(clock.column.name, daily, orphans, self._thresholds)
+            if time_column.meaning != "touched" or span_of(daily) >= self._thresholds.min_window_days:
+                return window_of(time_column.column.name, daily, orphans, self._thresholds)
         return None
 
     def _columns(self, end: End) -> list[Column]:

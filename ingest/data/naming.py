@@ -40,7 +40,7 @@ _BOILERPLATE = re.compile(
 _GLUED = ("uuid", "number", "code", "key", "num", "id", "no", "bianhao", "bianma", "daima", "hao")
 
 
-class Reading(NamedTuple):
+class NameParse(NamedTuple):
     """`billing_address_id` is the stem (billing, address) and a marker of the family `id`."""
 
     stem: Words
@@ -50,7 +50,7 @@ class Reading(NamedTuple):
 class Field(NamedTuple):
     column: Column
     words: Words
-    readings: tuple[Reading, ...]
+    readings: tuple[NameParse, ...]
 
     @property
     def is_keylike(self) -> bool:
@@ -67,6 +67,8 @@ class Field(NamedTuple):
 
 
 class Names:
+    """The parsed names of one table and its columns."""
+
     def __init__(self, table: Table, *, shared_prefix: str = "") -> None:
         self.table = table
         self.schema, _, bare = table.name.rpartition(".")
@@ -94,14 +96,14 @@ class Names:
         return any("".join(each[-size:]) in PEOPLE for each in self.entities for size in (1, 2))
 
     def leads(self, field: Field) -> bool:
-        """Whether it stands where a table's key does: declared, first, or second after a surrogate."""
+        """Whether the column is where a table's key usually is: declared, first, or second after a surrogate key."""
         name, fields = field.column.name, list(self.fields.values())
         if (name,) in (self.table.primary_key, *self.table.unique_keys) or field is fields[0]:
             return True
         return field is fields[1] and any(not each.stem for each in fields[0].readings) and field.column.kind == "text"
 
     def is_unique_by_chance(self, field: Field) -> bool:
-        """A few rows of numbers that start with an id are as likely facts about it as a list of it."""
+        """In a small table of only numbers, an undeclared id column may be unique by chance and be no key."""
         declared = (field.column.name,) in (self.table.primary_key, *self.table.unique_keys)
         described = any(each.kind == "text" for each in self.table.columns)
         return not declared and not described and (self.table.rows or 0) < 20
@@ -170,27 +172,27 @@ def _field(column: Column, prefix: str) -> Field:
 
 
 def _spells_out(label: Words, name: Words) -> bool:
-    """Initials stand for many things, so where a comment says which, the comment is the name."""
+    """Whether a Chinese comment spells out the column's pinyin name, which is ambiguous without it."""
     return is_chinese("".join(label)) and same(label, name)
 
 
-def _readings(words: Words) -> list[Reading]:
+def _readings(words: Words) -> list[NameParse]:
     if any(word in MARKERS for word in words):
         words = tuple(word for word in words if not word.isdigit())
     found = [
-        Reading(words[:-size], MARKERS[ending])
+        NameParse(words[:-size], MARKERS[ending])
         for size in (2, 1)
         if len(words) >= size and (ending := "".join(words[-size:])) in MARKERS and (size == 1 or is_chinese(ending))
     ]
     if len(words) > 1 and words[0] in ("id", "fk", "pk", "cod"):
-        found.append(Reading(words[1 : -1 if found and len(words) > 2 else None], "id"))
+        found.append(NameParse(words[1 : -1 if found and len(words) > 2 else None], "id"))
     if not found and len(words) > 2 and words[-2] == "id":
-        found.append(Reading((words[-1], *words[:-2]), "id"))
+        found.append(NameParse((words[-1], *words[:-2]), "id"))
     if found:
         # 工单号 is 工单 and 号, never 工 and 单号.
         return [each for each in found if len(each.stem) != 1 or not is_chinese(each.stem[0])] or found
     last = words[-1]
     for marker in (*_GLUED, *sorted(PINYIN_MARKERS if is_initials(last) else ())):
         if last.endswith(marker) and len(stem := last.removesuffix(marker)) > 1 and last not in NO_KEYS:
-            found.append(Reading((*words[:-1], singular(stem)), MARKERS[marker]))
-    return found or [Reading(words, None)]
+            found.append(NameParse((*words[:-1], singular(stem)), MARKERS[marker]))
+    return found or [NameParse(words, None)]

@@ -1,4 +1,4 @@
-"""A summary table against its detail, group by group, in one query."""
+"""Compares a summary table with its detail table, group by group, in one query."""
 
 import math
 import re
@@ -10,7 +10,7 @@ from sqlglot.errors import SqlglotError
 from graph.errors import BadInput, NotFound
 from graph.model.data import Amount, Column, Difference, Reconciliation, ReconciliationFigures, Table
 from ingest.data.database import Database, first_line, quoted
-from ingest.data.days import clock_of
+from ingest.data.days import time_column_of
 
 WORST_SHOWN = 10
 
@@ -102,13 +102,13 @@ class _Side:
 
     def _iso_date(self, column: Column) -> str:
         sample, text = self._database.sample(self._table, column), f"cast({quoted(column.name)} as text)"
-        clock = clock_of(self._database, self._table, column)
-        if clock and clock.notation == "epoch":
+        time_column = time_column_of(self._database, self._table, column)
+        if time_column and time_column.notation == "epoch":
             sqlite = self._database.dialect == "sqlite"
             return (
-                f"date({clock.sql} * 86400, 'unixepoch')"
+                f"date({time_column.sql} * 86400, 'unixepoch')"
                 if sqlite
-                else f"cast(date '1970-01-01' + cast({clock.sql} as integer) as text)"
+                else f"cast(date '1970-01-01' + cast({time_column.sql} as integer) as text)"
             )
         if all(re.match(r"\d{4}($|[-/.]\d\d($|[-/.]\d\d))", each) for each in sample):
             return f"replace(replace({text}, '/', '-'), '.', '-')"

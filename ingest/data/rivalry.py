@@ -1,4 +1,4 @@
-"""What one join's figures owe to the other joins of the database."""
+"""Adjusts each join's figures in the light of the database's other joins."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -10,10 +10,10 @@ Pair = tuple[End, End]
 
 
 def weigh_samples(joins: dict[Pair, MeasuredJoin], thresholds: Thresholds) -> None:
-    """Whether a table is a short sample shows in its neighbours too.
+    """Uses a table's neighbours to tell whether it is only a short sample.
 
-    Customers who were all created by one import are none, if months of orders refer to them. The lines of one day's
-    orders are one, though they have no time of their own.
+    Customers that one import created on one day are no short sample, if months of orders refer to them. The lines of
+    one day's orders are a short sample, although they have no time column.
     """
     timed = [(pair, each, each.figures.window) for pair, each in joins.items() if each.figures.window]
     lasting = {
@@ -36,7 +36,7 @@ def weigh_samples(joins: dict[Pair, MeasuredJoin], thresholds: Thresholds) -> No
 
 
 def name_rivals(joins: dict[Pair, MeasuredJoin], ranks: dict[Pair, tuple[int, ...]], thresholds: Thresholds) -> None:
-    """A join that rests on names alone yields to a declared key or a JOIN in code, and to an equally good name."""
+    """Notes the rivals of each join that rests on names alone: a declared key, a JOIN in code, or as good a name."""
     alive = {pair: each for pair, each in joins.items() if judge(each, thresholds).grade != "refused"}
     parents: defaultdict[End, list[End]] = defaultdict(list)
     for child, parent in alive:

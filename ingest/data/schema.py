@@ -57,7 +57,7 @@ class Schema:
 
 
 def _with_notes(actual: Table, given: Table | None) -> Table:
-    """Columns and types are the database's. Comments and keys are the caller's, who may know more, or hide them."""
+    """Takes columns and types from the database, and comments and keys from the caller, who may add or hide some."""
     if given is None:
         return actual
     comments = {column.name: column.comment for column in given.columns}

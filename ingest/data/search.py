@@ -1,4 +1,4 @@
-"""The search for one database's joins: which get measured, in what order, and which are worth keeping."""
+"""Searches one database for joins: which to measure, in what order, and which to keep."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -9,7 +9,7 @@ from graph.model.join_verdicts import judge
 from ingest.data.database import Database, QueryFailed
 from ingest.data.hints import Hint, Hints, Rule
 from ingest.data.lookalikes import are_telling, could_refer, lookalikes
-from ingest.data.measuring import Gauge
+from ingest.data.measuring import JoinMeasurer
 from ingest.data.naming import Field, Names
 from ingest.data.rivalry import Pair, name_rivals, weigh_prefixes, weigh_samples
 from ingest.data.schema import Schema
@@ -18,24 +18,24 @@ from ingest.data.spellings import spelling_of
 _LEADING_COLUMNS = 4
 
 # By stem and marker, each table's column of that name.
-Namesakes = dict[tuple[str, str | None], dict[str, str]]
+ColumnsByName = dict[tuple[str, str | None], dict[str, str]]
 
 _MAX_GUESSES = 6
 
 DEFAULTS = Thresholds()
 
 
-def composite_joins(schema: Schema, *, is_unique: Callable[[End], bool]) -> Iterator[Join]:
-    namesakes: Namesakes = defaultdict(dict)
+def _composite_joins(schema: Schema, *, is_unique: Callable[[End], bool]) -> Iterator[Join]:
+    by_name: ColumnsByName = defaultdict(dict)
     for names in schema.searched:
         for column, field in names.fields.items():
             for stem, marker in field.readings:
-                namesakes["".join(stem), marker].setdefault(names.table.name, column)
+                by_name["".join(stem), marker].setdefault(names.table.name, column)
     for parent in schema.searched:
         for key in _possible_keys(schema, parent):
-            children = _repeating(parent, key, namesakes)
+            children = _repeating(parent, key, by_name)
             end = End(table=parent.table.name, columns=tuple(field.column.name for field in key))
-            if children and _is_least_key(end, is_unique):
+            if children and _is_minimal_key(end, is_unique):
                 # Any two columns of a small table are unique by chance, so only a key that starts the table is firm.
                 leads = end.columns in _declared_keys(parent) or set(end.columns) == set(
                     list(parent.fields)[: len(key)]
@@ -59,28 +59,28 @@ def _possible_keys(schema: Schema, names: Names) -> Iterator[tuple[Field, ...]]:
         yield from (key for key in combinations(parts, size) if any(each.is_keylike for each in key))
 
 
-def _repeating(parent: Names, key: tuple[Field, ...], namesakes: Namesakes) -> list[End]:
+def _repeating(parent: Names, key: tuple[Field, ...], by_name: ColumnsByName) -> list[End]:
     holders = []
     for part in key:
         # The parent's bare `id` is `order_id` elsewhere.
         wanted = [(stem, marker) for each, marker in part.readings for stem in ([each] if each else parent.entities)]
-        found = (namesakes.get(("".join(stem), marker), {}) for stem, marker in wanted)
+        found = (by_name.get(("".join(stem), marker), {}) for stem, marker in wanted)
         holders.append({table: column for each in found for table, column in each.items()})
     tables = sorted(set.intersection(*map(set, holders)) - {parent.table.name})
     ends = (End(table=table, columns=tuple(each[table] for each in holders)) for table in tables)
     return [end for end in ends if len(set(end.columns)) == len(key)]
 
 
-def _is_least_key(end: End, is_unique: Callable[[End], bool]) -> bool:
+def _is_minimal_key(end: End, is_unique: Callable[[End], bool]) -> bool:
     parts = combinations(end.columns, len(end.columns) - 1)
     return not any(is_unique(End(table=end.table, columns=part)) for part in parts) and is_unique(end)
 
 
-class Search:
+class _Search:
     def __init__(self, schema: Schema, thresholds: Thresholds) -> None:
         self.schema = schema
         self._thresholds = thresholds
-        self._gauge = Gauge(schema.database, schema.tables, thresholds)
+        self._measurer = JoinMeasurer(schema.database, schema.tables, thresholds)
         self._hints = Hints({each.table.name: each for each in schema.searched}, may_be_key=schema.may_be_key)
         self._measured: dict[Pair, MeasuredJoin] = {}
         self._ranks: dict[Pair, tuple[int, ...]] = {}
@@ -88,6 +88,7 @@ class Search:
         self._missing: list[Join] = []
 
     def take(self, joins: Iterable[Join]) -> None:
+        """Measures the joins that are already known."""
         given: defaultdict[Pair, list[Ground]] = defaultdict(list)
         # Joins that have a direction come first, and those from code follow it.
         for join in sorted(joins, key=_is_undirected):
@@ -111,6 +112,7 @@ class Search:
                     self._add_names(measured, hint)
 
     def explore(self) -> None:
+        """Measures the joins that the names of columns suggest."""
         for names, field in self.schema.references():
             child, hints = End(table=names.table.name, columns=(field.column.name,)), self._hints.of(names, field)
             if not hints and (prefix := spelling_of(field.column, self.schema.sample(names, field)).letters):
@@ -119,7 +121,7 @@ class Search:
             if field in names.own_keys and self.schema.may_be_key(names, field):
                 hints = [hint for hint in hints if hint.strength != "weak"]
             self._follow(child, hints)
-        for join in composite_joins(self.schema, is_unique=lambda end: self._uniqueness(end) == 1):
+        for join in _composite_joins(self.schema, is_unique=lambda end: self._uniqueness(end) == 1):
             pair = _in_order(join.child, join.parent)
             if (known := self._measured.get(pair)) is not None:
                 known.join.grounds += join.grounds
@@ -127,7 +129,8 @@ class Search:
                 self._measured[pair] = measured
 
     def follow_values(self) -> None:
-        settled = {child for (child, _), each in self._measured.items() if self._is_alive(each)}
+        """Measures the joins that only values suggest, for the columns that still have no parent."""
+        settled = {child for (child, _), each in self._measured.items() if self._is_not_refused(each)}
         # Numbers that failed the table they are named after would fit another only by chance.
         settled |= {child for child, _ in self._measured if self._field(child)[1].column.kind != "text"}
         settled |= {parent for _, parent in self._measured}
@@ -166,29 +169,29 @@ class Search:
         refused: list[tuple[Hint, MeasuredJoin]] = []
         tried = hints[: sum(hint.strength != "weak" for hint in hints) + _MAX_GUESSES]
         for _, tied in groupby(tried, key=lambda hint: hint.rank):
-            alive = []
+            unrefused = []
             for hint in tied:
-                # What a better name failed to be, a worse one may be only by chance.
+                # Once a better-named parent was refused, a worse one may fit only by chance.
                 outranked = any(each.rule > hint.rule for each, _ in refused)
                 measured = self._measured.get((child, hint.parent))
                 measured = measured or self._try(child, hint.outranked() if outranked else hint)
-                if measured and self._is_alive(measured):
+                if measured and self._is_not_refused(measured):
                     self._measured[child, hint.parent] = measured
-                    alive.append(measured)
+                    unrefused.append(measured)
                 elif measured and _has_firm_names(measured):
                     refused.append((hint, measured))
-            if any(map(_has_firm_names, alive)):
+            if any(map(_has_firm_names, unrefused)):
                 return
-            if alive:
+            if unrefused:
                 break
-        # The join that anyone would guess from the names is worth knowing about when it is wrong.
+        # The join that the names suggest best is reported even when it is refused, since people would guess it.
         for hint, measured in refused[:1]:
             self._measured[child, hint.parent] = measured
 
     def _try(self, child: End, hint: Hint) -> MeasuredJoin | None:
         reverse = self._hints.between(*self._field(hint.parent), *self._field(child))
         mirror = self._measured.get((hint.parent, child))
-        # A table's own key is no child of a column that is named after it, and a one-to-one join is told once.
+        # A table's own key is not the child of a column named after it, and a one-to-one join is reported once.
         if (reverse and reverse.rank > hint.rank) or (mirror and self._is_promising(mirror)):
             return None
         if hint.strength == "weak" and not self._could_refer(child, hint.parent):
@@ -212,7 +215,7 @@ class Search:
         unique = {each.model_dump_json(): each for each in (*earlier, *grounds)}
         join = Join(child=child, parent=parent, grounds=list(unique.values()))
         try:
-            return MeasuredJoin(join=join, figures=self._gauge.figures(child, parent))
+            return MeasuredJoin(join=join, figures=self._measurer.figures(child, parent))
         except QueryFailed as error:
             self._unmeasured[str(join)] = str(error)
             return None
@@ -237,7 +240,7 @@ class Search:
     def _uniqueness(self, end: End) -> float:
         """All shares past the threshold count as 1."""
         try:
-            key = self._gauge.key(end)
+            key = self._measurer.key(end)
         except QueryFailed as error:
             self._unmeasured[str(end)] = str(error)
             return 0
@@ -256,10 +259,10 @@ class Search:
         if ours and theirs and ours != theirs:
             return ours > theirs
         ranks = [hint.rank if (hint := self._hint(*pair)) else () for pair in ((child, parent), (parent, child))]
-        sizes = [self._gauge.key(end).distinct if ours and theirs else 0 for end in (child, parent)]
+        sizes = [self._measurer.key(end).distinct if ours and theirs else 0 for end in (child, parent)]
         return (sizes[0], ranks[1]) > (sizes[1], ranks[0])
 
-    def _is_alive(self, measured: MeasuredJoin) -> bool:
+    def _is_not_refused(self, measured: MeasuredJoin) -> bool:
         return judge(measured, self._thresholds).grade != "refused"
 
     def _is_promising(self, measured: MeasuredJoin) -> bool:
@@ -286,8 +289,8 @@ def _in_order(child: End, parent: End) -> Pair:
 def find_joins(
     database: Database, tables: list[Table], known: Iterable[Join] = (), *, thresholds: Thresholds = DEFAULTS
 ) -> Survey:
-    """The tables' declared keys and every known join, whatever their figures, and the others that are worth a look."""
-    search = Search(Schema(database, tables), thresholds)
+    """Measures the declared keys and the known joins, which are always reported, and searches for likely others."""
+    search = _Search(Schema(database, tables), thresholds)
     search.take([*_declared(tables), *known])
     search.explore()
     search.follow_values()

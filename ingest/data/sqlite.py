@@ -1,4 +1,4 @@
-"""SQLite files. A declared type is only a wish there, and comments exist only in the text of CREATE TABLE."""
+"""SQLite files. SQLite does not enforce declared types, and keeps comments only in the text of CREATE TABLE."""
 
 import re
 import sqlite3
@@ -139,7 +139,8 @@ class Sqlite(Database):
 def _open(path: Path) -> sqlite3.Connection:
     with path.open("rb") as file:
         uses_log = file.read(20)[18:19] == b"\2"
-    # To read a WAL database SQLite makes two files beside it. Without a log nobody has it open, and none is needed.
+    # To read a WAL database, SQLite creates two files beside it. If there is no log, nobody has the database open, so
+    # it is opened as immutable and nothing is created.
     at_rest = uses_log and not Path(f"{path}-wal").exists()
     connection = sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable={at_rest:d}", uri=True, isolation_level=None)
     connection.text_factory = _text
@@ -152,6 +153,7 @@ def _open(path: Path) -> sqlite3.Connection:
 
 
 def _text(data: bytes) -> str:
+    """This runs for every cell, and detecting an encoding costs far more than reading the cell, so UTF-8 goes first."""
     try:
         return data.decode()
     except UnicodeDecodeError:

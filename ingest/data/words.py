@@ -20,9 +20,6 @@ _PLURALS = (
 )
 
 
-# Words that schemas use by convention, in English, Chinese and pinyin. All are singular and in lower case.
-
-
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -110,11 +107,9 @@ ATTRIBUTE_TIMES = _words(
 )
 
 
-# Identifiers and comments as words. A Chinese character is a word, since nothing marks where longer ones end.
-
-
 @lru_cache(maxsize=100_000)
 def words_of(text: str) -> Words:
+    """The singular, lower-case words. Each Chinese character is a word, since nothing marks where longer ones end."""
     plain = "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
     return tuple(singular(word.lower()) for word in _WORD.findall(plain))
 

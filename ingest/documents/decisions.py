@@ -49,7 +49,7 @@ class _Record:
 
     @property
     def standing(self) -> Standing:
-        """MADR's status is optional, so one that has none was accepted by being merged."""
+        """MADR's status is optional, so a record without one counts as accepted, since it was merged."""
         return self.status.standing if self.status else "accepted" if self.outcomes else "proposed"
 
     @property
@@ -108,13 +108,13 @@ def _record(page: Page) -> _Record | None:
 
 
 def _is_template(stem: str) -> bool:
-    """`0007-template-engine` is none."""
+    """Whether the file is the template for records. `0007-template-engine` is not."""
     words = set(re.findall(r"模板|[^\W\d_]+", stem.lower())) - _TEMPLATE_WORDS - {"nnnn", "xxxx", "xxx"}
     return words in ({"template"}, {"模板"})
 
 
 def _note_replacements(record: _Record, records: dict[str, _Record]) -> None:
-    """A record's word on itself always counts. Its word on another counts once it is accepted."""
+    """A record that says it was replaced is always believed. That it replaces another counts once it is accepted."""
     folder = posixpath.dirname(record.page.name)
     for said in replacements(record.page, record.status):
         named = [

@@ -1,8 +1,10 @@
-"""What `index` makes of a repo's own documents."""
+"""Keeps sections, terms and decisions in line with a repo's own documents, as part of `index`."""
 
 import posixpath
 from collections.abc import Iterator, Sequence
 from functools import partial
+
+from more_itertools import chunked
 
 from graph.govern.changes import Changes
 from graph.govern.extraction import SourceUpdater
@@ -34,8 +36,8 @@ def follow_documents(tree: Tree) -> Iterator[Work]:
     folders = {posixpath.dirname(path) for path in records.intersection([*due, *gone])}
     together = sorted(path for path in records & present if posixpath.dirname(path) in folders)
     others = sorted(due.difference(together))
-    groups = [together, *(others[at : at + _FILES_PER_READ] for at in range(0, len(others), _FILES_PER_READ))]
-    # Looked for now, while the knowledge is as the tree has it.
+    groups = [together, *chunked(others, _FILES_PER_READ)]
+    # Found before any write, while the stored knowledge is still what `tree` shows.
     stale = _stale_sections(tree)
     # On a first read, a section that links to several later documents is rewritten once, and not for each of them.
     store = partial(store_documents, postponed=None if done else stale)
@@ -51,11 +53,10 @@ def follow_documents(tree: Tree) -> Iterator[Work]:
     if glossaries or had_terms.intersection(gone):
         yield partial(store, glossaries, sorted(had_terms.intersection(gone)), tree.repo)
     gone = [each for each in gone if each not in had_terms]
-    for at in range(0, len(gone), _FILES_PER_READ):
-        yield partial(store_documents, [], gone[at : at + _FILES_PER_READ], tree.repo)
-    ids = sorted(stale)
-    for at in range(0, len(ids), _SECTIONS_PER_WRITE):
-        yield partial(_relink, ids[at : at + _SECTIONS_PER_WRITE], tree.repo)
+    for names in chunked(gone, _FILES_PER_READ):
+        yield partial(store_documents, [], names, tree.repo)
+    for ids in chunked(sorted(stale), _SECTIONS_PER_WRITE):
+        yield partial(_relink, ids, tree.repo)
 
 
 def _batches(reads: Sequence[Read]) -> Iterator[list[Read]]:
@@ -70,7 +71,7 @@ def _batches(reads: Sequence[Read]) -> Iterator[list[Read]]:
 
 
 def _stale_sections(tree: Tree) -> set[str]:
-    """Those whose links to code are no longer right."""
+    """The ids of the sections whose links to code are out of date."""
     old, new, knowledge = tree.previous, tree.code, tree.knowledge
     if not knowledge.has(sections_key(tree.repo)):
         return set()

@@ -1,4 +1,4 @@
-"""The terms that a page defines. Only what says that it is a glossary is read as one."""
+"""Extracts the terms that a page defines. Only a page or section that calls itself a glossary is read as one."""
 
 import re
 from collections import Counter
@@ -69,17 +69,17 @@ _PLAIN_ENTRY = re.compile(r"(?P<term>[^:：\n]{1,80}?)(?:: |：| [-–—] |—�
 _MOST_DEFINITION_CHARS = 1200
 
 
-def is_term(written: str) -> bool:
-    name = next(iter(names_in(written)), "")
+def _is_term(written: str) -> bool:
+    name = next(iter(_names_in(written)), "")
     is_short = len(name.split()) <= _MOST_WORDS and len(_CHINESE.findall(name)) <= _MOST_CHINESE and len(name) <= 80
     return bool(name) and is_short and not re.search(r"[?？。，!！:：]|\.$", name) and not _NO_TERM.match(name)
 
 
-def names_in(written: str) -> list[str]:
+def _names_in(written: str) -> list[str]:
     """`主题（Topic）` and `Stock keeping unit (SKU)` are two names each, and `Order (retail)` is also `Order`."""
     written = written.strip()[:400]
     if (found := _ASIDE.fullmatch(written)) and (aliases := _aliases(found["name"], found["aside"].strip())):
-        return [*names_in(found["name"]), *aliases]
+        return [*_names_in(found["name"]), *aliases]
     if found and not found["name"].endswith(")") and written[found.end("name")] != "(":
         return [written, found["name"]]
     if both := _TWO_SCRIPTS.fullmatch(written):
@@ -103,11 +103,11 @@ def _may_rename(one: str, other: str) -> bool:
     return " " not in one + other
 
 
-def stated_aliases(definition: str) -> list[str]:
+def _stated_aliases(definition: str) -> list[str]:
     """From "Also known as a basket." and the like."""
     listed = (each for found in _STATED.finditer(definition) for each in re.split(r", | or |、|或", found["names"]))
     names = (re.sub(r"^(?:or )?(?:an? |the )?", "", each).strip(" \"'“”「」") for each in listed)
-    return [each for each in names if is_term(each) and len(each.split()) <= 3]
+    return [each for each in names if _is_term(each) and len(each.split()) <= 3]
 
 
 def _aliases(name: str, aside: str) -> list[str]:
@@ -137,7 +137,7 @@ def concept_findings(page: Page) -> list[Finding]:
     for part in [] if has_directive else page.parts:
         topics = [unnumbered(stem_of(page.name).replace("_", " ").replace("-", " ")), page.title]
         topics = [part.topic] if part.heading else topics
-        names = [name for topic in topics for name in names_in(topic)]
+        names = [name for topic in topics for name in _names_in(topic)]
         if any(map(_GLOSSARY.fullmatch, names)):
             entries += _entries_in(part, is_glossary=True)
         elif any(map(_CONCEPTS.fullmatch, names)):
@@ -153,10 +153,10 @@ def concept_findings(page: Page) -> list[Finding]:
 
 
 def _finding(page: Page, entry: _Entry) -> Finding | None:
-    names = [name for term in entry.terms for name in names_in(term)]
+    names = [name for term in entry.terms for name in _names_in(term)]
     if not names or not re.search(r"\w", entry.definition) or max(map(len, names)) > 200:
         return None
-    others = {each.casefold(): each for each in (*names[1:], *stated_aliases(entry.definition))}
+    others = {each.casefold(): each for each in (*names[1:], *_stated_aliases(entry.definition))}
     concept = ConceptBody(
         kind="object",
         name=names[0],
@@ -170,7 +170,7 @@ def _finding(page: Page, entry: _Entry) -> Finding | None:
 def _entries_in(part: Part, *, is_glossary: bool = False) -> list[_Entry]:
     """Its own lists, and those of its groups or else a heading for each term."""
     own = [*_listed(part.blocks, "term"), *_tabled(part.blocks, any_name=True), *_bold(part.blocks)]
-    own = [each for each in own or (_plain(part.blocks) if is_glossary else []) if is_term(each.terms[0])]
+    own = [each for each in own or (_plain(part.blocks) if is_glossary else []) if _is_term(each.terms[0])]
     groups, headed = list[_Entry](), list[_Entry]()
     below = [_entries_in(child, is_glossary=is_glossary) for child in part.children]
     # What stands in bold under several terms, as "Owner" or "Formula" may, is a part of their definitions.
@@ -183,9 +183,9 @@ def _entries_in(part: Part, *, is_glossary: bool = False) -> list[_Entry]:
             opening.kind == "text" or (opening.kind == "item" and not inner and not is_link(opening.text))
         )
         is_defined = is_text and not any(each.start == child.blocks[0].start for each in inner)
-        if is_defined and not is_group and is_term(child.topic) and not (inner and child.children):
+        if is_defined and not is_group and _is_term(child.topic) and not (inner and child.children):
             headed.append(_Entry([child.topic], _definition(child.blocks), child.start, child.blocks[0].end))
-        elif is_group or is_term(child.topic):
+        elif is_group or _is_term(child.topic):
             groups += inner
     # A page of concepts whose headings are mostly questions and instructions is an essay.
     is_essay = not groups and len(headed) < len(part.children) * (0.5 if is_glossary else 0.7)

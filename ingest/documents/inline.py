@@ -1,4 +1,4 @@
-"""Inline markup of both languages: its plain text, and what it refers to."""
+"""Inline markup of Markdown and reStructuredText: its plain text, and what it refers to."""
 
 import html
 import re

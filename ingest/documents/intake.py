@@ -32,7 +32,7 @@ def store_sent_documents(writer: Writer, caller: Caller, upload: DocumentUpload)
 
 
 def _indexed_copies(context: ReadContext, scope: str, texts: dict[str, str]) -> dict[str, str]:
-    """A file in a checkout is named by the checkout's folder and its path."""
+    """The sent documents that `index` reads already, each with its path in the repo."""
     own = documents_among(context.indexed(scope).files) if scope in context.view.steps else set()
     return {name: path for name in texts if (path := name.removeprefix(f"{scope}/")) in own}
 

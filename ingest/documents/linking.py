@@ -1,4 +1,4 @@
-"""Gives each mention in a section its target. A name that fits several things means none."""
+"""Resolves each mention in a section to a symbol, a file or another section. An ambiguous name gets no link."""
 
 import builtins
 import posixpath
@@ -22,21 +22,20 @@ _SEVERAL_WORDS = re.compile(r"[^\W_]_+[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
 _PACKAGE_FILES = ("__init__", "mod", "index")
 
 
-# The one symbol or file that a name in a document means. A name that fits several means none.
-
-
-class Named(NamedTuple):
+class _Target(NamedTuple):
     id: str
     confidence: Confidence
 
 
-class Names:
+class _CodeNames:
+    """Finds the one symbol or file that a name in a document means."""
+
     def __init__(self, code: Corpus) -> None:
         self._code = code
         # A manual names the same things again and again.
         self._candidates: dict[tuple[str, ...], list[Document]] = {}
 
-    def find(self, mention: Mention, page: str) -> Named | None:
+    def find(self, mention: Mention, page: str) -> _Target | None:
         """`page` is the path of the document, or empty."""
         written = mention.written
         if mention.way == "code" and (found := self._file(written, page)):
@@ -53,7 +52,7 @@ class Names:
                 break
         return self._qualified(parts, page) if parts[1:] else self._bare(parts[0], mention, page)
 
-    def _file(self, written: str, page: str) -> Named | None:
+    def _file(self, written: str, page: str) -> _Target | None:
         path, _, inner = written.partition("::")
         if "." not in path:
             return None
@@ -66,15 +65,15 @@ class Names:
         target = f"{file.id}::{inner.replace('::', '.')}" if inner else file.id
         # A manual's `settings.py` is its reader's, whichever file of that name the repo has.
         is_sure = "/" in path or (exact and len(endings) == 1)
-        return Named(target, "certain" if is_sure else "possible") if target in self._code.documents else None
+        return _Target(target, "certain" if is_sure else "possible") if target in self._code.documents else None
 
-    def _qualified(self, parts: Sequence[str], page: str) -> Named | None:
+    def _qualified(self, parts: Sequence[str], page: str) -> _Target | None:
         if (key := tuple(parts)) not in self._candidates:
             self._candidates[key] = self._find_candidates(parts)
         return _one(self._candidates[key], page, "certain")
 
     def _find_candidates(self, parts: Sequence[str]) -> list[Document]:
-        if symbols := [each for each in self._called(parts[-1]) if self._fits(parts, each)]:
+        if symbols := [each for each in self._symbols_named(parts[-1]) if self._fits(parts, each)]:
             return [each for each in symbols if _full_name(each)[-len(parts) :] == list(parts)] or symbols
         endings = (f"/{'/'.join(parts)}.py", f"/{'/'.join(parts)}/__init__.py")
         files = (each for name in (f"{parts[-1]}.py", "__init__.py") for each in self._code.files_by_name.get(name, []))
@@ -95,10 +94,10 @@ class Names:
             return True
         return found.path.removeprefix("src/").removesuffix(".py").split("/")[0] == parts[0]
 
-    def _bare(self, name: str, mention: Mention, page: str) -> Named | None:
+    def _bare(self, name: str, mention: Mention, page: str) -> _Target | None:
         if name in _BUILT_IN or name.startswith("__"):
             return None
-        called = self._called(name)
+        called = self._symbols_named(name)
         # A constructor has the name of its class.
         symbols = [each for each in called if not f".{each.qualname}".endswith(f".{name}.{name}")]
         if mention.way == "role":
@@ -109,25 +108,25 @@ class Names:
         is_call = mention.written.endswith("()") and symbol.kind == "function"
         if mention.way == "prose" or not is_compound:
             is_class = symbol.kind == "class" and name[0].isupper()
-            return Named(found.id, "possible") if is_class or (is_call and symbol.qualname == name) else None
+            return _Target(found.id, "possible") if is_class or (is_call and symbol.qualname == name) else None
         # A field's name is often a key, an option or a column too.
-        return Named(found.id, "possible") if symbol.kind == "field" and symbol.qualname != name else found
+        return _Target(found.id, "possible") if symbol.kind == "field" and symbol.qualname != name else found
 
-    def _called(self, name: str) -> list[Document]:
+    def _symbols_named(self, name: str) -> list[Document]:
         namesakes, member = self._code.symbols_by_name.get(name.lower(), []), f".{name}"
         return [each for each in namesakes if each.qualname == name or each.qualname.endswith(member)]
 
 
-def _one(candidates: Sequence[Document], page: str, confidence: Confidence) -> Named | None:
+def _one(candidates: Sequence[Document], page: str, confidence: Confidence) -> _Target | None:
     """Of several, a document means the only one in its own folder."""
     cases = [each for each in candidates if each.kind == "test"]
     own = [each for each in candidates if _is_own(each)] or cases
     own = [each for each in own if not each.path.endswith((".pyi", ".d.ts"))] or own
     if len(own) == 1:
-        return Named(own[0].id, confidence)
+        return _Target(own[0].id, confidence)
     folder = posixpath.dirname(page)
     near = [each for each in own if folder and each.path.startswith(f"{folder}/")]
-    return Named(near[0].id, "possible") if len(near) == 1 else None
+    return _Target(near[0].id, "possible") if len(near) == 1 else None
 
 
 def _is_own(document: Document) -> bool:
@@ -146,10 +145,10 @@ class Linker:
     def __init__(self, knowledge: Knowledge, code: Corpus) -> None:
         self._knowledge = knowledge
         self._code = code
-        self._names = Names(code)
+        self._names = _CodeNames(code)
 
     def relinked(self, sections: Iterable[Section]) -> Iterator[Section]:
-        """Those whose links are no longer right, with the right ones."""
+        """The sections whose links are out of date, with corrected links."""
         for section in sections:
             mentions = [self._linked(section, each) for each in section.mentions]
             if mentions != section.mentions:
@@ -164,7 +163,7 @@ class Linker:
             fields |= {"target": moved, "confidence": "possible", "is_outdated": True}
         return Mention(**fields)
 
-    def _find(self, section: Section, mention: Mention) -> Named | None:
+    def _find(self, section: Section, mention: Mention) -> _Target | None:
         if mention.way == "label":
             return self._labelled(section, mention.written)
         if mention.way == "page":
@@ -180,11 +179,11 @@ class Linker:
             return target if mention.is_outdated else None
         return now if (now := self._code.history.follow(target)) in self._code.documents else None
 
-    def _labelled(self, section: Section, label: str) -> Named | None:
+    def _labelled(self, section: Section, label: str) -> _Target | None:
         ids = self._knowledge.ids_under(label_key(section.scope, label.lower()))
-        return Named(ids[0], "certain") if len(ids) == 1 else None
+        return _Target(ids[0], "certain") if len(ids) == 1 else None
 
-    def _page(self, section: Section, written: str) -> Named | None:
+    def _page(self, section: Section, written: str) -> _Target | None:
         """A name that begins with a slash starts at the folder of `conf.py`, which is one of those above."""
         folders = [posixpath.dirname(section.name)]
         while written.startswith("/") and folders[-1].strip("/"):
@@ -193,7 +192,7 @@ class Linker:
         names = (path + ending for path in paths for ending in (*ENDINGS, ".txt"))
         return next(filter(None, (self._section(section.scope, name, "") for name in names)), None)
 
-    def _link(self, section: Section, written: str) -> Named | None:
+    def _link(self, section: Section, written: str) -> _Target | None:
         path, _, anchor = written.partition("#")
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(section.name), path)) if path else section.name
         name = beside.lstrip("/") if path.startswith("/") else beside
@@ -201,19 +200,19 @@ class Linker:
             if found := self._section(section.scope, each, anchor):
                 return found
         if path and section.is_file and (file := self._code.files.get(name)):
-            return Named(file.id, "certain")
+            return _Target(file.id, "certain")
         # MyST writes a label as a link.
         return None if path and anchor else self._labelled(section, path or anchor)
 
-    def _section(self, scope: str, name: str, anchor: str) -> Named | None:
+    def _section(self, scope: str, name: str, anchor: str) -> _Target | None:
         if anchor:
             found = self._knowledge.get(section_id(scope, name, anchor.lower()))
-            return Named(found.id, "certain") if found and found.is_live else None
+            return _Target(found.id, "certain") if found and found.is_live else None
         first = (each for each in self._knowledge.under(source_id(scope, name), Section) if each.is_first)
-        return next((Named(each.id, "certain") for each in first), None)
+        return next((_Target(each.id, "certain") for each in first), None)
 
 
 def names_of_file(path: str) -> set[str]:
-    """What a mention of it may end with."""
+    """The words with which a mention of the file may end."""
     folder, name = posixpath.split(path)
     return {stem_of(name).rpartition(".")[2], *([posixpath.basename(folder)] if name == "__init__.py" else [])}

@@ -27,7 +27,7 @@ _AFTER_CHOICE = re.compile(
         |(?:(?<=,\ )|(?<=and\ ))not|instead\ of|but|while)\b | 因为|由于|而不是|而非|，不""",
     _FLAGS,
 )
-NEGATION = re.compile(
+_NEGATION = re.compile(
     r"""\b(?:decided|chose|agreed|opted)\ (?:not\ to|to\ not|against)\b
       | (?:\bnot|n['’]t|\bnever|no\ longer)\ (?:be\ )?(?:use|cho|adopt|go|proceed|select)
       | (?<!not\ )(?<!n['’]t\ )(?:\brejected\b|(?:^|\bwe\ |\bwe\ will\ |decided\ to\ )reject\b)
@@ -100,7 +100,9 @@ _MOST_OPTIONS = 30
 
 
 @dataclass
-class Choice:
+class _Choice:
+    """The clauses of a decision's outcome, by what they say of the options."""
+
     chosen: list[str] = field(default_factory=list)
     opening: list[str] = field(default_factory=list)  # it names the winner if nothing else does
     refused: list[str] = field(default_factory=list)
@@ -109,17 +111,17 @@ class Choice:
     neutral: list[str] = field(default_factory=list)
 
 
-def read_choice(decided: str) -> Choice:
-    said = Choice()
+def _read_choice(decided: str) -> _Choice:
+    said = _Choice()
     for number, sentence in enumerate(sentences(decided)):
         head, *reasons = _AFTER_CHOICE.split(sentence)
         said.left += _things(_LEFT, head)
         said.beside += _things(_BESIDE, head)
         said.neutral += [each for each in reasons if _KEEPS.search(each) and not _BLAMES.search(each)]
         said.neutral += reasons if re.match(r"(?i)chosen options\b", head) else []
-        if NEGATION.search(head):
+        if _NEGATION.search(head):
             for clause in _CLAUSE_END.split(head):
-                is_refusal = NEGATION.search(clause)
+                is_refusal = _NEGATION.search(clause)
                 (said.refused if is_refusal else said.chosen if _CHOICE.search(clause) else said.neutral).append(clause)
         elif _CHOICE.search(head):
             said.chosen.append(head)
@@ -132,9 +134,6 @@ def read_choice(decided: str) -> Choice:
 
 def _things(pattern: re.Pattern[str], clause: str) -> list[str]:
     return [thing for found in pattern.finditer(clause) for thing in found.groups() if thing]
-
-
-# The options that a decision record turned down. Where it is unclear which one won, none is said to have lost.
 
 
 class _Option(NamedTuple):
@@ -162,7 +161,7 @@ def verdict_of(parts: Sequence[Part], every: Sequence[Part], decided: str) -> Ve
         if not (is_lost or is_other or _OPTIONS.fullmatch(part.topic) or (is_repeat and not rejected)):
             continue
         options = _options(part, parts)[:_MOST_OPTIONS]
-        won, lost = ([], options) if is_lost else _sorted_out(options, decided, are_others=bool(is_other))
+        won, lost = ([], options) if is_lost else _winners_and_losers(options, decided, are_others=bool(is_other))
         chosen += [each.name for each in won]
         for option in lost:
             reason = _reason(option, _weighed(option, options, headed), is_verdict=bool(is_lost or is_other))
@@ -225,12 +224,13 @@ def _option(written: str, blocks: Sequence[Block], *, whole: bool = False) -> _O
     return _Option((label[1] or label[2]).upper() if label else "", name.rstrip(".。"), rest, blocks)
 
 
-def _sorted_out(options: Sequence[_Option], decided: str, *, are_others: bool) -> tuple[list[_Option], list[_Option]]:
-    """Those that won, and those that lost."""
+def _winners_and_losers(
+    options: Sequence[_Option], decided: str, *, are_others: bool
+) -> tuple[list[_Option], list[_Option]]:
     marks = [each.mark for each in options if each.mark]
     if len(set(marks)) < len(marks):
         return [], []
-    said = read_choice(decided)
+    said = _read_choice(decided)
 
     def named(clauses: Sequence[str]) -> set[int]:
         return {place for each in clauses for place in _named_in(each, options)}
@@ -245,8 +245,8 @@ def _sorted_out(options: Sequence[_Option], decided: str, *, are_others: bool) -
     return [options[place] for place in sorted(won)], [options[place] for place in sorted(lost)]
 
 
-def _alluded_to(said: Choice, options: Sequence[_Option]) -> set[int]:
-    """As "SES" does to "Amazon SES": by a proper name that only one option has, or by half of its own words."""
+def _alluded_to(said: _Choice, options: Sequence[_Option]) -> set[int]:
+    """The options that are named loosely, as "SES" names "Amazon SES": by a unique proper name, or half their words."""
     names = [set(count_terms(_bare(each.name))) for each in options]
     found = set()
     for clause in (*said.chosen, *said.opening, *said.beside, *said.neutral):
@@ -282,7 +282,7 @@ def _named_in(clause: str, options: Sequence[_Option]) -> set[int]:
 
 
 def _weighed(option: _Option, options: Sequence[_Option], headed: Sequence[_Option]) -> Sequence[Block]:
-    """What stands under its heading among the pros and cons, which may word it otherwise."""
+    """The blocks under the option's heading among the pros and cons, where it may be worded differently."""
     if same := [each for each in headed if _is_same(option, each)]:
         return same[0].blocks
     nearest = max(headed, key=partial(_likeness, option), default=None)
@@ -300,7 +300,7 @@ def _said_against(option: _Option, options: Sequence[_Option], decided: str) -> 
     """A later sentence of the outcome that speaks of it alone."""
     place = options.index(option)
     said = (each for each in sentences(decided)[1:] if _named_in(each, options) == {place})
-    return shortened(next((each for each in said if NEGATION.search(each)), ""), _MOST_REASON_CHARS)
+    return shortened(next((each for each in said if _NEGATION.search(each)), ""), _MOST_REASON_CHARS)
 
 
 def _reason(option: _Option, weighed: Sequence[Block], *, is_verdict: bool) -> str:

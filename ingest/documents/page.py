@@ -97,7 +97,7 @@ def unnumbered(heading: str) -> str:
     return re.sub(r"^[^\w(（\[.@$\"'“]+|[^\w)）\]?？+#\"'”>]{1,20}$", "", heading[number.end() if number else 0 :])
 
 
-def slug(heading: str) -> str:
+def _slug(heading: str) -> str:
     """As GitHub makes an anchor."""
     return re.sub(r"[^\w -]", "", unicodedata.normalize("NFC", heading).lower()).replace(" ", "-")
 
@@ -124,7 +124,7 @@ def _parts(blocks: Sequence[Block], length: int) -> list[Part]:
             labels.append(parts[-1].blocks.pop())
         explicit = _EXPLICIT_ANCHOR.search(block.text)
         heading = plain(block.text[: explicit.start() if explicit else None])[:_MOST_HEADING_CHARS]
-        anchor = base = explicit[1] if explicit else slug(heading)
+        anchor = base = explicit[1] if explicit else _slug(heading)
         while anchors[anchor]:
             anchor, anchors[base] = f"{base}-{anchors[base]}", anchors[base] + 1
         anchors[anchor] = 1

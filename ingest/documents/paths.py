@@ -27,12 +27,12 @@ _PLAIN_TEXT = re.compile(r"(?i)(^|/)(requirements|constraints|spelling|robots|cm
 
 
 def is_markup(path: str) -> bool:
-    """By its ending alone, so it may be."""
+    """Whether the file's ending allows it to be a document."""
     return path.lower().endswith((*ENDINGS, ".txt"))
 
 
 def documents_among(paths: Collection[str]) -> set[str]:
-    """A `.txt` file is one below a Sphinx `conf.py` that has an `index.txt` beside it."""
+    """A `.txt` file counts only below a Sphinx `conf.py` that has an `index.txt` beside it."""
     roots = tuple(
         path.removesuffix("conf.py")
         for path in paths

@@ -1,6 +1,6 @@
-"""reStructuredText as blocks, by its indentation alone.
+"""Splits reStructuredText into blocks, by its indentation alone.
 
-docutils runs directives, which may read files, and drops the content of those that only Sphinx knows.
+docutils is not used: it runs directives, which may read files, and drops the content of those that only Sphinx knows.
 """
 
 import re
@@ -39,9 +39,7 @@ class _Scanner:
         self._blocks: list[Block] = []
         self._styles: list[tuple[str, bool]] = []
         self._classes: list[tuple[int, str]] = []  # the indentation and name of those that are being described
-        self._glossaries: list[
-            tuple[int, int]
-        ] = []  # the indentation of the terms of those that are open, and their end
+        self._glossaries: list[tuple[int, int]] = []  # of each open glossary: its terms' indentation, and its end
 
     def scan(self) -> list[Block]:
         at = 0

@@ -1,4 +1,4 @@
-"""The side of `ingest` that reads documents and has the service store them."""
+"""Reads documents for `ingest`, and batches them into uploads for the service."""
 
 from collections.abc import Iterator, Sequence
 

@@ -12,14 +12,14 @@ from ingest.documents.page import Page
 
 Standing = Literal["accepted", "proposed", "rejected", "ended"]
 _FLAGS = re.IGNORECASE | re.VERBOSE
-PARTLY = re.compile(r"(?i)\bpart(?:ly|ial|ially|s? of)\b|\bin part\b|\bamend|\bsections?\b|部分|修订|修正|补充")
-# Said of an end that has not come.
-NOT_YET = re.compile(
+_PARTLY = re.compile(r"(?i)\bpart(?:ly|ial|ially|s? of)\b|\bin part\b|\bamend|\bsections?\b|部分|修订|修正|补充")
+# Words that put an event in the future, or deny it.
+_NOT_YET = re.compile(
     r"""\b(?:not|never|may|might|could|can|will|would|should|shall|if|once|when|until|to\ be|being|soon|likely|possibly
         |probably|expected|planned|pending)\b | [不未将拟待] | 可能 | 计划""",
     _FLAGS,
 )
-ON_CONDITION = re.compile(r"[\d)],? (?:once|when|if|as soon as)\b")
+_ON_CONDITION = re.compile(r"[\d)],? (?:once|when|if|as soon as)\b")
 _PROPOSED = re.compile(
     r"""not\ yet|to\ be\ |under\ |pending|propos|draft|conditional|provisional|tentativ|\bun(?!anim)|\bif\b|subject\ to
       | on\ hold|suspend|paused|待|尚未|提议|草[案稿]|[审论]中|有条件|暂|搁置""",
@@ -55,8 +55,8 @@ _HARMLESS = re.compile(
     _FLAGS,
 )
 
-STATUS = re.compile(r"(?i)(?:(?:adr|decision|current) )?status|(?:决策|当前)?状态|狀態")
-_STATUS_LINE = re.compile(rf"(?:{STATUS.pattern.removeprefix('(?i)')}) ?[:：|] ?(.+)", re.IGNORECASE)
+_STATUS = re.compile(r"(?i)(?:(?:adr|decision|current) )?status|(?:决策|当前)?状态|狀態")
+_STATUS_LINE = re.compile(rf"(?:{_STATUS.pattern.removeprefix('(?i)')}) ?[:：|] ?(.+)", re.IGNORECASE)
 _DATED = re.compile(r"(?i)[\d\W]*(?:accepted|approved|rejected|withdrawn|已(?:接受|采纳|拒绝|否决))(?: on)?[\d\W]*")
 _REPLACED_BY = re.compile(
     r"(?i)\b(?:super[sc]eded|replaced|amended)(?: in part| partly)?[ -]by\b|[被由](?=.{1,120}?(?:取代|替代|修订))"
@@ -71,13 +71,10 @@ _OF_ITSELF = re.compile(
 )
 
 
-# What a decision record's status means, with whatever qualifies it. What is not known to mean more is a proposal.
-
-
-def standing_of(written: str) -> Standing:
-    """A status may have a history, whose last entry counts."""
+def _standing_of(written: str) -> Standing:
+    """What a status means, with its qualifiers. Of a history the last entry counts; an unknown one is a proposal."""
     first, *rest = [each.strip() for each in _CLAUSE_END.split(re.split(r"→|->", written)[-1]) if each.strip()] or [""]
-    standing = "proposed" if ON_CONDITION.search(first) else _meaning(_TAIL.split(first)[0])
+    standing = "proposed" if _ON_CONDITION.search(first) else _meaning(_TAIL.split(first)[0])
     in_tail = bool(_TAIL.search(first))
     for clause in rest:
         own = _TAIL.split(clause)[0]
@@ -89,36 +86,36 @@ def standing_of(written: str) -> Standing:
     return standing
 
 
-def tells_of_end(written: str) -> bool:
-    """As "reverted in March" does, and neither "will be reverted" nor "the old API is deprecated"."""
+def _tells_of_end(written: str) -> bool:
+    """True of "reverted in March", but not of "will be reverted" or "the old API is deprecated"."""
     lead = _LEAD.match(written)
     rest = written[lead.end() if lead else 0 :]
     is_end = _ENDED.match(rest) or _ENDED.match(f"被{rest}") or _REJECTED.match(rest)
-    return bool(is_end) and not ON_CONDITION.search(written) and not NOT_YET.match(rest)
+    return bool(is_end) and not _ON_CONDITION.search(written) and not _NOT_YET.match(rest)
 
 
 def is_partly_ended(written: str) -> bool:
-    return bool(PARTLY.search(written) and _ENDED.search(written))
+    return bool(_PARTLY.search(written) and _ENDED.search(written))
 
 
 def _meaning(words: str) -> Standing:
     if _PROPOSED.search(words):
         return "proposed"
     if _ENDED.search(words):
-        return "proposed" if NOT_YET.search(words) else "accepted" if PARTLY.search(words) else "ended"
+        return "proposed" if _NOT_YET.search(words) else "accepted" if _PARTLY.search(words) else "ended"
     if rejected := _REJECTED.search(words):
-        is_plain = not (PARTLY.search(words) or NOT_YET.search(words[: rejected.start()]))
+        is_plain = not (_PARTLY.search(words) or _NOT_YET.search(words[: rejected.start()]))
         return "rejected" if is_plain else "proposed"
-    is_qualified = NOT_YET.search(words.replace("May", "")) or re.search(r"(?i)\bpart|部分", words)
+    is_qualified = _NOT_YET.search(words.replace("May", "")) or re.search(r"(?i)\bpart|部分", words)
     return "accepted" if _ACCEPTED.search(words) and not is_qualified else "proposed"
 
 
 def _after_acceptance(clause: str, own: str, *, in_tail: bool) -> Standing:
-    if tells_of_end(clause):
-        if not PARTLY.search(clause):
+    if _tells_of_end(clause):
+        if not _PARTLY.search(clause):
             return "ended"
         return "accepted" if _ENDED.search(own) else "proposed"
-    if _ENDED.search(own) and (NOT_YET.search(own) or ON_CONDITION.search(clause)):
+    if _ENDED.search(own) and (_NOT_YET.search(own) or _ON_CONDITION.search(clause)):
         return "accepted"
     if _PROPOSED.search(own) and "implement" not in own.lower() and not in_tail:
         return "proposed"
@@ -141,7 +138,7 @@ class Status(NamedTuple):
     @property
     def standing(self) -> Standing:
         """A template's list of choices is a proposal."""
-        return "proposed" if self.is_unfilled else standing_of(self.written)
+        return "proposed" if self.is_unfilled else _standing_of(self.written)
 
     @property
     def is_partly_ended(self) -> bool:
@@ -159,14 +156,14 @@ class Replacement(NamedTuple):
 
 def status_of(page: Page) -> Status | None:
     for name, block in page.fields.items():
-        if STATUS.fullmatch(name) and (written := _tidy(plain(block.cells[1]))):
+        if _STATUS.fullmatch(name) and (written := _tidy(plain(block.cells[1]))):
             return Status(written, block)
     for part in page.parts:
-        if STATUS.fullmatch(part.topic) and part.prose:
+        if _STATUS.fullmatch(part.topic) and part.prose:
             texts = ((text, block) for block in part.prose for text in re.split(r"\n(?=[^a-z\[])", block.text))
             first, *lines = [Status(_tidy(plain(text.split("\n")[0])), block) for text, block in texts]
             # A line may be added for each change of status.
-            ends = [each for each in lines if each.standing == "ended" and tells_of_end(each.written)]
+            ends = [each for each in lines if each.standing == "ended" and _tells_of_end(each.written)]
             later = [each for each in lines if _DATED.fullmatch(each.written)]
             return first if first.standing == "ended" else (ends[:1] or later or [first])[-1]
         if part.heading and (found := _STATUS_LINE.fullmatch(part.headings[-1])):
@@ -181,7 +178,7 @@ def status_of(page: Page) -> Status | None:
 def replacements(page: Page, status: Status | None) -> Iterator[Replacement]:
     for part in page.parts:
         for block in (each for each in part.blocks if each.kind in ("text", "item", "field", "row")):
-            is_status = bool(STATUS.fullmatch(part.topic)) or (status is not None and block == status.block)
+            is_status = bool(_STATUS.fullmatch(part.topic)) or (status is not None and block == status.block)
             if is_status and status and status.is_unfilled:
                 continue
             text = ": ".join(block.cells).replace("_by", " by") if block.kind == "field" else block.text
@@ -194,7 +191,7 @@ def _said_in(page: Page, sentence: str, *, is_status: bool) -> Iterator[Replacem
     if not found:
         return
     before, after = plain(sentence[: found.start()]), sentence[found.end() :]
-    if NOT_YET.search(before) or ON_CONDITION.search(after):
+    if _NOT_YET.search(before) or _ON_CONDITION.search(after):
         return
     paths = [written.partition("#")[0] for way, written in references(after, page.targets) if way == "link"]
     others: list[str | int] = [posixpath.normpath(posixpath.join(posixpath.dirname(page.name), each)) for each in paths]
@@ -205,7 +202,7 @@ def _said_in(page: Page, sentence: str, *, is_status: bool) -> Iterator[Replacem
     is_own_end = found.re is _REPLACED_BY
     is_narrow = has_subject if is_own_end else has_subject or lead.lower() not in ("", "the", "decision", "record")
     is_partial = (
-        bool(PARTLY.search(f"{before} {found[0]} {lead}") or re.search(r"部分|(?i:in part\W*$)", after)) or is_narrow
+        bool(_PARTLY.search(f"{before} {found[0]} {lead}") or re.search(r"部分|(?i:in part\W*$)", after)) or is_narrow
     )
     if re.search(r"(?i)\bADR[ #-]*\d", before) and not is_status:
         return

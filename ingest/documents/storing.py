@@ -21,7 +21,7 @@ from ingest.documents.linking import Linker, names_of_file
 from ingest.documents.page import Page, Part
 from ingest.versions import DOCUMENTS
 
-MOST_SECTIONS = 2000
+_MOST_SECTIONS = 2000
 _MOST_MENTIONS = 300
 _LEAD_CHARS = 300
 _SILENT = ("field", "label", "module")
@@ -30,11 +30,11 @@ EXTRACTOR = "document"
 VERSION = str(DOCUMENTS)
 
 
-def sections_of(page: Page, scope: str, *, is_file: bool) -> list[Section]:
+def _sections_of(page: Page, scope: str, *, is_file: bool) -> list[Section]:
     sections: list[Section] = []
     scanner = _Mentions(page.targets)
     tops = {page.title, *(each.headings[0] for each in page.parts if each.level == 1)}
-    for part in page.parts[: MOST_SECTIONS + 1]:
+    for part in page.parts[: _MOST_SECTIONS + 1]:
         mentions = list(dict.fromkeys(scanner.of(part)))[:_MOST_MENTIONS]
         if not part.heading and all(each.kind in _SILENT for each in part.blocks):
             continue
@@ -60,7 +60,7 @@ def sections_of(page: Page, scope: str, *, is_file: bool) -> list[Section]:
 
 
 class _Mentions:
-    """Takes a page's parts in order, since `currentmodule` and a class hold on."""
+    """Reads a page's parts in order, since `currentmodule` and a class apply to the parts that follow."""
 
     def __init__(self, targets: Mapping[str, str]) -> None:
         self._targets = targets
@@ -106,16 +106,16 @@ def store_documents(
     gone: Sequence[str],
     scope: str,
     changes: Changes,
-    to: SourceUpdater,
+    updater: SourceUpdater,
     *,
     postponed: set[str] | None = None,
 ) -> None:
     """With `postponed`, the sections of other documents that need new links are added to it, and left as they are."""
-    _store_statements([each.extraction for each in reads], gone, to)
+    _store_statements([each.extraction for each in reads], gone, updater)
     stale: set[str] = set()
     for read in reads:
         name = read.extraction.name
-        to.skipped += [Skipped(path=name, reason=each) for each in read.cuts]
+        updater.skipped += [Skipped(path=name, reason=each) for each in read.cuts]
         if (source := changes.get(source_id(scope, name))) and source.is_live:
             stale |= _replace_sections(changes, scope, name, read.sections)
     for name in gone:
@@ -137,10 +137,10 @@ def live_sections(knowledge: Knowledge, ids: Iterable[str]) -> list[Section]:
 
 
 def _read(page: Page, scope: str, decision: Finding | None, text: str | None) -> Read:
-    sections = sections_of(page, scope, is_file=text is None)
+    sections = _sections_of(page, scope, is_file=text is None)
     # The terms of a decision record are those of one proposal, which may not have been accepted.
     findings = [decision] if decision else concept_findings(page)
-    limits = (("sections", page.parts[1:], MOST_SECTIONS), ("terms", findings, MAX_FINDINGS))
+    limits = (("sections", page.parts[1:], _MOST_SECTIONS), ("terms", findings, MAX_FINDINGS))
     cuts = [
         f"only the first {most:,} of its {len(all_):,} {what} were read" for what, all_, most in limits if all_[most:]
     ]
@@ -152,18 +152,22 @@ def _read(page: Page, scope: str, decision: Finding | None, text: str | None) ->
         version=VERSION,
         findings=findings[:MAX_FINDINGS],
     )
-    return Read(extraction, sections[:MOST_SECTIONS], cuts)
+    return Read(extraction, sections[:_MOST_SECTIONS], cuts)
 
 
-def _store_statements(extractions: Sequence[Extraction], gone: Sequence[str], to: SourceUpdater) -> None:
-    """What only moved to another file stays. A term that was reworded as it moved finds its name free at last."""
-    to.take(extractions)
+def _store_statements(extractions: Sequence[Extraction], gone: Sequence[str], updater: SourceUpdater) -> None:
+    """A statement that only moved to another file is kept.
+
+    A term that was reworded as it moved is refused while the old file holds its name, so it is tried again once that
+    file is forgotten.
+    """
+    updater.take(extractions)
     for name in gone:
-        to.forget(name, EXTRACTOR)
-    if gone and to.counts.refused:
-        unchanged, to.counts.refused, to.skipped = to.counts.unchanged, 0, []
-        to.take(extractions)
-        to.counts.unchanged = unchanged
+        updater.forget(name, EXTRACTOR)
+    if gone and updater.counts.refused:
+        unchanged, updater.counts.refused, updater.skipped = updater.counts.unchanged, 0, []
+        updater.take(extractions)
+        updater.counts.unchanged = unchanged
 
 
 def _replace_sections(changes: Changes, scope: str, name: str, sections: Sequence[Section]) -> set[str]:
@@ -190,5 +194,5 @@ def _replace_sections(changes: Changes, scope: str, name: str, sections: Sequenc
 
 
 def _addresses(sections: Iterable[Section]) -> set[tuple[str, str]]:
-    """All by which a link can lead to them: an anchor, a label, or being the first."""
+    """Every way in which a link can reach the sections: an anchor, a label, or being a document's first section."""
     return {(each.id, label) for each in sections for label in (*each.labels, "#first" if each.is_first else "#")}

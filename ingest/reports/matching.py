@@ -1,4 +1,4 @@
-"""Which indexed test a reported case is. A case that could be several is none of them."""
+"""Matches a case of a test report to the indexed tests that it may be."""
 
 import posixpath
 from collections import defaultdict
@@ -23,7 +23,7 @@ class TestMatcher:
 
 
 def is_case_of(case: Case, path: str, qualname: str) -> bool:
-    """For a test that need not be indexed."""
+    """Whether the case is the test with that path and name, which need not be indexed."""
     named = {_key(qualname), _key(qualname.rpartition(".")[2])}
     return not named.isdisjoint(_keys(case)) and _lies_at(case, path, qualname)
 

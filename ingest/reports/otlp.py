@@ -27,7 +27,7 @@ class Span(NamedTuple):
     attributes: Mapping[str, str]
 
     def first(self, *keys: str) -> str:
-        """The conventions have renamed most attributes."""
+        """The value of the first key that the span has. OpenTelemetry has renamed most attributes over time."""
         return next(filter(None, map(self.attributes.get, keys)), "")
 
 

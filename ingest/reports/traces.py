@@ -1,4 +1,4 @@
-"""Stores the calls that traces showed. Reads tie them to the code, so they may come before it."""
+"""Stores the calls that traces showed. They are matched to code on reading, so they may be ingested before it."""
 
 from graph.errors import BadInput
 from graph.govern.changes import Changes

@@ -13,7 +13,7 @@ StoreTickets = Callable[[list[Delivery]], Ingested]
 
 
 def batches(deliveries: Iterable[Delivery]) -> Iterator[list[Delivery]]:
-    """One at least, each of a size that the service takes."""
+    """Splits deliveries into batches that the service accepts. There is always one, even if it is empty."""
     batch: list[Delivery] = []
     size = 0
     for delivery in deliveries:

@@ -1,4 +1,4 @@
-"""Which of the folders that a session worked in are the checkout that its turns are sent to."""
+"""Decides which folders of an agent's session belong to the repo that its transcript is ingested into."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -19,7 +19,10 @@ class Destination(NamedTuple):
     place_of: Callable[[str], Place | None] = lambda _: None
 
     def own_folders(self, folders: Sequence[str]) -> set[str]:
-        """`folders` are in the order of the session. Without git, as on another machine, only a name can tell."""
+        """The folders that belong to the repo. `folders` are in the order in which the session visited them.
+
+        Where git cannot tell, as for a transcript from another machine, a folder is matched by its name.
+        """
         places = {each: self.place_of(each) for each in folders}
         own = {each for each, place in places.items() if self._is_own(each, place)}
         if own or not (self.is_named and folders):

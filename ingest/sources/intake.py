@@ -37,9 +37,10 @@ def scope_of(writer: Writer, caller: Caller, repo: str | None, checkout: list[st
 def apply_extraction(
     writer: Writer, caller: Caller, scope: str, work: Work, *, sent: Request | None = None, preview: bool = False
 ) -> Ingested:
-    """`work` may run again. Without `sent`, it reads the repo's indexed files, which people accepted by merging them.
+    """Runs `work` in one write, which may be retried.
 
-    Anybody can write a glossary, so what is sent takes effect without review only if a reviewer sends it.
+    `sent` is the upload that `work` stores. It takes effect without review only if a reviewer sends it. Without `sent`,
+    `work` reads the repo's indexed files, which people accepted by merging them.
     """
     caller.require("proposer" if sent and caller.may("proposer") else "ingester", [scope])
     if sent:

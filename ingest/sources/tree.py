@@ -1,4 +1,4 @@
-"""A repo at one Step, as those see it who read knowledge from its files."""
+"""A repo's files at one Step, for the extractors that keep knowledge in line with them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -19,7 +19,7 @@ class Tree:
     def __init__(self, context: ReadContext, repo: str, previous: Corpus | None = None) -> None:
         self.repo = repo
         self.context = context
-        self.previous = previous  # the code that the knowledge was wholly in line with until now, if any
+        self.previous = previous  # the code from which all stored knowledge was last extracted, if any
         self.code = context.indexed(repo)
         self.knowledge = context.knowledge
         self._blobs = context.store.blobs
@@ -32,18 +32,18 @@ class Tree:
         return any(each and each.is_undone for each in stated)
 
     def texts(self, paths: Sequence[str]) -> dict[str, str]:
-        """Redacted, with lines that end in \\n. That of a skipped file is empty."""
+        """Each file's redacted text, with \\n as its line end. The text of a skipped file is empty."""
         keys = {path: self.code.files[path].blob for path in paths}
         blobs = self._blobs.get(filter(None, keys.values())) if keys else {}
         return {path: blobs[key].text if key else "" for path, key in keys.items()}
 
 
-# Yields the writes that bring some knowledge in line with a tree, and none where it is. Each is one transaction.
+# Yields the writes that update one kind of knowledge to match a tree, if any are needed. Each is one transaction.
 Follower = Callable[[Tree], Iterator[Work]]
 
 
 class Extractor(NamedTuple):
-    """The follower for statements that come from one file each."""
+    """A `Follower` for statements that each come from a single file."""
 
     name: str
     version: str  # a new one reads every file again

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import chardet
 
-# These two are spelt in ASCII, so source code can look like them.
+# These two encodings use only ASCII bytes, so source code can be mistaken for them.
 _NEVER = ("hz", "utf-7")
 
 

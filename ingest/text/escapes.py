@@ -1,4 +1,4 @@
-"""What an escape can spell that no text can hold."""
+"""Cleans up escapes in JSON and HTML that stand for no valid character."""
 
 import re
 
@@ -6,10 +6,10 @@ _PAST_UNICODE = re.compile(r"&#\d{9,};?")
 
 
 def storable(text: str) -> str:
-    """JSON can spell half a character, and NUL."""
+    """Replaces lone surrogates and drops NUL. JSON can encode both, and neither can be stored."""
     return text.encode(errors="replace").decode().replace("\0", "")
 
 
 def without_endless_references(markup: str) -> str:
-    """`html.unescape` raises on a character's number of thousands of digits."""
+    """Replaces overlong numeric character references: `html.unescape` raises on one of thousands of digits."""
     return _PAST_UNICODE.sub("\ufffd", markup)

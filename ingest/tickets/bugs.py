@@ -24,7 +24,7 @@ _OTHER = re.compile(r"feature|enhancement|question|doc|story|task|epic|improveme
 _TAGGED = re.compile(r"[\[【(]?(?:bug|regression|crash|缺陷)(?: report)?[\]】):：]", re.IGNORECASE)
 
 
-class Repair(NamedTuple):
+class FixFacts(NamedTuple):
     fixed_at: list[str]
     tests: list[str]
 
@@ -55,24 +55,24 @@ def surfaced_in(corpus: Corpus, ticket: Delivery) -> list[str]:
 
 
 def changes_product(commit: Document) -> bool:
-    """Whether it would be a fix, had its message said so."""
+    """Whether the commit changes files that make it count as a fix, whatever its message says."""
     return is_fix("fix", [each.partition(":")[2] for each in commit.past.touched])
 
 
-def repair_by(commits: Commits, code: Corpus, commit: Document) -> Repair:
-    """What `index` would have stated of it, had its message said that it is a fix."""
-    known, repo = code.shared("repairs", dict[object, Repair]), repo_of(commit.id)
+def fix_facts(commits: Commits, code: Corpus, commit: Document) -> FixFacts:
+    """The code and tests that `index` would have recorded for the commit, had its message called it a fix."""
+    known, repo = code.shared("repairs", dict[object, FixFacts]), repo_of(commit.id)
     # A fuller clone may tell more of the same commit.
     key = commit.id, commit.past.touched, commit.past.symbols
     if key not in known:
         (record,) = commits.records(repo, [commit.past.sha])
         versions = commit_bundle(repo, record.model_copy(update={"is_fix": True}), [], bundle_hash="").versions
         content = next(each for identity, each in versions.items() if identity.id == incident_id(repo, record.sha))
-        known[key] = Repair(content["touched"], content["tests"])
+        known[key] = FixFacts(content["touched"], content["tests"])
     return known[key]
 
 
 @lru_cache(maxsize=30_000)
 def stacks_in(text: str) -> list[list[Frame]]:
-    """One frame alone is more often a compiler's message, or a pointer to a line."""
+    """The stack traces in a text. A single frame is left out: it is more often a compiler's message or a pointer."""
     return [stack for stack in read_stacks(text) if len(stack) > 1 or "Traceback (" in text]

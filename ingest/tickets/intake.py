@@ -31,12 +31,12 @@ from graph.text.redaction import secret_spans
 from ingest.tickets.linking import may_change_links, prepare, relink, repos_concerned
 from ingest.tickets.withholding import (
     dated,
-    hold,
     is_notice,
     may_be_confidential,
     purged,
-    standing,
+    visibility_of,
     withheld_id,
+    withhold,
 )
 
 MAX_CHARS = 100_000
@@ -51,7 +51,7 @@ _UNSHOWN = {
 }
 
 
-def cleaned(delivery: Delivery, erasures: Sequence[Erasure]) -> Delivery:
+def _cleaned(delivery: Delivery, erasures: Sequence[Erasure]) -> Delivery:
     if len(quote(delivery.key + (delivery.project or ""), errors="replace")) > _MOST_NAME_CHARS:
         raise BadInput("its key and project are too long for an id")
     if not delivery.key.strip():
@@ -62,19 +62,19 @@ def cleaned(delivery: Delivery, erasures: Sequence[Erasure]) -> Delivery:
     return result
 
 
-def was_cut(delivery: Delivery) -> bool:
+def _was_cut(delivery: Delivery) -> bool:
     return any(text.endswith(CUT_MARK) for text in [delivery.body or "", *(each.text for each in delivery.comments)])
 
 
 def _is_storable(delivery: Delivery) -> bool:
     try:
         return len(delivery.model_dump_json()) <= MAX_CHARS
-    except ValueError:  # half of a character
+    except ValueError:  # a lone surrogate
         return False
 
 
 def _rewritten(delivery: Delivery, erasures: Sequence[Erasure]) -> Delivery:
-    values = each_text(delivery.model_dump(exclude_defaults=True), _mended)
+    values = each_text(delivery.model_dump(exclude_defaults=True), _without_surrogates)
     for secret in {secret for text in strings_in(values) for secret in secrets_in(text, erasures)}:
         values = scrubbed(values, secret)
     try:
@@ -83,8 +83,8 @@ def _rewritten(delivery: Delivery, erasures: Sequence[Erasure]) -> Delivery:
         raise BadInput("erased text is part of its structure") from None
 
 
-def _mended(text: str) -> str:
-    """JSON can spell half of a character, which no store takes."""
+def _without_surrogates(text: str) -> str:
+    """JSON can encode a lone surrogate, which cannot be stored."""
     return text.encode(errors="replace").decode()
 
 
@@ -93,26 +93,26 @@ def _cut(text: str) -> str:
 
 
 class _Read(NamedTuple):
-    dossiers: list[TicketHistory]
+    histories: list[TicketHistory]
     skipped: list[Skipped]
 
 
 def store_deliveries(writer: Writer, caller: Caller, upload: TicketUpload) -> Ingested:
-    """Returns once they are committed. Deliveries that tell nothing new make no revision."""
+    """Stores the tickets, and returns once they are committed. Deliveries with nothing new make no revision."""
     caller.require("ingester", filter(None, [upload.repo]))
     store = writer.sources.store
     # Loads what is not cached yet before the lock is taken.
     before = writer.changes(caller, store.ledger.revision())
     scope = _scope(before, upload)
     prepare(before.everything, scope)
-    dossiers, skipped = _read(writer, upload.deliveries)
-    cut = [each.present.key for each in dossiers if was_cut(each.present)]
+    histories, skipped = _read(writer, upload.deliveries)
+    cut = [each.present.key for each in histories if _was_cut(each.present)]
 
     def work(tx: Transaction, newest: int) -> tuple[Ingested, list[str]]:
         changes = writer.changes(caller, newest)
-        counts, strangers = _merge_in(changes, scope, dossiers)
+        counts, collisions = _merge_in(changes, scope, histories)
         notes = [f"texts past {MAX_CHARS:,} characters were cut in {some(cut)}"] if cut else []
-        read, unread = max(0, sum(not is_notice(each) for each in dossiers) - len(strangers)), [*skipped, *strangers]
+        read, unread = max(0, sum(not is_notice(each) for each in histories) - len(collisions)), [*skipped, *collisions]
         result = Ingested(revision=newest, read=read, skipped=unread, changes=[], notes=notes, tickets=counts)
         if is_news := bool(changes.altered()):
             counts.links = _link(changes, scope)
@@ -124,14 +124,14 @@ def store_deliveries(writer: Writer, caller: Caller, upload: TicketUpload) -> In
         return result, save(tx, changes, result.revision)
 
     result, to_embed = store.ledger.exclusively(work)
-    _purge(writer, dossiers, scope)
+    _purge(writer, histories, scope)
     for timeline in to_embed:
         writer.sources.worker.embed_now(timeline, result.revision)
     return result
 
 
 def _scope(changes: Changes, upload: TicketUpload) -> str:
-    """Unless it is named: the checkout's repo, or outside a checkout the only one."""
+    """The repo that the upload names, or else that of the checkout, or outside a checkout the only indexed one."""
     repos = changes.visible.view.steps
     if scope := upload.repo or checkout_repo(changes.store, changes.visible.view, upload.checkout):
         return scope
@@ -144,40 +144,40 @@ def _read(writer: Writer, deliveries: Sequence[Delivery]) -> _Read:
     read, erasures = _Read([], []), known_erasures(writer.sources.store.database)
     for number, delivery in enumerate(deliveries, 1):
         try:
-            read.dossiers.append(TicketHistory.of(cleaned(delivery, erasures)))
+            read.histories.append(TicketHistory.of(_cleaned(delivery, erasures)))
         except (BadInput, OverflowError) as error:
             read.skipped.append(Skipped(path=f"ticket {number} of the upload", reason=str(error)))
     return read
 
 
-def _merge_in(changes: Changes, scope: str, dossiers: Sequence[TicketHistory]) -> tuple[TicketCounts, list[Skipped]]:
+def _merge_in(changes: Changes, scope: str, histories: Sequence[TicketHistory]) -> tuple[TicketCounts, list[Skipped]]:
     home = _home(changes, scope)
-    if home is None and (home := home_project(scope, [each.present for each in dossiers])):
+    if home is None and (home := home_project(scope, [each.present for each in histories])):
         is_namesake = home.rpartition("/")[2] == scope.casefold()
         changes.notes += [] if is_namesake else [f"from now on, a plain #12 in {scope} means a ticket of {home}"]
     by_id = defaultdict(list)
-    for each in dossiers:
+    for each in histories:
         by_id[ticket_id(scope, each.present, home)].append(each)
-    counts, strangers, unshown = TicketCounts(repo=scope), [], defaultdict(list)
+    counts, collisions, unshown = TicketCounts(repo=scope), [], defaultdict(list)
     # Confidential tickets first, since comments without a project may be theirs.
-    for record_id, namesakes in sorted(by_id.items(), key=lambda each: "withheld" not in map(standing, each[1])):
+    for record_id, same_id in sorted(by_id.items(), key=lambda each: "withheld" not in map(visibility_of, each[1])):
         old = _stored(changes, record_id)
-        first = old.dossier if isinstance(old, Tracked) else namesakes[0]
-        new = [each for each in namesakes if not _is_another(each, first)]
+        first = old.dossier if isinstance(old, Tracked) else same_id[0]
+        new = [each for each in same_id if not _is_other_ticket(each, first)]
         reason = (
             f"another tracker's ticket has this id: {first.present.title!r}; ingest these under a --repo of their own"
         )
-        strangers += [Skipped(path=record_id, reason=reason)] * (len(namesakes) - len(new))
+        collisions += [Skipped(path=record_id, reason=reason)] * (len(same_id) - len(new))
         if own := [each for each in new if not may_be_confidential(changes, scope, record_id, each)]:
-            fate = _merge_one(changes, scope, record_id, own)
+            outcome = _merge_one(changes, scope, record_id, own)
         else:
-            fate = "withheld"
-        if fate in ("added", "updated", "unchanged"):
-            setattr(counts, fate, getattr(counts, fate) + 1)
-        elif fate == "deleted" or not all(is_notice(each) for each in new):
-            unshown[fate].append(record_id)
-    changes.notes += [f"{_UNSHOWN[fate]}: {some(ids)}" for fate, ids in unshown.items()]
-    return counts, strangers
+            outcome = "withheld"
+        if outcome in ("added", "updated", "unchanged"):
+            setattr(counts, outcome, getattr(counts, outcome) + 1)
+        elif outcome == "deleted" or not all(is_notice(each) for each in new):
+            unshown[outcome].append(record_id)
+    changes.notes += [f"{_UNSHOWN[outcome]}: {some(ids)}" for outcome, ids in unshown.items()]
+    return counts, collisions
 
 
 def _stored(changes: Changes, record_id: str) -> Record | None:
@@ -187,34 +187,34 @@ def _stored(changes: Changes, record_id: str) -> Record | None:
 
 
 def _merge_one(changes: Changes, scope: str, record_id: str, new: Sequence[TicketHistory]) -> str:
-    """Returns what became of it: a field of TicketCounts, or a key of _UNSHOWN."""
+    """Returns what became of the ticket: a field of TicketCounts, or a key of _UNSHOWN."""
     old, held = _stored(changes, record_id), changes.get(withheld_id(record_id))
     known = [old.dossier] if isinstance(old, Tracked) else []
-    waited = [held.dossier] if isinstance(held, Withheld) and not _is_another(held.dossier, new[0]) else []
-    dossier = merged([*known, *waited, *(dated(each, [*known, *waited, *new]) for each in new)])
-    fate = standing(dossier)
-    if fate == "waiting" and known and known[0].present.title:
-        fate = "shown"
-    if waited or fate in ("withheld", "waiting"):
-        hold(changes, record_id, scope, dossier)
-    if fate in ("withheld", "waiting"):
-        return fate
+    waited = [held.dossier] if isinstance(held, Withheld) and not _is_other_ticket(held.dossier, new[0]) else []
+    history = merged([*known, *waited, *(dated(each, [*known, *waited, *new]) for each in new)])
+    outcome = visibility_of(history)
+    if outcome == "waiting" and known and known[0].present.title:
+        outcome = "shown"
+    if waited or outcome in ("withheld", "waiting"):
+        withhold(changes, record_id, scope, history)
+    if outcome in ("withheld", "waiting"):
+        return outcome
     if old and not old.is_live and old.status_reason != WITHHELD:
-        return "deleted" if fate == "deleted" else "retracted"
-    record = _record(record_id, scope, dossier)
-    if fate == "deleted":
+        return "deleted" if outcome == "deleted" else "retracted"
+    record = _record(record_id, scope, history)
+    if outcome == "deleted":
         changes.update(record, status="retracted", status_reason=DELETED)
         flag_referrers(changes, [record_id], "was deleted in its tracker")
-        return fate
-    if old and old.is_live and dossier.model_dump() == known[0].model_dump():
+        return outcome
+    if old and old.is_live and history.model_dump() == known[0].model_dump():
         return "unchanged"
     changes.put(record)
     return "updated" if old and old.is_live else "added"
 
 
-def _purge(writer: Writer, dossiers: Sequence[TicketHistory], scope: str) -> None:
-    """Takes what is withheld out of earlier versions too. If this is cut off, the same delivery completes it."""
-    if notices := [each.present for each in dossiers if is_notice(each)]:
+def _purge(writer: Writer, histories: Sequence[TicketHistory], scope: str) -> None:
+    """Removes withheld text from earlier versions too. If that is interrupted, the same delivery completes it."""
+    if notices := [each.present for each in histories if is_notice(each)]:
         now = writer.changes(SERVICE, writer.sources.store.ledger.revision())
         for each in sorted({ticket_id(scope, each, _home(now, scope)) for each in notices}):
             records = [one for one in map(now.get, (each, withheld_id(each))) if isinstance(one, Tracked | Withheld)]
@@ -222,8 +222,11 @@ def _purge(writer: Writer, dossiers: Sequence[TicketHistory], scope: str) -> Non
                 rewrite_record(writer.sources, record.id, partial(purged, now=merged([one.dossier for one in records])))
 
 
-def _is_another(one: TicketHistory, other: TicketHistory) -> bool:
-    """A table may be an export of the forge's own tickets, or come from a tracker that also counts from 1."""
+def _is_other_ticket(one: TicketHistory, other: TicketHistory) -> bool:
+    """Whether two tickets only share their id.
+
+    A table may be an export of the forge's own tickets, or come from another tracker that also counts from 1.
+    """
     trackers, titles = (
         [{str(seen.value) for seen in each.said.get(name, [])} for each in (one, other)]
         for name in ("tracker", "title")
@@ -234,20 +237,20 @@ def _is_another(one: TicketHistory, other: TicketHistory) -> bool:
 
 
 def _link(changes: Changes, scope: str) -> int:
-    """Returns how many ties were made or changed, of those that the caller may see."""
+    """Returns how many links were made or changed, of those that the caller may see."""
     records = [each for each in changes.records.values() if isinstance(each, Tracked)]
     relink(
         changes,
         repos_concerned(changes, [each for each in records if may_change_links(changes.base.get(each.id), each)]),
     )
-    ties = [
+    links = [
         each for each in changes.records.values() if isinstance(each, TicketLink) and changes.caller.sees(each.scopes)
     ]
-    for repo in sorted({each.repo for each in ties if each.reopenings}):
+    for repo in sorted({each.repo for each in links if each.reopenings}):
         flag_lapsed(changes, changes.everything, repo)
     if scope not in changes.everything.view.steps and any(isinstance(each, PullRequest) for each in records):
         changes.notes.append(f"{scope} has no indexed code; its pull requests are placed once `lorebase index` has run")
-    return len(ties)
+    return len(links)
 
 
 def _home(changes: Changes, scope: str) -> str | None:
@@ -255,7 +258,7 @@ def _home(changes: Changes, scope: str) -> str | None:
     return forge_project(record.dossier.present) if isinstance(record, Tracked | Withheld) else None
 
 
-def _record(record_id: str, scope: str, dossier: TicketHistory) -> Tracked:
-    if dossier.present.kind == "pull":
-        return PullRequest(form="pull", id=record_id, scopes=[scope], dossier=dossier)
-    return Ticket(form="ticket", id=record_id, scopes=[scope], dossier=dossier)
+def _record(record_id: str, scope: str, history: TicketHistory) -> Tracked:
+    if history.present.kind == "pull":
+        return PullRequest(form="pull", id=record_id, scopes=[scope], dossier=history)
+    return Ticket(form="ticket", id=record_id, scopes=[scope], dossier=history)

@@ -10,7 +10,7 @@ from graph.model.records import Confidence, PullRequest, Tracked
 from graph.model.ticket import Delivery
 from graph.snapshot.documents import Document
 from graph.snapshot.history import Lineage
-from ingest.tickets.mentions import Directory, Said
+from ingest.tickets.mentions import MessageReferences, TicketResolver
 
 # Clocks differ, and some trackers give no time zone.
 CLOCK_SLACK = timedelta(days=1)
@@ -19,6 +19,8 @@ _SUBJECT_CHARS = 200  # as a commit's name
 
 
 class Landing(NamedTuple):
+    """The commit with which a pull request entered the history."""
+
     pull: Tracked
     sha: str
     confidence: Confidence
@@ -32,31 +34,36 @@ def time_of(commit: Document) -> datetime:
 
 
 def could_name(commit: Document, record: Tracked) -> bool:
-    """A number in an older commit is that of another tracker, or of a project whose history was merged in."""
+    """A number in a commit older than the ticket belongs to another tracker, or to a project that was merged in."""
     created = record.delivery.created
     return created is None or created - time_of(commit) <= CLOCK_SLACK
 
 
 def may_lack_commits(lineage: Lineage, landing: Landing) -> bool:
-    """Without its list of commits, the end of a rebase differs from a squash only in its subject."""
+    """Whether the pull request may have had commits that are not known.
+
+    Without its list of commits, the last commit of a rebase differs from a squash only in its subject.
+    """
     pull, subject = landing.pull.delivery, lineage.commit(landing.sha).name
     is_squash = subject == (pull.title or "").strip() or subject.endswith((f"#{pull.key})", f"!{pull.key})"))
     return not (pull.commits or pull.commit_subjects or lineage.is_merge(landing.sha) or is_squash)
 
 
-def find_landings(lineage: Lineage, said: Mapping[str, Said], directory: Directory) -> dict[str, Landing]:
-    finder = _Finder(lineage, said, directory)
-    return {pull.id: found for pull in directory.own if isinstance(pull, PullRequest) and (found := finder.find(pull))}
+def find_landings(
+    lineage: Lineage, messages: Mapping[str, MessageReferences], resolver: TicketResolver
+) -> dict[str, Landing]:
+    finder = _Finder(lineage, messages, resolver)
+    return {pull.id: found for pull in resolver.own if isinstance(pull, PullRequest) and (found := finder.find(pull))}
 
 
 class _Finder:
-    def __init__(self, lineage: Lineage, said: Mapping[str, Said], directory: Directory) -> None:
+    def __init__(self, lineage: Lineage, messages: Mapping[str, MessageReferences], resolver: TicketResolver) -> None:
         self._lineage = lineage
         self._merging: defaultdict[str, list[str]] = defaultdict(list)
         self._squashing: defaultdict[str, list[str]] = defaultdict(list)
-        for sha, each in said.items():
+        for sha, each in messages.items():
             for reference, by_pull in ((each.merges, self._merging), (each.ends_with, self._squashing)):
-                if reference and (pull := directory.find(reference)) and could_name(lineage.commit(sha), pull):
+                if reference and (pull := resolver.find(reference)) and could_name(lineage.commit(sha), pull):
                     by_pull[pull.id].append(sha)
 
     def find(self, pull: Tracked) -> Landing | None:
@@ -67,7 +74,10 @@ class _Finder:
         return None
 
     def _candidates(self, record: Tracked) -> Iterator[tuple[str | None, Confidence, str]]:
-        """Best first. A message also tells of one that was merged by hand, or since its last delivery."""
+        """The commits that may have merged it, best first.
+
+        A commit's message also reveals a merge that was made by hand, or after the pull request was last ingested.
+        """
         pull, find = record.delivery, self._lineage.find
         is_merged = pull.state == "merged"
         told = [each.commit for each in pull.events if each.kind == "merged"] + [pull.merge_commit] * is_merged
@@ -91,7 +101,7 @@ class _Finder:
         return self._lineage.commit(sha).name.rpartition(" (")[0] == (pull.title or "").strip()
 
     def _nearest(self, pull: Delivery, shas: list[str]) -> str | None:
-        """A cherry-pick repeats the message."""
+        """The commit closest in time to the merge. There may be several, since a cherry-pick repeats the message."""
         end = pull.merged or pull.closed
         return min(shas, key=lambda sha: abs(time_of(self._lineage.commit(sha)) - end) if end else 0, default=None)
 
@@ -141,5 +151,5 @@ class _Finder:
 
 
 def _subjects(pull: Delivery) -> list[str]:
-    """A rebase drops the merges by which the branch kept up."""
+    """The subjects of its commits, without merges from the base branch, which a rebase drops."""
     return [each[:_SUBJECT_CHARS] for each in pull.commit_subjects if not each.startswith("Merge ")]

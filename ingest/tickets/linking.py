@@ -16,10 +16,10 @@ from graph.snapshot.documents import Partition
 from graph.snapshot.history import Lineage
 from graph.text.terms import count_terms
 from ingest.tickets.bugs import stacks_in, surfaced_in
-from ingest.tickets.fixing import Fixing, tie
+from ingest.tickets.clues import RepoHistory, clues_by_ticket
+from ingest.tickets.fixing import FixLinker, ticket_link
 from ingest.tickets.landings import Landing, find_landings
-from ingest.tickets.mentions import Directory, read_messages
-from ingest.tickets.signs import Ground, signs_by_ticket
+from ingest.tickets.mentions import TicketResolver, read_messages
 
 
 def prepare(context: ReadContext, repo: str) -> None:
@@ -34,11 +34,11 @@ def relink(changes: Changes, repos: Iterable[str]) -> None:
 
 
 def may_change_links(before: Record | None, after: Tracked) -> bool:
-    """Most deliveries bring only a comment that ties do not rest on."""
-    return not isinstance(before, Tracked) or _grounds(before) != _grounds(after)
+    """Most deliveries only add a comment, on which no link depends."""
+    return not isinstance(before, Tracked) or _link_inputs(before) != _link_inputs(after)
 
 
-def _grounds(record: Tracked) -> tuple[object, ...]:
+def _link_inputs(record: Tracked) -> tuple[object, ...]:
     ticket = record.delivery
     comments = [
         each
@@ -49,7 +49,7 @@ def _grounds(record: Tracked) -> tuple[object, ...]:
 
 
 def repos_concerned(changes: Changes, records: Iterable[Tracked]) -> set[str]:
-    """The scopes whose ties may change with these tickets."""
+    """The scopes whose links may change with these tickets."""
     records, steps = list(records), changes.everything.view.steps
     own = {name.family for each in records for name in names_of(each.delivery) if name.family}
     named = {family for each in records for family in families_named(each.delivery)}
@@ -71,9 +71,12 @@ def _may_name(context: ReadContext, repo: str, family: str) -> bool:
 
 
 def _relink(changes: Changes, repo: str) -> set[str]:
-    """Returns the other repos whose fixes of a reopened ticket may be superseded by this one's, or no longer."""
+    """Updates one repo's links, and returns the other repos to relink.
+
+    Those have fixes for the same reopened ticket, and a fix in this repo decides whether theirs are superseded.
+    """
     wanted: dict[str, TicketLink] = {}
-    for each in _ties(changes, repo):
+    for each in _wanted_links(changes, repo):
         wanted.setdefault(each.id, each)
     altered = []
     for name in changes.ids_under(keys.links_of_ticket(repo)):
@@ -87,46 +90,50 @@ def _relink(changes: Changes, repo: str) -> set[str]:
     return {each.repo for name in tickets for each in changes.under(name, TicketLink) if each.reopenings} - {repo}
 
 
-def _ties(changes: Changes, repo: str) -> Iterator[TicketLink]:
+def _wanted_links(changes: Changes, repo: str) -> Iterator[TicketLink]:
     corpus, commits = _code(changes.everything, repo), changes.store.commits
-    lineage, directory = Lineage(corpus.history), Directory(changes, repo)
-    said = read_messages(commits, repo, corpus)
-    ground = Ground(repo, lineage, said, directory, find_landings(lineage, said, directory))
-    for landing in ground.landings.values():
+    lineage, resolver = Lineage(corpus.history), TicketResolver(changes, repo)
+    messages = read_messages(commits, repo, corpus)
+    history = RepoHistory(repo, lineage, messages, resolver, find_landings(lineage, messages, resolver))
+    for landing in history.landings.values():
         yield from _of_landing(repo, landing)
-    pointing = (keys.FIXED_ABROAD, *map(keys.refers_to, directory.projects))
+    pointing = (keys.FIXED_ABROAD, *map(keys.refers_to, resolver.projects))
     foreign: list[Tracked] = [each for key in pointing for each in changes.under(key, Ticket)]
     codeless = {each.scopes[0] for each in foreign} - changes.everything.view.steps.keys()
-    fixing = Fixing(ground, corpus, commits)
-    for name, signs in sorted(signs_by_ticket(ground, foreign, codeless).items()):
-        yield from fixing.ties(signs, _fixed_elsewhere(changes, name, repo)) if signs else ()
-    for record in directory.own:
+    linker = FixLinker(history, corpus, commits)
+    for name, clues in sorted(clues_by_ticket(history, foreign, codeless).items()):
+        yield from linker.links(clues, _fixed_elsewhere(changes, name, repo)) if clues else ()
+    for record in resolver.own:
         if isinstance(record, Ticket):
-            yield from _of_report(directory, corpus, record)
+            yield from _of_report(resolver, corpus, record)
 
 
 def _of_landing(repo: str, landing: Landing) -> Iterator[TicketLink]:
     pull, target, at = landing.pull, commit_id(repo, landing.sha), {"commit": landing.sha, "since": landing.time}
-    yield tie(repo, "MERGED_AS", pull, target, landing.confidence, landing.basis, **at)
+    yield ticket_link(repo, "MERGED_AS", pull, target, landing.confidence, landing.basis, **at)
     rests_on = [ticket_link_id("MERGED_AS", pull.id, target)]
     for sha in landing.commits:
         basis = "it came in with the merge"
-        yield tie(repo, "INCLUDES", pull, commit_id(repo, sha), landing.confidence, basis, rests_on=rests_on, **at)
+        yield ticket_link(
+            repo, "INCLUDES", pull, commit_id(repo, sha), landing.confidence, basis, rests_on=rests_on, **at
+        )
 
 
-def _of_report(directory: Directory, corpus: Corpus, record: Ticket) -> Iterator[TicketLink]:
-    ticket, repo = record.delivery, directory.scope
+def _of_report(resolver: TicketResolver, corpus: Corpus, record: Ticket) -> Iterator[TicketLink]:
+    ticket, repo = record.delivery, resolver.scope
     for place in surfaced_in(corpus, ticket):
-        yield tie(repo, "SURFACED_AT", record, place, "certain", "its traceback's innermost frame in this repo")
+        yield ticket_link(repo, "SURFACED_AT", record, place, "certain", "its traceback's innermost frame in this repo")
     recorded = [(linked(ticket, each), each.time) for each in ticket.links if each.verb == "duplicate_of"]
     comments = ticket.comments if ticket.state == "closed" else []
     written = [(named, each.created) for each in comments for named in duplicates_named_in(each.text)]
     for reference, time in recorded or written:
-        other = directory.find(reference, written_in=record)
+        other = resolver.find(reference, written_in=record)
         if isinstance(other, Ticket) and other.id != record.id:
             basis = "the tracker recorded the link" if recorded else "a comment says so, and it was closed"
             since = time or ticket.closed
-            yield tie(repo, "DUPLICATE_OF", record, other.id, "certain" if recorded else "possible", basis, since=since)
+            yield ticket_link(
+                repo, "DUPLICATE_OF", record, other.id, "certain" if recorded else "possible", basis, since=since
+            )
 
 
 def _fixed_elsewhere(changes: Changes, ticket: str, repo: str) -> list[datetime]:
@@ -139,8 +146,9 @@ def _code(context: ReadContext, repo: str) -> Corpus:
 
 
 def with_ticket_fixes(plan: Plan, request: PlanRequest, context: ReadContext) -> Plan:
-    ties = context.knowledge.under(keys.incidents_in(request.repo), TicketLink)
-    if not (fixes := {tie.commit for tie in ties if tie.commit and tie.is_live}):
+    """Adds to the plan of `index` the commits that only a ticket shows to be fixes."""
+    links = context.knowledge.under(keys.incidents_in(request.repo), TicketLink)
+    if not (fixes := {link.commit for link in links if link.commit and link.is_live}):
         return plan
     plan.ticket_fixes = sorted(fixes.intersection(request.commits))
     stored = context.store.commits.records(request.repo, set(plan.ticket_fixes) - set(plan.outdated_commits))

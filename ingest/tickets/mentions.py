@@ -1,8 +1,10 @@
-"""What commit messages say of tickets and pull requests, and which ones they mean."""
+"""Finds the references to tickets and pull requests in commit messages, and resolves them to stored records."""
 
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
+
+from more_itertools import chunked
 
 from graph.model.records import Tracked
 from graph.model.ticket_names import Reference, forge_project, local_name, references_in
@@ -20,32 +22,29 @@ _MERGES = re.compile(
 _SQUASHES = re.compile(rf"\A.* \({_PULL}\)$", re.MULTILINE)
 
 
-# What each commit's message says of tickets and pull requests. A message is read once by each service.
-
-
-class Said(NamedTuple):
+class MessageReferences(NamedTuple):
     references: tuple[Reference, ...] = ()
-    merges: Reference | None = None  # the pull request that it says it merges
-    ends_with: Reference | None = None  # as the subject of a squash does
+    merges: Reference | None = None  # the pull request that the message says it merges
+    ends_with: Reference | None = None  # the `(#12)` that ends the subject of a squash merge
 
 
-_NOTHING = Said()
+_NOTHING = MessageReferences()
 
 
-def read_messages(commits: Commits, repo: str, code: Corpus) -> Mapping[str, Said]:
-    """By hash, for the commits that name anything."""
-    history, known = code.history, code.shared("references in messages", dict[str, Said])
+def read_messages(commits: Commits, repo: str, code: Corpus) -> Mapping[str, MessageReferences]:
+    """The references of each commit that has any, by hash. A service parses each message only once."""
+    history, known = code.history, code.shared("references in messages", dict[str, MessageReferences])
     unread = [sha for sha in history.order if sha not in known]
-    for start in range(0, len(unread), _BATCH):
-        known.update(
-            {sha: said_in(text) for sha, text in commits.messages(repo, unread[start : start + _BATCH]).items()}
-        )
+    for batch in chunked(unread, _BATCH):
+        known.update({sha: _references_in_message(text) for sha, text in commits.messages(repo, batch).items()})
     return {sha: said for sha in history.order if (said := known[sha]) is not _NOTHING}
 
 
-def said_in(message: str) -> Said:
+def _references_in_message(message: str) -> MessageReferences:
     references = references_in(message)
-    return Said(references, _named(_MERGES, message), _named(_SQUASHES, message)) if references else _NOTHING
+    return (
+        MessageReferences(references, _named(_MERGES, message), _named(_SQUASHES, message)) if references else _NOTHING
+    )
 
 
 def _named(pattern: re.Pattern[str], message: str) -> Reference | None:
@@ -53,7 +52,9 @@ def _named(pattern: re.Pattern[str], message: str) -> Reference | None:
     return next(iter(references_in(found[found.lastindex or 0])), None) if found else None
 
 
-class Directory:
+class TicketResolver:
+    """Finds the stored ticket or pull request that a reference such as `#12` means in one scope."""
+
     def __init__(self, knowledge: Knowledge, scope: str) -> None:
         self._knowledge = knowledge
         self.scope = scope
@@ -64,7 +65,7 @@ class Directory:
         self._found: dict[tuple[Reference, str | None, str], Tracked | None] = {}
 
     def find(self, reference: Reference, *, written_in: Tracked | None = None) -> Tracked | None:
-        """`written_in` is the ticket whose text has the reference, if a commit's message does not."""
+        """`written_in` is the ticket whose text has the reference. It is None for a commit's message."""
         scope = written_in.scopes[0] if written_in else self.scope
         project = forge_project(written_in.delivery) if written_in else self._namesake
         key = reference._replace(closes=False, in_title=False), project, scope
@@ -88,6 +89,6 @@ class Directory:
         """Two trackers may use one key. Then only the scope's own is meant."""
         found = list(self._knowledge.under(keys.named(reference), Tracked))
         own = [each for each in found if each.scopes == [scope]]
-        # ZenTao's numbers are too small to name anything from afar.
+        # ZenTao's numbers are small and not unique, so they never name a ticket of another scope.
         found = own or [each for each in found if not local_name(each.delivery).startswith("#zentao-")]
         return found[0] if len(found) == 1 else None

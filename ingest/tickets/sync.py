@@ -31,16 +31,17 @@ _TICKETS_PER_STORE = 100
 _START = datetime(2000, 1, 1, tzinfo=UTC)
 
 
-# GitHub's REST API, one request at a time and within its rate limits. https://docs.github.com/en/rest/using-the-rest-
-# api/rate-limits-for-the-rest-api
-
-
 class Page(NamedTuple):
     items: list[dict[str, Any]]
     next: str | None
 
 
 class GitHubApi:
+    """GitHub's REST API, one request at a time and within its rate limits.
+
+    See https://docs.github.com/en/rest/using-the-rest-api/rate-limits-for-the-rest-api
+    """
+
     def __init__(
         self,
         url: str,
@@ -93,7 +94,7 @@ class GitHubApi:
                 if response.next_request:  # The repository was renamed, or the issue was moved.
                     url, trouble = str(response.next_request.url), "GitHub redirects without end"
                     continue
-                trouble, pause = self._setback(response, attempt)
+                trouble, pause = self._retry_advice(response, attempt)
             if attempt + 1 < _ATTEMPTS:
                 self._wait(pause, trouble)
         raise Unavailable(trouble)
@@ -110,7 +111,7 @@ class GitHubApi:
         self._last_request = time.monotonic()
         return self._http.get(target)
 
-    def _setback(self, response: httpx.Response, attempt: int) -> tuple[str, float]:
+    def _retry_advice(self, response: httpx.Response, attempt: int) -> tuple[str, float]:
         """What went wrong and how long to wait, if another try can help."""
         body, status = _json(response), response.status_code
         message = str(body.get("message", ""))[:300] if isinstance(body, dict) else response.reason_phrase
@@ -219,8 +220,12 @@ class Sync:
         return combined(self._results)
 
     def _changed(self) -> Iterator[tuple[_Listed, dict[str, Any]]]:
-        """A ticket that changes meanwhile moves to the list's end, and one of the next page slips into the page that
-        was read. So each page is asked for by time, and `Link` leads on only where a page got no further in time."""
+        """Each ticket that changed, oldest change first.
+
+        A ticket that changes meanwhile moves to the end of the list, which shifts one from the next page into a page
+        that was already read. So each page is requested by time, and the `Link` header is followed only where a whole
+        page has the same time.
+        """
         seen: set[_Listed] = set()
         asked = self._reached
         url: str | None = self._list_url(asked)

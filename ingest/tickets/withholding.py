@@ -1,4 +1,7 @@
-"""What a tracker shows only to some. A ticket's parts arrive in any order, and most do not say who may see them."""
+"""Keeps confidential tickets and comments out of the graph.
+
+The parts of a ticket arrive in any order, and most of them do not say who may see them.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -21,25 +24,28 @@ def withheld_id(ticket_id: str) -> str:
     return f"withheld/{digest(ticket_id)}"
 
 
-def standing(dossier: TicketHistory) -> Literal["shown", "withheld", "waiting", "deleted"]:
-    """Comments wait until something tells of their ticket itself. Of two words in one second, `withheld` wins."""
-    told: dict[object, datetime] = {each.value: each.times[-1] for each in dossier.said.get("visibility", [])}
+def visibility_of(history: TicketHistory) -> Literal["shown", "withheld", "waiting", "deleted"]:
+    """Whether a ticket may be shown. Comments are `waiting` until the ticket itself arrives.
+
+    If it was called both open and confidential within one second, `withheld` wins.
+    """
+    told: dict[object, datetime] = {each.value: each.times[-1] for each in history.said.get("visibility", [])}
     if "released" not in told and "withheld" in told and ("open" not in told or told["open"] <= told["withheld"]):
         return "withheld"
     if "deleted" in told:
         return "deleted"
-    return "waiting" if told.keys() == {"unknown"} and dossier.said.keys().isdisjoint({"created", "body"}) else "shown"
+    return "waiting" if told.keys() == {"unknown"} and history.said.keys().isdisjoint({"created", "body"}) else "shown"
 
 
-def is_notice(dossier: TicketHistory) -> bool:
-    """It tells only that a ticket or some of its comments are not to be shown."""
-    names_comments = bool(dossier.comments) and all(each.visibility == "withheld" for each in dossier.comments)
-    return standing(dossier) in ("withheld", "deleted") or (names_comments and "title" not in dossier.said)
+def is_notice(history: TicketHistory) -> bool:
+    """Whether the delivery says only that a ticket, or some of its comments, must not be shown."""
+    names_comments = bool(history.comments) and all(each.visibility == "withheld" for each in history.comments)
+    return visibility_of(history) in ("withheld", "deleted") or (names_comments and "title" not in history.said)
 
 
 def dated(new: TicketHistory, others: Sequence[TicketHistory]) -> TicketHistory:
-    """A source without dates that calls a ticket confidential outweighs all that is known of it."""
-    if standing(new) != "withheld" or new.present.updated:
+    """Gives an undated notice of confidentiality the newest known time, so that it overrides all that is stored."""
+    if visibility_of(new) != "withheld" or new.present.updated:
         return new
     newest = max(each.times[-1] for other in others for each in other.said["key"])
     return TicketHistory.of(new.present.model_copy(update={"updated": newest}))
@@ -55,18 +61,18 @@ def may_be_confidential(changes: Changes, scope: str, ticket_id: str, new: Ticke
         for each in changes.under(keys.withheld_in(scope, local_name(ticket)), Withheld)
         if each.ticket != ticket_id
     )
-    return any(standing(each.dossier) == "withheld" for each in others)
+    return any(visibility_of(each.dossier) == "withheld" for each in others)
 
 
-def hold(changes: Changes, ticket_id: str, scope: str, dossier: TicketHistory) -> None:
-    """Keeps the comments that wait, or else only whether the ticket is confidential."""
-    fate, scopes = standing(dossier), [scope, _NOBODY]
-    kept = dossier if fate == "waiting" else _emptied(dossier)
+def withhold(changes: Changes, ticket_id: str, scope: str, history: TicketHistory) -> None:
+    """Stores, where nobody can read it, the comments that wait, or else only that the ticket is confidential."""
+    outcome, scopes = visibility_of(history), [scope, _NOBODY]
+    kept = history if outcome == "waiting" else _emptied(history)
     changes.put(
         Withheld(form="withheld", id=withheld_id(ticket_id), scopes=scopes, scope=scope, ticket=ticket_id, dossier=kept)
     )
     old = changes.get(ticket_id)
-    if fate == "withheld" and isinstance(old, Tracked):
+    if outcome == "withheld" and isinstance(old, Tracked):
         status, reason = ("retracted", WITHHELD) if old.is_live else (old.status, old.status_reason)
         changes.update(old, dossier=_emptied(old.dossier), status=status, status_reason=reason)
         flag_referrers(changes, [ticket_id], "was made confidential")
@@ -78,7 +84,7 @@ def purged(record: Record, now: TicketHistory) -> Record:
     """An earlier version of a ticket, without what its tracker has withheld since."""
     if not isinstance(record, Tracked | Withheld):
         return record
-    if standing(now) == "withheld":
+    if visibility_of(now) == "withheld":
         return record.model_copy(update={"dossier": _emptied(record.dossier)})
     gone, old = {each.id for each in now.comments if each.visibility == "withheld"}, record.dossier
     kept = [each for each in old.comments if not (each.text and each.id in gone)]
@@ -87,5 +93,5 @@ def purged(record: Record, now: TicketHistory) -> Record:
     )
 
 
-def _emptied(dossier: TicketHistory) -> TicketHistory:
-    return TicketHistory(said={name: each for name, each in dossier.said.items() if name in _IDENTITY})
+def _emptied(history: TicketHistory) -> TicketHistory:
+    return TicketHistory(said={name: each for name, each in history.said.items() if name in _IDENTITY})

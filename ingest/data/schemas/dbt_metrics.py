@@ -41,13 +41,13 @@ class Formula:
         return f"({self.text} where {' and '.join(_guarded(self.filters))})" if self.filters else self.text
 
 
-class Writer:
-    """For one metric. It gathers the columns, the grains and the other metrics that it meets."""
+class _FormulaBuilder:
+    """Writes out one metric's formula, and collects the columns, grains and other metrics that it uses."""
 
     def __init__(self, project: Project, models: Sequence[SemanticModel], metrics: Mapping[str, Table]) -> None:
         self._project, self._models, self._metrics = project, models, metrics
         self._within: list[str] = []
-        self._homes: list[SemanticModel] = []
+        self._measured_models: list[SemanticModel] = []
         self.sources: dict[tuple[str, str], None] = {}  # an empty column stands for the table's rows
         self.grains: dict[str, None] = {}
         self.built_on: dict[str, None] = {}
@@ -97,7 +97,7 @@ class Writer:
         model = next((each for each in self._models if name in each.measures), None)
         if model is None:
             raise UnknownFormulaError(f"no semantic model has the measure {name}")
-        self._homes.append(model)
+        self._measured_models.append(model)
         measure = model.measures[name]
         details = measure.at("agg_params") or measure
         percentile = details.text("percentile")
@@ -199,7 +199,9 @@ class Writer:
         """`customer__region` is the dimension `region` of the model whose key is the entity `customer`."""
         *entities, name = path.split("__")
         owners = [
-            each for each in (*reversed(self._homes), *self._models) if not entities or each.is_keyed_by(entities[-1])
+            each
+            for each in (*reversed(self._measured_models), *self._models)
+            if not entities or each.is_keyed_by(entities[-1])
         ]
         for model in owners:
             if name in model.dimensions:
@@ -247,7 +249,7 @@ def read_metrics(project: Project, draft: Draft, models: Sequence[SemanticModel]
     found = defaultdict(list)
     for name, entry in entries.items():
         try:
-            card = _card(project, draft, entry, Writer(project, models, metrics))
+            card = _card(project, draft, entry, _FormulaBuilder(project, models, metrics))
             found[entry.path].append(Finding(key=name, statement=card, accepted=True))
         except ValidationError as error:
             draft.skip(entry.path, f"the metric {name[:80]}: {error.errors()[0]['msg']}")
@@ -267,7 +269,7 @@ def _entries(project: Project, models: Sequence[SemanticModel]) -> Iterator[Decl
     yield from project.entries("metrics")
 
 
-def _card(project: Project, draft: Draft, entry: Declaration, writer: Writer) -> ConceptBody:
+def _card(project: Project, draft: Draft, entry: Declaration, builder: _FormulaBuilder) -> ConceptBody:
     name, label = entry.name, entry.fields.text("label")
     card = {
         "kind": "metric",
@@ -277,7 +279,7 @@ def _card(project: Project, draft: Draft, entry: Declaration, writer: Writer) ->
         "evidence": [Evidence(quote=_written(project.texts[entry.path], entry.fields))],
     }
     try:
-        formula = writer.formula(name)
+        formula = builder.formula(name)
     except (UnknownFormulaError, RecursionError) as error:
         draft.skip(entry.path, f"the formula of {name} is missing: {error}")
         return ConceptBody.model_validate(card)
@@ -288,9 +290,9 @@ def _card(project: Project, draft: Draft, entry: Declaration, writer: Writer) ->
             "numerator": formula.numerator,
             "denominator": formula.denominator,
             "filters": formula.filters,
-            "grain": _grain([each for each in writer.grains if each]),
-            "sources": _sources(draft, entry.path, list(writer.sources)),
-            "built_on": list(writer.built_on),
+            "grain": _grain([each for each in builder.grains if each]),
+            "sources": _sources(draft, entry.path, list(builder.sources)),
+            "built_on": list(builder.built_on),
         }
     )
 
@@ -303,7 +305,7 @@ def _grain(grains: Sequence[str]) -> str | None:
 
 
 def _sources(draft: Draft, path: str, columns: Sequence[tuple[str, str]]) -> list[str]:
-    """A column that its model does not select is left to its table to stand for."""
+    """The columns that a metric uses. One that its model does not select is replaced by its table."""
     found = []
     for name, column in columns:
         table = draft.ensure(name, path, "query")

@@ -28,11 +28,6 @@ _DOC = re.compile(r"""\{\{\s*doc\(\s*(?:['"]\w+['"]\s*,\s*)?['"](\w+)['"]\s*\)\s
 _MOST_DOCS, _MOST_DOC_CHARS = 10, 20_000
 
 
-# A dbt model's SQL without its Jinja. Nothing is run: a template is somebody else's code. `ref` and `source` become
-# names, loops over lists of constants are unrolled, an `if` that cannot be decided takes its first arm, and any other
-# macro stands for a function of the columns that it is given.
-
-
 @dataclass
 class _Block:
     head: str
@@ -40,6 +35,11 @@ class _Block:
 
 
 def plain_sql(template: str, namer: Namer) -> str:
+    """A dbt model's SQL without its Jinja. Nothing is run, since a template is somebody else's code.
+
+    `ref` and `source` become names, loops over lists of constants are unrolled, an `if` that cannot be decided takes
+    its first branch, and any other macro stands for a function of the columns that it is given.
+    """
     parts: list[str] = []
     size = work = 0
     for part in _rendered(_tree(template), {"true": True, "false": False}, namer):
@@ -55,10 +55,10 @@ def plain_sql(template: str, namer: Namer) -> str:
 def references(template: str) -> Iterator[tuple[str, list[str]]]:
     """Each `ref` and `source`, in whichever arm or macro call it lies."""
     for tag in _TAG.finditer(template):
-        yield from calls_in(tag[1] or tag[2] or "")
+        yield from _calls_in(tag[1] or tag[2] or "")
 
 
-def calls_in(expression: str) -> Iterator[tuple[str, list[str]]]:
+def _calls_in(expression: str) -> Iterator[tuple[str, list[str]]]:
     for call in re.finditer(r"\b(ref|source)\s*\(([^()]*)\)", expression):
         if names := re.findall(r"""['"]([^'"]+)['"]""", re.sub(r"\b(?:v|version)\s*=.*", "", call[2])):
             yield call[1], names
@@ -217,7 +217,7 @@ class Project:
 
     def referred(self, expression: str) -> str | None:
         """The table of `ref('orders')` or `source('shop', 'orders')`."""
-        return next((self.table_name(*each) for each in calls_in(expression)), None)
+        return next((self.table_name(*each) for each in _calls_in(expression)), None)
 
     def description(self, fields: Table) -> str | None:
         text = _DOC.sub(lambda match: self._docs.get(match[1], ""), fields.text("description"), count=_MOST_DOCS)

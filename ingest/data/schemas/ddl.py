@@ -35,7 +35,7 @@ _AFTER_BRACKET = re.compile(r"[^(]*\([ \t]*--+([^\n]+)")
 _MIGRATION = re.compile(r"(?i)(?:^|/)v?\d|migrat")
 
 
-def column_facts(node: exp.ColumnDef, statement: str, dialect: str) -> ColumnFacts:
+def _column_facts(node: exp.ColumnDef, statement: str, dialect: str) -> ColumnFacts:
     rules = [each.kind for each in node.constraints if isinstance(each, exp.ColumnConstraint)]
     column = ColumnFacts(name=node.name[:1000], type=_type(node, statement, dialect), nullable=True)
     column.comment = " ".join(each.strip() for part in node.walk() for each in part.comments or []) or None
@@ -43,18 +43,18 @@ def column_facts(node: exp.ColumnDef, statement: str, dialect: str) -> ColumnFac
         column.values = _literals(node.kind.expressions)
     if dialect == "clickhouse":
         column.nullable = "nullable(" in (column.type or "").lower()
-    column.comment = described(node) or column.comment
+    column.comment = _comment_of(node) or column.comment
     for rule in rules:
         if isinstance(rule, exp.NotNullColumnConstraint | exp.PrimaryKeyColumnConstraint):
             column.nullable = bool(rule.args.get("allow_null"))
         elif isinstance(rule, exp.DefaultColumnConstraint):
-            column.default = default_of(rule.this, dialect)
+            column.default = _default_of(rule.this, dialect)
         elif isinstance(rule, exp.CommentColumnConstraint):
             column.comment = rule.name or None
     return column
 
 
-def described(node: exp.Expr | None) -> str | None:
+def _comment_of(node: exp.Expr | None) -> str | None:
     """By a COMMENT among a table's options, or by BigQuery's OPTIONS(description = ...)."""
     for each in node.find_all(exp.Property) if node else ():
         if isinstance(each, exp.SchemaCommentProperty):
@@ -64,18 +64,21 @@ def described(node: exp.Expr | None) -> str | None:
     return None
 
 
-def default_of(value: exp.Expr, dialect: str) -> str | None:
+def _default_of(value: exp.Expr, dialect: str) -> str | None:
     return None if isinstance(value.unnest(), exp.Null) else value.unnest().sql(dialect, comments=False)
 
 
-def allowed_values(check: exp.Expr) -> tuple[str, list[str] | None]:
+def _allowed_values(check: exp.Expr) -> tuple[str, list[str] | None]:
     """The column of `CHECK (status IN ('new', 'paid'))`, and its values."""
     test = check.this.unnest() if isinstance(check.this, exp.Expr) else None
     return (test.this.name, _literals(test.expressions)) if isinstance(test, exp.In) else ("", None)
 
 
 def piecemeal(statement: str, dialects: Sequence[str]) -> tuple[list[tuple[Parsed, str]], str | None]:
-    """A CREATE TABLE for each part of its list that can be read, and its comment. Storage options are left out."""
+    """Splits a CREATE TABLE that does not parse into one for each column or constraint that does.
+
+    Also returns the table's comment. Storage options are left out.
+    """
     head, parts, rest = _split(statement)
     name = re.sub(r"(?is)^.*?\btable\s+(?:if\s+not\s+exists\s+)?", "", head).split()
     found = []
@@ -226,7 +229,7 @@ class Ddl:
             )
             self._add(table, [*tree.this.expressions, *partitions])
         remark = _AFTER_BRACKET.match(self._text)
-        table.comment = described(tree.args.get("properties")) or (remark[1] if remark else None)
+        table.comment = _comment_of(tree.args.get("properties")) or (remark[1] if remark else None)
         return draft.put(table)
 
     def _add(self, table: TableFacts, parts: Iterable[exp.Expr], name: str = "") -> None:
@@ -235,7 +238,7 @@ class Ddl:
             if isinstance(part, exp.Identifier):
                 self._draft.column(table, part.name)
             elif isinstance(part, exp.ColumnDef):
-                self._set(table, part.name, column_facts(part, self._text, self._dialect))
+                self._set(table, part.name, _column_facts(part, self._text, self._dialect))
                 for each in (one for one in part.constraints if isinstance(one, exp.ColumnConstraint)):
                     self._constrain(table, each.kind, [part.name], each.name)
             elif isinstance(part, exp.Constraint | exp.AddConstraint | exp.Schema):
@@ -261,7 +264,7 @@ class Ddl:
             name = name or "_".join([table.name.rpartition(".")[2], *columns, "fkey"])
             self._keys.append(_Key(name, table, columns, name_of(parent), theirs, self._path))
         elif isinstance(rule, exp.CheckColumnConstraint):
-            checked, values = allowed_values(rule)
+            checked, values = _allowed_values(rule)
             if values and (limited := table.column(checked)):
                 limited.values = values
 
@@ -277,7 +280,7 @@ class Ddl:
             column.nullable = action.args.get("allow_null", column.nullable)
             column.type = action.args["dtype"].sql(self._dialect) if action.args.get("dtype") else column.type
             if value := action.args.get("default"):
-                column.default = default_of(value, self._dialect)
+                column.default = _default_of(value, self._dialect)
             elif action.args.get("drop") and "allow_null" not in action.args:
                 column.default = None
         elif isinstance(action, exp.Drop):

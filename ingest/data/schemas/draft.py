@@ -1,4 +1,4 @@
-"""The tables and joins that a set of files speak of, while they are being read."""
+"""Collects the tables and joins that a set of files define or query, while the files are read."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -75,7 +75,7 @@ class Draft:
 
     @contextmanager
     def skipping(self, path: str, what: str) -> Iterator[None]:
-        """A name that cannot be stored costs only the thing that bears it."""
+        """Reports a fault, such as a name that cannot be stored, and leaves out only the thing that has it."""
         try:
             yield
         except FAULTS as error:

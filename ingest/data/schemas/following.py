@@ -61,7 +61,7 @@ def follow_schemas(tree: Tree) -> Iterator[Work]:
 
 
 def _has_changed(tree: Tree, inputs: set[str], roots: tuple[str, ...]) -> bool:
-    """Whether a file did that is read now, or was read the last time."""
+    """Whether any file changed that is an input now, or was one the last time."""
     key, new = origin_key(tree.repo, REPO_ORIGIN), tree.code.files
     if tree.previous is None or not tree.knowledge.has(key):
         return bool(inputs) or tree.knowledge.has(key)
@@ -85,7 +85,6 @@ def _read(tree: Tree, own: list[str], in_dbt: list[str], lines: Mapping[str, set
     # The parser is slow to import, and most repos have no SQL.
     from ingest.data.schemas.dbt_project import project_files
     from ingest.data.schemas.reading import read_schema
-    from ingest.data.schemas.scripts import Sql
 
     repo, texts = tree.repo, tree.texts(own)
     settings = [path for path in own if path.endswith(PROJECT_FILE)]
@@ -100,7 +99,7 @@ def _read(tree: Tree, own: list[str], in_dbt: list[str], lines: Mapping[str, set
     blobs = {path: key for path in lines if path in tree.code.files and (key := tree.code.files[path].blob)}
     parses = {key: parse_in(pack) for key, pack in tree.context.store.blobs.packs(blobs.values())}
     for path, key in blobs.items():
-        scripts += in_code(repo, path, parse, lines[path]) if (parse := parses.get(key)) else []
+        scripts += _in_code(repo, path, parse, lines[path]) if (parse := parses.get(key)) else []
     read = read_schema(scripts, projects, partial(file_id, repo))
     unread = ((path, tree.code.files[path].skip) for path in own if not path.lower().endswith(".xml"))
     read.skipped.extend(Skipped(path=path, reason=f"its tables were not read: {why}") for path, why in unread if why)
@@ -115,7 +114,7 @@ def _store(repo: str, read: "Read", changes: Changes, updater: SourceUpdater) ->
         updater.forget(source.name, METRICS)
 
 
-def in_code(repo: str, path: str, parse: FileParse, lines: set[int]) -> Iterator[Sql]:
+def _in_code(repo: str, path: str, parse: FileParse, lines: set[int]) -> Iterator[Sql]:
     """`lines` are those at which the index found a string to be SQL."""
     for key, sites in parse.bindings.items():
         calls = (call for site in (sites if key.endswith(_SITES) else ()) for call in spine(decode_form(site)))

@@ -1,4 +1,4 @@
-"""Measures a database where it can be reached, and leaves only names and figures to send."""
+"""Measures a database on the user's side, so that only names and figures are sent to the service."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -44,7 +44,7 @@ def survey(database: Database, locations: Sequence[str], plan: DataPlan) -> tupl
 def reconciliation(
     database: Database, locations: Sequence[str], plan: DataPlan, asked: data.Reconciliation
 ) -> SchemaUpload:
-    """With the database's tables, if the service does not know these two."""
+    """Measures one reconciliation. The database's tables are sent too, if the service does not know these two."""
     measured = Measurements(source=database.source, reconciliations=[_reconciled(database, asked)])
     known = TableNames(plan.comments)
     is_known = known.find(asked.summary.table) and known.find(asked.detail.table)
@@ -57,7 +57,7 @@ def _reconciled(database: Database, asked: data.Reconciliation) -> MeasuredRecon
 
 
 def _schema(catalog: data.Catalog, locations: Sequence[str]) -> Schema:
-    """Files are of their folder, and naming only some of them says nothing of the others."""
+    """The origin of flat files is their folder. If only some of its files are given, the schema is partial."""
     origin, is_whole = catalog.source, not catalog.skipped
     if catalog.engine == "files":
         origin = origin if Path(origin).is_dir() else str(Path(origin).parent)

@@ -74,7 +74,7 @@ def read_queries(draft: Draft, queries: Iterable[_Statement]) -> None:
 
 
 def _statements(sql: Sql) -> Iterator[_Statement]:
-    """A migration's way back is left out."""
+    """The statements of a script, without the rollback part of a migration."""
     if sql.line is not None or not _ROLLBACK_FILE.search(sql.path):
         text = _ROLLBACK_PART.split(sql.text, maxsplit=1)[0]
         dialects = dialects_for(text)

@@ -42,7 +42,7 @@ _MOST_DESCRIPTION_CHARS = 2000
 _MOST_HEADINGS = 12
 
 
-def split_front_matter(text: str) -> tuple[dict[str, tuple[str, str]], str]:
+def _split_front_matter(text: str) -> tuple[dict[str, tuple[str, str]], str]:
     """Each field's value and its lines as they were written, and the text below."""
     if not (head := _HEAD.match(text)):
         return {}, text
@@ -74,7 +74,7 @@ def read_rules(text: str, folder: str) -> list[Finding]:
     where = glob.escape(folder)
     place = {"path": where} if len(where) <= _MOST_FOLDER_CHARS else {"text": f"in the folder {folder}"}
     conditions = [Condition.model_validate(place)] if folder else []
-    said = {_text(each): each for each in passages(split_front_matter(text)[1]) if _says_something(each)}
+    said = {_text(each): each for each in passages(_split_front_matter(text)[1]) if _says_something(each)}
     openings = Counter(map(_opening, said.values()))
     findings = []
     for words, passage in list(said.items())[:MAX_FINDINGS]:
@@ -106,7 +106,7 @@ def _text(passage: Passage) -> str:
 
 
 def _opening(passage: Passage) -> str:
-    """By this a reworded rule is known again."""
+    """The first words, which identify a rule even after it is reworded."""
     return " ".join([*passage.headings[-1:], *re.findall(rf"[{HAN}]{{1,2}}|\w+", passage.quote)[:3]])[:200] or "-"
 
 
@@ -120,11 +120,9 @@ def _kind(passage: Passage) -> str:
     return "constraint" if passage.form == "item" and not describes else "definition"
 
 
-# A SKILL.md as one claim. Half a procedure misleads, so a long one is pointed to and never cut.
-
-
 def read_skill(path: str, text: str) -> list[Finding]:
-    fields, body = split_front_matter(text)
+    """A SKILL.md as one claim. Half a procedure misleads, so a long one is pointed to and never cut."""
+    fields, body = _split_front_matter(text)
     parts = passages(body, with_title=True)
     description, quote = fields.get("description", ("", ""))
     if not description and parts:

@@ -1,6 +1,7 @@
-"""The dates of a table. The whole table settles the order of day and month, and what it leaves open is refused.
+"""Parses the dates of a table. The whole table settles the order of day and month; what stays ambiguous is refused.
 
-General date parsers guess at each value alone, so they read 01/02 and 13/02 of one column in different orders.
+python-dateutil guesses at each value alone, so it reads 01/02 and 13/02 of one column in different orders. It also
+knows only English months, and no spreadsheet serial numbers.
 """
 
 import re
@@ -91,7 +92,7 @@ def _plain(value: str) -> str:
 
 def _spelling(text: str, is_asian: bool) -> _Spelling | None:
     try:
-        if moment := _counted(text):
+        if moment := _numeric_date(text):
             return _Spelling({None: moment.date()}, moment.timetz())
         clock = _CLOCK.search(text)
         rest = f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text
@@ -101,7 +102,7 @@ def _spelling(text: str, is_asian: bool) -> _Spelling | None:
         return None
 
 
-def _counted(text: str) -> datetime | None:
+def _numeric_date(text: str) -> datetime | None:
     """A spreadsheet's days, Unix seconds or milliseconds, or digits without separators."""
     if re.fullmatch(r"[3-6]\d{4}(?:[.,]\d+)?", text):
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))

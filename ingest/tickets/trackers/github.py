@@ -94,7 +94,7 @@ class Wrapped(Shape):
     comments: Many[TimelineEvent] = all_under("comments")
 
 
-class _Home(NamedTuple):
+class _TicketAddress(NamedTuple):
     project: str
     key: str
     kind: TicketKind
@@ -210,19 +210,19 @@ def _state(issue: Issue) -> TicketState | None:
     return "open" if state == "open" else "closed" if state else None
 
 
-def _home(*urls: str | None) -> _Home | None:
+def _address_in(*urls: str | None) -> _TicketAddress | None:
     found = next(filter(None, (_TICKET_URL.search(url or "") for url in urls)), None)
-    return _Home(found[1], found[3], "issue" if found[2] == "issues" else "pull") if found else None
+    return _TicketAddress(found[1], found[3], "issue" if found[2] == "issues" else "pull") if found else None
 
 
 def _kind(ticket: Reference) -> TicketKind | None:
-    home = _home(ticket.url)
-    return "pull" if ticket.pull_request is not None else home.kind if home else None
+    address = _address_in(ticket.url)
+    return "pull" if ticket.pull_request is not None else address.kind if address else None
 
 
 def _project(ticket: Reference) -> str | None:
-    home = _home(ticket.url)
-    return home.project if home else ticket.repository or _api_project(ticket.repository_url)
+    address = _address_in(ticket.url)
+    return address.project if address else ticket.repository or _api_project(ticket.repository_url)
 
 
 def _api_project(url: str | None) -> str | None:
@@ -279,18 +279,20 @@ def _comments(entry: TimelineEvent, *, deleted: bool = False) -> list[Comment]:
 
 
 def _loose_entries(rows: list[Row], ticket: Delivery | None, source: Source) -> Iterator[Delivery]:
-    homes: dict[tuple[str, str], Delivery] = {}
+    by_address: dict[tuple[str, str], Delivery] = {}
     entries = list(source.each(rows, lambda row: (row.place, TimelineEvent.model_validate(row.fields))))
-    placed = [(place, entry, _home(entry.url, entry.parent_url)) for place, entry in entries]
-    for home in filter(None, (home for _, _, home in placed)):
-        homes[home[:2]] = Delivery(tracker="github", project=home.project, key=home.key, kind=home.kind)
-    if ticket and not homes:
-        homes["", ""] = Delivery(tracker="github", project=ticket.project, key=ticket.key, kind=ticket.kind)
-    only = next(iter(homes.values())) if len(homes) == 1 else None
-    owned: dict[int, list[TimelineEvent]] = {id(each): [] for each in homes.values()}
+    placed = [(place, entry, _address_in(entry.url, entry.parent_url)) for place, entry in entries]
+    for address in filter(None, (address for _, _, address in placed)):
+        by_address[address[:2]] = Delivery(
+            tracker="github", project=address.project, key=address.key, kind=address.kind
+        )
+    if ticket and not by_address:
+        by_address["", ""] = Delivery(tracker="github", project=ticket.project, key=ticket.key, kind=ticket.kind)
+    only = next(iter(by_address.values())) if len(by_address) == 1 else None
+    owned: dict[int, list[TimelineEvent]] = {id(each): [] for each in by_address.values()}
     for place, entry, named in placed:
-        if owner := homes[named[:2]] if named else only:
+        if owner := by_address[named[:2]] if named else only:
             owned[id(owner)].append(entry)
         else:
             source.skip(place, "this entry of a timeline names no issue; put the issue's JSON before it in the file")
-    yield from (_with_entries(each, owned[id(each)]) for each in homes.values() if owned[id(each)])
+    yield from (_with_entries(each, owned[id(each)]) for each in by_address.values() if owned[id(each)])

@@ -1,4 +1,7 @@
-"""CSV and xlsx as rows of text under a header, wherever that stands and whatever separates the cells."""
+"""Reads CSV and xlsx as rows of text under a header, wherever the header is and whatever separates the cells.
+
+csv.Sniffer is not used: it judges by all rows, and the free text of tickets is full of commas and quotes.
+"""
 
 import csv
 import warnings
@@ -18,7 +21,7 @@ _SEPARATORS = ",;\t|，；"
 _HEADER_WITHIN = 50
 # A workbook unpacks to ten or twenty times its size. One that is made to can reach a thousand times.
 _MOST_EXPANSION = 100
-_LEAST_ROOM, _MOST_ROOM = 5_000_000, 500_000_000
+_MIN_BUDGET, _MAX_BUDGET = 5_000_000, 500_000_000
 _MOST_ROWS = 1_100_000
 _MOST_CELLS = 50_000_000
 # A description can hold a whole log, and the default is 128 KB.
@@ -37,7 +40,7 @@ class Sheet(NamedTuple):
 
 
 @dataclass
-class _Room:
+class _SizeBudget:
     size: int
     used: int = 0
 
@@ -133,16 +136,16 @@ def _loosely(line: str, place: str, separator: str) -> Line:
 def _workbook(content: bytes) -> list[tuple[str, list[Line]]]:
     from openpyxl import load_workbook
 
-    room = _Room(min(max(_MOST_EXPANSION * len(content), _LEAST_ROOM), _MOST_ROOM))
+    budget = _SizeBudget(min(max(_MOST_EXPANSION * len(content), _MIN_BUDGET), _MAX_BUDGET))
     try:
         with zipfile.ZipFile(BytesIO(content)) as archive:
-            _Room(room.size).take(sum(each.file_size for each in archive.infolist()))
+            _SizeBudget(budget.size).take(sum(each.file_size for each in archive.infolist()))
         with warnings.catch_warnings(action="ignore"):
             book, sheets = load_workbook(BytesIO(content), read_only=True, data_only=True), []
             for sheet in book.worksheets:
                 # Some writers state a wrong size, which would cut the rows.
                 sheet.reset_dimensions()
-                sheets.append((sheet.title, list(_xlsx_lines(sheet.title, sheet.iter_rows(values_only=True), room))))
+                sheets.append((sheet.title, list(_xlsx_lines(sheet.title, sheet.iter_rows(values_only=True), budget))))
         return sheets
     except BadInput:
         raise
@@ -151,12 +154,12 @@ def _workbook(content: bytes) -> list[tuple[str, list[Line]]]:
         raise BadInput(f"it is a zip archive but no xlsx workbook that can be read ({type(error).__name__})") from error
 
 
-def _xlsx_lines(title: str, rows: Iterable[tuple[object, ...]], room: _Room) -> Iterator[Line]:
-    """A far cell stands for all the empty ones before it, and any number of cells can share one long text."""
+def _xlsx_lines(title: str, rows: Iterable[tuple[object, ...]], budget: _SizeBudget) -> Iterator[Line]:
+    """Counts against the budget, since one far cell implies many empty ones, and many cells can share one long text."""
     for number, row in enumerate(rows, 1):
         if number > _MOST_ROWS:
             raise BadInput(f"a sheet may have {_MOST_ROWS:,} rows at most; split it")
-        room.take(1 + len(row) + sum(len(each) for each in row if isinstance(each, str)))
+        budget.take(1 + len(row) + sum(len(each) for each in row if isinstance(each, str)))
         if row and any(cells := ["" if each is None else _cell_text(each) for each in row]):
             yield Line(f"sheet {title}, row {number}", cells)
 

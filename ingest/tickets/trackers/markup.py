@@ -1,4 +1,8 @@
-"""Trackers' rich text as Markdown: Jira's wiki markup, the Atlassian Document Format and HTML."""
+"""Converts trackers' rich text to Markdown: Jira's wiki markup, the Atlassian Document Format and HTML.
+
+HTML is not given to markdownify, since trackers leave text such as `List<String>` unescaped, and a converter would drop
+it as an unknown tag.
+"""
 
 import re
 from collections.abc import Callable
@@ -12,6 +16,7 @@ _CODE_START = re.compile(r"(?<![\\{])\{(code|noformat)(?::[^{}\n]{0,200})?\}")
 
 # What goes between a node's children. Those of any other kind are blocks, so a new kind loses no text.
 _JOINS = {"paragraph": "", "heading": "", "codeBlock": "", "taskItem": "", "decisionItem": "", "tableRow": " | "}
+_JOINS |= dict.fromkeys(["listItem", "table", "taskList", "decisionList"], "\n")
 
 _BLOCKS = frozenset(["p", "div", "li", "tr", "ul", "ol", "table", "blockquote", "hr", *(f"h{n}" for n in range(1, 7))])
 _INLINE = "a b i u s em strong span font code img sub sup tbody thead td th col colgroup html body meta section strike"
@@ -26,9 +31,6 @@ _MARKUP = re.compile(
       | (?P<tag><[/!?]?[a-z](?>[^<>"']|(?<==)"[^"<]*+"|(?<==)'[^'<]*+')*+>) | <""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
-
-
-# Jira's wiki markup as Markdown. Code keeps every character, since tracebacks are matched against it.
 
 
 _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
@@ -50,17 +52,18 @@ _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = 
 
 
 def wiki_text(markup: str) -> str:
+    """Jira's wiki markup as Markdown. Code keeps every character, since tracebacks are matched against it."""
     pieces, position = [], 0
     while start := _CODE_START.search(markup, position):
         closing = f"{{{start[1]}}}"
         end = markup.find(closing, start.end())
         end = len(markup) if end < 0 else end
-        pieces += [_prose(markup[position : start.start()]), fenced(markup[start.end() : end])]
+        pieces += [_prose(markup[position : start.start()]), _fenced(markup[start.end() : end])]
         position = end + len(closing)
     return "\n".join(filter(None, [*pieces, _prose(markup[position:])]))
 
 
-def fenced(code: str) -> str:
+def _fenced(code: str) -> str:
     fence = "`" * max([3, *(len(each) + 1 for each in re.findall("`{3,}", code))])
     return "\n".join([fence, code.strip("\r\n"), fence])
 
@@ -71,10 +74,9 @@ def _prose(markup: str) -> str:
     return markup.strip()
 
 
-_JOINS |= dict.fromkeys(["listItem", "table", "taskList", "decisionList"], "\n")
-
-
 class Node(Shape):
+    """A node of the Atlassian Document Format."""
+
     type: str
     text: str = ""
     attrs: dict[str, Any] | None = None
@@ -94,7 +96,7 @@ def adf_text(node: Node) -> str:
         case "hardBreak":
             return "\n"
         case "codeBlock":
-            return fenced(text)
+            return _fenced(text)
         case "heading":
             return f"## {text}"
         case "bulletList":
@@ -152,7 +154,7 @@ class _Text(HTMLParser):
         if tag in _BLOCKS or tag == "pre":
             self._end_line()
         elif tag == "a" and self._link.startswith("http"):
-            # A link to a commit or a pull request is what ties the ticket to its fix.
+            # A link to a commit or a pull request is what connects the ticket to its fix.
             self._add("" if self._link in "".join(self.pieces[self._link_start :]) else f" ({self._link})")
             self._link = ""
         self._add({"pre": "```\n", "td": " | ", "th": " | "}.get(tag, ""))

@@ -1,4 +1,4 @@
-"""A file of any tracker to deliveries, without their secrets."""
+"""Reads an export or a webhook payload of any tracker into deliveries. A new tracker is added to `_READERS`."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator

@@ -67,14 +67,14 @@ class Source:
             self.notes.append(text)
 
     def secrecy(self, is_confidential: object) -> Secrecy | None:
-        """Whoever may read a repo here may read all its tickets, whatever the tracker allowed them."""
+        """Confidential text is withheld unless the user releases it, since a repo's readers see all its tickets."""
         return None if not is_confidential else "released" if self.options.confidential else "withheld"
 
     def notice(self, ticket: Delivery, **fields: object) -> None:
         self.notices.append(Delivery.model_validate(ticket.model_dump(include=_NAMING) | fields))
 
     def admit(self, ticket: Delivery) -> Delivery:
-        """Without its withheld comments. The service is told of those, since it may get or have another copy."""
+        """The ticket without its withheld comments. The service gets a notice of those, as it may hold another copy."""
         if ticket.visibility in ("withheld", "deleted"):
             self.notice(ticket, visibility=ticket.visibility, updated=ticket.updated)
             name = f"#{ticket.key}" if ticket.key.isdigit() else ticket.key
@@ -106,12 +106,12 @@ def withheld(what: str) -> str:
 
 
 def shown(value: str) -> str:
-    """A value for a message. Cutting first could leave half a secret."""
+    """A value to quote in a message. It is redacted before it is shortened, or half a secret could remain."""
     return repr(redact(clean(value[:5000]))[:60])
 
 
 def clean(text: str) -> str:
-    """Without what no store can hold, and the same however it was typed or pasted."""
+    """Text that can be stored, normalized so that it is the same however it was typed or pasted."""
     text = text.encode(errors="replace").decode().replace("\0", "\ufffd")
     text = unicodedata.normalize("NFC", _COLOUR_CODE.sub("", text)).replace("\xa0", " ")
     return text.replace("\r\n", "\n").replace("\r", "\n")
@@ -125,6 +125,8 @@ def _faults(error: ValidationError) -> str:
 
 
 class Shape(BaseModel):
+    """The base of the models that parse trackers' JSON. It accepts snake_case and camelCase keys."""
+
     model_config = ConfigDict(
         alias_generator=AliasGenerator(validation_alias=lambda name: AliasChoices(name, to_camel(name))),
         coerce_numbers_to_str=True,
@@ -133,7 +135,7 @@ class Shape(BaseModel):
     )
 
     def spelt(self, name: str) -> str | None:
-        """A null that the source spells out means empty; one that it leaves out means that it does not say."""
+        """A field's text. An explicit null gives "", and a field that the source leaves out gives None."""
         return (getattr(self, name) or "") if name in self.model_fields_set else None
 
 

@@ -15,21 +15,21 @@ from ingest.tickets.trackers.markup import html_text, starts_as_html, wiki_text
 from ingest.tickets.trackers.rows import Row, Source, clean, forge_address, person, shown
 from ingest.tickets.trackers.vocabulary import Header, plain, resolution_of, state_of, without_code
 
-JIRA_KEY = re.compile(r"[A-Za-z]\w*-\d+")
+_JIRA_KEY = re.compile(r"[A-Za-z]\w*-\d+")
 _KEY = re.compile(r"(?=\D*\d)[^\W_][\w./#-]{0,80}|(?:[A-Z]+|Bug|Issue|Ticket) \d+")
 _GROUPED = re.compile(r"\d{1,3}(?:[,'’ ]\d{3})+")
 _EXPONENT = re.compile(r"(\d)[.,](\d+)E\+?(\d{1,3})", re.IGNORECASE)
 
 _DATES = ("created", "updated", "closed", "merged", "reopened")
 _SECTIONS = {"steps": "Steps to reproduce", "expected": "Expected", "actual": "Actual", "trace": "Error"}
-_FINDINGS = {"cause": "Root cause", "remedy": "Fix"}
+_FIX_NOTES = {"cause": "Root cause", "remedy": "Fix"}
 _COMMIT = re.compile(r"\b[0-9a-f]{7,64}\b")
 _NO = ("no", "n", "false", "0", "none", "否", "无")
 _PULLS = ("pr", "mr", "pull", "pullrequest", "mergerequest")
 _MOST_NOTES = 5
 
 
-def plain_key(cell: str) -> str:
+def _plain_key(cell: str) -> str:
     key = without_code(unicodedata.normalize("NFKC", cell[:200])).removeprefix("=").strip("'\" \t").lstrip("#!")
     if found := _EXPONENT.fullmatch(key):
         if len(found[2]) != int(found[3]):
@@ -40,13 +40,13 @@ def plain_key(cell: str) -> str:
     key = re.sub(r"^(\d+)[.,]00?$", r"\1", key)
     if not _KEY.fullmatch(key):
         raise BadInput(f"{shown(cell)} is no id" if key else "it has no id")
-    return key.upper() if JIRA_KEY.fullmatch(key) else key
+    return key.upper() if _JIRA_KEY.fullmatch(key) else key
 
 
-def named_key(cell: str) -> str | None:
-    """Of another ticket, in a column that may hold 0 or a remark where there is none."""
+def _named_key(cell: str) -> str | None:
+    """The key of another ticket, from a column that may hold 0 or a remark where there is none."""
     try:
-        key = plain_key(cell)
+        key = _plain_key(cell)
     except BadInput:
         return None
     return None if key == "0" else key
@@ -142,11 +142,11 @@ class _Reader:
             base_branch=cells.one("base_branch") or None,
             merge_commit=next(iter(_commits(cells, "merge_commit")), None) if state == "merged" else None,
             commits=_commits(cells, "commits"),
-            comments=[*self._comments(cells, tracker), *_findings(cells, tracker, times["closed"])],
+            comments=[*self._comments(cells, tracker), *_fix_notes(cells, tracker, times["closed"])],
             events=_events(times),
             links=list(_links(cells)),
         )
-        self._refuse_namesake(place, self._source.admit(delivery))
+        self._refuse_duplicate_id(place, self._source.admit(delivery))
         return delivery
 
     def _time(self, cells: _Cells, field: str) -> datetime | None:
@@ -159,7 +159,7 @@ class _Reader:
         if "key" not in cells.header.columns:
             self._source.note("a table has no ids, so a ticket whose title or date of creation changes is a new one")
             return "t" + digest(title, times["created"])[:10]
-        key = plain_key(cells.one("key"))
+        key = _plain_key(cells.one("key"))
         if tracker == "tapd" and len(key) == 19:
             key = key[-9:].lstrip("0")
         category = _category(cells, tracker)
@@ -198,7 +198,7 @@ class _Reader:
             elif not cell.isdigit():  # Some tables count them.
                 yield Comment(text=_text(cell, tracker))
 
-    def _refuse_namesake(self, place: str, delivery: Delivery) -> None:
+    def _refuse_duplicate_id(self, place: str, delivery: Delivery) -> None:
         """Two rows of one id would be merged, which is right only for two exports of one ticket."""
         first_place, first = self._seen.setdefault((delivery.project, delivery.kind, delivery.key), (place, delivery))
         if first.title != delivery.title and (first.created != delivery.created or first.updated == delivery.updated):
@@ -206,7 +206,7 @@ class _Reader:
 
 
 def _project(cells: _Cells, tracker: Tracker, key: str) -> str | None:
-    return key.rpartition("-")[0] if tracker == "jira" and JIRA_KEY.fullmatch(key) else cells.one("project") or None
+    return key.rpartition("-")[0] if tracker == "jira" and _JIRA_KEY.fullmatch(key) else cells.one("project") or None
 
 
 def _kind(cells: _Cells) -> TicketKind:
@@ -242,9 +242,9 @@ def _environment(cells: _Cells, tracker: Tracker) -> str | None:
     return None if parts is None else "\n".join(_text(without_code(each).strip(","), tracker) for each in parts)
 
 
-def _findings(cells: _Cells, tracker: Tracker, closed: datetime | None) -> Iterator[Comment]:
-    """They were written with the fix, so they are no part of what the reporter knew."""
-    texts = {label: cells.one(field) for field, label in _FINDINGS.items()}
+def _fix_notes(cells: _Cells, tracker: Tracker, closed: datetime | None) -> Iterator[Comment]:
+    """The root cause and the remedy, as comments: they were written with the fix, so the reporter did not know them."""
+    texts = {label: cells.one(field) for field, label in _FIX_NOTES.items()}
     resolution = cells.one("resolution")
     if tracker == "table" and not (resolution_of(resolution, "") or state_of(resolution)):
         texts["Resolution"] = resolution
@@ -260,10 +260,10 @@ def _events(times: dict[str, datetime | None]) -> list[TicketEvent]:
 
 
 def _links(cells: _Cells) -> Iterator[TicketLink]:
-    for key in filter(None, map(named_key, cells.listed("original", ",;") or [])):
+    for key in filter(None, map(_named_key, cells.listed("original", ",;") or [])):
         yield TicketLink(verb="duplicate_of", key=key, kind="issue")
     for each in cells.listed("pulls", ",; ") or []:
         if (address := forge_address(each)) and address.kind == "pull":
             yield TicketLink(verb="closed_by", project=address.project, key=address.key, kind="pull")
-        elif (number := named_key(each)) and number.isdigit():
+        elif (number := _named_key(each)) and number.isdigit():
             yield TicketLink(verb="closed_by", key=number, kind="pull")

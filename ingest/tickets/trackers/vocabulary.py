@@ -59,7 +59,7 @@ _NAMES = WORDS["columns"] | {"key": [*_TICKET_KEYS, *WORDS["columns"]["key"]]}
 _RANKS = {name: (field, rank) for field, names in _NAMES.items() for rank, name in enumerate(names)}
 # A row may leave the best of these empty and fill the next. An id of another column would be another ticket's.
 _ONE_NAME_ONLY = ("key", "title")
-_TELLING = frozenset({"body", "steps", "status", "resolution", "created", "closed", "commits"})
+_TICKET_COLUMNS = frozenset({"body", "steps", "status", "resolution", "created", "closed", "commits"})
 
 
 @dataclass(frozen=True)
@@ -78,12 +78,12 @@ class Header:
 
     def holds_tickets(self, *, trusting: bool) -> bool:
         """A table of albums has an id and a title too. With `trusting`, the user says that these are tickets."""
-        has_key, telling = "key" in self.columns, len(_TELLING.intersection(self.columns))
+        has_key, typical = "key" in self.columns, len(_TICKET_COLUMNS.intersection(self.columns))
         is_sure = trusting or self._is_named("key", _TICKET_KEYS)
         if self._is_named("title", ("name", "名称")) or "title" not in self.columns:
             has_text = not self.columns.keys().isdisjoint({"title", "body", "steps"})
             return has_text and has_key and (is_sure or {"body", "status"} <= {*self.columns})
-        return is_sure or has_key + telling >= 2
+        return is_sure or has_key + typical >= 2
 
     @property
     def tracker(self) -> Tracker:
