@@ -1,4 +1,4 @@
-"""The CLI's line to the service. Every read imports this, so it uses the standard library alone."""
+"""The HTTP client of the service. Every CLI read imports this, so it uses only the standard library."""
 
 import getpass
 import json
@@ -17,7 +17,7 @@ T = TypeVar("T")
 _JSON, _GZIP = "application/json", "application/gzip"
 _CHUNK_BYTES = 1024 * 1024
 _RATE_RETRIES = 10
-# What these send was read from files, a tracker or a database. `index` and diffs are redacted as they are read.
+# These commands send users' sources, so the client redacts them. `index` and diffs are redacted as they are read.
 _SENDS_SOURCES = ("ingest", "extract/", "check/sql", "run/close", "mcp/call")
 _CONNECT_SECONDS = 10
 _ANSWER_SECONDS = 3600
@@ -66,14 +66,14 @@ class Client:
         if command.startswith(_SENDS_SOURCES):
             body = _redacted(command, body)
         expected, encoded = "text/plain" if as_text else _JSON, body.encode()
-        response, reply = self._persist(lambda: self._send(command, encoded, expected=expected))
+        response, reply = self._with_retries(lambda: self._send(command, encoded, expected=expected))
         commit, _, repo = response.getheader("Lorebase-Checkout", "").partition(" ")
         return Reply(reply, unquote(repo), commit)
 
     def credential(self) -> str | None:
         """What this client sends: its token, or else the owner's key if the service is one of this home."""
         connection, _ = self._connection()
-        with closing(connection), self._talking():
+        with closing(connection), self._network_errors():
             connection.connect()
             return self._credential(connection)
 
@@ -82,13 +82,13 @@ class Client:
         return self._token or owner_key_for(*connection.sock.getpeername()[:2])
 
     def download(self, command: str, file: IO[bytes]) -> None:
-        self._persist(lambda: self._send(command, b"", expected=_GZIP, into=file))
+        self._with_retries(lambda: self._send(command, b"", expected=_GZIP, into=file))
 
     def upload(self, command: str, file: IO[bytes]) -> str:
-        return self._persist(lambda: self._send(command, file, expected=_JSON))[1]
+        return self._with_retries(lambda: self._send(command, file, expected=_JSON))[1]
 
-    def _persist(self, send: Callable[[], T]) -> T:
-        """A request past the rate was not begun, so it is sent again. So is one that the local service failed."""
+    def _with_retries(self, send: Callable[[], T]) -> T:
+        """Sends a request, and retries it after a rate limit or after restarting a failed local service."""
         patience = _RATE_RETRIES if self._seconds == _ANSWER_SECONDS else 0
         while True:
             try:
@@ -113,7 +113,7 @@ class Client:
             headers |= {"Content-Type": _GZIP, "Content-Length": str(body.seek(0, os.SEEK_END))}
             body.seek(0)
         with closing(connection):
-            with self._talking():
+            with self._network_errors():
                 connection.connect()
                 if credential := self._credential(connection):
                     headers["Authorization"] = f"Bearer {credential}"
@@ -133,7 +133,7 @@ class Client:
         into.seek(0)
         into.truncate()
         while response.length != 0:
-            with self._talking():
+            with self._network_errors():
                 if not (chunk := response.read(_CHUNK_BYTES)) and response.length:
                     raise ConnectionError("the connection ended early")
             if not chunk:
@@ -141,7 +141,7 @@ class Client:
             into.write(chunk)
 
     @contextmanager
-    def _talking(self) -> Iterator[None]:
+    def _network_errors(self) -> Iterator[None]:
         try:
             yield
         except (OSError, HTTPException) as error:

@@ -1,4 +1,4 @@
-"""Each command on the store as one function, which every adapter calls."""
+"""The service: one method for each command, which the HTTP and MCP adapters call."""
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
@@ -85,7 +85,7 @@ T = TypeVar("T")
 # Longer than a dead writer keeps its lease.
 _PRESENT_WAIT_SECONDS = 60
 _TAKE_TURNS = ("locate", "browse", "resolve", "traverse", "recall", "check", "impact")
-# A tree holds only paths, files are redacted where they are parsed, and `erase` is given the very secret.
+# A tree holds only paths, files are redacted where they are parsed, and `erase` needs the secret itself.
 _UNREDACTED = ("index", "index/plan", "index/blobs", "erase")
 
 
@@ -95,8 +95,8 @@ class Service:
         self._turns = Turns()
         self.store = Store(settings)
         self.vectors = VectorWorker(self.store, Embedder(settings.model, cache=cache_folder()))
-        corpora = SnapshotCache(self.store, most_documents=settings.cached_documents)
-        self._sources = Sources(self.store, corpora, self.vectors)
+        snapshots = SnapshotCache(self.store, most_documents=settings.cached_documents)
+        self._sources = Sources(self.store, snapshots, self.vectors)
         self._indexer = Indexer(self.store, partial(on_new_head, self._sources, Linker(prepare, relink)))
         self.governance = Governance(self._sources)
         self.runs = RunCommands(self.governance)
@@ -109,7 +109,7 @@ class Service:
             self.present.follow(wait=0)
 
     def intake(self, command: str, run: Callable[[Caller, Any], T]) -> Callable[[Caller, Any], T]:
-        """The one way in for every request and every source, so that no command sees a secret that it could store."""
+        """Wraps a command so that its request is redacted first. Every request and every source passes through here."""
         is_upload = command.startswith(("index/blobs", "index/commits", "ingest/"))
 
         @wraps(run)
@@ -123,7 +123,7 @@ class Service:
         return admitted
 
     def start(self) -> None:
-        """The work behind answers."""
+        """Starts the background workers."""
         if self.settings.embeds:
             self.vectors.start()
         self.following.start()
@@ -310,7 +310,7 @@ class Service:
         return self.store.tokens.revoke(caller, request.name)
 
     def reflected(self, checkout: Sequence[str], answer: reads.Answer) -> tuple[str, str] | None:
-        """The repo and commit that a read reflects of the caller's checkout, to compare its files with."""
+        """The repo and commit of the caller's checkout that an answer is based on, for the client's staleness check."""
         repos = repos_read_in(self.store, checkout)
         return next(((each, commit) for each in repos if (commit := answer.commits.get(each))), None)
 
@@ -327,11 +327,13 @@ class Service:
 
 
 class Memories:
+    """The commands that give reviewed knowledge to an agent unasked: `memory`, `memory/file`, `wiki` and `skills`."""
+
     def __init__(self, context: Callable[[Caller, ReadRequest], ReadContext]) -> None:
         self._open = context
 
     def _context(self, caller: Caller, request: ReadRequest) -> ReadContext:
-        """Nobody asked for this, so it is of one repo or project alone, where a search also enters by every project."""
+        """Limited to one repo or project. A search would also look into every project, but nobody asked a question."""
         context = self._open(caller, request)
         return ReadContext(context.sources, replace(context.view, focus_is_named=True))
 

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _AT_ONCE = (os.cpu_count() or 1) + 2
-# A turn lasts several times as long as reads have lately taken, within these bounds.
+# A turn lasts a multiple of the median time of recent reads, within these bounds.
 _TURN_SECONDS, _MOST_TURN_SECONDS, _TIMES_THE_USUAL = 0.5, 5, 8
 _REMEMBERED = 31
 
 
 class Turns:
-    """A read that outlasts its turn goes on without one, so that a cold or a long read keeps no other waiting."""
+    """A semaphore whose slots expire, so that one slow read does not keep the others waiting."""
 
     def __init__(self, at_once: int = _AT_ONCE) -> None:
         self._at_once = at_once

@@ -1,4 +1,4 @@
-"""YAML as people mean it: `default: no` and `version: 1.10` stay the text that was written."""
+"""Loads YAML without type guessing: `default: no` and `version: 1.10` stay the text that was written."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What a hook leaves running, since it takes longer than a hook may."""
+"""Work that a hook starts in the background, because it takes longer than a hook may."""
 
 import fcntl
 import re
@@ -23,7 +23,7 @@ _SECONDS = 60
 
 
 def warm_up(repo: str | None) -> None:
-    """The service loads a repo's code at the first question, which the first edit could not wait for."""
+    """Has the service load the repo's code now, since the hook of the first edit cannot wait that long."""
     forget_old_conversations()
     # The next hook reports a failure, if it lasts.
     with suppress(LorebaseError):
@@ -36,6 +36,7 @@ def _ask_for(client: Client, repo: str | None) -> None:
 
 
 def send_transcript(session: str, transcript: Path, repo: str | None) -> None:
+    """Sends a chat's new turns. A failure is written to a file, and the next hook reports it."""
     folder = Conversation(session).folder
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "sending").open("w") as lock:
@@ -75,7 +76,7 @@ def _by_repo(client: Client, transcript: Path, repo: str | None) -> Iterator[tup
 
 
 def _send_new(client: Client, scope: str, chat: "Transcript", *, mark: Path) -> None:
-    """`mark` tells what the service has taken, so a turn that was missed comes with the next."""
+    """The file `mark` records how many turns the service has, so a turn that was missed is sent with the next one."""
     turns = [each.model_dump(mode="json", exclude_defaults=True) for each in chat.turns]
 
     def marked(count: int) -> str:

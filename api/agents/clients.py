@@ -1,4 +1,7 @@
-"""Where each agent keeps its servers, skills and hooks, and the entries that `setup` writes there."""
+"""Where each agent keeps its servers, skills and hooks, and the entries that `setup` writes there.
+
+An entry names the environment variable of a secret, and never holds the secret itself.
+"""
 
 import os
 import re
@@ -40,7 +43,7 @@ class AgentClient(NamedTuple):
     variable: str | None
     transports: tuple[str, ...]  # those that need a `type`
     is_editor: bool  # it allows comments, and neither its folder nor its environment is a shell's
-    then: str
+    next_step: str  # what the user has to do after `setup`
 
 
 def _claude_for_user(home: Path) -> Places:
@@ -69,7 +72,7 @@ CLIENTS = {
         variable="${%s}",
         transports=("stdio", "http"),
         is_editor=False,
-        then="Restart Claude Code, and allow the server when it asks. /mcp and /hooks show the result.",
+        next_step="Restart Claude Code, and allow the server when it asks. /mcp and /hooks show the result.",
     ),
     "codex": AgentClient(
         Places(Path(".codex/config.toml"), Path(".agents/skills")),
@@ -78,7 +81,7 @@ CLIENTS = {
         variable=None,
         transports=(),
         is_editor=False,
-        then="Restart Codex. It reads a project's settings only if you trust the project. /mcp shows the result.",
+        next_step="Restart Codex. It reads a project's settings only if you trust the project. /mcp shows the result.",
     ),
     "cursor": AgentClient(
         Places(Path(".cursor/mcp.json"), Path(".cursor/skills")),
@@ -87,7 +90,7 @@ CLIENTS = {
         variable="${env:%s}",
         transports=("stdio",),
         is_editor=True,
-        then="Restart Cursor, and enable the server in its MCP settings.",
+        next_step="Restart Cursor, and enable the server in its MCP settings.",
     ),
     "vscode": AgentClient(
         Places(Path(".vscode/mcp.json"), Path(".github/skills")),
@@ -96,16 +99,16 @@ CLIENTS = {
         variable="${env:%s}",
         transports=("stdio", "http"),
         is_editor=True,
-        then='Start the server with the command "MCP: List Servers".',
+        next_step='Start the server with the command "MCP: List Servers".',
     ),
 }
 
 
-# What `setup` registers: the server's entry and the hooks. A secret is only ever named.
-
-
 def program(*, is_shared: bool) -> list[str]:
-    """This installation. A file that a team shares gets the bare name, if that leads here too."""
+    """The command that runs this installation.
+
+    A shared settings file gets plain `lorebase`, if that is the same one.
+    """
     script = Path(sys.argv[0]).absolute()
     if script.name != "lorebase":
         return [*OWN_COMMAND]
@@ -137,7 +140,7 @@ def http_server(client: AgentClient, repo: str | None) -> dict[str, Any]:
 
 
 def hook_groups(command: list[str], repo: str | None, *, on_read: bool, transcripts: bool) -> dict[str, dict[str, Any]]:
-    """By event."""
+    """The hook entries for Claude Code's settings, by event name."""
     words = [*command, "hook", *(["--repo", repo] if repo else [])]
     line = " ".join(
         [*(f"{name}={shlex.quote(value)}" for name, value in _store_variables().items()), shlex.join(words)]
@@ -155,7 +158,7 @@ def is_our_hook(hook: object) -> bool:
 
 
 def is_our_server(entry: dict[str, Any]) -> bool:
-    """As `setup` writes it. One that runs through a container or a wrapper is its owner's."""
+    """Whether `setup` wrote this entry. One that runs through a container or a wrapper is the user's own."""
     arguments = entry.get("args")
     words = [
         Path(str(each)).name for each in (entry.get("command"), *(arguments if isinstance(arguments, list) else []))

@@ -1,4 +1,4 @@
-"""A client's settings file, and the changes to it. Each is checked to alter nothing else."""
+"""Edits an agent client's JSON or TOML settings file. Each edit is checked to change nothing else."""
 
 import json
 from contextlib import suppress
@@ -14,7 +14,7 @@ from graph.text.hashing import digest
 
 
 class Empties:
-    """The objects and lists that were empty before `setup` filled them, which the file itself no longer shows."""
+    """Remembers which objects and lists were empty before `setup` filled them, so that an undo leaves them in place."""
 
     def __init__(self, path: Path) -> None:
         self._note = home_folder() / "setup" / digest(str(path.resolve()))
@@ -47,7 +47,7 @@ class Config:
         self.get((), dict)
 
     def get(self, keys: Keys, kind: type) -> Any:
-        """An empty one if it is missing."""
+        """The value at `keys`, which must be of this kind. If it is missing, an empty one."""
         value = self._values
         for depth, key in enumerate(keys):
             if isinstance(key, str) and key not in self.get(keys[:depth], dict):
@@ -76,7 +76,7 @@ class Config:
         self._change(self._edits.put, keys[: depth + 1], value)
 
     def drop(self, keys: Keys, *, is_shown: bool = True) -> None:
-        """Also the parents that this leaves blank, unless they were so before `setup`."""
+        """Removes a value, and the parents that this leaves empty, unless they were empty before `setup` too."""
         self.shown += [f"- {_name(keys)}"] * is_shown
         parent = self.get(keys[:-1], list if isinstance(keys[-1], int) else dict)
         del parent[keys[-1]]
@@ -98,7 +98,7 @@ class Config:
             values = self._edits.parse(self.text)
         except (ValueError, LookupError) as error:
             raise self.refusal(f"{_name(keys)} cannot be changed as it is written: {error}") from error
-        if _essence(values) != _essence(self._values):
+        if _comparable(values) != _comparable(self._values):
             raise self.refusal(f"{_name(keys)} cannot be changed as it is written without changing more")
         self._values = values
 
@@ -107,11 +107,11 @@ def _has(container: Any, key: Any) -> bool:
     return key < len(container) if isinstance(container, list) else key in container
 
 
-def _essence(value: Any) -> Any:
-    """Without empty tables, which TOML may only imply. As text, since NaN differs from itself."""
+def _comparable(value: Any) -> Any:
+    """A value in comparable form: without empty tables, which TOML may omit, and with scalars as text, for NaN."""
     if not isinstance(value, dict):
-        return [*map(_essence, value)] if isinstance(value, list) else repr(value)
-    return {key: each for key, inner in value.items() if (each := _essence(inner)) != {}}
+        return [*map(_comparable, value)] if isinstance(value, list) else repr(value)
+    return {key: each for key, inner in value.items() if (each := _comparable(inner)) != {}}
 
 
 def _name(keys: Keys) -> str:

@@ -51,7 +51,10 @@ def sync_folder(folder: Path, files: Mapping[str, str], *, owner: str, preview: 
 
 
 def with_index(text: str, index: str) -> str:
-    """The index in place of the last one. It is fenced, since an agent would load the file that an @ names."""
+    """Puts the memory index into a file's text, in place of the old one.
+
+    The index is in a code fence, since an agent would otherwise load any file that an @ in it names.
+    """
     block = sealed_block(as_data(code_block(index.strip().removeprefix(OPENING).removesuffix(CLOSING).strip())))
     if old := next((each for each in BLOCK.finditer(text) if _INDEX_HEADING in each[0]), None):
         if not is_intact_block(old[0]):
@@ -63,7 +66,7 @@ def with_index(text: str, index: str) -> str:
 
 
 def _saved(folder: Path, name: str) -> SavedText | None:
-    """None for what cannot be ours: a link, something behind one, or no text."""
+    """The file as it is on disk. None if Lorebase cannot have written it: it is behind a symlink, or is not text."""
     if any((folder / each).is_symlink() for each in (Path(name), *Path(name).parents[:-1])):
         return None
     try:

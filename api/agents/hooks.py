@@ -31,45 +31,6 @@ _LOADED = ["CLAUDE.md"]
 _HAS_NEWS = re.compile(r"(?m)^(?:- |cut to fit|left out)")
 
 
-def hooks_folder() -> Path:
-    return home_folder() / "hooks"
-
-
-class Conversation:
-    def __init__(self, session: str, agent: str = "") -> None:
-        """A subagent has a context of its own."""
-        self.folder = hooks_folder() / digest(session)
-        self._told = self.folder / f"told-{digest(agent)}"
-
-    def told(self) -> list[str]:
-        return [each.name for each in self._told.glob("*")]
-
-    def is_first(self, key: str) -> bool:
-        """True for only one of the hooks that run side by side. Where nothing can be noted, it is said again."""
-        try:
-            self._told.mkdir(parents=True, exist_ok=True)
-        except OSError:
-            return True
-        try:
-            (self._told / key).touch(exist_ok=False)
-        except OSError as error:
-            return not isinstance(error, FileExistsError)
-        return True
-
-    def forget(self) -> None:
-        shutil.rmtree(self._told, ignore_errors=True)
-
-
-def forget_old_conversations() -> None:
-    for folder in hooks_folder().glob("*/"):
-        with suppress(OSError):
-            if folder.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                shutil.rmtree(folder)
-
-
-# `hook`: answers one event of Claude Code. It decides nothing, starts no service, and waits only so long.
-
-
 def answer_event(arguments: list[str], *, started: float | None = None) -> None:
     """Nothing fails, not even a usage error: to Claude Code the exit code 2 means "block this edit"."""
     parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
@@ -114,11 +75,11 @@ class Hook:
             return text if _HAS_NEWS.search(text) else ""
 
         try:
-            return self._context(self._in_time(index))
+            return self._context(self._before_deadline(index))
         finally:
             # A cold service needs its warm-up most, and a home that cannot be written must not cost the index.
             with suppress(OSError):
-                self._leave_running()
+                self._start_after_hook()
 
     def _edit(self) -> dict[str, Any]:
         given = self._event.get("tool_input")
@@ -134,7 +95,7 @@ class Hook:
             body = self._scope(place[0]) | {"path": place[1], "told": self._conversation.told(), "loaded": _LOADED}
             return dict(json.loads(self._client().post("memory/file", body)))
 
-        answer = self._in_time(known)
+        answer = self._before_deadline(known)
         texts = [each["text"] for each in answer.get("reminders", []) if self._conversation.is_first(each["key"])]
         if not texts:
             return {}
@@ -145,11 +106,11 @@ class Hook:
         failure = self._conversation.folder / FAILURE
         reason = failure.read_text("utf-8") if failure.exists() else ""
         if isinstance(transcript := self._event.get("transcript_path"), str):
-            self._leave_running("--transcript", str(self._folder.absolute() / Path(transcript).expanduser()))
+            self._start_after_hook("--transcript", str(self._folder.absolute() / Path(transcript).expanduser()))
         return self._warning(reason) if reason else {}
 
-    def _in_time(self, work: Callable[[], T]) -> T:
-        """A socket's timeout covers neither git, a name look-up, nor an answer that trickles."""
+    def _before_deadline(self, work: Callable[[], T]) -> T:
+        """Runs `work` until the deadline. A socket timeout would not cover git, a DNS lookup or a slow answer."""
         results: SimpleQueue[tuple[T] | Exception] = SimpleQueue()
 
         def run() -> None:
@@ -167,11 +128,14 @@ class Hook:
             raise result
         return result[0]
 
-    def _leave_running(self, *arguments: str) -> None:
-        """With none of our streams, for whose end the agent would wait."""
+    def _start_after_hook(self, *arguments: str) -> None:
+        """Starts `after-hook` in the background.
+
+        It inherits none of our streams, since the agent waits for their end.
+        """
         command = [*OWN_COMMAND, "after-hook", f"--session={self._session}"]
-        hooks_folder().mkdir(parents=True, exist_ok=True)
-        with (hooks_folder() / "hooks.log").open("ab") as log:
+        _hooks_folder().mkdir(parents=True, exist_ok=True)
+        with (_hooks_folder() / "hooks.log").open("ab") as log:
             subprocess.Popen(
                 [*command, *arguments, *([f"--repo={self._repo}"] if self._repo else [])],
                 cwd=self._folder,
@@ -191,10 +155,48 @@ class Hook:
         return {"hookSpecificOutput": {"hookEventName": self._name, "additionalContext": text}} if text else {}
 
     def _warning(self, reason: str) -> dict[str, Any]:
-        """Once, since silence would pass for "no rule applies"."""
+        """Reports a failure, once for each conversation. Silence would look like "no rule applies"."""
         if not self._conversation.is_first(digest(FAILURE, self._name, reason)):
             return {}
         if self._name in ("Stop", "PreCompact"):
             return {"systemMessage": f"Lorebase did not take in the last turn: {reason}"}
         unseen = "Lorebase could not be asked, so rules and lessons may apply that were not shown."
         return {"systemMessage": f"Lorebase could not be asked: {reason}", **self._context(unseen)}
+
+
+def _hooks_folder() -> Path:
+    return home_folder() / "hooks"
+
+
+class Conversation:
+    """What hooks have already told one agent in one session, kept as files so that parallel hooks share it."""
+
+    def __init__(self, session: str, agent: str = "") -> None:
+        """A subagent does not see what its parent was told, so each agent has its own record."""
+        self.folder = _hooks_folder() / digest(session)
+        self._told = self.folder / f"told-{digest(agent)}"
+
+    def told(self) -> list[str]:
+        return [each.name for each in self._told.glob("*")]
+
+    def is_first(self, key: str) -> bool:
+        """Records `key`, and returns whether it is new. If it cannot be recorded, it counts as new each time."""
+        try:
+            self._told.mkdir(parents=True, exist_ok=True)
+        except OSError:
+            return True
+        try:
+            (self._told / key).touch(exist_ok=False)
+        except OSError as error:
+            return not isinstance(error, FileExistsError)
+        return True
+
+    def forget(self) -> None:
+        shutil.rmtree(self._told, ignore_errors=True)
+
+
+def forget_old_conversations() -> None:
+    for folder in _hooks_folder().glob("*/"):
+        with suppress(OSError):
+            if folder.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                shutil.rmtree(folder)

@@ -116,7 +116,7 @@ def _margin(text: str, at: int) -> str:
 
 
 def _bare(text: str) -> str:
-    """Plain JSON, with everything at the same place."""
+    """The text with comments and trailing commas turned into spaces: plain JSON with the same offsets."""
     return _blanked(_TRAILING_COMMA, _blanked(_COMMENT, text))
 
 

@@ -1,4 +1,4 @@
-"""A user's text file, changed so that it stays saved as it was: encoding, line ends, mode and links."""
+"""Reads and rewrites a user's text file, and keeps its encoding, line ends, mode and symlinks."""
 
 import codecs
 import os
@@ -46,7 +46,7 @@ class SavedText:
             raise BadInput(f"cannot write {self.path}: {refused} is read-only")
 
     def write(self, text: str) -> None:
-        """In one step, since the file's own program may read it at any moment."""
+        """Replaces the file atomically, since the program that owns it may read it at any moment."""
         self.check_writable()
         text = (text.removesuffix("\n") if self.is_unended else text).replace("\n", self.line_end)
         target = self.path.resolve()

@@ -43,7 +43,7 @@ class Plan(NamedTuple):
 
 
 class HookChoice(NamedTuple):
-    """What a later `setup` keeps unless it is told otherwise. It must not begin to send what somebody types."""
+    """Which hooks the user chose. A later `setup` keeps the choice, so it never starts sending chats unasked."""
 
     hooks: str = "edit"
     transcripts: bool = True
@@ -72,7 +72,7 @@ def _choice_note(path: Path) -> Path:
 
 
 def keep_out_of_git(path: Path, root: Path) -> bool:
-    """Committed hooks would send what everybody else types. Returns whether git had to be told."""
+    """Has git ignore the hooks file, which would send teammates' chats if committed. True if it was not ignored yet."""
     name = path.relative_to(root).as_posix()
     exclude = git(root, "rev-parse", "--path-format=absolute", "--git-path", "info/exclude")
     if exclude is None or git(root, "check-ignore", "--no-index", name):
@@ -83,7 +83,7 @@ def keep_out_of_git(path: Path, root: Path) -> bool:
 
 
 def plan(client: AgentClient, places: Places, server: dict[str, Any] | None, hooks: Mapping[str, Any]) -> Plan:
-    """Without a server and hooks, it undoes."""
+    """The changes that install the server, the hooks and the skill. Without a server and hooks, those that undo it."""
     notes: list[str] = []
     configs = [Config(places.servers, allows_comments=client.is_editor)]
     _register(configs[0], client.servers_key, server, notes)
@@ -120,7 +120,7 @@ def _register(config: Config, servers_key: str, server: dict[str, Any] | None, n
 
 
 def _update(config: Config, keys: tuple[str, ...], server: dict[str, Any]) -> None:
-    """What the user added to the entry stays, unless the other transport alone takes it."""
+    """Updates our entry. What the user added to it stays, except fields that belong to the other transport."""
     for key, value in server.items():
         if isinstance(value, dict):
             config.get((*keys, key), dict)

@@ -124,7 +124,7 @@ def _last_seen(branch: DefaultBranch, prefix: str, head: str | None) -> tuple[fl
 
 
 def _confirmed(repository: Repository, branch: DefaultBranch) -> float:
-    """When a fetch last found the branch at its tip, also if that changed nothing."""
+    """When a fetch last found the branch at this tip, even if that fetch changed nothing."""
     try:
         lines = (file := repository.git_dir / "FETCH_HEAD").read_text(errors="replace").splitlines()
     except OSError:

@@ -86,7 +86,7 @@ class Repository:
         return git(self.git_dir, f"--git-dir={self.git_dir}", *arguments)
 
     def source(self) -> "Repository":
-        """Where a row of clones on this machine begins. A bare repository is pushed to, so the row ends there."""
+        """Follows local remotes from clone to clone, to the first repository. It stops at a bare one."""
         source, seen = self, {self.common_dir}
         while not source.is_bare and source.remotes and len(seen) <= _MOST_CLONES_IN_A_ROW:
             folder = source.remotes[0].folder
@@ -98,7 +98,7 @@ class Repository:
         return source
 
     def origins(self) -> Sequence[Remote]:
-        """Of a `source`: the remotes that may be the team's. None if it is the only home that its history has."""
+        """The remotes of a `source()` that may be the team's. Empty if the history exists nowhere else."""
         if self.is_bare and (not self.remotes or self.remotes[0].folder):
             return [self.as_remote]
         return self.remotes
@@ -137,7 +137,7 @@ def checkout_marks(folder: Path, *, indexing: str | None = None) -> list[str]:
 
 
 def place_in_checkout(path: Path) -> tuple[Path, str] | None:
-    """The root of the work tree, and the way from there. The path need not exist yet."""
+    """The root of the work tree, and the path relative to it. The path need not exist yet."""
     whole = path.resolve()
     root = git(next(each for each in (whole, *whole.parents) if each.is_dir()), "rev-parse", "--show-toplevel")
     return (Path(root), "/".join(whole.parts[len(Path(root).parts) :])) if root else None
@@ -155,7 +155,7 @@ def is_rebasing(folder: Path) -> bool:
 
 
 def git(folder: Path, *arguments: str) -> str | None:
-    """None if it fails, as outside a checkout or without git: a read needs neither."""
+    """Git's output, or None if it fails. A read must also work outside a checkout, and without git."""
     try:
         return os.fsdecode(run_git(arguments, cwd=folder, env=offline_environment())).strip()
     except BadInput:
@@ -163,7 +163,10 @@ def git(folder: Path, *arguments: str) -> str | None:
 
 
 def _remotes(settings: Sequence[tuple[str, str]], base: Path) -> list[Remote]:
-    """In a fork's clone the team's remote is `upstream`. That of a project made from a template has another name."""
+    """The remotes, with the team's first: `origin`, or `upstream` in a fork.
+
+    An `upstream` with another project name is taken for a template, not for the team's repository.
+    """
     aliases = {value: key[len("url.") : -len(".insteadof")] for key, value in settings if key.startswith("url.")}
     remotes: dict[str, Remote] = {}
     for key, url in settings:
@@ -180,7 +183,7 @@ def _has_git(folder: Path | None) -> bool:
 
 
 def _thinned(commits: Sequence[str]) -> list[str]:
-    """Ever fewer towards the past, and the oldest."""
+    """A sample of the commits at doubling distances, and the oldest one."""
     return [*(commits[2**power - 1] for power in range(len(commits).bit_length())), *commits[-1:]]
 
 

@@ -1,4 +1,4 @@
-"""Test reports as they leave this machine: the commit that they are of, and for a run only names and outcomes."""
+"""Prepares test reports for sending: finds the commit that was tested, and strips a run's reports to outcomes."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ _MOST_NAMED = 3
 
 
 def evidence_here(folder: Path, reports: Sequence[str], commit: str | None) -> dict[str, object]:
-    """The fields `reports` and `commit` of a closing."""
+    """The fields `reports` and `commit` of a request to close a run."""
     files = list(_files(folder, reports))
     sent = [{"name": Path(each).name, "text": _bare(each)} for each in files]
     if sent and not commit and _has_changes(folder, files):
@@ -29,7 +29,7 @@ def evidence_here(folder: Path, reports: Sequence[str], commit: str | None) -> d
 
 
 def tested_here(reports: Sequence[str], *, is_commit_named: bool) -> dict[str, object]:
-    """The fields of an `ingest` that say which commit the reports are of, and what speaks against that."""
+    """The fields of an `ingest` request that name the tested commit, and the files that differ from it."""
     files = [
         file.resolve()
         for each in reports
@@ -69,6 +69,7 @@ def _files(folder: Path, reports: Sequence[str]) -> Iterator[str]:
 
 
 def _bare(name: str) -> str:
+    """A JUnit report with only the tests' names, times and outcomes."""
     text, suite = file_text(name, most_bytes=MAX_FILE_BYTES), Element("testsuite")
     try:
         cases = read_junit(text)

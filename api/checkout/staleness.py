@@ -1,4 +1,4 @@
-"""Which files of an answer are no longer what was indexed. Only the side that has the checkout can tell."""
+"""Finds the files in an answer that have changed since they were indexed. Only a client has the checkout for that."""
 
 import json
 import os
@@ -43,7 +43,7 @@ class Staleness(NamedTuple):
 
 
 class Comparison:
-    """Of a work tree with a commit. It needs no answer yet, so it can be made while one is awaited."""
+    """Compares a work tree with a commit. It can be made while the client is still waiting for the answer."""
 
     def __init__(self, folder: Path, commit: str) -> None:
         self._commit = commit
@@ -92,6 +92,7 @@ def flagged_report(report: str, form: str, stale: Staleness) -> str:
 def _sorted_out(
     copy: WorkingCopy, commit: str, differences: Sequence[Difference], is_named: Callable[[str], bool]
 ) -> Staleness:
+    """Splits the changed files into those that the answer names and the others."""
     named: list[Difference] = []
     others: list[Difference] = []
     for each in differences:
@@ -105,6 +106,7 @@ def _sorted_out(
 
 
 def _naming(answer: str | dict[str, Any], repo: str) -> Callable[[str], bool]:
+    """A test of whether the answer names a path."""
     if not isinstance(answer, str):
         return set(_paths(answer, repo)).__contains__
 
@@ -117,7 +119,7 @@ def _naming(answer: str | dict[str, Any], repo: str) -> Callable[[str], bool]:
 
 
 def _paths(value: object, repo: str) -> Iterator[str]:
-    """Whatever may be a path of the repo: the file of an id, or a text in a record that is of no other repo."""
+    """The strings in a JSON answer that may be paths of this repo: the file part of its ids, and its path fields."""
     if isinstance(value, str):
         is_id = value.startswith(f"{repo}:")
         yield value[len(repo) + 1 :].partition("::")[0].replace(":%3A", "::") if is_id else value

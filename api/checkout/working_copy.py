@@ -47,7 +47,10 @@ class WorkingCopy:
         return True
 
     def differences(self, commit: str) -> Iterator[Difference]:
-        """Of tracked files. `git diff` would settle the touched ones too, but it locks the index to note that."""
+        """The tracked files that may differ from the commit.
+
+        `git diff` would rule out those that were only touched, but it locks the index to do so. See `confirmed`.
+        """
         fields = self._git("diff-index", "-z", "--no-renames", "--ignore-submodules", commit, "--").split(b"\0")
         for row, name in zip(fields[::2], fields[1::2], strict=False):
             old_mode, new_mode, old, new, status = row.lstrip(b":").split()
@@ -96,7 +99,7 @@ class WorkingCopy:
         return self._paths("ls-files", "-z", "--others", "--exclude-standard")
 
     def confirmed(self, differences: Sequence[Difference]) -> list[Difference]:
-        """Without the files that were only touched."""
+        """The differences without the files whose time changed but whose content did not."""
         unsure = [each for each in differences if each.unless_blob and os.access(self.root / each.path, os.R_OK)]
         blobs = self._hashes([each.path for each in unsure])
         same = {each for each, blob in zip(unsure, blobs, strict=True) if blob == each.unless_blob}

@@ -93,9 +93,6 @@ def erase(
     forget_replies()
 
 
-# The commands that keep a store safe. Each imports what it needs, so that reads stay light.
-
-
 @commands.command()
 def export(file: Annotated[Path, typer.Argument(help="Such as backup.jsonl.gz.")], as_json: Json = False) -> None:
     """Write the whole store, with all its history, to one file. Others can go on writing meanwhile."""

@@ -77,7 +77,7 @@ def setup(
             print(
                 "The hooks store what you type in an indexed checkout, for you alone; --no-transcripts turns that off."
             )
-        print("Undone." if undo else f"{client.then}\nTo undo: lorebase setup {name} --scope {scope} --undo")
+        print("Undone." if undo else f"{client.next_step}\nTo undo: lorebase setup {name} --scope {scope} --undo")
 
 
 @commands.command()

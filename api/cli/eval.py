@@ -36,9 +36,6 @@ _LAST = 50
 _TIMEOUT_SECONDS = 120
 
 
-# `lorebase eval`. It runs a Lorebase of its own, and never reads or writes the usual one.
-
-
 def evaluate(
     path: Path | None,
     *,
@@ -49,6 +46,7 @@ def evaluate(
     work: Path | None,
     as_json: bool,
 ) -> None:
+    """Measures `locate` in a scratch Lorebase. It never reads or writes the user's own store."""
     if (path is None) == (repos is None) or (repos and not case_file):
         raise BadInput("give a repository, as in `lorebase eval .`, or else --cases FILE --repos FOLDER")
     if case_file and last:
@@ -66,7 +64,7 @@ def evaluate(
 
 
 def exit_on_sigterm() -> None:
-    """So that the scratch server is stopped too."""
+    """Turns SIGTERM into a normal exit, so that the scratch server is stopped too."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
@@ -83,7 +81,7 @@ def own_cases(checkout: Checkout, last: int, tickets: Sequence[Delivery], *, rev
 
 
 def read_tickets(paths: Sequence[Path]) -> tuple[list[Delivery], list[Skipped]]:
-    """Read as `ingest` reads them, but kept here."""
+    """Reads tickets as `ingest` does, but returns them instead of sending them to the service."""
     deliveries: list[Delivery] = []
 
     def keep(batch: list[Delivery]) -> Ingested:
@@ -101,9 +99,6 @@ def read_tickets(paths: Sequence[Path]) -> tuple[list[Delivery], list[Skipped]]:
     return deliveries, read.skipped
 
 
-# `lorebase eval --questions`. It reads the usual Lorebase, where the team's knowledge is, and writes nothing.
-
-
 def ask_questions(
     file: str,
     *,
@@ -114,6 +109,7 @@ def ask_questions(
     timeout: float | None,
     as_json: bool,
 ) -> None:
+    """Measures `recall` on the user's own store, where the team's knowledge is. It writes nothing."""
     entries, seconds = structured_file(file), timeout or _TIMEOUT_SECONDS
     with connect(*data, timeout=seconds) if data else nullcontext() as database:
         asker = None if agent is None else Agent(agent, timeout=seconds, database=database)
@@ -124,7 +120,7 @@ def ask_questions(
 
 
 def _recalled(golds: Sequence[Gold], repo: str | None, max_tokens: int | None) -> list[Recalled]:
-    """All at the revision of the first."""
+    """The answer of `recall` to each question, all at the revision of the first answer."""
     client, answers = Client.connect(), list[Recalled]()
     flags = {"repo": repo, "checkout": checkout_marks(Path()), "max_tokens": max_tokens}
     for gold in golds:

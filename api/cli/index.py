@@ -36,7 +36,44 @@ _FEW_FIXES = 10
 _CLOCK_TOLERANCE = 10
 
 
+def index_checkout(
+    path: Path,
+    *,
+    name: str | None,
+    rev: str | None,
+    branch: str | None,
+    wait: bool,
+    blame: int | None,
+    watch: bool,
+    as_json: bool,
+) -> None:
+    checkout = Checkout.open(path)
+    given = None if name is None else valid_name(name)
+
+    def index(client: Client, commit: str) -> bool:
+        indexing = Indexing(checkout, commit, client, name=given)
+        followed = indexing.default_branch(branch)
+        runs = indexing.run(followed, catches_up=rev is None, deep=wait, blame=blame, report=_Reporter())
+        *earlier, result = (_finish(checkout, push, client, each, wait=wait) for push, each in runs)
+        result.notes += indexing.related_notes()
+        for each in earlier:
+            announce(index_text(each))
+        print(result.model_dump_json() if as_json else index_text(result), flush=True)
+        return result.is_head
+
+    if not watch:
+        commit = checkout.commit(rev)
+        index(Client.connect(), commit)
+        return
+    # A first commit is waited for, but a misspelt branch would never come.
+    if rev is not None:
+        checkout.commit(rev)
+    Watch(checkout.root, rev, index).run()
+
+
 class Watch:
+    """`index --watch`: polls a checkout, and indexes each new commit."""
+
     def __init__(self, folder: Path, rev: str | None, index: Callable[[Client, str], bool]) -> None:
         """`index` publishes a commit, prints the result, and returns whether the commit is the head."""
         self._folder = folder
@@ -76,7 +113,7 @@ class Watch:
         return git(self._folder, "for-each-ref", f"--points-at={commit}", "refs/heads", "refs/remotes") or ""
 
     def _is_settled(self, commit: str) -> bool:
-        """A rebase moves HEAD through commits that nobody will ask about, and a branch only at its end."""
+        """False during a rebase of HEAD, whose intermediate commits are not worth indexing."""
         if self._rev.startswith(("HEAD", "@")) and is_rebasing(self._folder):
             self._say("Waiting for the rebase to end")
             return False
@@ -118,7 +155,10 @@ def _running_service() -> str | None:
 
 
 class Indexing:
-    """One commit of a checkout on its way to the service. Making this refuses a namesake, and writes nothing."""
+    """Indexes one commit of a checkout.
+
+    The constructor only asks the service which repo this is. It fails if another repo has the name, and writes nothing.
+    """
 
     def __init__(
         self, checkout: Checkout, commit: str, client: Client, *, name: str | None, default_name: str | None = None
@@ -148,7 +188,7 @@ class Indexing:
         blame: int | None = None,
         report: Callable[[str], None] = lambda _: None,
     ) -> Iterator[tuple[Push, IndexResult]]:
-        """Indexes the commit, and before it the default branch's newest one if the head is due to go there."""
+        """Indexes the commit. If the head should move to the default branch's newest commit, that one goes first."""
         head = self.repo.head
         newest = self._due_first(branch, catches_up=catches_up) if branch else None
         for commit in filter(None, [newest, self._commit]):
@@ -161,6 +201,7 @@ class Indexing:
             yield push, result
 
     def _due_first(self, branch: DefaultBranch, *, catches_up: bool) -> str | None:
+        """The commit of the default branch to index before the requested one, if any."""
         head, newest = self.repo.head, branch.newest_in(self.here)
         if newest == self._commit:
             return None
@@ -185,43 +226,8 @@ class Indexing:
         return Identity.model_validate_json(self._client.post("index/names", body | names))
 
 
-def index_checkout(
-    path: Path,
-    *,
-    name: str | None,
-    rev: str | None,
-    branch: str | None,
-    wait: bool,
-    blame: int | None,
-    watch: bool,
-    as_json: bool,
-) -> None:
-    checkout = Checkout.open(path)
-    given = None if name is None else valid_name(name)
-
-    def index(client: Client, commit: str) -> bool:
-        indexing = Indexing(checkout, commit, client, name=given)
-        followed = indexing.default_branch(branch)
-        runs = indexing.run(followed, catches_up=rev is None, deep=wait, blame=blame, report=_Reporter())
-        *earlier, result = (_finish(checkout, push, client, each, wait=wait) for push, each in runs)
-        result.notes += indexing.related_notes()
-        for each in earlier:
-            announce(index_text(each))
-        print(result.model_dump_json() if as_json else index_text(result), flush=True)
-        return result.is_head
-
-    if not watch:
-        commit = checkout.commit(rev)
-        index(Client.connect(), commit)
-        return
-    # A first commit is waited for, but a misspelt branch would never come.
-    if rev is not None:
-        checkout.commit(rev)
-    Watch(checkout.root, rev, index).run()
-
-
 def _finish(checkout: Checkout, push: Push, client: Client, result: IndexResult, *, wait: bool) -> IndexResult:
-    """Older history, blame, documents and vectors: now, or in the background."""
+    """Completes older history, blame, documents and vectors, either now or in the background."""
     if wait or (
         result.commits <= RECENT_COMMITS and len(result.blame_due) <= _FEW_FIXES and not result.history_pending
     ):
@@ -291,7 +297,7 @@ def _why_beside(branch: DefaultBranch | None, head: str) -> str:
 
 
 def _project_folder(checkout: Checkout, here: Repository) -> str:
-    """A linked worktree is named after a branch as a rule, and its main work tree after the project."""
+    """The default name of a new repo. A linked worktree is usually named after a branch, so the main one's counts."""
     main = here.common_dir.parent if here.common_dir.name.startswith(".") else here.common_dir
     return checkout.name if here.git_dir == here.common_dir else path_text(os.fsencode(main.name)).removesuffix(".git")
 

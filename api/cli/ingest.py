@@ -28,6 +28,35 @@ from ingest.sources.destination import Destination
 from ingest.sources.reader import Upload
 
 
+def ingest_paths(
+    names: list[str], flags: Mapping[str, object], *, repo: str | None, commit: str | None, as_json: bool
+) -> None:
+    is_all_data = flags.get("format") == "data"
+    try:
+        options = ReadOptions.model_validate({**flags, "format": None} if is_all_data else flags)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        flag = str(fault["loc"][0]).replace("_", "-")
+        raise BadInput(f"--{flag}: {fault['msg'].removeprefix('Value error, ')}") from error
+    databases, names = ([], names) if options.format else sort_out(names, is_all_data=is_all_data)
+    # DDL and dbt go first, since they give grounds for joins.
+    results = [_ingest_files(names, options, _Destination(repo, commit))] if names else []
+    for locations in databases:
+        from api.cli.measurements import ingest_data
+
+        results.append(ingest_data(locations, repo=repo))
+    _print(combined(results), as_json)
+
+
+def sync_github(project: str, *, repo: str | None, full: bool, max_wait: int, api_url: str, as_json: bool) -> None:
+    from ingest.tickets.sync import GitHubApi, Sync
+
+    token = (os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN") or "").strip()
+    to = _Destination(repo)
+    with closing(GitHubApi(api_url, token=token, max_wait=max_wait, report=announce)) as api:
+        _print(Sync(api, project, store=to.store_tickets, cursor=to.cursor, report=announce).run(full=full), as_json)
+
+
 class _Destination:
     def __init__(self, repo: str | None, commit: str | None = None) -> None:
         self._scope = {"repo": repo, "checkout": checkout_marks(Path())}
@@ -35,7 +64,7 @@ class _Destination:
 
     @cached_property
     def _client(self) -> Client:
-        """Only when there is something to store, so that a bad file starts no service."""
+        """Connects only when there is something to store, so that a bad file starts no service."""
         return Client.connect()
 
     def store_reports(self, reports: list[SentFile]) -> Ingested:
@@ -67,26 +96,6 @@ class _Destination:
         return Cursor.model_validate_json(self._client.post("sync/cursor", cursor.model_dump_json()))
 
 
-def ingest_paths(
-    names: list[str], flags: Mapping[str, object], *, repo: str | None, commit: str | None, as_json: bool
-) -> None:
-    is_all_data = flags.get("format") == "data"
-    try:
-        options = ReadOptions.model_validate({**flags, "format": None} if is_all_data else flags)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        flag = str(fault["loc"][0]).replace("_", "-")
-        raise BadInput(f"--{flag}: {fault['msg'].removeprefix('Value error, ')}") from error
-    databases, names = ([], names) if options.format else sort_out(names, is_all_data=is_all_data)
-    # DDL and dbt go first, since they give grounds for joins.
-    results = [_ingest_files(names, options, _Destination(repo, commit))] if names else []
-    for locations in databases:
-        from api.cli.measurements import ingest_data
-
-        results.append(ingest_data(locations, repo=repo))
-    _print(combined(results), as_json)
-
-
 def _ingest_files(names: list[str], options: ReadOptions, to: _Destination) -> Ingested:
     return ingest_files(
         files_named(names),
@@ -97,15 +106,6 @@ def _ingest_files(names: list[str], options: ReadOptions, to: _Destination) -> I
         store=to.store,
         destination=cache(to.of_chats),
     )
-
-
-def sync_github(project: str, *, repo: str | None, full: bool, max_wait: int, api_url: str, as_json: bool) -> None:
-    from ingest.tickets.sync import GitHubApi, Sync
-
-    token = (os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN") or "").strip()
-    to = _Destination(repo)
-    with closing(GitHubApi(api_url, token=token, max_wait=max_wait, report=announce)) as api:
-        _print(Sync(api, project, store=to.store_tickets, cursor=to.cursor, report=announce).run(full=full), as_json)
 
 
 def files_named(names: list[str]) -> Iterator[File]:

@@ -198,7 +198,7 @@ def preview_sentence(
 
 
 def _check_data(locations: list[str]) -> None:
-    """Before anything is paid for."""
+    """Fails on a database that cannot be opened, before any model call is paid for."""
     from ingest.data.sources import connect
 
     with connect(*locations):
@@ -206,7 +206,7 @@ def _check_data(locations: list[str]) -> None:
 
 
 def _measure(report: Report, locations: list[str], session: Session) -> LorebaseError | None:
-    """The model proposes, and the data decides."""
+    """Tests the joins that the model proposed against real data."""
     joins = [each for each in report.entries if each.join and each.fate == "proposed"]
     if not locations:
         report.notes += ["no data has tested the proposed joins; run `lorebase ingest DATABASE`"] * bool(joins)

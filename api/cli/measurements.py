@@ -1,4 +1,4 @@
-"""`ingest` of a database, and `reconcile`: measure here, and send the service only figures."""
+"""`ingest` of a database, and `reconcile`. Queries run in this process, and the service gets only the figures."""
 
 import json
 import re

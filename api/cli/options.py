@@ -23,7 +23,10 @@ _Command = Callable[..., None]
 
 
 def takes(options: type, *, without: str = "", **defaults: object) -> Callable[[_Command], _Command]:
-    """Passes a class's options and `--json` to a command's `**flags`, but for those that it declares itself."""
+    """Adds the options declared in a class, and `--json`, to a command, which receives them as `**flags`.
+
+    Options named in `without`, and those that the command declares itself, are left out.
+    """
 
     def decorate(command: _Command) -> _Command:
         own = {name: each for name, each in signature(command).parameters.items() if name != "flags"}
@@ -88,7 +91,7 @@ def ask(command: str, *, as_json: bool, **flags: object) -> None:
 
 
 def answer_to(command: str, *, as_json: bool, **flags: object) -> str:
-    """For a read, whose flags are its JSON fields. The answer flags the files that have changed here since."""
+    """Sends a read, and adds to its answer which of the files have changed in this checkout since they were indexed."""
     marks = checkout_marks(Path())
     reads_the_present = flags.get("at") is None and flags.get("known_at") is None
     # In a large tree git takes as long as the service, and an answer mostly reflects the checkout's own commit.

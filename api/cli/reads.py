@@ -1,4 +1,4 @@
-"""The commands that ask."""
+"""The commands that read from the graph."""
 
 from typing import Any
 

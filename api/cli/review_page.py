@@ -1,4 +1,4 @@
-"""`review open`: the page's address, and the owner's way into a local service."""
+"""`review open`: prints the review page's address, with a one-time login code for the owner of a local service."""
 
 import html
 import json

@@ -1,4 +1,4 @@
-"""The commands that feed in tickets, pull requests and test reports."""
+"""The commands `ingest` and `sync`, which bring in tickets, documents, test reports and other sources."""
 
 from typing import Annotated
 

@@ -124,7 +124,7 @@ def _ask_service(url: str, *, mend: str) -> Iterator[Finding]:
 
 
 def _tells_status(client: Client) -> bool:
-    """Every release has that command."""
+    """Whether the service answers `status`, which every release has."""
     try:
         client.post("status", {})
     except LorebaseError:

@@ -1,4 +1,4 @@
-"""From a request's credential to its caller, whose rate of requests is limited."""
+"""Authenticates a request, and limits the rate of each caller's requests."""
 
 import hmac
 from urllib.parse import unquote
@@ -55,11 +55,11 @@ class Gate:
         check_credentials(settings, tokens)
         self._tokens = tokens
         self._settings = settings
-        # Apart, so that no number of strangers pushes a caller's count out.
+        # Two limiters, so that many unauthenticated addresses cannot evict a valid caller's bucket.
         self._callers, self._strangers = Rate(settings.rate), Rate(settings.rate)
 
     def admit(self, request: Request) -> Caller:
-        """A refused request counts against its address, and so never against a caller who shares that."""
+        """The request's caller. A refused request counts against its address, never against a valid caller there."""
         try:
             token = bearer_token(request)
             caller = self._caller(token, request.headers.get("lorebase-actor", "anonymous"))

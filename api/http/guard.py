@@ -1,4 +1,4 @@
-"""What is checked before a request reaches a route: who sends it, and the limits."""
+"""Middleware that checks a request's credential and limits before it reaches a route."""
 
 from anyio import to_thread
 from fastapi.responses import JSONResponse
@@ -26,7 +26,7 @@ class Guard:
     def __init__(self, app: ASGIApp, gate: Gate) -> None:
         self._app = app
         self._gate = gate
-        # Apart, since anyone can send a webhook slowly, and would otherwise hold up every index.
+        # Two limits, since anyone can send a webhook slowly, which would otherwise hold up every index.
         self._room, self._strangers_room = Room(), Room()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -48,7 +48,7 @@ def check_size(path: str, size: int) -> None:
 
 
 def check_json(body: bytes) -> None:
-    """Parsing builds every value, at up to 30 times its size, before a model can refuse the first."""
+    """Refuses JSON that is too deep or too wide before it is parsed, which can take 30 times its size in memory."""
     if b"\0" in body[:4]:
         # Python would read it as UTF-16 or UTF-32, whose brackets cannot be counted as bytes.
         raise BadInput("send the body as UTF-8")
@@ -76,7 +76,7 @@ def _too_many_values() -> TooLarge:
 
 
 class Rate:
-    """A bucket for each caller, which holds a minute's requests. Each replica keeps its own."""
+    """A leaky-bucket rate limiter. Each caller's bucket holds a minute's requests, and each replica has its own."""
 
     def __init__(self, per_second: float) -> None:
         self._per_second = per_second
@@ -94,7 +94,7 @@ class Rate:
 
 
 class Room:
-    """Bounds the large bodies that are in memory at once. Used from the event loop only."""
+    """Limits the total size of the large request bodies that are in memory at once. Use it only in the event loop."""
 
     def __init__(self) -> None:
         self._taken = 0

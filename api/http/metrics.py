@@ -67,7 +67,7 @@ class Metrics:
 
 
 class _Bounded:
-    """Each value of a label is a series that lives as long as the process."""
+    """Limits the distinct values of a label, since each makes a time series that lives as long as the process."""
 
     def __init__(self) -> None:
         self._seen: set[str] = set()
@@ -102,12 +102,10 @@ class _Store(Collector):
         yield waiting
 
 
-# `GET /metrics`. Its figures count over all repos, so it takes a token for all of them.
-
-
 def metrics_routes(service: Service, gate: Gate, metrics: Metrics) -> APIRouter:
+    """The figures count over all repos, so the route needs a token for all of them."""
     router = APIRouter()
-    # Tokens are kept in the database, and its absence is what a scrape should report. So those get in who last did.
+    # Tokens cannot be checked while the database is down, which a scrape must report. These were valid before.
     admitted: set[bytes] = set()
 
     @router.get("/metrics", response_class=Response)

@@ -1,4 +1,4 @@
-"""What surrounds every request: its id, its line in the log, its metrics, and the reply if it crashes."""
+"""Middleware that gives each request an id, a log line and metrics, and answers it if its handler crashes."""
 
 import logging
 import re

@@ -28,66 +28,6 @@ _SIGNING_PREFIX = "whsec_"
 _CLOCK_TOLERANCE_SECONDS = 300
 
 
-# Whether a webhook comes from who knows the secret. Every comparison takes constant time.
-
-
-def check_github(secret: str, headers: Mapping[str, str], body: bytes) -> None:
-    expected = "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()
-    _require(headers, "X-Hub-Signature-256", expected.encode())
-
-
-def check_gitlab(secret: str, headers: Mapping[str, str], body: bytes) -> None:
-    """A signing token signs as Standard Webhooks lays down. Any other secret is GitLab's older, plain token."""
-    if not secret.startswith(_SIGNING_PREFIX):
-        return _require(headers, "X-Gitlab-Token", secret.encode())
-    sent = headers.get("webhook-timestamp", "")
-    signed = f"{headers.get('webhook-id', '')}.{sent}.".encode() + body
-    expected = b"v1," + b64encode(hmac.digest(signing_key(secret), signed, "sha256"))
-    _require(headers, "webhook-signature", expected, several=True)
-    if not (sent.isdecimal() and len(sent) < 20 and abs(int(sent) - time.time()) <= _CLOCK_TOLERANCE_SECONDS):
-        raise Unauthorized("webhook-timestamp is more than five minutes from this service's clock")
-    return None
-
-
-def signing_key(secret: str) -> bytes:
-    """Raises ValueError if it starts as a signing token and is none."""
-    if not secret.startswith(_SIGNING_PREFIX):
-        return secret.encode()
-    return b64decode(secret.removeprefix(_SIGNING_PREFIX), validate=True)
-
-
-def _require(headers: Mapping[str, str], name: str, expected: bytes, *, several: bool = False) -> None:
-    given = headers.get(name, "").encode("latin-1")
-    if not given:
-        raise Unauthorized(f"the delivery has no {name}; give the webhook the secret that this service has")
-    if not any(hmac.compare_digest(each, expected) for each in (given.split() if several else [given])):
-        raise Unauthorized(f"{name} does not match the secret that this service has for that repo")
-
-
-# `POST /webhooks/{github|gitlab}/{repo}`. A signature stands in for a token, and 200 means committed.
-
-
-_CHECKS = {"github": check_github, "gitlab": check_gitlab}
-_ANY_REPO = ""
-
-
-def webhook_secrets(settings: Settings) -> dict[str, str]:
-    """By repo."""
-    try:
-        listed = settings.webhook_secrets.get_secret_value() if settings.webhook_secrets else "{}"
-        secrets = TypeAdapter(dict[ScopeName, str]).validate_json(listed)
-        if settings.webhook_secret:
-            secrets[_ANY_REPO] = settings.webhook_secret.get_secret_value()
-        if all(map(signing_key, secrets.values())):
-            return secrets
-    except ValueError:
-        pass
-    raise BadInput(
-        'LOREBASE_WEBHOOK_SECRETS must be JSON such as {"shop": "a secret"}. There and in LOREBASE_WEBHOOK_SECRET, '
-        "a secret is not empty, and one that starts with whsec_ goes on in base64"
-    )
-
-
 def webhook_routes(service: Service, secrets: dict[str, str]) -> APIRouter:
     router = APIRouter()
 
@@ -101,6 +41,61 @@ def webhook_routes(service: Service, secrets: dict[str, str]) -> APIRouter:
         return await run_in_threadpool(_store, service, forge, repo, body)
 
     return router
+
+
+def webhook_secrets(settings: Settings) -> dict[str, str]:
+    """The configured webhook secrets, by repo."""
+    try:
+        listed = settings.webhook_secrets.get_secret_value() if settings.webhook_secrets else "{}"
+        secrets = TypeAdapter(dict[ScopeName, str]).validate_json(listed)
+        if settings.webhook_secret:
+            secrets[_ANY_REPO] = settings.webhook_secret.get_secret_value()
+        if all(map(_signing_key, secrets.values())):
+            return secrets
+    except ValueError:
+        pass
+    raise BadInput(
+        'LOREBASE_WEBHOOK_SECRETS must be JSON such as {"shop": "a secret"}. There and in LOREBASE_WEBHOOK_SECRET, '
+        "a secret is not empty, and one that starts with whsec_ goes on in base64"
+    )
+
+
+def check_github(secret: str, headers: Mapping[str, str], body: bytes) -> None:
+    expected = "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()
+    _require(headers, "X-Hub-Signature-256", expected.encode())
+
+
+def check_gitlab(secret: str, headers: Mapping[str, str], body: bytes) -> None:
+    """A signing token signs as Standard Webhooks lays down. Any other secret is GitLab's older, plain token."""
+    if not secret.startswith(_SIGNING_PREFIX):
+        return _require(headers, "X-Gitlab-Token", secret.encode())
+    sent = headers.get("webhook-timestamp", "")
+    signed = f"{headers.get('webhook-id', '')}.{sent}.".encode() + body
+    expected = b"v1," + b64encode(hmac.digest(_signing_key(secret), signed, "sha256"))
+    _require(headers, "webhook-signature", expected, several=True)
+    if not (sent.isdecimal() and len(sent) < 20 and abs(int(sent) - time.time()) <= _CLOCK_TOLERANCE_SECONDS):
+        raise Unauthorized("webhook-timestamp is more than five minutes from this service's clock")
+    return None
+
+
+def _signing_key(secret: str) -> bytes:
+    """Raises ValueError if it starts as a signing token and is none."""
+    if not secret.startswith(_SIGNING_PREFIX):
+        return secret.encode()
+    return b64decode(secret.removeprefix(_SIGNING_PREFIX), validate=True)
+
+
+def _require(headers: Mapping[str, str], name: str, expected: bytes, *, several: bool = False) -> None:
+    """Checks a header against its expected value, in constant time."""
+    given = headers.get(name, "").encode("latin-1")
+    if not given:
+        raise Unauthorized(f"the delivery has no {name}; give the webhook the secret that this service has")
+    if not any(hmac.compare_digest(each, expected) for each in (given.split() if several else [given])):
+        raise Unauthorized(f"{name} does not match the secret that this service has for that repo")
+
+
+_CHECKS = {"github": check_github, "gitlab": check_gitlab}
+_ANY_REPO = ""
 
 
 def _store(service: Service, forge: Literal["github", "gitlab"], repo: str, body: bytes) -> Ingested:

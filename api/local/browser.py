@@ -1,4 +1,4 @@
-"""`lorebase browser`: the way into Neo4j Browser, with our style and favourites."""
+"""`lorebase browser`: opens Neo4j Browser, logged in and with Lorebase's style and favourite queries."""
 
 import html
 import json

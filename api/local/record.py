@@ -22,12 +22,9 @@ _PACKAGES = ("api", "cypher", "embeddings", "evolve", "graph", "ingest")
 _DATABASE_VARIABLES = ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE")
 
 
-# What the resident service was started with. Standard library only: every CLI read imports this.
-
-
 @dataclass(frozen=True)
 class Configuration:
-    """All but the model are digests, so that no secret is written down."""
+    """What a service was started with. All fields but the model are digests, so that no secret is written down."""
 
     code: str
     database: str | None
@@ -102,9 +99,6 @@ def _stamps(folder: str) -> Iterator[str]:
 
 def _digest(parts: list[str]) -> str:
     return hashlib.sha256(os.fsencode("\0".join(parts))).hexdigest()
-
-
-# The records of a home's services. Standard library only: every CLI read imports this.
 
 
 def service_folder() -> Path:

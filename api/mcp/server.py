@@ -19,12 +19,12 @@ from graph.text.marks import as_data
 from graph.text.terminal import printable
 
 # It may block. Its first argument is the HTTP request, if there is one.
-Answering = Callable[[Any, ToolCall], ToolReply]
+ToolHandler = Callable[[Any, ToolCall], ToolReply]
 _log = logging.getLogger(__name__)
 _SCHEMAS = {each.name: each.input_schema for each in TOOLS}
 
 
-def mcp_server(answer: Answering) -> Server[Any]:
+def mcp_server(answer: ToolHandler) -> Server[Any]:
     async def list_tools(*_: object) -> ListToolsResult:
         return ListToolsResult(tools=TOOLS)
 
@@ -51,9 +51,11 @@ def mcp_server(answer: Answering) -> Server[Any]:
 
 
 def _result(reply: ToolReply) -> CallToolResult:
-    leads = (f"next: {each.tool} {json.dumps(each.arguments, ensure_ascii=False)} ({each.why})" for each in reply.next)
-    # The leads hold ids, which come from the repo, so they are inside the mark too.
-    text = as_data(printable("\n".join([reply.text, *leads])))
+    suggestions = (
+        f"next: {each.tool} {json.dumps(each.arguments, ensure_ascii=False)} ({each.why})" for each in reply.next
+    )
+    # The suggestions hold ids, which come from the repo, so they are inside the mark too.
+    text = as_data(printable("\n".join([reply.text, *suggestions])))
     calls = [each.model_dump(exclude={"why"}) for each in reply.next]
     # Claude Code and VS Code show the model the structured content alone, so it has the text as well.
     return CallToolResult(

@@ -27,8 +27,8 @@ def serve_stdio(folder: Path, *, repo: str | None) -> None:
     server = mcp_server(Relay(folder, repo).answer)
 
     async def run() -> None:
-        async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+        async with stdio_server() as (read_stream, write_stream):
+            await server.run(read_stream, write_stream, server.create_initialization_options())
 
     anyio.run(run)
 

@@ -1,4 +1,4 @@
-"""From a tool's call to the command behind it, and from its answer to a reply with suggested next calls."""
+"""Translates an MCP tool call into a command, and its answer into a reply with suggested next calls."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -42,14 +42,57 @@ _NAMES = [each.name for each in TOOLS]
 _LINKS_LIMIT = 25
 
 
-def next_calls(request: BaseModel, answer: BaseModel) -> list[NextCall]:
-    """They ask about the same time as the request did, and in the same run."""
+class Toolbox:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._commands = {each.name: each for each in commands(service)}
+
+    def has(self, name: str) -> bool:
+        return name in _NAMES
+
+    def call(self, caller: Caller, call: ToolCall) -> ToolReply:
+        command, fields = self._translated(call)
+        request = _request(command, fields)
+        # Whatever its token allows, what speaks MCP is an agent, and never reviews.
+        answer = command.run(agent := replace(caller, agent=True), request)
+        text = self._service.runs.shown(agent, command.name, request, answer, command.text)
+        assert text is not None
+        return ToolReply(
+            text=text,
+            outline=outline(answer, text),
+            next=_next_calls(request, answer),
+            checkout=self._service.reflected(call.checkout, answer) if isinstance(answer, Answer) else None,
+        )
+
+    def _translated(self, call: ToolCall) -> tuple[Command, dict[str, Any]]:
+        if not self.has(call.name):
+            raise BadInput(f"there is no tool {call.name!r}; there are {', '.join(_NAMES)}")
+        # Some models fill in every argument, and leave those empty that they do not mean.
+        given = {name: value for name, value in call.arguments.items() if value not in (None, "", [], {})}
+        name, defaults = call.name, dict[str, Any](repo=call.repo)
+        if name == "check":
+            if ("diff" in given) == ("sql" in given):
+                raise BadInput("give either diff or sql")
+            name = "check/sql" if "sql" in given else name
+        elif name == "resolve" and "links" in given:
+            defaults["limit"] = _LINKS_LIMIT
+        elif name == "propose" and "operations" not in given:
+            defaults["op"] = "add_claim"
+        elif name == "feedback":
+            name, given = _feedback(given)
+            if name in ("run/close", "run/note"):  # A run knows its own repo.
+                return self._commands[name], given
+        return self._commands[name], defaults | given | {"checkout": call.checkout}
+
+
+def _next_calls(request: BaseModel, answer: BaseModel) -> list[NextCall]:
+    """The calls to suggest after this answer. They keep the request's `at`, `known_at` and `run`."""
     carried = request.model_dump(include=_CARRIED, exclude_none=True)
-    leads = islice(_leads(request, answer), _MOST)
-    return [each.model_copy(update={"arguments": each.arguments | carried}) for each in leads]
+    suggestions = islice(_suggestions(request, answer), _MOST)
+    return [each.model_copy(update={"arguments": each.arguments | carried}) for each in suggestions]
 
 
-def _leads(request: BaseModel, answer: BaseModel) -> Iterator[NextCall]:
+def _suggestions(request: BaseModel, answer: BaseModel) -> Iterator[NextCall]:
     match answer:
         case Located():
             for place in [*answer.symbols, *answer.files][:1]:
@@ -89,11 +132,12 @@ def _call(tool: str, why: str, **arguments: Any) -> NextCall:
     return NextCall(tool=tool, arguments=arguments, why=why)
 
 
-# An answer's structured content: its verdicts, and the ids of what its text shows. Some clients give the model this
-# in place of the text, so it stays small, and no statement is in it without its grade.
-
-
 def outline(answer: BaseModel, text: str) -> dict[str, Any]:
+    """An answer's structured content: its verdicts, and the ids of what its text shows.
+
+    Some clients give the model this in place of the text, so it stays small, and every statement in it has its grade.
+    """
+
     def is_shown(entity_id: str | None) -> bool:
         return not entity_id or not isinstance(answer, Answer) or short_id(answer, entity_id) in text
 
@@ -125,51 +169,8 @@ def _links(answer: Resolved) -> Iterator[tuple[str, list[str]]]:
     yield "by dispatch", [each.id for each in answer.possible_callers]
 
 
-class Toolbox:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-        self._commands = {each.name: each for each in commands(service)}
-
-    def has(self, name: str) -> bool:
-        return name in _NAMES
-
-    def call(self, caller: Caller, call: ToolCall) -> ToolReply:
-        command, fields = self._translated(call)
-        request = _request(command, fields)
-        # Whatever its token allows, what speaks MCP is an agent, and never reviews.
-        answer = command.run(agent := replace(caller, agent=True), request)
-        text = self._service.runs.shown(agent, command.name, request, answer, command.text)
-        assert text is not None
-        return ToolReply(
-            text=text,
-            outline=outline(answer, text),
-            next=next_calls(request, answer),
-            checkout=self._service.reflected(call.checkout, answer) if isinstance(answer, Answer) else None,
-        )
-
-    def _translated(self, call: ToolCall) -> tuple[Command, dict[str, Any]]:
-        if not self.has(call.name):
-            raise BadInput(f"there is no tool {call.name!r}; there are {', '.join(_NAMES)}")
-        # Some models fill in every argument, and leave those empty that they do not mean.
-        given = {name: value for name, value in call.arguments.items() if value not in (None, "", [], {})}
-        name, defaults = call.name, dict[str, Any](repo=call.repo)
-        if name == "check":
-            if ("diff" in given) == ("sql" in given):
-                raise BadInput("give either diff or sql")
-            name = "check/sql" if "sql" in given else name
-        elif name == "resolve" and "links" in given:
-            defaults["limit"] = _LINKS_LIMIT
-        elif name == "propose" and "operations" not in given:
-            defaults["op"] = "add_claim"
-        elif name == "feedback":
-            name, given = _feedback(given)
-            if name in ("run/close", "run/note"):  # A run knows its own repo.
-                return self._commands[name], given
-        return self._commands[name], defaults | given | {"checkout": call.checkout}
-
-
 def _feedback(given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """One tool is the way to the review queue and to a task run."""
+    """The command and the fields for a call of `feedback`, which serves both the review queue and task runs."""
 
     def fields(*dropped: str, text: str = "text") -> dict[str, Any]:
         return {text if name == "text" else name: value for name, value in given.items() if name not in dropped}

@@ -42,7 +42,7 @@ def _tool(name: str, about: str, fields: dict[str, Any], *required: str, writes:
 
 
 def _read(about: str, command: type, names: str, **more: dict[str, Any]) -> Tool:
-    """A read's tool lists the options that are named, and those that every read has. `more` are optional."""
+    """The tool for a read, with the options in `names` and those that every read has. `more` adds optional fields."""
     known, fields = options.declared(command), {}
     for name in (*names.split(), "repo", "at", "limit", "run"):
         each = known[name]

@@ -27,6 +27,16 @@ _LINKING = re.compile(r"@|[#!%](?=\w)|:(?=//)|(?<=www)\.", re.IGNORECASE)
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
 
+def report(answer: Checked, form: ReportFormat, budget: int) -> str:
+    if form == "text":
+        return _checked_text(answer, budget)
+    return {"markdown": _checked_markdown, "sarif": _checked_sarif}[form](answer)
+
+
+def report_text(answer: Checked, budget: int) -> str:
+    return answer.report or _checked_text(answer, budget)
+
+
 class Rule(NamedTuple):
     id: str
     heading: str
@@ -56,7 +66,7 @@ class Finding(NamedTuple):
 
 
 def findings(answer: Checked) -> Iterator[Finding]:
-    """The weightiest first."""
+    """Everything that `check` found, the most serious first."""
     yield from (_statement(BLOCKING, each) for each in answer.blocking)
     yield from (_incident(UNDONE, each, [each.confidence]) for each in answer.undone)
     yield from (_statement(CONSTRAINT, each) for each in answer.constraints if not each.blocks)
@@ -105,7 +115,7 @@ def _incident(rule: Rule, incident: TouchedIncident, marks: list[str]) -> Findin
     )
 
 
-def checked_text(answer: Checked, budget: int) -> str:
+def _checked_text(answer: Checked, budget: int) -> str:
     blocks = [Block("", "verdicts", -3, verdict(answer))]
     seen: Counter[str] = Counter()
     for finding in findings(answer):
@@ -127,10 +137,8 @@ def _text(finding: Finding) -> str:
     return "\n  ".join(" ".join(line.splitlines()) for line in lines)
 
 
-# `check` as a comment on a pull request. What people wrote stays text: no link, mention, markup or quick action.
-
-
-def checked_markdown(answer: Checked) -> str:
+def _checked_markdown(answer: Checked) -> str:
+    """A comment for a pull request. What people wrote stays text: no link, mention, markup or quick action."""
     lines = [MARKER, f"### Lorebase: {verdict(answer)}"]
     room, cut = _MOST_BYTES, 0
     for rule, group in groupby(findings(answer), key=lambda each: each.rule):
@@ -168,7 +176,7 @@ def _escaped(text: str) -> str:
     return _LINKING.sub("\\g<0>\u2060", _MARKUP.sub(r"\\\g<0>", on_one_line(text)))
 
 
-def checked_sarif(answer: Checked) -> str:
+def _checked_sarif(answer: Checked) -> str:
     placed = [(each, each.place) for each in findings(answer) if each.place]
     rules = list(dict.fromkeys(each.rule for each, _ in placed))
     notes = [
@@ -207,13 +215,3 @@ def _result(finding: Finding, place: Place, rule_index: int) -> dict[str, object
         "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": place.line}}}],
         "suppressions": waivers if finding.waived_by else [],
     }
-
-
-def report(answer: Checked, form: ReportFormat, budget: int) -> str:
-    if form == "text":
-        return checked_text(answer, budget)
-    return {"markdown": checked_markdown, "sarif": checked_sarif}[form](answer)
-
-
-def report_text(answer: Checked, budget: int) -> str:
-    return answer.report or checked_text(answer, budget)

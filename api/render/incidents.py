@@ -21,7 +21,7 @@ _MOST_LINES_IN_A_LIST = 5
 
 
 def card_blocks(answer: Resolved, card: IncidentCard) -> Iterator[Block]:
-    """The story is one block, so that no budget parts a cause from its conditions."""
+    """The story is one block, so that cutting the answer to size never separates a cause from its conditions."""
     lines = [*_standing(card), *_quotes(answer, card, [*_ON_A_CARD, *([] if card.cause else ["account"])])]
     lines += [f"gap: {', '.join(card.gaps)} (no passage found)"] if card.gaps else []
     by_reason: dict[str, list[str]] = {}
@@ -106,7 +106,7 @@ def _quotes(
 
 
 def _indented(lines: Sequence[str]) -> str:
-    """A quote's further lines lie deeper, so that they cannot pass for a part or a heading."""
+    """Indents a quote's later lines further, so that they cannot be mistaken for a label or a heading."""
     return "\n".join("  " + "\n    | ".join(each.splitlines()) for each in lines)
 
 

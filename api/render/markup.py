@@ -1,4 +1,4 @@
-"""People's text in exported Markdown and file names, where it must stay text."""
+"""Escapes users' text for Markdown, SARIF and file names, so that it is never read as markup."""
 
 import re
 import unicodedata
@@ -35,7 +35,7 @@ def code_block(text: str) -> str:
 
 
 def sarif_message(text: str) -> dict[str, str]:
-    """In SARIF's plain text, braces make a placeholder and `[a](b)` makes a link."""
+    """A SARIF message. Braces and `[a](b)` are escaped, since they would make a placeholder and a link."""
     return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 

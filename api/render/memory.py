@@ -48,7 +48,7 @@ def memory_text(answer: Memory, budget: int) -> str:
 
 
 def gist(statement: Sourced) -> str:
-    """What it says, and where it holds."""
+    """A statement on one line, with its conditions."""
     first, _, steps = statement.text.partition("\n")
     is_pointer = statement.kind == "skill" and first.startswith("Skill ") and steps
     return on_one_line(" | ".join([first if is_pointer else statement.text, *_limits(statement)]))
@@ -75,7 +75,7 @@ def add_reminders(answer: FileMemory, statements: Sequence[Sourced], request: Fi
 
 
 def _said(statement: Sourced) -> object:
-    """Without its grade and checks, which a new commit renews."""
+    """A statement's content without its grade and checks, which change with new commits."""
     return statement.model_dump(
         include={"text": True, "card": True, "lesson": {"symptom", "trigger", "reason", "remedy"}}
     )

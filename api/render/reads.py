@@ -38,28 +38,6 @@ _INWARD = {
 }
 
 
-def ticket_blocks(answer: Answer, card: TicketCard | None) -> Iterator[Block]:
-    if card is None:
-        return
-    facts = [card.standing, card.category, ", ".join(card.labels), ", ".join(card.versions), card.url]
-    lines = [card.title or "(no title)", "; ".join(filter(None, facts))]
-    yield Block("", "headings", 0, "\n".join(shortened(each, 300) for each in lines if each))
-    for rank, tie in enumerate(card.ties, 1):
-        doubt = "" if tie.confidence == "certain" else f" ({tie.confidence})"
-        lapse = f"; SUPERSEDED: {tie.superseded}" if tie.superseded else ""
-        text = f"  {tie.type} {short_id(answer, tie.target)}{doubt}: {tie.basis}{lapse}"
-        yield Block("Fixes and merges", "links", rank / 4, text)
-    for rank, line in enumerate((card.body or "").splitlines()):
-        yield Block("Description", "lines of its description", 1 + rank / 3, f"  {shortened(line, 400)}".rstrip())
-    shown = len(card.comments)
-    section = f"Comments ({shown if shown == card.comment_count else f'{shown} of {card.comment_count:,}'})"
-    for rank, comment in enumerate(card.comments, 1):
-        heading = " ".join(
-            filter(None, [comment.created.date().isoformat() if comment.created else None, comment.author])
-        )
-        yield Block(section, "comments", 3 + rank, f"- {heading}: {shortened(' '.join(comment.text.split()), 600)}")
-
-
 def located_text(answer: Located, budget: int) -> str:
     blocks = [
         Block("Files", "files", rank, _hit(answer, rank, hit, hit.id)) for rank, hit in enumerate(answer.files, 1)
@@ -100,7 +78,7 @@ def resolved_text(answer: Resolved, budget: int) -> str:
     blocks = [Block("", "headings", 0, "\n".join(_card(answer)))]
     blocks += [Block("", "lines of its doc", 1 + n / 3, line) for n, line in enumerate((answer.doc or "").splitlines())]
     blocks += [Block("", "statements", 0, statement_text(each)) for each in filter(None, [answer.statement])]
-    blocks += ticket_blocks(answer, answer.ticket)
+    blocks += _ticket_blocks(answer, answer.ticket)
     blocks += card_blocks(answer, answer.incident) if answer.incident else []
     blocks += [
         Block("Why it is here", "reasons why it is here", 1.5 * rank - 1, rationale_text(answer, each))
@@ -122,6 +100,52 @@ def resolved_text(answer: Resolved, budget: int) -> str:
     ]
     blocks += text_blocks(answer.incident) if answer.incident else []
     return page(answer, blocks, budget)
+
+
+def walk_text(answer: Walk, budget: int) -> str:
+    ending = f"stopped by {answer.stopped_by}" if answer.stopped_by else "complete"
+    start = answer.nodes[0]
+    size = f"{counted(len(answer.nodes), 'node')}, {counted(len(answer.edges), 'edge')}"
+    heading = f"{short_id(answer, start.id)}: {size}, {ending}"
+    blocks = [Block("", "headings", 0, heading)]
+    order = {node.id: place for place, node in enumerate(answer.nodes)}
+    marks = {node.id: " (gone)" for node in answer.nodes if not node.present}
+    marks |= {node.id: f" [{node.kind}, {node.status}]" for node in answer.nodes if node.status}
+    marks |= {node.id: f" {node.name}" for node in answer.nodes if node.kind == "section"}
+    marks |= {
+        node.id: f"{marks[node.id]} {node.name}; formula: {node.formula}" for node in answer.nodes if node.formula
+    }
+    for rank, link in sorted(
+        enumerate(answer.edges, 1), key=lambda each: min(order[each[1].source], order[each[1].target])
+    ):
+        outward = order[link.source] <= order[link.target]
+        near, far = (link.source, link.target) if outward else (link.target, link.source)
+        arrow = f"{link.type} ->" if outward else f"<- {link.type}"
+        text = f"  {arrow} {short_id(answer, far)}{_doubt(link)}{marks.get(far, '')}"
+        blocks.append(Block("" if near == start.id else short_id(answer, near), "edges", rank, text))
+    return page(answer, blocks, budget)
+
+
+def _ticket_blocks(answer: Answer, card: TicketCard | None) -> Iterator[Block]:
+    if card is None:
+        return
+    facts = [card.standing, card.category, ", ".join(card.labels), ", ".join(card.versions), card.url]
+    lines = [card.title or "(no title)", "; ".join(filter(None, facts))]
+    yield Block("", "headings", 0, "\n".join(shortened(each, 300) for each in lines if each))
+    for rank, link in enumerate(card.ties, 1):
+        doubt = "" if link.confidence == "certain" else f" ({link.confidence})"
+        lapse = f"; SUPERSEDED: {link.superseded}" if link.superseded else ""
+        text = f"  {link.type} {short_id(answer, link.target)}{doubt}: {link.basis}{lapse}"
+        yield Block("Fixes and merges", "links", rank / 4, text)
+    for rank, line in enumerate((card.body or "").splitlines()):
+        yield Block("Description", "lines of its description", 1 + rank / 3, f"  {shortened(line, 400)}".rstrip())
+    shown = len(card.comments)
+    section = f"Comments ({shown if shown == card.comment_count else f'{shown} of {card.comment_count:,}'})"
+    for rank, comment in enumerate(card.comments, 1):
+        heading = " ".join(
+            filter(None, [comment.created.date().isoformat() if comment.created else None, comment.author])
+        )
+        yield Block(section, "comments", 3 + rank, f"- {heading}: {shortened(' '.join(comment.text.split()), 600)}")
 
 
 def _past_blocks(answer: Resolved) -> Iterator[Block]:
@@ -170,30 +194,6 @@ def _link_blocks(answer: Resolved) -> Iterator[Block]:
             if (end := far_end(link, group.direction)) in {each.id for each in answer.sections}:
                 continue
             yield Block(section, "links", rank, f"  {short_id(answer, end)}{_doubt(link)}{marks.get(end, '')}")
-
-
-def walk_text(answer: Walk, budget: int) -> str:
-    ending = f"stopped by {answer.stopped_by}" if answer.stopped_by else "complete"
-    start = answer.nodes[0]
-    size = f"{counted(len(answer.nodes), 'node')}, {counted(len(answer.edges), 'edge')}"
-    heading = f"{short_id(answer, start.id)}: {size}, {ending}"
-    blocks = [Block("", "headings", 0, heading)]
-    order = {node.id: place for place, node in enumerate(answer.nodes)}
-    marks = {node.id: " (gone)" for node in answer.nodes if not node.present}
-    marks |= {node.id: f" [{node.kind}, {node.status}]" for node in answer.nodes if node.status}
-    marks |= {node.id: f" {node.name}" for node in answer.nodes if node.kind == "section"}
-    marks |= {
-        node.id: f"{marks[node.id]} {node.name}; formula: {node.formula}" for node in answer.nodes if node.formula
-    }
-    for rank, link in sorted(
-        enumerate(answer.edges, 1), key=lambda each: min(order[each[1].source], order[each[1].target])
-    ):
-        outward = order[link.source] <= order[link.target]
-        near, far = (link.source, link.target) if outward else (link.target, link.source)
-        arrow = f"{link.type} ->" if outward else f"<- {link.type}"
-        text = f"  {arrow} {short_id(answer, far)}{_doubt(link)}{marks.get(far, '')}"
-        blocks.append(Block("" if near == start.id else short_id(answer, near), "edges", rank, text))
-    return page(answer, blocks, budget)
 
 
 def _hit(answer: Answer, rank: int, hit: FileHit, label: str) -> str:

@@ -72,7 +72,7 @@ def _skills(statements: Sequence[Sourced], places: Mapping[str, list[str]]) -> I
 
 
 def _procedure(scope: str, statement: Sourced) -> _Skill:
-    """A SKILL.md is a template to some agents, so commands stay exact only in a file beside it."""
+    """A skill for one procedure. Some agents expand SKILL.md as a template, so the steps go in a separate file."""
     first = statement.text.partition("\n")[0]
     limits = "".join(f" Only if: {each}." for each in statement.conditions)
     about = f"A procedure of {scope} ({statement.id}). Use for: {shortened(first, 400)}{limits}"
@@ -87,7 +87,7 @@ def _procedure(scope: str, statement: Sourced) -> _Skill:
 
 
 def _collection(name: str, description: str, statements: Sequence[Sourced]) -> _Skill:
-    """An agent loads all of a SKILL.md at once, so what is past its advised size goes beside it."""
+    """A skill of many statements. An agent loads all of SKILL.md at once, so any overflow goes in a separate file."""
     entries, rest, chars, lines = [], [], 0, 0
     for statement in statements:
         entry = _entry(statement)
@@ -111,7 +111,7 @@ def _folder(place: str) -> str:
 
 
 def _front_matter(name: str, description: str) -> str:
-    """Loaders refuse tags in a description, and some end the head at any three hyphens."""
+    """Skill loaders refuse tags in a description, and some end the front matter at any three hyphens."""
     words = re.sub("-{3,}", "—", on_one_line(description)).translate(str.maketrans("<>", "‹›"))
     fields = {"name": name, "description": shortened(words, _MOST_DESCRIPTION_CHARS)}
     return f"---\n{yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=10_000)}---\n"

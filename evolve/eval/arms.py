@@ -1,4 +1,4 @@
-"""The arms of the comparison. Each ranks a saved case with some of the layers, and with weights fitted for those."""
+"""The arms of the ablation. Each ranks a saved case with some of the layers, and with weights fitted for those."""
 
 import json
 from functools import cache
@@ -40,7 +40,7 @@ class Order(NamedTuple):
 
 
 def restricted(saved: Saved, layers: Layer) -> Saved:
-    """Without the candidates that only other layers brought in."""
+    """The case without the candidates that only other layers found."""
     tables, listing = saved.tables, saved.listing
     files, symbols = (np.flatnonzero(each.layers & layers) for each in (tables.files, tables.symbols))
     kept = (

@@ -53,7 +53,7 @@ def from_tickets(
     bugs = [
         (sorted((each.past.sha for each in fixed.commits), key=order.__getitem__), fixed.record.delivery)
         for ticket, fixed in sorted(fixed_tickets(context, REPO).items())
-        if fixed.record.delivery.kind == "issue" and any(tie.incident for tie in links_of_ticket(context, ticket))
+        if fixed.record.delivery.kind == "issue" and any(link.incident for link in links_of_ticket(context, ticket))
     ]
 
     def cases() -> Iterator[Case]:

@@ -23,10 +23,9 @@ from ingest.versions import extractor_of, reader_version
 REPO = "repo"
 
 
-# What a replay needs of a running Lorebase. The adapters supply it, since they lie above this package.
-
-
 class Product(Protocol):
+    """What a replay needs of a running Lorebase. `api` implements it, since this package may not import `api`."""
+
     def post(self, command: str, body: str) -> str:
         """Runs a command of the service, from JSON to JSON."""
 
@@ -43,7 +42,7 @@ StartProduct = Callable[[Path], AbstractContextManager[Product]]
 
 
 class Due(NamedTuple):
-    """Cases sort by the time of their base commit."""
+    """A case that is still to be replayed. These sort by the time of their base commit."""
 
     time: int
     commit: str

@@ -60,5 +60,5 @@ class Saved:
 
 
 def signals_version() -> str:
-    """The weights are no part of it, since new ones only rescore."""
+    """The version of saved cases. It ignores the weights, since new weights need only rescoring and no replay."""
     return f"{extractor_of(reader_version())}.{SIGNALS}"

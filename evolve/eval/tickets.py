@@ -28,7 +28,7 @@ class TicketFeed:
         self._sent: dict[tuple[str | None, str], Delivery] = {}
 
     def home_for_first_case(self) -> Path:
-        """Nothing is ever deleted from a store, so one that was fed a later time is thrown away."""
+        """The scratch home. One that already holds later tickets is deleted, since a store cannot forget them."""
         if self._fed_until.exists() and self._fed_until.read_text() > _position(self._cases[0]):
             shutil.rmtree(self._home)
         return self._home

@@ -1,4 +1,4 @@
-"""Why a task's right file did not come first. The cause decides the level at which a candidate tries to mend it."""
+"""Why a task's right file did not rank first. The cause decides what kind of change is proposed to fix it."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -51,7 +51,7 @@ def leader_of(task: Task, tuning: Tuning) -> str | None:
 
 
 def is_misobserved(task: Task) -> bool:
-    """The fault lay outside the memory, so nothing is to be learned from it."""
+    """Whether the task's run blames the environment, in which case there is nothing to learn from it."""
     return bool(task.run and any(each.cause is Cause.ENVIRONMENT for each in task.run.attributions))
 
 

@@ -1,4 +1,4 @@
-"""Candidates from attributed failures, without a model. Nothing here is given a validation or a test task."""
+"""Proposes ranking changes from attributed failures, without a model. It never sees a validation or a test task."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -51,7 +51,7 @@ class Proposer:
         return [*attribute(self.building, self.state), *self.told]
 
     def candidates(self) -> list[Candidate]:
-        """One that misses the margin even on the tasks that it came from would only use up a try."""
+        """The changes that gain the gate's margin on the building tasks. Any other would only waste a try."""
         makers = (self._aliases, self._narrowed, self._links, self._weights, self._filter, self._budget)
         present, proposer = file_mrr(self._tasks, self._parent), f"strategy {self._strategy.version}"
         return [
@@ -62,7 +62,11 @@ class Proposer:
         ]
 
     def promising(self) -> list[Candidate]:
-        """Every try raises the bar for all. So a kind is spared one if, drawn from older tasks, it fails on newer."""
+        """The candidates, without the kinds that fail a rehearsal.
+
+        Each try makes the gate stricter for all. So a kind of change is dropped if, when proposed from the older
+        building tasks, it does not help on the newer ones.
+        """
         older, newer = older_and_newer(self.building)
         present = file_mrr(newer, self._parent)
         rehearsed = (each.change for each in Proposer(older, self.state).candidates())
@@ -70,7 +74,7 @@ class Proposer:
         return [each for each in self.candidates() if each.change.kind not in futile or self._is_told(each.change)]
 
     def _is_told(self, change: Change) -> bool:
-        """Building tasks cannot show the worth of what only a run without a fix told."""
+        """Whether the change rests on a run without a fix, whose worth the building tasks cannot show."""
         told = {path for each in self.told for path in each.wanted}
         return isinstance(change, SetAliases) and any(each.path in told for each in change.aliases)
 
@@ -105,7 +109,7 @@ class Proposer:
             yield SetAliases(aliases=tuple(alias for alias, _ in best)), aim
 
     def _alias(self, word: str, path: str) -> tuple[Alias, int] | None:
-        """With the number of tasks that it rests on."""
+        """The alias from a word to a file and the number of tasks that support it, or None if it is too weak."""
         alias = Alias(word=word, path=path, strength=ALIAS_STRENGTH)
         right, wrong = self._titles(alias)
         met, everything = len(right) + len(wrong), len(self._tasks) + len(self.told)
@@ -115,7 +119,7 @@ class Proposer:
         return (_except(alias, right, wrong) if self._strategy.conditions else alias), len(right)
 
     def _titles(self, alias: Alias) -> tuple[list[str], list[str]]:
-        """Of the tasks for which it holds: those whose fix was in its file, and the others."""
+        """The titles that the alias matches: first those whose fix was in its file, then the others."""
         told = [(each.title, each.wanted) for each in self.told if holds(alias, count_terms(each.title).keys())]
         met = [*((each.title, each.wanted) for each in self._tasks if holds(alias, each.terms)), *told]
         right, wrong = ([title for title, wanted in met if (alias.path in wanted) is side] for side in (True, False))
@@ -141,7 +145,7 @@ class Proposer:
             yield (SetLinks if self.state.has_verb else AddVerb)(masks=masks), aim
 
     def _mask(self, shown: str, fixed: str) -> Mask | None:
-        """The weakest that does most for the tasks in which `shown` leads."""
+        """The link from `shown` to `fixed`, at the lowest strength that does best where `shown` ranks first."""
         tasks = [task for task, leader in zip(self._tasks, self._leaders, strict=True) if leader == shown]
         masks = [Mask(shown=shown, fixed=fixed, strength=each) for each in _LINK_STRENGTHS]
         worth = [file_mrr(tasks, SetLinks(masks=(each,)).applied(self._parent)) for each in masks]
@@ -187,7 +191,7 @@ def _words(title: str) -> list[str]:
 
 
 def _except(alias: Alias, right: Sequence[str], wrong: Sequence[str]) -> Alias:
-    """Adds the fewest words that it can find which only the wrong titles have."""
+    """Adds exceptions to an alias: a few words, chosen greedily, that only the wrong titles have."""
     spared, unless = {term for title in right for term in count_terms(title)}, list(alias.unless)
     while len(unless) < _MOST_EXCEPTIONS:
         telling = Counter(word for title in wrong for word in _words(title) if not has_word(spared, word))
@@ -199,6 +203,6 @@ def _except(alias: Alias, right: Sequence[str], wrong: Sequence[str]) -> Alias:
 
 
 def _places(path: str | None) -> list[str]:
-    """Its folders from the top, and itself."""
+    """A path's folders from the top down, and then the path itself."""
     parts = path.split("/") if path else []
     return ["/".join(parts[:end]) + "/" * (end < len(parts)) for end in range(1, len(parts) + 1)]

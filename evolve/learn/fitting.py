@@ -129,7 +129,7 @@ def _softmax_weights(
 
 
 def _bounded_minimum(start: Scores, slope: Scores, curve: Scores, floor: Scores) -> Scores:
-    """Of the quadratic around `start`, one weight at a time."""
+    """The minimum of the quadratic around `start` that respects `floor`, by coordinate descent."""
     point, slope = start.copy(), slope.copy()
     for _ in range(200):
         before = point.copy()

@@ -1,4 +1,4 @@
-"""The gate. It runs in the service, and no request, setting or candidate reaches its figures."""
+"""Decides whether a candidate is adopted. It runs in the service, and no request or setting changes its thresholds."""
 
 from collections.abc import Sequence
 from typing import Final
@@ -82,7 +82,7 @@ def _fault(parent: Ranks, own: Ranks, gain: float, p: float, tried: int) -> str 
 
 
 def _impact(parent: Ranks, entry: ScoredCandidate, was_unwanted: bool) -> str | None:
-    """Why it needs a reviewer."""
+    """Why a candidate that passed still needs a reviewer, or None if it does not."""
     change = entry.candidate.change
     if was_unwanted:
         return "an earlier change of its kind was undone, or was not approved"

@@ -27,7 +27,10 @@ class Contest(NamedTuple):
 
 
 def contest(split: Split, state: State) -> Contest | None:
-    """Both read the older building tasks. Defects show on the newer ones, and the validation tasks decide."""
+    """Compares the present strategy with a revised one, or returns None if the present one shows no defect.
+
+    Both propose from the older building tasks. Defects show on the newer ones, and the validation tasks decide.
+    """
     (history, later), strategy = older_and_newer(split.building), state.tuning.strategy
     output = _output(history, state, strategy)
     if not (defects := list(_defects(output, later, state.tuning))):
@@ -53,7 +56,7 @@ def _all_of(changes: Sequence[Change], parent: Tuning) -> Tuning:
 def _defects(
     output: Sequence[Change], later: Sequence[Task], parent: Tuning
 ) -> Iterator[tuple[str, dict[str, object]]]:
-    """Each with the fields of the strategy that should mend it."""
+    """The faults in what a strategy proposed, each with the strategy's fields that should fix it."""
     strategy = parent.strategy
     aliases = [alias for each in output if isinstance(each, SetAliases) for alias in each.aliases]
     met = [[alias.path in task.wanted for task in later if holds(alias, task.terms)] for alias in aliases]

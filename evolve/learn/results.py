@@ -42,7 +42,7 @@ class Evolved(BaseModel):
 
 
 def compare(tasks: Sequence[Task], before: Sequence[Tuning], after: Sequence[Tuning]) -> Compared:
-    """With a tuning of each side for each task."""
+    """Measures the tasks before and after. Each side gives one tuning for each task."""
     ranks = {
         side: [ranks_of(task.wanted, task.order(tuning).files) for task, tuning in zip(tasks, tunings, strict=True)]
         for side, tunings in (("before", before), ("after", after))
@@ -60,7 +60,7 @@ def compare(tasks: Sequence[Task], before: Sequence[Tuning], after: Sequence[Tun
 
 
 def frozen_test(test: Sequence[Task], frozen: State) -> Compared | None:
-    """Of the tuning as the store holds it. After a run with another REV, a round may have seen some of these tasks."""
+    """Measures the stored tuning on the test tasks, without any that an earlier round with another --rev has seen."""
     seen = {task for each in frozen.rounds for task in (*each.building, *each.validation)}
     unseen = [each for each in test if each.id not in seen]
     return compare(unseen, [Tuning()] * len(unseen), [frozen.tuning] * len(unseen)) if unseen else None

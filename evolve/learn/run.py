@@ -25,7 +25,7 @@ class Finished(NamedTuple):
 def in_order(
     checkout: Checkout, commit: str, fixes: Sequence[Case], runs: Sequence[FinishedRun], last: int
 ) -> list[Finished]:
-    """A run replaces the case of its fix: it was asked before anyone knew the answer."""
+    """The newest `last` tasks, oldest first. A run replaces its fix's case, since it was asked without hindsight."""
     age = {sha: place for place, sha in enumerate(checkout.ancestry(commit))}
     found = [*_of_runs(checkout, [each for each in runs if each.fix_commits and age.keys() >= {*each.fix_commits}])]
     kept, taken = [], set[str]()
@@ -92,5 +92,5 @@ def evolve(
 
 
 def _task_id(case: Case) -> str:
-    """Its fix's, so that the gate knows it again whether it is asked with a message, a ticket or a run."""
+    """The hash of its fix, so that the gate knows a task again whether it came from a message, a ticket or a run."""
     return case.fix_commits[0][:12]

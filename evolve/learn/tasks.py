@@ -48,7 +48,7 @@ class Task:
         return order_under(*self.under(tuning))
 
     def ranks(self, tuning: Tuning) -> tuple[int, int]:
-        """Of its first right file and function; 0 where none is listed."""
+        """The ranks of the first right file and the first right function, or 0 where none is listed."""
         order, gold = self.order(tuning), self.saved.listing.gold
         file, function = (
             min(filter(None, ranks_of(wanted, found)), default=0)

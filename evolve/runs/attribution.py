@@ -1,4 +1,4 @@
-"""Why a run failed. The record decides only where one explanation is left; otherwise somebody has to say."""
+"""Why a run failed. Its log decides only where one explanation is left; otherwise somebody has to state the cause."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -40,7 +40,7 @@ class Inquiry:
         self._reached = run.recalled.keys() | {each.id for each in run.uses}
 
     def decided(self, ingested: Mapping[str, TestOutcome]) -> Iterator[Attribution]:
-        """For a run that failed."""
+        """The causes of a failed run that its log and test reports prove."""
         own = next((each.failed for each in self._run.tests if each.source == "run"), [])
         if own and self._failed == set(own) and all(ingested.get(each) == "passed" for each in own):
             reason = "each test that failed for the run passed in an ingested report of the same commit"
@@ -55,7 +55,7 @@ class Inquiry:
         yield from filter(None, map(self._fate, sorted(self._applied)))
 
     def stated(self, diagnosis: StatedDiagnosis) -> list[Attribution]:
-        """Without a cause, one for each thing that it names and whose fate the record shows."""
+        """The causes that somebody stated. If they named only items, the cause that the log shows for each item."""
         said = diagnosis.model_dump(include={"by", "author"})
         if diagnosis.cause:
             said |= diagnosis.model_dump(include={"cause", "about", "reason", "ruled_out"})
@@ -71,7 +71,7 @@ class Inquiry:
         return [] if diagnosis.cause else [each for each in diagnosis.about if not self._fate(each)]
 
     def _fate(self, item: str) -> Attribution | None:
-        """How far something that mattered came on its way from the store into the work."""
+        """Where an item was lost: it was not stored, not retrieved, not applied, or applied and wrong."""
         if item in self._applied:
             record = self._context.knowledge.get(item)
             if isinstance(record, Statement) and record.is_withdrawn:

@@ -1,4 +1,4 @@
-"""The commands on task runs, and the log of their reads."""
+"""The commands on task runs, and the log of their reads. Only a proposal that comes from a run makes a revision."""
 
 import re
 import secrets
@@ -51,40 +51,6 @@ _KINDS = (
 
 _REPORTED_RUNS = 2000
 _TEXT_CHARS = 3000
-
-
-def logged(command: str, request: ReadRequest, answer: Answer, text: str | None, step: Step | None) -> LoggedRead:
-    """`text` is the form that the asker got, if that was not JSON. `step` is what it read of the run's repo."""
-    asked = getattr(request, "text", None)
-    entries: list[Any] = [answer] if isinstance(answer, Resolved | VersionHistory) else []
-    lists = (value for name, value in answer if name not in _POINTERS and isinstance(value, list))
-    entries += [Served(id=each, kind="other") for each in answer.changed] if isinstance(answer, Impact) else []
-    entries += [each for value in lists for each in value if getattr(each, "id", None)]
-    shown = {each.id: _kind(each) for each in entries if text is None or _is_in(text, answer, each)}
-    return LoggedRead(
-        command=command,
-        time=datetime.now(UTC),
-        text=asked,
-        scopes=[request.repo] if request.repo else list(answer.commits) if len(answer.commits) == 1 else [],
-        revision=answer.revision,
-        commit=step.commit if step else None,
-        step=step.number if step else None,
-        items=[Served(id=name, kind=kind) for name, kind in shown.items()],
-        ranking=[each.id for each in answer.files] if isinstance(answer, Located) else [],
-        refused=isinstance(answer, Recalled) and not answer.anchored,
-    )
-
-
-def _kind(entry: BaseModel) -> str:
-    return getattr(entry, "kind", None) or next((kind for form, kind in _KINDS if isinstance(entry, form)), "other")
-
-
-def _is_in(text: str, answer: Answer, entry: BaseModel) -> bool:
-    label = entry.name if isinstance(entry, ListedTable) else getattr(entry, "address", None)
-    return short_id(answer, getattr(entry, "id", "")) in text or bool(label and label in text)
-
-
-# The commands on task runs, and the log of their reads. Only a proposal that comes of them makes a revision.
 
 
 class RunCommands:
@@ -175,7 +141,7 @@ class RunCommands:
         if run:
             commit = answer.commits.get(run.repo)
             steps = self._store.steps.of_commit([run.repo], commit, answer.revision) if commit else []
-            read = logged(command, request, answer, text or getattr(answer, "report", None), next(iter(steps), None))
+            read = _logged(command, request, answer, text or getattr(answer, "report", None), next(iter(steps), None))
             self._store.task_runs.append(run.id, LogEntry(read=self._writer.without_erased(read)))
         return text
 
@@ -231,6 +197,37 @@ class RunCommands:
         return ReadContext(self._writer.sources, listing_view(self._store, caller, asked))
 
 
+def _logged(command: str, request: ReadRequest, answer: Answer, text: str | None, step: Step | None) -> LoggedRead:
+    """The log entry for a read. `text` is the answer as shown, unless it was JSON. `step` is of the run's repo."""
+    asked = getattr(request, "text", None)
+    entries: list[Any] = [answer] if isinstance(answer, Resolved | VersionHistory) else []
+    lists = (value for name, value in answer if name not in _POINTERS and isinstance(value, list))
+    entries += [Served(id=each, kind="other") for each in answer.changed] if isinstance(answer, Impact) else []
+    entries += [each for value in lists for each in value if getattr(each, "id", None)]
+    shown = {each.id: _kind(each) for each in entries if text is None or _is_in(text, answer, each)}
+    return LoggedRead(
+        command=command,
+        time=datetime.now(UTC),
+        text=asked,
+        scopes=[request.repo] if request.repo else list(answer.commits) if len(answer.commits) == 1 else [],
+        revision=answer.revision,
+        commit=step.commit if step else None,
+        step=step.number if step else None,
+        items=[Served(id=name, kind=kind) for name, kind in shown.items()],
+        ranking=[each.id for each in answer.files] if isinstance(answer, Located) else [],
+        refused=isinstance(answer, Recalled) and not answer.anchored,
+    )
+
+
+def _kind(entry: BaseModel) -> str:
+    return getattr(entry, "kind", None) or next((kind for form, kind in _KINDS if isinstance(entry, form)), "other")
+
+
+def _is_in(text: str, answer: Answer, entry: BaseModel) -> bool:
+    label = entry.name if isinstance(entry, ListedTable) else getattr(entry, "address", None)
+    return short_id(answer, getattr(entry, "id", "")) in text or bool(label and label in text)
+
+
 def _scopes(context: ReadContext) -> list[str]:
     """The repos and projects in focus."""
     view = context.view
@@ -263,7 +260,7 @@ def _is_reference(name: str, run: StoredRun) -> bool:
 
 
 def _entry(context: ReadContext, run: StoredRun, request: wire.NoteRequest) -> LogEntry:
-    """What was recalled can be spoken of though it is retracted or gone by now."""
+    """The log entry for a note. It may name an item that the run recalled, even if that is retracted or gone now."""
     caller, here = context.view.caller, focused(context, run.repo)
     recalled = _judged(context, run).recalled if request.uses or request.failure else {}
 

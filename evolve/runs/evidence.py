@@ -84,7 +84,11 @@ def result_of(
     *,
     tested_old: bool,
 ) -> tuple[Result, str]:
-    """With the reason. Nobody's word makes a success. `tested_old` is a commit that was there before the run."""
+    """A run's result and the reason for it.
+
+    A success needs a merged fix or passing tests. `tested_old` says that the tested commit existed before the run
+    began.
+    """
     if run.closing and run.closing.said != "done":
         return run.closing.said, "as its author said"
     if unmet := [each.text for each in acceptance if each.state == "failed"]:

@@ -15,7 +15,7 @@ from graph.store.test_runs import TestOutcome
 
 
 def finished_runs(context: ReadContext, repo: str) -> list[Run]:
-    """The oldest first. `reading` is of the present."""
+    """A repo's closed runs, oldest first. `context` must read the present."""
     judge = Judge(context)
     runs = [each for each in judge.runs(judge.stored([repo])) if each.closed]
     return sorted(runs, key=lambda each: (each.closed, each.opened))
@@ -118,7 +118,7 @@ class Judge:
         return read.model_copy(update={"text": text, "items": items, "ranking": list(filter(self._sees, read.ranking))})
 
     def _sees(self, item: str) -> bool:
-        """By the scopes that it has now, which may be more than it had then."""
+        """Whether the caller may see an item, by the scopes that it has now rather than when the run read it."""
         return self._context.knowledge.document(item) is not None or (
             is_code_id(item) and repo_of(item) in self._context.view.steps
         )
@@ -134,7 +134,7 @@ def focused(context: ReadContext, repo: str) -> ReadContext:
 
 
 def _newest(uses: Sequence[StatedUse]) -> list[StatedUse]:
-    """A later word on an item replaces one that it repeats or contradicts."""
+    """The uses, without those that a later note on the same item repeats or contradicts."""
     kept: list[StatedUse] = []
     for use in uses:
         stays = (each.is_applied and use.is_applied and each.changed != use.changed for each in kept)

@@ -32,10 +32,7 @@ _TRAILER = re.compile(rf"^[ \t]*{TRAILER}:[ \t]*(run-[0-9a-f]+)[ \t]*\r?$", re.M
 Commits = dict[str, str | None]
 
 
-# The ticket that a run is about, or that the text of a `locate` plainly is. Resemblance never counts.
-
-
-def tracked_named(context: ReadContext, name: str) -> Tracked | None:
+def _tracked_named(context: ReadContext, name: str) -> Tracked | None:
     with suppress(BadInput):
         record = context.knowledge.get(look_up(context, name)[0].id)
         return record if isinstance(record, Tracked) else None
@@ -43,8 +40,8 @@ def tracked_named(context: ReadContext, name: str) -> Tracked | None:
 
 
 def ticket_name(context: ReadContext, repo: str, asked: str) -> str:
-    """Its id. One that is not ingested yet keeps a name by which it will be found."""
-    if isinstance(found := tracked_named(context, asked), Ticket):
+    """The ticket's id. For one that is not ingested yet, a name by which it will be found later."""
+    if isinstance(found := _tracked_named(context, asked), Ticket):
         return found.id
     if found:
         raise BadInput(f"{found.id} is a pull request; give it as the fix when you close the run")
@@ -54,7 +51,7 @@ def ticket_name(context: ReadContext, repo: str, asked: str) -> str:
 
 
 def ticket_asked(context: ReadContext, request: LocateRequest) -> str | None:
-    """The unfixed ticket that a report begins by naming, or whose own text it is."""
+    """The unfixed ticket that a report names at its start, or whose exact text it is. Resemblance never counts."""
     if request.at is not None or request.known_at is not None or len(context.view.focused_steps) != 1:
         return None
     if request.checkout and context.view.focus is None:
@@ -69,7 +66,7 @@ def _labelled(context: ReadContext, repo: str, text: str) -> str | None:
     label = _LABEL.match(text)
     if not label or not (reference := sole_reference(name := label[1] or label[2])):
         return None
-    if found := tracked_named(context, name):
+    if found := _tracked_named(context, name):
         return found.id if isinstance(found, Ticket) else None
     # UTF-8 and SHA-256 look like the keys of tickets.
     return None if reference.is_keyed else name if reference.project else repo + reference.name
@@ -109,11 +106,11 @@ def _plain(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-# The merged fix of a run. It follows from the head's history, so a revert or a reopened ticket takes it back.
-
-
 class Fixes:
-    """Of one indexed repo, which the reading has in focus."""
+    """Finds the merged fix of a run, in the repo that `context` has in focus.
+
+    The fix is derived from the head's history each time, so a revert or a reopened ticket takes it back.
+    """
 
     def __init__(self, context: ReadContext, repo: str) -> None:
         self._context = context
@@ -123,7 +120,7 @@ class Fixes:
         self._closed_by: defaultdict[tuple[str | None, str], list[str]] = defaultdict(list)
 
     def of(self, run: StoredRun) -> Fix | None:
-        """By the first ground on which one stands, or else one that has lapsed."""
+        """The first fix that still stands, or else one that has lapsed."""
         lapsed = None
         for ground, found in self._grounds(run):
             commits = {sha: lapse for sha, lapse in self._whole(found).items() if not self.precedes(sha, run)}
@@ -137,7 +134,7 @@ class Fixes:
         """The merged commits that a hash or a pull request stands for."""
         if sha := self.lineage.find(name):
             return [sha]
-        pull = tracked_named(self._context, name)
+        pull = _tracked_named(self._context, name)
         return self._landed(pull.id) if isinstance(pull, PullRequest) else []
 
     def is_in(self, sha: str, tip: str) -> bool:
@@ -150,7 +147,7 @@ class Fixes:
         return sha in seen
 
     def precedes(self, sha: str, run: StoredRun) -> bool:
-        """What was there when the run began is not its work."""
+        """Whether the commit existed when the run began, and so is not its work."""
         if run.commit in self.lineage.history.order:
             return self.is_in(sha, run.commit)
         return self.lineage.commit(sha).past.time < run.commit_time
@@ -160,23 +157,23 @@ class Fixes:
             yield "the run named it", dict.fromkeys(self.named(run.closing.fix))
         yield "its message names the run", dict.fromkeys(self._trailers.get(run.id, ()))
         if run.ticket:
-            ticket = tracked_named(self._context, run.ticket)
-            found = self._tied(ticket) if isinstance(ticket, Ticket) else {} if ticket else self._claiming(run)
+            ticket = _tracked_named(self._context, run.ticket)
+            found = self._linked(ticket) if isinstance(ticket, Ticket) else {} if ticket else self._claiming(run)
             yield f"it fixes {run.ticket}", found
 
-    def _tied(self, ticket: Ticket) -> Commits:
+    def _linked(self, ticket: Ticket) -> Commits:
         found: Commits = {}
-        for tie in links_of_ticket(self._context, ticket.id):
-            if (tie.verb, tie.source, tie.confidence) == ("FIXED_BY", ticket.id, "certain"):
-                shas = self._shas([tie.target]) or self._landed(tie.target)
-                found |= dict.fromkeys(shas, lapse_of(self._context, tie))
+        for link in links_of_ticket(self._context, ticket.id):
+            if (link.verb, link.source, link.confidence) == ("FIXED_BY", ticket.id, "certain"):
+                shas = self._shas([link.target]) or self._landed(link.target)
+                found |= dict.fromkeys(shas, lapse_of(self._context, link))
         return found
 
     def _landed(self, pull: str) -> list[str]:
-        ties = (
+        links = (
             each for each in links_of_ticket(self._context, pull) if (each.source, each.confidence) == (pull, "certain")
         )
-        return self._shas(each.target for each in ties if each.verb in ("MERGED_AS", "INCLUDES"))
+        return self._shas(each.target for each in links if each.verb in ("MERGED_AS", "INCLUDES"))
 
     def _shas(self, ids: Iterable[str]) -> list[str]:
         shas = (each.removeprefix(commit_id(self._repo, "")) for each in ids)
@@ -214,7 +211,7 @@ class Fixes:
         return self._context.store.commits.messages(self._repo, (each.past.sha for each in commits)) if commits else {}
 
     def _whole(self, found: Commits) -> Commits:
-        """With what each merge brought in, and with reverts."""
+        """Replaces each merge with the commits that it brought in, and marks those that were reverted."""
         undone = reverted(self._context, self._repo) if found else {}
         commits = {each: lapse for sha, lapse in found.items() for each in [*self.lineage.brought_in(sha), sha]}
         for sha in commits.keys() & undone.keys():

@@ -1,4 +1,4 @@
-"""What runs made of the memory: by statement, and by kind."""
+"""How runs used the memory, counted by statement and by kind."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""A job's clone, which is shallow as a rule, and is deepened only as far as needed."""
+"""A CI job's clone. It is usually shallow, and is deepened only as far as needed."""
 
 import os
 from collections.abc import Callable
@@ -18,7 +18,7 @@ class Clone:
         self.checkout = checkout
 
     def diff(self, change: Change) -> tuple[str, bytes]:
-        """The commit that it is against, and the diff."""
+        """The base commit of a pull request, and the diff against it."""
         try:
             base, head = self._test_merge(change) or (self._fork_point(change), change.head)
         except GitFailed as failure:
@@ -46,7 +46,7 @@ class Clone:
         return tip
 
     def _test_merge(self, change: Change) -> tuple[str, str] | None:
-        """If what was checked out is the change merged into its target, that is what would land."""
+        """The base and the merge commit, if the job checked out the change already merged into its target."""
         commit = self.checkout.commit(None)
         parents = parse_commit(self._git("cat-file", "commit", commit)).parents
         if len(parents) != 2 or parents[1] != change.head:

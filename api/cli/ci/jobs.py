@@ -117,7 +117,7 @@ def _time(value: object) -> float | None:
 
 
 def _sha(text: object) -> str:
-    """It becomes an argument of git."""
+    """Checks that it is a commit hash, since it becomes an argument of git."""
     if not (isinstance(text, str) and SHA.fullmatch(text)):
         raise BadInput(f"the job names {str(text)[:80]!r} where a commit's hash belongs")
     return text

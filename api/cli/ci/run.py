@@ -117,7 +117,7 @@ class _Run:
             _say(f"warning: the history before this clone could not be fetched: {failure.stderr}")
 
     def _is_known(self, commit: str) -> bool:
-        """As the head, or one of its ancestors."""
+        """Whether the service has this commit as the repo's head or as one of its ancestors."""
         try:
             self._client.post("resolve", {"repo": self._repo, "id": commit_id(self._repo, commit), "limit": 1})
         except NotFound:

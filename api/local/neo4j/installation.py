@@ -50,16 +50,16 @@ _SERVER_FLAGS = (
 _INHERITED_VARIABLES = ("PATH", "HOME", "TMPDIR", "TZ", "LD_LIBRARY_PATH")
 
 
-# Neo4j Browser's files as a folder, before their jar on the class path, so that a page of ours can stand beside them.
-# Browser keeps its style and favourites in the web browser's storage, which only a page of the same origin can fill.
-
-
 def unpacked_browser() -> Path:
-    """What lies in its `browser` folder is served at /browser/, to anyone who reaches the port."""
+    """The folder of Neo4j Browser's unpacked files. Its `browser` folder is served to anyone at /browser/.
+
+    It comes before Browser's jar on the class path, so that our setup page can be served beside Browser. Only a page of
+    the same origin can put the style and favourites into the web browser's storage.
+    """
     return cache_path() / f"browser-{BROWSER_VERSION}"
 
 
-def unpack_browser(jars: Path) -> None:
+def _unpack_browser(jars: Path) -> None:
     """If the cache cannot be written, Neo4j serves Browser from the jar, without our page."""
     target = unpacked_browser()
     if target.exists():
@@ -104,7 +104,7 @@ class Installation:
         from api.local.neo4j.download import download_jars  # `status` and `down` need no HTTP client.
 
         download_jars(locked_jars(), jar_folder())
-        unpack_browser(jar_folder())
+        _unpack_browser(jar_folder())
 
     def password(self) -> str:
         try:

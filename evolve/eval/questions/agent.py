@@ -70,7 +70,7 @@ class Agent:
 
 
 def _schema(database: Database) -> str:
-    """What anybody with access to the database could read there, so every arm has it."""
+    """The database's schema as DDL. Every arm gets it, since anybody with access to the database could read it."""
     statements = []
     for table in database.tables():
         parts = [f"{quoted(each.name)} {each.type}{_remark(each.comment)}" for each in table.columns]

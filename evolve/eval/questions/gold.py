@@ -51,7 +51,7 @@ def same_rows(one: Rows, other: Rows, *, ordered: bool, tolerance: float) -> boo
 
 
 def _cell(value: object) -> Cell:
-    """A number is one however it is typed, since YAML and CSV give it as text."""
+    """Normalises a value. Text that spells a number becomes that number, since YAML and CSV give numbers as text."""
     if isinstance(value, Decimal):
         return int(value) if value.is_finite() and value == value.to_integral_value() else float(value)
     if value is None or isinstance(value, int | float):
@@ -67,7 +67,7 @@ def _same(one: Cell, other: Cell, tolerance: float) -> bool:
 
 
 def _order(row: tuple[Cell, ...]) -> tuple[list[str], list[float]]:
-    """By the texts first, and by numbers only as far as two ways of adding them up agree."""
+    """A row's sort key: its texts, then its numbers, rounded so that floating-point error does not change the order."""
     texts = ["" if isinstance(each, int | float) else repr(each) for each in row]
     numbers = [each for each in row if isinstance(each, int | float)]
     return texts, [each if each % 1 == 0 else float(f"{each:.9g}") for each in numbers]

@@ -26,9 +26,6 @@ Recollection = Literal["complete", "partial", "refused", "rightly_refused", "wro
 _MOST_LISTED = 30
 
 
-# What each arm is told. All come from one answer of `recall`, so they differ in nothing else.
-
-
 def _entities(answer: Recalled) -> str:
     """Half of the meaning: names, columns and joins, with no definition, formula, filter, rule or passage."""
     return "\n".join(_entity_lines(answer))
@@ -46,6 +43,7 @@ def _entity_lines(answer: Recalled) -> Iterator[str]:
         yield from [f"  join on: {join.card['on']}"] if "on" in join.card else []
 
 
+# What each arm is told. All come from one answer of `recall`, so they differ in nothing else.
 ARMS: dict[str, Callable[[Recalled], str]] = {
     "none": lambda _: "",
     "entities": _entities,
