@@ -10,7 +10,6 @@ import psutil
 import pytest
 from pydantic import SecretStr
 
-from api import checkup
 from api.doctor import index, machine, servers
 from api.doctor.checks import examine
 from api.local import resident
@@ -153,9 +152,9 @@ def test_a_teams_service_that_is_away_lacks_its_database_or_wants_a_token(
 def test_a_service_of_another_release(lore, monkeypatch):
     monkeypatch.setenv("LOREBASE_URL", lore.url)
     monkeypatch.setenv("LOREBASE_TOKEN", lore.token)
-    monkeypatch.setattr(checkup, "version", lambda _: "9.9")
+    monkeypatch.setattr("api.service.version", lambda _: "9.9")
     assert_one(faults(servers.service, " version:"), "warning", "9.9")
-    monkeypatch.setattr(checkup, "PARSE_FORMAT", 0)
+    monkeypatch.setattr("api.service.PARSE_FORMAT", 0)
     assert_one(faults(servers.service, " version:"), "problem", "`index` is refused")
     monkeypatch.setattr(index, "checkup_request", lambda: {"of_a_later_release": True})
     assert_one(faults(servers.service), "problem version", "another release")
