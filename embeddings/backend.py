@@ -1,4 +1,4 @@
-"""What the embedder needs from a way of running a model."""
+"""The interface between the embedder and a library that runs a model."""
 
 import os
 from collections.abc import Sequence

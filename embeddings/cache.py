@@ -1,4 +1,4 @@
-"""Vectors on disk, by space and text. Whatever goes wrong here costs time and never gives a wrong vector."""
+"""An SQLite cache of vectors, keyed by model and text. A failure here only means that vectors are computed again."""
 
 import hashlib
 import logging

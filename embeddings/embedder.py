@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from more_itertools import chunked
 
 from embeddings.backend import Backend, EmbeddingError, Encoder, Vectors
 from embeddings.cache import VectorCache
@@ -60,8 +61,7 @@ class Embedder:
         vectors = self._cache.get(distinct)
         # Texts of similar length need the least padding where a back end runs them together.
         missing = sorted((text for text in distinct if text not in vectors), key=len)
-        for start in range(0, len(missing), _TEXTS_PER_SAVE):
-            batch = missing[start : start + _TEXTS_PER_SAVE]
+        for batch in chunked(missing, _TEXTS_PER_SAVE):
             computed = dict(zip(batch, self._compute(batch), strict=True))
             self._cache.put(computed)
             vectors |= computed
@@ -74,14 +74,14 @@ class Embedder:
 
     @cached_property
     def reads_chinese(self) -> bool:
-        """An English model finds all Chinese alike, so this asks it to tell a paraphrase from a lookalike."""
+        """Whether the model can tell a Chinese paraphrase from a lookalike. An English-only model cannot."""
         sentence, paraphrase, lookalike = self._compute(
             ["这家餐厅的饭菜很好吃", "那个馆子做得非常美味", "这家公司的股票很便宜"]
         )
         return bool(sentence @ paraphrase > sentence @ lookalike + 0.2)
 
     def clear_cache(self) -> None:
-        """Of every model, since a vector tells something of its text."""
+        """Clears the vectors of every model, since a vector reveals something about an erased text."""
         self._cache.clear()
 
     def _loaded(self) -> Encoder:

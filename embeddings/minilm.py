@@ -93,9 +93,9 @@ class OnnxEncoder:
         self._tokenizer.enable_truncation(MAX_TOKENS)
 
     def encode(self, texts: Sequence[str]) -> Vectors:
-        # Unlike `encode`, this lets go of the interpreter's lock, which a thread of low priority should not hold.
+        # Unlike `encode`, this releases the GIL, which a low-priority thread should not hold.
         encodings = self._tokenizer.encode_batch_fast(list(texts))
-        # One text a run: the model scales its int8 activations over a whole batch, so neighbours would change a vector.
+        # No batching: int8 activations are scaled over a whole batch, so a vector would depend on the other texts.
         return np.stack([self._encode_one(each.ids) for each in encodings])
 
     def _encode_one(self, tokens: list[int]) -> Vectors:

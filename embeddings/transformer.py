@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from more_itertools import chunked
 
 from embeddings.backend import EmbeddingError, Vectors, turn_telemetry_off
 
@@ -72,8 +73,7 @@ class TransformerEncoder:
         self.dimensions: int = self.encode([""]).shape[1]
 
     def encode(self, texts: Sequence[str]) -> Vectors:
-        batches = (texts[start : start + _BATCH_SIZE] for start in range(0, len(texts), _BATCH_SIZE))
-        return np.concatenate([self._encode_batch(batch) for batch in batches])
+        return np.concatenate([self._encode_batch(batch) for batch in chunked(texts, _BATCH_SIZE)])
 
     def _encode_batch(self, texts: Sequence[str]) -> Vectors:
         with self._lock:
@@ -81,7 +81,7 @@ class TransformerEncoder:
 
 
 def _fingerprint(folder: Path) -> str:
-    """A model trained again in the same folder is another space. Samples of each file tell, without reading it all."""
+    """Hashes samples of each file, so that a model retrained in the same folder gets a new vector space."""
     digest = hashlib.sha256()
     for name in sorted(file.relative_to(folder) for file in folder.rglob("*") if file.is_file()):
         if any(part.startswith(".") for part in name.parts):

@@ -1,4 +1,4 @@
-"""Pausing the cycle collector, whose repeated passes cost a third of resolving a large tree, or of loading it."""
+"""Pauses Python's garbage collector, whose passes cost a third of the time of resolving or loading a large tree."""
 
 import gc
 from collections.abc import Iterator

@@ -7,6 +7,7 @@ LorebaseError
 │   ├── Conflict         HTTP 409
 │   │   ├── NameTaken      another repository is indexed under that name
 │   │   ├── StaleProposal  what it changes has changed since
+│   │   ├── UnknownBase    the tree that an `index` builds on is no longer held
 │   │   └── Importing      the store is being restored
 │   ├── TooLarge         HTTP 413
 │   ├── Unauthorized     HTTP 401

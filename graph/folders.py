@@ -47,11 +47,8 @@ def _private(folder: Path) -> Path:
     return folder
 
 
-# Small files that other processes read at any moment. Standard library only: every CLI read imports this.
-
-
 def write_private(path: Path, content: str | bytes) -> None:
-    """Replaces `path` in one step, with a file that only its owner can read."""
+    """Replaces `path` atomically, since other processes may be reading it. Only its owner can read the file."""
     draft = path.with_name(f"{path.name}.{os.getpid()}.draft")
     with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
         file.write(content.encode() if isinstance(content, str) else content)

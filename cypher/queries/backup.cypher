@@ -71,7 +71,7 @@ MATCH (present:Present {key: 'present'})
 SET present.revision = 0, present.pending = CASE WHEN ledger.revision = 0 THEN [] ELSE ['*'] END REMOVE present.drawn
 
 // name: stray_nodes
-// What no page would reach.
+// Nodes that no page of an export would include.
 MATCH (node)
 WITH node, head([label IN labels(node) WHERE label IN keys($keys)]) AS label
 WHERE label IS NULL OR ($keys[label] IS NOT NULL AND NOT node[$keys[label]] IS :: STRING NOT NULL | INTEGER NOT NULL)

@@ -4,7 +4,7 @@ RETURN ledger.importing IS NULL AND (present.revision <> ledger.revision OR pres
   OR size(present.pending) > 0 OR coalesce(present.due <= timestamp() / 1000.0, false)) AS is_due
 
 // name: state
-// The lock waits for a write that Neo4j shows only in part.
+// Taking the lock waits for a write that Neo4j has only partly applied.
 MATCH (present:Present {key: 'present'})
 SET present.locked = true REMOVE present.locked
 RETURN present.revision, present.pending, present.drawn

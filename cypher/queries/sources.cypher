@@ -48,7 +48,7 @@ MATCH (source:CommitSource {key: $key})
 SET source.moves = $moves, source.assumed_parent = $assumed_parent, source.serial = $serial
 
 // name: add_blames
-// As with records, what a shallow clone tells never replaces the whole.
+// As in add_commits, a partial result from a shallow clone never replaces a full one.
 UNWIND $rows AS row
 MATCH (source:CommitSource {key: row.key})
 WHERE source.blame IS NULL OR source.blame_partial OR NOT row.partial

@@ -1,4 +1,4 @@
-"""Knowledge as it would be after a write. Rules work on this, and nothing is stored until it is complete."""
+"""The uncommitted changes of a write, laid over the stored knowledge. Nothing is saved until the write is complete."""
 
 from collections import defaultdict
 from copy import copy
@@ -16,6 +16,8 @@ R = TypeVar("R", bound=Record)
 
 
 class Overlay(Knowledge):
+    """Stored knowledge, with some records replaced or added in memory."""
+
     def __init__(self, base: Knowledge) -> None:
         super().__init__(base.corpora, base.moment, base.may_read)
         self.base = base
@@ -39,7 +41,11 @@ class Overlay(Knowledge):
 
 
 class Changes(Overlay):
-    """Over every scope, since consequences do not stop at `visible`, which is what the writer may see."""
+    """The working copy that a write reads and edits.
+
+    It covers every scope, since a write can affect records that its caller may not see. `everything` reads all scopes,
+    `visible` only the caller's, and `code` reads all scopes with these changes applied.
+    """
 
     def __init__(self, everything: ReadContext, visible: ReadContext) -> None:
         super().__init__(everything.knowledge)
@@ -50,17 +56,17 @@ class Changes(Overlay):
         self.store = everything.store
         self.revision = everything.view.revision
         self.caller: Caller = visible.view.caller
-        self.direct: dict[str, None] = {}  # what was asked for, in order; the rest follows from it
+        self.direct: dict[str, None] = {}  # the ids that the caller asked to change, in order
         self.notes: list[str] = []
         self.known_edges: dict[str, EdgeRef] = {}
         self.code = everything.given(self._overlay)
 
     def again(self) -> "Changes":
-        """With nothing changed yet."""
+        """A fresh working copy of the same revision, without these changes."""
         return Changes(self.everything, self.visible)
 
     def nested(self) -> "Changes":
-        """On top of these changes, to try something that may be refused halfway."""
+        """A working copy on top of this one, for a step that may fail halfway. `absorb` keeps its result."""
         return Changes(self.code, self.visible)
 
     def absorb(self, nested: "Changes") -> None:
@@ -70,6 +76,7 @@ class Changes(Overlay):
         self.notes += nested.notes
 
     def put(self, record: R, *, direct: bool = False) -> R:
+        """Adds or replaces a record, and recomputes its scopes. `direct` means that the caller asked for it."""
         before = self.get(record.id)
         refs = all_refs(record)
         scopes = sorted(self._own_scopes(record).union(*map(self.scopes_of, refs)))
@@ -96,10 +103,12 @@ class Changes(Overlay):
         return record.scopes if record else []
 
     def seen(self, record_id: str) -> Record | None:
+        """The record, if the caller may read it."""
         record = self.get(record_id)
         return record if record and self._may_read(record) else None
 
     def as_seen(self) -> Overlay:
+        """These changes, limited to the records that the caller may read."""
         overlay = Overlay(self.visible.knowledge)
         for record in self.records.values():
             if self._may_read(record):
@@ -107,6 +116,7 @@ class Changes(Overlay):
         return overlay
 
     def altered(self) -> list[tuple[Record | None, Record]]:
+        """Each record that really differs, as (before, after). `before` is None for a new one."""
         pairs = ((self.base.get(record.id), record) for record in self.records.values())
         return [
             (before, after) for before, after in pairs if before is None or before.model_dump() != after.model_dump()
@@ -126,7 +136,7 @@ class Changes(Overlay):
         return set(filter(None, named))
 
     def _widen_referrers(self, record: Record, added: list[str]) -> None:
-        """Whoever can read a record can read all that it refers to, but for chats, so no reference betrays anything."""
+        """Passes new scopes on to the records that refer to this one, so that no reference leaks it."""
         if record.id in self.direct:
             self.notes.append(
                 f"{record.id}, and what refers to it, will be seen only with access to {', '.join(added)} too"

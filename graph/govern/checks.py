@@ -1,4 +1,4 @@
-"""The machine checks: the only code that makes a `Check`, and so the only way to `verified`."""
+"""Checks a statement against the code graph and test reports. Only this can give it a passed `Check`."""
 
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -25,7 +25,11 @@ def stored_outcomes(context: ReadContext) -> Outcomes:
 
 
 def with_checks(context: ReadContext, statement: S, outcomes: Outcomes) -> S:
-    """A pass counts only for the cited code that was tested, also if that comes back. A failure outlasts an edit."""
+    """The statement with its checks run again.
+
+    Test results are remembered by a hash of the cited code. A pass counts only for the code that was tested, and counts
+    again if an edit is reverted. A failure stays after an edit, until the test passes.
+    """
     if not statement.checked_by:
         return statement.model_copy(update={"checks": run_checks(context, statement, outcomes)})
     tested, last = statement.tested, [each for each in statement.checks if each.kind == "test"]
@@ -41,7 +45,7 @@ def with_checks(context: ReadContext, statement: S, outcomes: Outcomes) -> S:
 
 
 def without_failures(statement: S) -> S:
-    """For a reviewer who says that it holds. A report for the present head still has the last word."""
+    """Drops failed checks when a reviewer confirms the statement. A report for the current head can fail it again."""
 
     def passed(checks: list[Check]) -> list[Check]:
         return [each for each in checks if each.outcome != "failed"]
@@ -50,14 +54,8 @@ def without_failures(statement: S) -> S:
     return statement.model_copy(update={"checks": passed(statement.checks) if tested else [], "tested": tested})
 
 
-def _content(statement: Statement, cites: Mapping[str, Citation]) -> str:
-    """A file that is only quoted is no part of what was tested."""
-    tested = set(statement.refs()) - {ref for ref in only_quoted(statement) if "::" not in ref}
-    return digest(*sorted(each.shape_hash for ref, each in cites.items() if ref in tested))
-
-
 def run_checks(context: ReadContext, statement: Statement, outcomes: Outcomes) -> list[Check]:
-    """A record that would only say the same of a later commit stays as it is, and so does a test that was not run."""
+    """The current results. An earlier result is kept if its outcome is the same, or if its test was not run."""
     earlier = {(each.kind, each.subject): each for each in statement.checks}
     assertion = statement.assertion if isinstance(statement, Claim) else None
     results = [_structure(context, assertion)] if assertion else []
@@ -72,12 +70,19 @@ def run_checks(context: ReadContext, statement: Statement, outcomes: Outcomes) -
 
 
 def failure_of(statement: Statement) -> str | None:
-    """Code that breaks a requirement does not make the requirement doubtful."""
+    """Why a failed check puts the statement in doubt. A requirement is never doubted because code breaks it."""
     failed = (each for each in statement.checks if each.outcome == "failed" and statement.describes != "requirement")
     return next((f"the check of {each.subject} failed at {each.commit[:12]}" for each in failed), None)
 
 
+def _content(statement: Statement, cites: Mapping[str, Citation]) -> str:
+    """A hash of the cited code, without files that are only quoted as evidence."""
+    tested = set(statement.refs()) - {ref for ref in only_quoted(statement) if "::" not in ref}
+    return digest(*sorted(each.shape_hash for ref, each in cites.items() if ref in tested))
+
+
 def _structure(context: ReadContext, assertion: Assertion) -> Check:
+    """Checks whether the code graph has, or lacks, the asserted edge."""
     source = context.document(assertion.source)
     edge = edge_id(assertion.edge, assertion.source, assertion.target)
     found = present_edge(context, edge, assertion.source)
@@ -97,7 +102,7 @@ def _structure(context: ReadContext, assertion: Assertion) -> Check:
 
 
 def _blind_spot(context: ReadContext, assertion: Assertion) -> str | None:
-    """Why the lack of an edge proves nothing."""
+    """Why a missing edge proves nothing here, or None if the graph can be trusted."""
     source, corpus = context.document(assertion.source), context.code(repo_of(assertion.source))
     file = corpus.files.get(source.path) if source else None
     if source is None or file is None or file.skip or file.error_lines or file.partition == Partition.OTHER_FILE:

@@ -1,4 +1,4 @@
-"""Keeping a record's references with the code as it moves."""
+"""Updates a record's references when the code that it cites is renamed or moved."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -7,7 +7,7 @@ from graph.govern.changes import Changes
 from graph.govern.checks import Outcomes, with_checks
 from graph.govern.dependants import flags_of, reassess
 from graph.govern.quotes import find_quote
-from graph.govern.reliance import is_read_again
+from graph.govern.reliance import is_left_to_extractor
 from graph.model.ids import repo_of
 from graph.model.parts import Evidence, with_refs
 from graph.model.records import Check, Citation, EdgeRef, Record, Statement, Tombstone
@@ -18,20 +18,20 @@ R = TypeVar("R", bound=Record)
 
 
 def follow_code(changes: Changes, record: Record, outcomes: Outcomes) -> None:
-    """Brings a record up to the code of `changes`: it moves with what moved, and is flagged or cleared."""
+    """Updates a record's references and checks for the current code, then flags or clears it."""
     follow_moves(changes, record, outcomes)
     reassess(changes, [record.id])
 
 
 def follow_moves(changes: Changes, record: Record, outcomes: Outcomes) -> None:
-    """Also runs its checks. The caller reassesses it, with any others."""
+    """Updates a record's references and checks. The caller must then call `reassess`."""
     context = changes.code
     if isinstance(record, Tombstone):
         moved = _moved(record, lambda ref: _followed(context, ref))
         if not set(moved.about) <= set(record.about):
             edges = list({each.id: each for each in (*record.edges, *moved.edges)}.values())
             changes.update(record, about=list(dict.fromkeys([*record.about, *moved.about])), edges=edges)
-    elif isinstance(record, Statement) and not is_read_again(changes, record):
+    elif isinstance(record, Statement) and not is_left_to_extractor(changes, record):
         new = with_checks(context, _at_present(context, record), outcomes)
         if new.model_dump() != record.model_dump():
             changes.update(new, flags=flags_of(changes, record))
@@ -63,9 +63,10 @@ def _at_present(context: ReadContext, old: Statement) -> Statement:
 
 
 def _place_of(context: ReadContext, ref: str, citation: Citation | None) -> str:
-    """Followed from where it was approved, so that a move which left the history leaves no trace.
+    """The current id of cited code, or its original id if it is gone.
 
-    What is gone has the id that a person chose.
+    Moves are followed from the commit at which the statement was approved, so a move that a force-push removed from the
+    history has no effect.
     """
     if (corpus := context.corpus_of(ref)) is None:
         return ref
@@ -97,7 +98,7 @@ def _moved(record: R, follow: Callable[[str], str]) -> R:
 
 
 def _relocated(context: ReadContext, before: Evidence, after: Evidence) -> Evidence:
-    """At its present lines. A quote that is not there keeps those of its own commit."""
+    """The evidence with its current line numbers. A quote that is no longer found keeps its old ones."""
     found = find_quote(context, after)
     if found is None or (after.source, found.lines) == (before.source, before.lines):
         return after

@@ -1,4 +1,4 @@
-"""Each governed command: who may ask for it, and the plan that the writer runs for it."""
+"""The commands that change or review knowledge. Each checks the caller's rights and hands a plan to the `Writer`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -32,40 +32,6 @@ _SIMILAR = 0.75
 _SIMILAR_ON_ONE_SUBJECT = 0.6
 
 
-# Statements that a new one may only paraphrase. They are offered, and a person decides.
-
-
-def offer_duplicates(context: ReadContext, outcome: Outcome) -> Outcome:
-    """Runs the embedding model, so never inside a transaction."""
-    added = [
-        each.after
-        for each in outcome.changes
-        if each.after and each.change == "added" and each.after.form != "tombstone"
-    ]
-    changed = {each.id for each in outcome.changes}
-    for new in added[:_MOST_STATEMENTS]:
-        terms, found = count_terms(new.text).keys(), []
-        for document, cosine, _ in resembling(context, new.text, vectors=True):
-            old = context.knowledge.get(document.id)
-            if (
-                old
-                and document.partition == new.form
-                and old.id not in changed
-                and is_current(old, context.view.moment)
-            ):
-                others = count_terms(old.title).keys()
-                similarity = max(cosine, len(terms & others) / max(len(terms | others), 1))
-                if similarity >= (_SIMILAR if set(new.about).isdisjoint(document.keys) else _SIMILAR_ON_ONE_SUBJECT):
-                    found.append(
-                        Duplicate(of=new.id, id=old.id, text=old.title, similarity=round(min(similarity, 1), 2))
-                    )
-        outcome.duplicates += sorted(found, key=lambda each: -each.similarity)[:_MOST_EACH]
-    if len(added) > _MOST_STATEMENTS:
-        outcome.notes.append(f"only the first {_MOST_STATEMENTS} new statements were compared with the stored ones")
-    outcome.notes += dict.fromkeys(context.notes)
-    return outcome
-
-
 class Governance:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
@@ -73,14 +39,14 @@ class Governance:
 
     def propose(self, caller: Caller, request: ProposeRequest) -> Outcome:
         outcome = self._submit(caller, request, proposals.propose, self.home_of(caller, request))
-        return offer_duplicates(self._context(caller), outcome)
+        return _offer_duplicates(self._context(caller), outcome)
 
     def retract(self, caller: Caller, request: wire.RetractRequest) -> Outcome:
         operation = Retract(op="retract", id=request.id, reason=request.reason)
         proposal = ProposeRequest(operations=[operation], **request.model_dump(exclude={"id"}))
 
         def act(changes: Changes, proposal: ProposeRequest, proposal_id: str) -> Outcome:
-            # Whoever lost the answer to a retraction runs it again.
+            # A client that lost the response may retry, so a second retraction is not an error.
             if isinstance(record := changes.seen(request.id), Statement) and record.status == "retracted":
                 notes = [f"it was retracted already ({record.status_reason})"]
                 return Outcome(id=request.id, revision=changes.revision, state="unchanged", notes=notes)
@@ -106,7 +72,7 @@ class Governance:
 
     def show(self, caller: Caller, request: wire.ShowRequest) -> Outcome:
         outcome = self.writer.preview(caller, partial(review.show, item_id=request.id))
-        return offer_duplicates(self._context(caller), review.unapproved(outcome))
+        return _offer_duplicates(self._context(caller), review.unapproved(outcome))
 
     def approve(self, caller: Caller, request: wire.ApproveRequest) -> Outcome:
         plan = partial(review.approve, item_id=request.id, base_revision=request.base_revision)
@@ -145,13 +111,13 @@ class Governance:
         return self.writer.write(caller, request, plan, reason="extend the ontology")
 
     def home_of(self, caller: Caller, request: wire.Scoped) -> str | None:
-        """A write may name a scope that does not exist yet."""
+        """The request's default scope: the one it names, which need not exist yet, or else its checkout's repo."""
         if request.repo:
             caller.require("reader", [request.repo])
         return request.repo or next(iter(checkout_repos(self._sources.store, caller, request.checkout)), None)
 
     def indexed_home(self, caller: Caller, request: wire.Scoped) -> str | None:
-        """For a write that would otherwise choose a repo by itself. None only outside a checkout."""
+        """Like `home_of`, but refuses a checkout that is not indexed instead of returning None."""
         if (home := self.home_of(caller, request)) is None and request.checkout:
             raise not_indexed_here()
         return home
@@ -178,3 +144,34 @@ class Governance:
 
     def _context(self, caller: Caller, repo: str | None = None) -> ReadContext:
         return ReadContext(self._sources, open_view(self._sources.store, caller, ReadRequest(repo=repo)))
+
+
+def _offer_duplicates(context: ReadContext, outcome: Outcome) -> Outcome:
+    """Lists stored statements that a new one may duplicate. It runs the model, so never call it in a transaction."""
+    added = [
+        each.after
+        for each in outcome.changes
+        if each.after and each.change == "added" and each.after.form != "tombstone"
+    ]
+    changed = {each.id for each in outcome.changes}
+    for new in added[:_MOST_STATEMENTS]:
+        terms, found = count_terms(new.text).keys(), []
+        for document, cosine, _ in resembling(context, new.text, vectors=True):
+            old = context.knowledge.get(document.id)
+            if (
+                old
+                and document.partition == new.form
+                and old.id not in changed
+                and is_current(old, context.view.moment)
+            ):
+                others = count_terms(old.title).keys()
+                similarity = max(cosine, len(terms & others) / max(len(terms | others), 1))
+                if similarity >= (_SIMILAR if set(new.about).isdisjoint(document.keys) else _SIMILAR_ON_ONE_SUBJECT):
+                    found.append(
+                        Duplicate(of=new.id, id=old.id, text=old.title, similarity=round(min(similarity, 1), 2))
+                    )
+        outcome.duplicates += sorted(found, key=lambda each: -each.similarity)[:_MOST_EACH]
+    if len(added) > _MOST_STATEMENTS:
+        outcome.notes.append(f"only the first {_MOST_STATEMENTS} new statements were compared with the stored ones")
+    outcome.notes += dict.fromkeys(context.notes)
+    return outcome

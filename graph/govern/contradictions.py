@@ -17,13 +17,14 @@ def record_contradiction(
 ) -> None:
     sides = sorted([one.id, other.id])
     record_id = f"contradiction-{digest(*sides)[:12]}"
-    # One that a reviewer dismissed comes back only if somebody declares it.
+    # A contradiction that a reviewer dismissed is reopened only if somebody declares it explicitly.
     known = changes.get(record_id)
     if declared or not (known and (known.is_live or known.is_withdrawn)):
         changes.put(Contradiction(form="contradiction", id=record_id, about=sides, text=why))
 
 
 def find_contradictions(changes: Changes, statement: Statement, *, may_supersede: bool = True) -> None:
+    """Records each conflict between the statement and live ones with the same subject or wording."""
     rivals: dict[str, Statement] = {
         each.id: each for subject in subjects_of(statement)[:20] for each in changes.under(subject, type(statement))
     }
@@ -33,7 +34,7 @@ def find_contradictions(changes: Changes, statement: Statement, *, may_supersede
             each.id: each for each in alike if each.scope == statement.scope and not (each.about and statement.about)
         }
     for rival in rivals.values():
-        if rival.id == statement.id or not rival.is_live or not _may_meet(statement, rival):
+        if rival.id == statement.id or not rival.is_live or not _can_both_apply(statement, rival):
             continue
         if isinstance(statement, Relation) and isinstance(rival, Relation):
             _settle_single_value(changes, statement, rival, may_supersede)
@@ -42,7 +43,7 @@ def find_contradictions(changes: Changes, statement: Statement, *, may_supersede
 
 
 def close_settled(changes: Changes) -> None:
-    """A contradiction ends when a side does."""
+    """Closes each contradiction of which one side is no longer live."""
     for side in [each for each in changes.records.values() if not each.is_live]:
         for each in list(changes.under(side.id, Contradiction)):
             if each.is_live:
@@ -50,12 +51,16 @@ def close_settled(changes: Changes) -> None:
 
 
 def retire(changes: Changes, old: Statement, *, by: Statement, reason: str) -> None:
+    """Marks `old` as superseded. It still holds for times before `by.valid_from`."""
     reason += f" from {by.valid_from.date()} on" if by.valid_from else ""
     changes.update(old, direct=True, status="superseded", status_reason=reason, held_until=by.valid_from)
 
 
 def _settle_single_value(changes: Changes, new: Relation, old: Relation, may_supersede: bool) -> None:
-    """The one case in which a statement supersedes another by itself, and only with evidence at least as good."""
+    """Resolves two links that give a single-valued verb different targets.
+
+    The newer one supersedes the older if its evidence is at least as good. Otherwise they contradict each other.
+    """
     if (old.source, old.verb) != (new.source, new.verb) or old.target == new.target:
         return
     if not changes.ontology().verbs[new.verb].single:
@@ -72,8 +77,8 @@ def _settle_single_value(changes: Changes, new: Relation, old: Relation, may_sup
         record_contradiction(changes, new, old, f"{new.verb} holds one value")
 
 
-def _may_meet(one: Statement, other: Statement) -> bool:
-    """Different conditions, times or users, and a requirement against the code that breaks it, are no contradiction."""
+def _can_both_apply(one: Statement, other: Statement) -> bool:
+    """Whether both can apply at once: they describe the same thing for the same user, time and conditions."""
     if one.gap or other.gap or one.describes != other.describes or _personal(one) != _personal(other):
         return False
     for first, second in ((one, other), (other, one)):

@@ -1,4 +1,4 @@
-"""When a statement falls or changes, or a fix is reverted, what rests on it needs review."""
+"""Flags the statements that depend on something which changed, ended or was reverted, and clears them again."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -16,20 +16,21 @@ from graph.query.statements import subjects_of
 from graph.query.tickets import reverted, superseded
 from graph.text.hashing import digest
 
-UNSAID = "its source no longer says it"
+NO_LONGER_STATED = "its source no longer says it"
 CALLED_WRONG = "feedback that it is wrong was accepted"
-# The reasons of formats 1 to 4, which kept no `flags`: those that `reassess` works out, and those of a fall.
-_WORKED_OUT = re.compile(r".+ (changed|ended|needs review|is needs_review)|the check of .+", re.DOTALL)
-_FELL = re.compile(
+# Formats 1 to 4 stored a reason and no `flags`. These match the reasons that `reassess` computes, and those which say
+# that something ended.
+_COMPUTED_REASON = re.compile(r".+ (changed|ended|needs review|is needs_review)|the check of .+", re.DOTALL)
+_ENDED_REASON = re.compile(
     r"(?:its source )?(.+) (?:(?:is|was) (?:gone|retracted|superseded|split|reverted by \w+)|no longer stands as .+)"
 )
 
 
-# Which statements need review. Only `reassess` sets that status, from what holds now and not how it came about.
-
-
 def reassess(changes: Changes, ids: Iterable[str]) -> None:
-    """Flags or clears these statements, and all that was derived from them."""
+    """Sets or clears `needs_review` on these statements, and on all that are derived from them.
+
+    Nothing else sets that status. It depends only on the current state, not on the order of earlier events.
+    """
     group: dict[str, Statement] = {}
     pending = list(ids)
     while pending:
@@ -54,13 +55,13 @@ def reassess(changes: Changes, ids: Iterable[str]) -> None:
 
 
 def flag(changes: Changes, statement: Statement, reason: str, *, direct: bool = False) -> None:
-    """For a doubt that only a reviewer can settle."""
+    """Raises a flag that only a reviewer can clear."""
     _add(changes, statement, Flag(reason=reason, revision=changes.revision + 1), direct=direct)
     reassess(changes, [statement.id])
 
 
 def flag_derived(changes: Changes, source: str, what_happened: str, *, spare: Collection[str] = ()) -> None:
-    """For a source that now says something else. A reason names only the direct source, which its readers may see."""
+    """Flags what is derived from a changed source. A reason names only that source, which its readers may see."""
     raised = Flag(reason=f"its source {source} {what_happened}", revision=changes.revision + 1)
     dependants = [each for each in _derived(changes, source) if each not in spare]
     for each in map(changes.get, dependants):
@@ -68,28 +69,44 @@ def flag_derived(changes: Changes, source: str, what_happened: str, *, spare: Co
     reassess(changes, dependants)
 
 
-def flag_referrers(changes: Changes, fallen: Iterable[str], what_happened: str) -> None:
-    """For things that are gone: all that refers to one is flagged until it is back."""
+def flag_referrers(changes: Changes, ended_refs: Iterable[str], what_happened: str) -> None:
+    """Flags every statement that refers to one of these ended things, until that thing is restored."""
     referrers = []
-    for ref in fallen:
+    for ref in ended_refs:
         for each in [each for each in changes.under(ref, Statement) if ref not in each.supersedes]:
             _add(changes, each, flag_for(each, ref, what_happened))
             referrers.append(each.id)
     reassess(changes, referrers)
 
 
-def flag_for(statement: Statement, fallen: str, what_happened: str) -> Flag:
-    return Flag(reason=f"{'its source ' * (fallen in statement.derived_from)}{fallen} {what_happened}", until=fallen)
+def flag_for(statement: Statement, ref: str, what_happened: str) -> Flag:
+    return Flag(reason=f"{'its source ' * (ref in statement.derived_from)}{ref} {what_happened}", until=ref)
 
 
-def clear_returned(changes: Changes) -> None:
-    """For what was flagged because a record had ended that these changes bring back."""
+def reassess_restored(changes: Changes) -> None:
+    """Reassesses the statements that refer to a record which these changes restore."""
     back = [after.id for before, after in changes.altered() if before and after.is_live and not before.is_live]
     reassess(changes, [each for ref in back for each in changes.ids_under(ref)])
 
 
-def how_it_fell(context: ReadContext, ref: str) -> str | None:
-    """None while it stands. Code that is merely absent has not fallen: that is for `code_doubt` to find."""
+def flag_lapsed(changes: Changes, before: ReadContext, repo: str) -> None:
+    """Flags what relies on a fix that was reverted or whose ticket was reopened, and clears the reverse.
+
+    The reason never names the ticket, which may be in a scope that the statement's readers cannot see.
+    """
+    if repo not in before.view.steps or not changes.ids_under(cites_key(repo)):
+        return
+    after = changes.everything.given(changes)
+    were, are = (superseded(each, repo).keys() for each in (before, after))
+    reassess(changes, [each for sha in sorted(were - are) for each in changes.ids_under(incident_id(repo, sha))])
+    for sha in sorted(are - were):
+        by = reverted(after, repo).get(sha)
+        what_happened = f"was reverted by {by[:12]}" if by else "no longer stands as a fix: its ticket was reopened"
+        flag_referrers(changes, [incident_id(repo, sha)], what_happened)
+
+
+def how_it_ended(context: ReadContext, ref: str) -> str | None:
+    """How a record or a code fact ended, or None if it has not. Deleted code is left to `code_doubt`."""
     if record := context.knowledge.get(ref):
         return None if record.is_live else f"was {record.status}"
     if ref in context.hidden or any(each.is_live for each in context.knowledge.under(ref, Tombstone)):
@@ -102,16 +119,16 @@ def how_it_fell(context: ReadContext, ref: str) -> str | None:
 
 
 def flags_of(changes: Changes, statement: Statement) -> list[Flag]:
-    """Formats 1 to 4 kept only the first reason, so for their statements the others are looked for."""
+    """The statement's flags. Formats 1 to 4 stored only one reason, so for those the flags are reconstructed."""
     if not statement.predates_flags:
         return statement.flags
     reason, refs = statement.status_reason or "", all_refs(statement)
-    if (fell := _FELL.fullmatch(reason)) and fell[1] in refs:
-        flags = [Flag(reason=reason, until=fell[1])]
+    if (ended := _ENDED_REASON.fullmatch(reason)) and ended[1] in refs:
+        flags = [Flag(reason=reason, until=ended[1])]
     else:
-        flags = [] if fell or _WORKED_OUT.fullmatch(reason) else [Flag(reason=reason)]
+        flags = [] if ended or _COMPUTED_REASON.fullmatch(reason) else [Flag(reason=reason)]
     for ref in dict.fromkeys([*_sources(statement), *subjects_of(statement)]):
-        if not (fell and ref == fell[1]) and (how := how_it_fell(changes.code, ref)):
+        if not (ended and ref == ended[1]) and (how := how_it_ended(changes.code, ref)):
             flags.append(flag_for(statement, ref, how))
     said = (each for each in changes.under(statement.id, Feedback) if each.verdict == "wrong")
     is_called_wrong = reason != CALLED_WRONG and any(each.status == "superseded" for each in said)
@@ -137,14 +154,14 @@ def _in_force(changes: Changes, statement: Statement) -> list[Flag]:
     return [
         each
         for each in flags_of(changes, statement)
-        if each.until is None or (each.until in all_refs(statement) and how_it_fell(changes.code, each.until))
+        if each.until is None or (each.until in all_refs(statement) and how_it_ended(changes.code, each.until))
     ]
 
 
 def _own_reasons(changes: Changes, statement: Statement, flags: list[Flag]) -> list[str]:
-    # Retracted code is absent too, and once is enough to say so.
-    fallen = [each.until for each in flags if each.until]
-    rest = statement.model_copy(update={"despite": [*statement.despite, *fallen]}) if fallen else statement
+    # Retracted code also counts as missing. Do not report it twice.
+    ended_refs = [each.until for each in flags if each.until]
+    rest = statement.model_copy(update={"despite": [*statement.despite, *ended_refs]}) if ended_refs else statement
     reasons = [*(each.reason for each in flags), code_doubt(changes.code, rest) or failure_of(statement)]
     return list(dict.fromkeys(filter(None, reasons)))
 
@@ -155,16 +172,3 @@ def _sources(statement: Statement) -> list[str]:
 
 def _derived(changes: Changes, source: str) -> list[str]:
     return [each.id for each in changes.under(source, Statement) if source in _sources(each)]
-
-
-def flag_lapsed(changes: Changes, before: ReadContext, repo: str) -> None:
-    """A reason names no ticket, since that may lie in a scope which the statement's readers cannot see."""
-    if repo not in before.view.steps or not changes.ids_under(cites_key(repo)):
-        return
-    after = changes.everything.given(changes)
-    were, are = (superseded(each, repo).keys() for each in (before, after))
-    reassess(changes, [each for sha in sorted(were - are) for each in changes.ids_under(incident_id(repo, sha))])
-    for sha in sorted(are - were):
-        by = reverted(after, repo).get(sha)
-        what_happened = f"was reverted by {by[:12]}" if by else "no longer stands as a fix: its ticket was reopened"
-        flag_referrers(changes, [incident_id(repo, sha)], what_happened)

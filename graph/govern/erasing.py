@@ -1,4 +1,4 @@
-"""Rewrites what was published: for an audited `erase`, stronger rules of redaction, or a confidential ticket."""
+"""Rewrites stored text: for `erase`, for stricter redaction rules, or for a ticket that became confidential."""
 
 import json
 import zlib
@@ -58,7 +58,7 @@ _TEXT_PROPERTIES = ("name", "signature", "doc", "author")
 
 
 def erase(sources: Sources, caller: Caller, request: EraseRequest) -> Erased:
-    """If it is cut off, running it again completes it."""
+    """Removes a text from the whole store. If it is interrupted, running it again completes it."""
     caller.require("admin", [EVERYTHING])
     store, spellings = sources.store, sorted({request.text.strip(), plain(request.text)}, key=len, reverse=True)
     if len(spellings[-1]) < _FEWEST_CHARS:
@@ -83,7 +83,7 @@ def erase(sources: Sources, caller: Caller, request: EraseRequest) -> Erased:
 
 @contextmanager
 def catching_up_with_erasures(sources: Sources) -> Iterator[None]:
-    """Around an upload, which may store a text after an `erase` that began meanwhile has looked for it."""
+    """Wraps an upload, and afterwards repeats any `erase` that ran meanwhile and may have missed the new text."""
     before = known_erasures(sources.store.database)
     try:
         yield
@@ -93,7 +93,7 @@ def catching_up_with_erasures(sources: Sources) -> Iterator[None]:
 
 
 def redact_stored(store: Store, file_secrets: FileSecrets) -> None:
-    """Passes all stored text through the present rules. If it is cut off, the next request starts it again."""
+    """Applies the current redaction rules to all stored text. If it is interrupted, the next request restarts it."""
     with Lease(store.database, "the redaction of stored text").held(wait=_WAIT_SECONDS):
         if store.database.latest("ledger.state")[0]["redaction"] >= RULES_VERSION:
             return
@@ -114,13 +114,13 @@ def rewrite_record(sources: Sources, record_id: str, change: Callable[[StoredRec
 def _erase_everywhere(sources: Sources, rewrite: "_Rewrite") -> None:
     database, ledger = sources.store.database, sources.store.ledger
     with ExitStack() as leases:
-        # An index or a reading of documents that is running has read the text already, so it ends first.
+        # Wait for a running index or document extraction, which may already have read the text.
         for (repo,) in database.read("erasure.repos"):
             leases.enter_context(documents_lease(database, repo).held(wait=_WAIT_SECONDS))
             leases.enter_context(Lease(database, f"repo {repo}").held(wait=_WAIT_SECONDS))
         try:
             rewrite.run()
-            # So does a write of knowledge, which may quote a file as it was.
+            # Also wait for a running knowledge write, which may quote the old file, and then clean the records again.
             database.writing(lock)
             rewrite.records()
         finally:
@@ -133,10 +133,10 @@ class _Cleaner(Protocol):
     mark: str
 
     def source(self, text: str, language: str | None) -> tuple[str, set[str]]:
-        """A file or a message without its secrets, and those to take out of all that was derived from it."""
+        """Returns a file or commit message without its secrets, and the secrets to remove from derived data."""
 
     def value(self, value: Any) -> Any:
-        """A text, or anything that JSON holds. It is asked after every source was seen."""
+        """Cleans a string or any JSON value. It is called only after `source` has seen every source."""
 
 
 class _Erasing:
@@ -163,13 +163,13 @@ class _Redacting:
     def source(self, text: str, language: str | None) -> tuple[str, set[str]]:
         spans = self._file_secrets(text, language) if language else secret_spans(text)
         cleaned = replaced(text, spans)
-        # What is also an ordinary word or name of the file stays in what was derived.
+        # A secret that also occurs in the file as an ordinary word or name is not removed from derived data.
         gone = {secret for secret in {text[start:end] for start, end in spans} if secret not in cleaned}
         self._seen |= gone
         return cleaned, gone
 
     def value(self, value: Any) -> Any:
-        # A quote may hold a secret without the name by which its file gave it away.
+        # A quote may contain a secret without the variable name that identified it in its file.
         return redacted(value, lambda text: redact(replaced(text, self._copies(text))))
 
     @cached_property
@@ -188,7 +188,7 @@ class _Changing:
         return text, set()
 
     def value(self, value: Any) -> Any:
-        """A record's body, and after it the name of its entity."""
+        """Called with a record's body, and then with its node's name."""
         if isinstance(value, str):
             return self._title
         record = self._change(old := RECORDS.validate_python(value))
@@ -203,14 +203,17 @@ def _without(value: Any, secrets: Iterable[str], mark: str) -> Any:
 
 
 class _Loss(NamedTuple):
-    """What goes from the versions of one file or commit."""
+    """The secrets and search terms to remove from the versions of one file or commit."""
 
     secrets: set[str]
     terms: set[str]
 
 
 class _Rewrite:
-    """All that knows where the store keeps text. A source is cleaned after what was made from it, so it can resume."""
+    """Applies a cleaner to every place where the store keeps text.
+
+    Derived data is cleaned before its source, so an interrupted run finds the source again and can resume.
+    """
 
     def __init__(self, store: Store, cleaner: _Cleaner) -> None:
         self._database = store.database
@@ -329,7 +332,7 @@ class _Rewrite:
                 row = packed(owner, new, links_in(node), **place)
             changed = [(was, now) for was, now in zip(old, new, strict=True) if was != now]
             self._drop_vectors(node["timeline"], changed)
-            # An incident that only a ticket tells of has the title of its commit.
+            # An incident that is known only from a ticket takes its title from the commit.
             ids = [was["id"] for was, _ in changed]
             ids += [incident_id(repo_of(owner), was["sha"]) for was, _ in changed if "sha" in was]
             # A concurrent write may end the version.
@@ -350,7 +353,10 @@ class _Rewrite:
             read(body)
         except (*_DAMAGED, ValidationError):
             return body
-        for attempt in (cleaned, json.dumps(_no_longer(json.loads(cleaned), json.loads(body)), ensure_ascii=False)):
+        for attempt in (
+            cleaned,
+            json.dumps(_cut_to_old_length(json.loads(cleaned), json.loads(body)), ensure_ascii=False),
+        ):
             try:
                 read(attempt)
             except ValidationError:
@@ -365,7 +371,7 @@ class _Rewrite:
 
     def _write(self, query: str, **parameters: Any) -> list[Record]:
         if not self._has_written:
-            # Also at first, so that caches are dropped even if this is cut off and its next run finds nothing.
+            # Also before the first write, in case this run is interrupted and the next finds nothing to clean.
             self._database.write("erasure.drop_caches")
             self._has_written = True
         return self._database.write(f"erasure.{query}", **parameters)
@@ -388,9 +394,10 @@ def _lost_terms(text: str, cleaned: str) -> set[str]:
     return count_terms(text).keys() - count_terms(cleaned).keys()
 
 
-def _no_longer(new: Any, old: Any) -> Any:
+def _cut_to_old_length(new: Any, old: Any) -> Any:
+    """`new`, with each string cut to the length that it has in `old`."""
     if isinstance(new, list):
-        return list(map(_no_longer, new, old))
+        return list(map(_cut_to_old_length, new, old))
     if isinstance(new, dict):
-        return {key: _no_longer(each, old.get(key, each)) for key, each in new.items()}
+        return {key: _cut_to_old_length(each, old.get(key, each)) for key, each in new.items()}
     return new[: len(old)] if isinstance(new, str) else new

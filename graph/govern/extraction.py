@@ -1,4 +1,4 @@
-"""Brings the statements of a source in line with what an extractor finds in it now, and changes no others."""
+"""Updates the statements that were extracted from a source (a document, chat or skill) when the source changes."""
 
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -7,7 +7,7 @@ from graph.errors import BadInput, Forbidden, NotFound
 from graph.govern import proposals
 from graph.govern.changes import Changes
 from graph.govern.contradictions import close_settled
-from graph.govern.dependants import UNSAID, flag, flag_referrers, flags_of, reassess
+from graph.govern.dependants import NO_LONGER_STATED, flag, flag_referrers, flags_of, reassess
 from graph.govern.planning import Planner, adding
 from graph.model.access import personal_scope
 from graph.model.extraction import Body, Extraction, Finding
@@ -27,9 +27,10 @@ _SAME_WORDS = 0.6
 
 
 class SourceUpdater:
-    """A statement's id is a hash of what it says, so two sources that agree share it, and a retraction holds for both.
+    """Compares an extractor's findings with its earlier ones, and adds, proposes or ends statements.
 
-    Only with `vouched` does an accepted finding take effect without review.
+    A statement's id is a hash of its content, so sources that agree share it, and a retraction applies to all of them.
+    An accepted finding skips review only with `vouched`.
     """
 
     def __init__(self, changes: Changes, scope: str, *, vouched: bool) -> None:
@@ -41,10 +42,10 @@ class SourceUpdater:
         self.skipped: list[Skipped] = []
 
     def take(self, extractions: Sequence[Extraction]) -> None:
-        """What ends goes first, so that a concept's name is free when it moves to another source."""
+        """Applies the extractions. Removals go first, so that a concept can move to another source with its name."""
         self._chats = {each.name for each in extractions if each.kind == "chat"}
         stored = [(each, self._open(each)) for each in extractions]
-        wanted = {self._said(each.statement) for extraction in extractions for each in extraction.findings}
+        wanted = {self._content_hash(each.statement) for extraction in extractions for each in extraction.findings}
         for extraction, earlier in stored:
             keys = {*extraction.keeps, *(each.key for each in extraction.findings)}
             self._release(extraction.name, extraction.extractor, earlier.keys() - keys, keep=wanted)
@@ -56,7 +57,7 @@ class SourceUpdater:
         return (each for each in self._changes.under(extractor_key(self._scope, extractor), Source) if each.is_live)
 
     def forget(self, name: str, extractor: str) -> None:
-        """For a file that is gone. Call it after `take`, so that what only moved to another file stays."""
+        """Ends the findings of a deleted file. Call it after `take`, so that those which moved elsewhere stay."""
         if (source := self._source(name)) and (extracted := source.harvests.get(extractor)):
             self._release(name, extractor, set(extracted.yields), keep=set())
             rest = {key: each for key, each in source.harvests.items() if key != extractor}
@@ -121,7 +122,7 @@ class SourceUpdater:
             yields = source.harvests[extractor].yields
             self._set_yields(name, extractor, {key: each for key, each in yields.items() if key not in keys})
             for each in (yields[key] for key in sorted(keys) if yields[key].said not in keep):
-                self._let_go(each)
+                self._end_or_flag(each)
 
     def _extracted(self, extraction: Extraction, earlier: dict[str, Yield]) -> None:
         source = self._source(extraction.name)
@@ -138,12 +139,13 @@ class SourceUpdater:
                 self.skipped.append(Skipped(path=extraction.name, reason=f"{finding.key[:80]}: {refusal}"))
         self._set_yields(extraction.name, extraction.extractor, yields)
         for key in (each.key for each in extraction.findings if each.key in earlier):
-            self._let_go(earlier[key])
+            self._end_or_flag(earlier[key])
 
     def _settle(self, extraction: Extraction, finding: Finding, old: Yield | None, local: dict[str, Yield]) -> Yield:
+        """Stores one finding as a statement or a proposal, unless it is known or was turned down."""
         body = self._placed(extraction, finding.statement, local)
-        said = self._said(body)
-        accepted = finding.accepted and self._vouched and not _gates(body)
+        said = self._content_hash(body)
+        accepted = finding.accepted and self._vouched and not _needs_reviewer(body)
         accepted = accepted and not self._rewords_refused(extraction, finding, self._id_for(body, said))
         quoted = digest(*((each.source, each.quote, each.note) for each in body.evidence))
         # A reviewer may have superseded it. While the source says the same, that stands.
@@ -182,21 +184,22 @@ class SourceUpdater:
         else:
             self._propose(self._operation(body, old, extraction), new.id, extraction)
         if accepted:
-            self._succeed(extraction, finding, new.id)
+            self._supersede_replaced(extraction, finding, new.id)
         return new
 
     def _placed(self, extraction: Extraction, body: Body, local: dict[str, Yield]) -> Body:
+        """The body with its default scope and evidence source filled in, and its `$key` references resolved."""
         name = extraction.name
         here = file_id(self._scope, name) if extraction.text is None else self._source_id(name)
         evidence = [each.model_copy(update={"source": each.source or here}) for each in body.evidence]
         body = body.model_copy(update={"evidence": evidence, "scope": body.scope or self._scope})
         return with_refs(body, lambda ref: local[ref[1:]].id if ref[0] == "$" and ref[1:] in local else ref)
 
-    def _said(self, body: Body) -> str:
+    def _content_hash(self, body: Body) -> str:
         return digest(self._scope, body.model_dump_json(exclude={"evidence", "scope"}, exclude_defaults=True))
 
     def _id_for(self, body: Body, said: str, *, revive: bool = False) -> str:
-        """Passes over the times that it was said before and has ended, or with `revive` takes up the last of them."""
+        """The first id for this content that is not superseded. With `revive`, the last that its source ended."""
         form = "claim" if isinstance(body, ClaimBody) else "concept" if isinstance(body, ConceptBody) else "relation"
         last = None
         for turn in count():
@@ -207,23 +210,23 @@ class SourceUpdater:
         return last.id if revive and known is None and last and _has_lost_its_source(last) else statement_id
 
     def _statement(self, statement_id: str) -> Statement | None:
-        """One that was undone is as if it had never been made."""
+        """The stored statement. One whose creation was undone counts as absent."""
         record = self._changes.get(statement_id)
         return record if isinstance(record, Statement) and not record.is_undone else None
 
     def _revive(self, statement: Statement, operation: Operation, body: Body) -> None:
-        """It comes back as it was, with its id, what reviewers added to it, and what rests on it."""
+        """Restores a statement with its id, its reviewers' additions and its dependants."""
         if isinstance(operation, Supersede) and (replaced := self._changes.get(operation.id)):
-            self._end(replaced, UNSAID)
+            self._end(replaced, NO_LONGER_STATED)
         trial = self._changes.nested()
-        flags = [each for each in statement.flags if each.reason != UNSAID]
+        flags = [each for each in statement.flags if each.reason != NO_LONGER_STATED]
         trial.update(statement, direct=True, status="active", status_reason=None, flags=flags)
         self._apply(Revise(op="revise", id=statement.id, evidence=body.evidence), statement.id, trial)
         self.counts.asserted += 1
 
     def _unflag(self, statement: Statement) -> None:
         flags = flags_of(self._changes, statement)
-        if statement.is_live and (rest := [each for each in flags if each.reason != UNSAID]) != flags:
+        if statement.is_live and (rest := [each for each in flags if each.reason != NO_LONGER_STATED]) != flags:
             self._changes.update(statement, direct=True, flags=rest)
             reassess(self._changes, [statement.id])
 
@@ -235,7 +238,7 @@ class SourceUpdater:
         return any(each and each.is_withdrawn for each in records)
 
     def _rewords_refused(self, extraction: Extraction, finding: Finding, statement_id: str) -> bool:
-        """An edit of the source must not bring back unseen what a reviewer turned down."""
+        """Whether the finding rewords one that a reviewer turned down. It must not skip review then."""
         source = self._source(extraction.name)
         refused = source.harvests[extraction.extractor].turned_down if source else {}
         if not refused or self._statement(statement_id):
@@ -255,7 +258,7 @@ class SourceUpdater:
         return [each for each in self._changes.under(yields_key(statement_id), Source) if each.is_live]
 
     def _is_orphan(self, record: Record, statement_id: str | None = None) -> bool:
-        """Its evidence lies in a source that has let go of it, or that is gone."""
+        """Whether no existing source yields the statement any longer."""
         holders = self._holders(statement_id or record.id)
         return not any(each.text or self._changes.code.document(file_id(self._scope, each.name)) for each in holders)
 
@@ -274,14 +277,14 @@ class SourceUpdater:
         scopes = {"named_scope": self._scope, "home": self._scope}
         Planner(trial, proposal=statement_id, author=trial.caller.user, **scopes).plan([operation])
         if isinstance(operation, Supersede) and (replaced := trial.get(operation.id)):
-            trial.update(replaced, status_reason=UNSAID)
+            trial.update(replaced, status_reason=NO_LONGER_STATED)
         self._changes.absorb(trial)
         self.counts.ended += isinstance(operation, Supersede)
 
     def _propose(self, operation: Operation, statement_id: str, extraction: Extraction) -> None:
         if isinstance(operation, Supersede) and isinstance(old := self._changes.get(operation.id), Statement):
             # First, since a proposal goes stale when what it replaces changes.
-            self._flag_unsaid(old)
+            self._flag_no_longer_stated(old)
         reason = f"extracted by {extraction.extractor} from {extraction.name}"[:1000]
         trial = self._changes.nested()
         for end in self._waiting_ends(operation):
@@ -292,7 +295,7 @@ class SourceUpdater:
         self.counts.proposed += 1
 
     def _waiting_ends(self, operation: Operation) -> list[Proposal]:
-        """A link may be proposed between concepts that await review themselves."""
+        """The proposals for the ends of a link, where those concepts still await review themselves."""
         ends = dict.fromkeys([operation.source, operation.target]) if isinstance(operation, RelationBody) else {}
         known = (each for each in map(self._standing, ends) if isinstance(each, Proposal) and each.is_live)
         return [each for each in known if self._changes.caller.sees(each.scopes)]
@@ -301,11 +304,12 @@ class SourceUpdater:
         if proposal and proposal.is_live:
             self._changes.update(proposal, direct=True, status="superseded", status_reason=reason)
 
-    def _succeed(self, extraction: Extraction, finding: Finding, statement_id: str) -> None:
-        harvests = (
+    def _supersede_replaced(self, extraction: Extraction, finding: Finding, statement_id: str) -> None:
+        """Supersedes the statements that the finding replaces, and ends its own if its source says so."""
+        earlier = (
             source.harvests.get(extraction.extractor) for source in map(self._source, finding.supersedes) if source
         )
-        replaced = [each.yields[finding.key].id for each in harvests if each and finding.key in each.yields]
+        replaced = [each.yields[finding.key].id for each in earlier if each and finding.key in each.yields]
         statement = self._changes.get(statement_id)
         if isinstance(statement, Statement) and statement.status != "retracted":
             olds = [each for each in map(self._changes.get, replaced) if each and each.id != statement_id]
@@ -316,25 +320,28 @@ class SourceUpdater:
             if finding.ended:
                 self._end(statement, finding.ended)
 
-    def _let_go(self, old: Yield) -> None:
-        """What a reviewer approved is only flagged, as is all that a sender who is no reviewer takes out."""
+    def _end_or_flag(self, old: Yield) -> None:
+        """Ends a statement that no source yields any longer.
+
+        It is only flagged if a reviewer approved it, or if the sender is not vouched for.
+        """
         if self._holders(old.id):
             return
         record = self._standing(old.id)
         if record is None or not record.is_live:
             return
         if isinstance(record, Proposal):
-            self._withdraw(record, UNSAID)
+            self._withdraw(record, NO_LONGER_STATED)
             self.counts.ended += 1
         elif old.accepted and self._vouched:
-            self._end(record, UNSAID)
+            self._end(record, NO_LONGER_STATED)
         elif isinstance(record, Statement):
-            self._flag_unsaid(record)
+            self._flag_no_longer_stated(record)
             self.counts.ended += record.status == "active"
 
-    def _flag_unsaid(self, statement: Statement) -> None:
-        if all(each.reason != UNSAID for each in flags_of(self._changes, statement)):
-            flag(self._changes, statement, UNSAID, direct=True)
+    def _flag_no_longer_stated(self, statement: Statement) -> None:
+        if all(each.reason != NO_LONGER_STATED for each in flags_of(self._changes, statement)):
+            flag(self._changes, statement, NO_LONGER_STATED, direct=True)
 
     def _end(self, record: Record, reason: str) -> None:
         if record.is_live:
@@ -344,15 +351,15 @@ class SourceUpdater:
 
 
 def _has_lost_its_source(record: Record) -> bool:
-    return isinstance(record, Statement) and (record.status, record.status_reason) == ("superseded", UNSAID)
+    return isinstance(record, Statement) and (record.status, record.status_reason) == ("superseded", NO_LONGER_STATED)
 
 
 def _quoted_words(statement: Stated) -> set[str]:
     return {term for each in statement.evidence for term in count_terms(each.quote or "")}
 
 
-def _gates(body: Body) -> bool:
-    """A block, a waiver or a check is a reviewer's to accept, whatever its source."""
+def _needs_reviewer(body: Body) -> bool:
+    """Whether it blocks, waives or has a check. Those always need a reviewer, whatever their source."""
     return bool(body.checked_by) or (
         isinstance(body, ClaimBody) and bool(body.blocking or body.waives or body.assertion)
     )

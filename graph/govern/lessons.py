@@ -1,4 +1,4 @@
-"""Proposing the lessons that past fixes tell, and recording that a lesson did not explain a case."""
+"""Drafts lessons from past fixes, and records that a lesson did not explain a case."""
 
 import secrets
 from collections import Counter
@@ -27,11 +27,8 @@ _KNOWN = "a lesson of it exists, awaits review or was turned down"
 _REASON = "drafted from the quoted texts, without a model"
 
 
-# Proposing the lessons that past fixes tell. Each is a proposal of its own, and none is ever made twice.
-
-
 def draft_lessons(writer: Writer, caller: Caller, request: DraftRequest, context: ReadContext) -> Drafts:
-    """The texts are read before the ledger's lock is taken."""
+    """Makes one proposal for each lesson, and never the same twice. Texts are read before the ledger is locked."""
     caller.require("proposer")
     answer = Drafts(revision=context.view.revision, previewed=request.preview, notes=list(context.notes))
     lessons = _choose(context, _incidents(context, request.incidents), request.limit, answer)
@@ -48,6 +45,29 @@ def draft_lessons(writer: Writer, caller: Caller, request: DraftRequest, context
     answer.revision = outcome.revision
     answer.notes += outcome.notes
     return answer
+
+
+def rule_out(changes: Changes, request: RuleOutRequest) -> Outcome:
+    """Records that a lesson did not explain one case. It needs no review, and changes neither grade nor status."""
+    lesson = changes.get(lesson_id := resolve_ref(changes, {}, request.id))
+    if not isinstance(lesson, Claim) or lesson.kind != "lesson":
+        raise BadInput(f"{lesson_id} is no lesson; to doubt anything else, use `lorebase feedback`")
+    changes.caller.require("proposer", lesson.scopes)
+    said = (changes.caller.user, request.observation, request.case)
+    for earlier in changes.under(lesson_id, RuledOut):
+        if earlier.is_live and (earlier.author, earlier.text, earlier.case) == said:
+            return Outcome(id=earlier.id, revision=changes.revision, state="unchanged")
+    record = RuledOut(
+        form="ruled_out",
+        id=f"ruled-out-{secrets.token_hex(6)}",
+        about=[lesson_id],
+        text=request.observation,
+        case=request.case,
+        author=changes.caller.user,
+        time=changes.moment,
+    )
+    changes.put(record, direct=True)
+    return Outcome(id=record.id, revision=changes.revision, state="applied")
 
 
 def _incidents(context: ReadContext, asked: Sequence[str]) -> list[Document]:
@@ -71,7 +91,7 @@ def _incident(context: ReadContext, name: str) -> Document:
 
 
 def _choose(context: ReadContext, incidents: Sequence[Document], limit: int, answer: Drafts) -> list[AddClaim]:
-    """Incidents that tell the same, as a fix and its backport do, teach one lesson."""
+    """Up to `limit` new lessons. Incidents with the same story, such as a fix and its backport, share one."""
     new = [each for each in incidents if not context.knowledge.ids_under(taught_key(each.id))]
     passed_over = Counter({_KNOWN: len(incidents) - len(new)})
     chosen: dict[str, AddClaim] = {}
@@ -103,28 +123,3 @@ def _propose(changes: Changes, lesson: AddClaim) -> Shown | None:
         return None
     draft = next(each.after for each in outcome.changes if each.after and each.id == outcome.id)
     return as_unreviewed(draft)
-
-
-# Recording that a lesson did not explain one case. It needs no review, and changes neither grade nor status.
-
-
-def rule_out(changes: Changes, request: RuleOutRequest) -> Outcome:
-    lesson = changes.get(lesson_id := resolve_ref(changes, {}, request.id))
-    if not isinstance(lesson, Claim) or lesson.kind != "lesson":
-        raise BadInput(f"{lesson_id} is no lesson; to doubt anything else, use `lorebase feedback`")
-    changes.caller.require("proposer", lesson.scopes)
-    said = (changes.caller.user, request.observation, request.case)
-    for earlier in changes.under(lesson_id, RuledOut):
-        if earlier.is_live and (earlier.author, earlier.text, earlier.case) == said:
-            return Outcome(id=earlier.id, revision=changes.revision, state="unchanged")
-    record = RuledOut(
-        form="ruled_out",
-        id=f"ruled-out-{secrets.token_hex(6)}",
-        about=[lesson_id],
-        text=request.observation,
-        case=request.case,
-        author=changes.caller.user,
-        time=changes.moment,
-    )
-    changes.put(record, direct=True)
-    return Outcome(id=record.id, revision=changes.revision, state="applied")

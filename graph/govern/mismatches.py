@@ -1,4 +1,4 @@
-"""Keeps a candidate claim in the review queue for each field whose two sides disagree."""
+"""Proposes a claim for each contract field on which provider and consumer disagree, and withdraws outdated ones."""
 
 from contextlib import suppress
 
@@ -20,7 +20,7 @@ _WITHDRAWN = "the two sides no longer differ in this way"
 
 
 def propose_mismatches(writer: Writer, caller: Caller, repo: str) -> tuple[int | None, list[str]]:
-    """The revision, if anything was written, and notes about `repo`. What a reviewer decided never returns."""
+    """Returns the new revision, if any, and notes about `repo`. What a reviewer decided is not proposed again."""
     if not any(_due(writer.changes(SERVICE, writer.sources.store.ledger.revision()))):
         return None, []
     made: list[Mismatch] = []
@@ -46,6 +46,7 @@ def propose_mismatches(writer: Writer, caller: Caller, repo: str) -> tuple[int |
 
 
 def _due(changes: Changes) -> tuple[list[Mismatch], list[Proposal]]:
+    """The mismatches to propose, and the proposals to withdraw."""
     present = {proposal_key(each.claim): each for each in mismatches(system_of(changes.everything).joined.connections)}
     new = [
         each

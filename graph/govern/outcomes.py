@@ -1,4 +1,4 @@
-"""What a write tells its caller."""
+"""Builds the `Outcome` that a write returns to its caller."""
 
 from graph.govern.changes import Changes
 from graph.govern.contradictions import close_settled

@@ -1,4 +1,4 @@
-"""Works a proposal's operations into changes, one after the other."""
+"""Applies a proposal's operations, in order, to a write's `Changes`."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -38,73 +38,16 @@ _FORMS: dict[str, tuple[type[Stated], type[Statement]]] = {
     "concept": (ConceptBody, Concept),
     "relation": (RelationBody, Relation),
 }
-# Revising only these leaves what a statement says as it was: no flag is raised or cleared.
+# Revising only these fields does not change a statement's meaning, so no flag is raised or cleared.
 _INCIDENTAL = {
     *("aliases", "evidence", "checked_by", "assertion", "confused_with", "rejected_options", "expires"),
     *("blocking", "learned_from"),
 }
 
 
-def adopt(changes: Changes, round_id: str) -> None:
-    """The change comes from the stored round, so nothing can be adopted that did not pass the gate."""
-    found = changes.seen(round_id)
-    if not (isinstance(found, Round) and found.is_live):
-        raise NotFound(f"there is no round {round_id}; `lorebase evolve PATH --log` lists them")
-    if (winner := found.winner) is None:
-        raise BadInput(f"no candidate of {round_id} passed the gate")
-    (repo,), change = found.scopes, winner.candidate.change
-    parent = tuning_of(changes, repo)
-    if parent.key != found.parent:
-        raise StaleProposal(f"{tuning_id(repo)} is no longer as {round_id} scored it; run `lorebase evolve` again")
-    if isinstance(change, AddVerb) and MASKS not in changes.ontology().verbs:
-        extend_ontology(changes, ontology_state(changes.code).extension.extended(Ontology(verbs={MASKS: _MASKS})))
-    tuned = Tuned(
-        form="tuned",
-        id=tuning_id(repo),
-        scopes=[repo],
-        text=f"locate on {repo}, from {round_id} ({change.level}): {change}",
-        tuning=change.applied(parent),
-        risk=winner.risk,
-    )
-    changes.put(tuned, direct=True)
-
-
-def retract(changes: Changes, op: Retract) -> None:
-    fallen = {op.id}
-    if record := changes.get(op.id):
-        for each in turns_of(changes, record) if isinstance(record, Chat) else [record]:
-            changes.update(each, direct=True, status="retracted", status_reason=op.reason)
-            fallen.add(each.id)
-    else:
-        if not is_edge_id(op.id):
-            fallen = retracted_ids(changes.code.code(repo_of(op.id)), frozenset(fallen))
-        tombstone = Tombstone(
-            form="tombstone",
-            id=f"tombstone-{digest(op.id)[:12]}",
-            text=op.reason,
-            about=[op.id],
-            edges=[changes.known_edges[op.id]] if is_edge_id(op.id) else [],
-            valid_from=op.valid_from,
-        )
-        changes.put(tombstone, direct=True)
-    flag_referrers(changes, sorted(fallen), "was retracted")
-
-
-def form_created_by(operation: ops.Operation) -> str | None:
-    body = operation.by if isinstance(operation, ops.Supersede) else operation
-    return next((form for form, (kind, _) in _FORMS.items() if isinstance(body, kind)), None)
-
-
-def adding(body: ClaimBody | ConceptBody | RelationBody) -> ops.Operation:
-    fields = body.model_dump(exclude_unset=True)
-    if isinstance(body, ClaimBody):
-        return ops.AddClaim(op="add_claim", **fields)
-    return (
-        ops.AddConcept(op="add_concept", **fields) if isinstance(body, ConceptBody) else ops.Link(op="link", **fields)
-    )
-
-
 class Planner:
+    """Applies the operations of one proposal."""
+
     def __init__(
         self, changes: Changes, *, proposal: str, author: str, named_scope: str | None, home: str | None
     ) -> None:
@@ -142,7 +85,7 @@ class Planner:
             case ops.Confirm():
                 self._confirm(self._statement(op.id))
             case ops.Retract():
-                retract(changes, op)
+                _retract(changes, op)
                 retract_columns(changes, op)
             case ops.Merge():
                 reshaping.merge(changes, self._statement(op.id), self._statement(op.into))
@@ -155,7 +98,7 @@ class Planner:
             case ops.Undo():
                 undo(changes, op.target, self._named_scope or self._home)
             case ops.Adopt():
-                adopt(changes, op.round)
+                _adopt(changes, op.round)
 
     def _add(self, op: ops.AddClaim | ops.AddConcept | ops.Link, number: int) -> None:
         statement = self._settle(self._new(op, number), op.ref)
@@ -181,14 +124,14 @@ class Planner:
             raise BadInput(f"{statement.id} is what the data showed; run `lorebase reconcile` again, or retract it")
         if fields.get("lesson") and isinstance(statement, Claim) and statement.lesson:
             fields["lesson"] = statement.lesson.model_dump() | fields["lesson"]
-        says_otherwise = not fields.keys() <= _INCIDENTAL
-        # New words answer a doubt about the old ones, but not the fall of a source.
-        flags = [each.model_dump() for each in flags_of(self._changes, statement) if each.until or not says_otherwise]
+        changes_meaning = not fields.keys() <= _INCIDENTAL
+        # A new meaning clears the flags on the old one, except those that wait for an ended source to return.
+        flags = [each.model_dump() for each in flags_of(self._changes, statement) if each.until or not changes_meaning]
         revised = _validated(type(statement), statement.model_dump(exclude_unset=True) | fields | {"flags": flags})
-        if says_otherwise:
+        if changes_meaning:
             revised = without_failures(without_checks(self._changes, revised, keep=fields))
-        self._settle(revised, anew=says_otherwise)
-        if says_otherwise:
+        self._settle(revised, anew=changes_meaning)
+        if changes_meaning:
             flag_derived(self._changes, statement.id, "was revised")
         if "name" in fields:
             reshaping.reword_links(self._changes, statement.id)
@@ -203,18 +146,19 @@ class Planner:
         flag_derived(self._changes, statement.id, "was narrowed")
 
     def _confirm(self, statement: Statement) -> None:
-        """The reviewer says that it stands, whatever became of its sources. It still names them."""
+        """Clears a statement's flags on a reviewer's word. It keeps its references to sources that ended."""
         changes = self._changes
         confirmed = ground(changes, without_failures(statement).model_copy(update={"flags": []}), anew=True)
-        fallen = [each for each in map(changes.get, subjects_of(statement)) if each and not each.is_live]
+        ended = [each for each in map(changes.get, subjects_of(statement)) if each and not each.is_live]
         doubted = [each for each in map(changes.get, statement.derived_from) if each and each.status == "needs_review"]
-        obstacles = [f"{each.id} is {each.status}" for each in fallen + doubted if each.id not in statement.supersedes]
+        obstacles = [f"{each.id} is {each.status}" for each in ended + doubted if each.id not in statement.supersedes]
         if obstacle := next(iter(obstacles), confirmed.status_reason):
             raise BadInput(f"{statement.id} cannot be confirmed while {obstacle}")
         if statement.status == "needs_review":
             changes.notes.append(f"confirming {statement.id} clears its flag: {statement.status_reason}")
 
     def _settle(self, statement: Statement, ref: str | None = None, *, anew: bool = False) -> Statement:
+        """Validates and stores a statement, looks for contradictions, and registers its `$ref` name."""
         if isinstance(statement, Relation):
             statement = adopt_join(self._changes, statement)
         statement = ground(self._changes, statement, anew=anew)
@@ -243,6 +187,67 @@ class Planner:
             what = f"a {statement.label.lower()}" if isinstance(statement, Material) else what
             raise BadInput(f"{ref} is {what}, which can only be retracted")
         return statement
+
+
+def form_created_by(operation: ops.Operation) -> str | None:
+    body = operation.by if isinstance(operation, ops.Supersede) else operation
+    return next((form for form, (kind, _) in _FORMS.items() if isinstance(body, kind)), None)
+
+
+def adding(body: ClaimBody | ConceptBody | RelationBody) -> ops.Operation:
+    """The operation that adds this body."""
+    fields = body.model_dump(exclude_unset=True)
+    if isinstance(body, ClaimBody):
+        return ops.AddClaim(op="add_claim", **fields)
+    return (
+        ops.AddConcept(op="add_concept", **fields) if isinstance(body, ConceptBody) else ops.Link(op="link", **fields)
+    )
+
+
+def _adopt(changes: Changes, round_id: str) -> None:
+    """Applies the winner of an `evolve` round. It is read from the stored round, so it must have passed the gate."""
+    found = changes.seen(round_id)
+    if not (isinstance(found, Round) and found.is_live):
+        raise NotFound(f"there is no round {round_id}; `lorebase evolve PATH --log` lists them")
+    if (winner := found.winner) is None:
+        raise BadInput(f"no candidate of {round_id} passed the gate")
+    (repo,), change = found.scopes, winner.candidate.change
+    parent = tuning_of(changes, repo)
+    if parent.key != found.parent:
+        raise StaleProposal(f"{tuning_id(repo)} is no longer as {round_id} scored it; run `lorebase evolve` again")
+    if isinstance(change, AddVerb) and MASKS not in changes.ontology().verbs:
+        extend_ontology(changes, ontology_state(changes.code).extension.extended(Ontology(verbs={MASKS: _MASKS})))
+    tuned = Tuned(
+        form="tuned",
+        id=tuning_id(repo),
+        scopes=[repo],
+        text=f"locate on {repo}, from {round_id} ({change.level}): {change}",
+        tuning=change.applied(parent),
+        risk=winner.risk,
+    )
+    changes.put(tuned, direct=True)
+
+
+def _retract(changes: Changes, op: Retract) -> None:
+    """Retracts a record, or hides a code fact behind a tombstone, and flags what refers to it."""
+    ended_refs = {op.id}
+    if record := changes.get(op.id):
+        for each in turns_of(changes, record) if isinstance(record, Chat) else [record]:
+            changes.update(each, direct=True, status="retracted", status_reason=op.reason)
+            ended_refs.add(each.id)
+    else:
+        if not is_edge_id(op.id):
+            ended_refs = retracted_ids(changes.code.code(repo_of(op.id)), frozenset(ended_refs))
+        tombstone = Tombstone(
+            form="tombstone",
+            id=f"tombstone-{digest(op.id)[:12]}",
+            text=op.reason,
+            about=[op.id],
+            edges=[changes.known_edges[op.id]] if is_edge_id(op.id) else [],
+            valid_from=op.valid_from,
+        )
+        changes.put(tombstone, direct=True)
+    flag_referrers(changes, sorted(ended_refs), "was retracted")
 
 
 def _validated(kind: type[M], fields: dict[str, Any]) -> M:

@@ -1,7 +1,7 @@
-"""Keeps the plain nodes and edges in Neo4j equal to what a default read sees.
+"""Keeps the plain nodes and edges in Neo4j (the "present") equal to what a default read sees.
 
-After each write it looks at the ids that the write touched. Time alone can begin or end a statement, and a writer can
-die before it gets here, so a thread looks too.
+After each write it updates the ids that the write touched. A background thread does so too, since a statement can begin
+or expire with time alone, and a writer can die before it gets here.
 """
 
 import logging
@@ -9,6 +9,8 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+
+from more_itertools import chunked
 
 from graph.errors import LorebaseError
 from graph.govern.record_facts import edges_of
@@ -25,7 +27,7 @@ from graph.store import present
 from graph.store.facts import OPEN, Content
 from graph.store.leases import Lease, LeaseBusy
 from graph.store.nodes import Node, code_node, record_node
-from graph.store.present import EVERY_ID, DerivedEdge, Drawn, Holding, Mark, Mover
+from graph.store.present import EVERY_ID, DerivedEdge, EdgeFilter, Mark, Mover, PresentState
 from graph.store.timelines import record_of
 from graph.store.views import view_at
 
@@ -43,7 +45,7 @@ class PresentKeeper:
         self._sources = sources
         self._database = sources.store.database
         # Writers of one service queue here, and so do not poll for the lease.
-        self._turn = threading.Lock()
+        self._update_lock = threading.Lock()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="present", daemon=True)
 
@@ -56,9 +58,9 @@ class PresentKeeper:
             self._thread.join(10)
 
     def follow(self, *, wait: float = _IDLE_SECONDS) -> bool:
-        """After a write, which is committed whatever happens here. The thread does what it leaves undone.
+        """Calls `settle` and logs any failure, since the write is committed already. The thread retries later.
 
-        False after a failure that would likely recur.
+        Returns False after an unexpected failure, which would probably recur.
         """
         try:
             self.settle(wait=wait)
@@ -72,19 +74,20 @@ class PresentKeeper:
         return True
 
     def settle(self, *, wait: float = _LONGEST_WAIT_SECONDS) -> None:
+        """Brings the present up to the newest revision."""
         if not present.is_due(self._database):
             return
-        if not self._turn.acquire(timeout=wait):
+        if not self._update_lock.acquire(timeout=wait):
             raise LeaseBusy("another writer is updating the present; try again when it is done")
         try:
             with Lease(self._database, "the present").held(wait=wait) as lease:
-                self._draw(lease, _Plan(self._sources, present.drawn(self._database)))
+                self._update(lease, _Plan(self._sources, present.stored_state(self._database)))
         finally:
-            self._turn.release()
+            self._update_lock.release()
 
     def wrong_nodes(self) -> list[str] | None:
-        """The ids whose plain node is missing, changed or one too many. None while all are yet to be looked at."""
-        plan = _Plan(self._sources, before := present.drawn(self._database))
+        """The ids whose plain node is missing, changed or surplus. None while a full rebuild is pending."""
+        plan = _Plan(self._sources, before := present.stored_state(self._database))
         if EVERY_ID in before.pending:
             return None
         wrong: set[str] = set()
@@ -94,8 +97,8 @@ class PresentKeeper:
             wrong -= plan.ids | _Plan(self._sources, before).ids | plan.drafted()
         return sorted(wrong)
 
-    def _draw(self, lease: Lease, plan: "_Plan") -> None:
-        mover = Mover(lease, plan.before, plan.holding())
+    def _update(self, lease: Lease, plan: "_Plan") -> None:
+        mover = Mover(lease, plan.before, plan.edge_filter())
         mover.note(plan.marked)
         if plan.moved:
             mover.expect_moves()
@@ -115,9 +118,9 @@ class PresentKeeper:
 
 
 class _Plan:
-    """What has to be looked at to get from `before` to the newest revision, and what is right for each id."""
+    """The ids to update to get from `before` to the newest revision, and the right node for each."""
 
-    def __init__(self, sources: Sources, before: Drawn) -> None:
+    def __init__(self, sources: Sources, before: PresentState) -> None:
         self._store = store = sources.store
         self._context = context = ReadContext(
             sources, view_at(store, SERVICE, store.ledger.revision(), datetime.now(UTC))
@@ -129,7 +132,7 @@ class _Plan:
         self.moved = [step for step in steps if before.heads.get(step.timeline) != step.number]
         changed = [] if self.is_whole else self._changed_records()
         marks = self._marks(changed)
-        self.after = Drawn(context.view.revision, heads, {group: each for group, each in marks.items() if each})
+        self.after = PresentState(context.view.revision, heads, {group: each for group, each in marks.items() if each})
         self._by_kind: defaultdict[str, list[Mark]] = defaultdict(list)
         for mark in (mark for each in marks.values() for mark in each):
             self._by_kind[mark[1]].append(mark)
@@ -144,7 +147,7 @@ class _Plan:
         return set(present.stored_ids(self._store.database)).union(*(each.documents for each in corpora))
 
     def drafted(self) -> set[str]:
-        """The ids of the Steps that came after the heads, or are being written."""
+        """The ids that were touched by Steps after the heads, including Steps that are still being written."""
         touched = self._store.versions.touched_code
         return {each for name, head in self.after.heads.items() for each in touched(name, after=head, until=OPEN - 1)}
 
@@ -153,12 +156,12 @@ class _Plan:
         headed = (each for each in ids if not is_code_id(each) or code_timeline(repo_of(each)) in self.after.heads)
         return {each: self._node(each) for each in headed}
 
-    def holding(self) -> Holding:
+    def edge_filter(self) -> EdgeFilter:
         vias = self._hidden | {mark[2] for mark in self._by_kind["via"]}
-        return Holding(self.after.heads, vias, {(mark[2], mark[0], mark[3]) for mark in self._by_kind["edge"]})
+        return EdgeFilter(self.after.heads, vias, {(mark[2], mark[0], mark[3]) for mark in self._by_kind["edge"]})
 
     def derived_edges(self) -> dict[str, list[DerivedEdge]]:
-        """Of each source at which they may differ from those that are stored."""
+        """The wanted derived edges, for each source node whose stored ones may differ."""
         edges: dict[str, list[DerivedEdge]] = {each: [] for each in {*self.marked, *self.before.pending}}
         for source, _, *edge in sorted(self._by_kind["derived"]):
             if self.is_whole or source in edges:
@@ -186,7 +189,7 @@ class _Plan:
         return record_node(record, kind=document.kind, name=document.name, grade=grade)
 
     def _changed_records(self) -> list[Record]:
-        """Each version that began or ended since."""
+        """Each version of a record that began or ended since `before`."""
         after, versions = self.before.revision, self._store.versions
         timelines = (each for each in self._context.view.timelines if each.last > after)
         touched = (
@@ -196,7 +199,7 @@ class _Plan:
 
     def _ids(self, changed: list[Record]) -> set[str]:
         ids = {*self.marked, *self.before.pending}
-        # A source that is new, such as a section, was written into the present. A manual has thousands.
+        # Skip new source material, such as sections: it was written into the present, and a manual has thousands.
         versions = Counter(each.id for each in changed)
         doubtful = [
             each for each in changed if not (isinstance(each, Material) and each.is_live and versions[each.id] == 1)
@@ -228,7 +231,7 @@ class _Plan:
             repos |= {*context.view.steps, *(scope for each in context.view.timelines for scope in each.scopes)}
         for record in changed:
             if isinstance(record, Tracked):
-                repos |= {*record.scopes, *(tie.repo for tie in context.knowledge.under(record.id, TicketLink))}
+                repos |= {*record.scopes, *(link.repo for link in context.knowledge.under(record.id, TicketLink))}
             elif isinstance(record, TicketLink):
                 repos.add(record.repo)
         return marks | {repo: frozenset(_repo_marks(context, repo)) for repo in repos - {_RETRACTED, _ACROSS}}
@@ -250,7 +253,7 @@ def _repo_marks(context: ReadContext, repo: str) -> Iterator[Mark]:
 
 
 def _moved_places(context: ReadContext, incident: Document) -> Iterator[Mark]:
-    """An incident's edges end at the ids of its time. Where that code has moved since, people see them end there."""
+    """Marks that redirect an incident's edges from the ids that the code had at the fix to its current ids."""
     history, past = context.code(repo_of(incident.id)).history, incident.past
     if past.sha not in history.order:
         return
@@ -273,5 +276,4 @@ def _content_of(document: Document) -> Content:
 
 
 def _batches(ids: Iterable[str]) -> Iterator[list[str]]:
-    ordered = sorted(ids)
-    return (ordered[start : start + _IDS_PER_BATCH] for start in range(0, len(ordered), _IDS_PER_BATCH))
+    return chunked(sorted(ids), _IDS_PER_BATCH)

@@ -36,7 +36,7 @@ def public_id(proposal: Proposal) -> str:
 
 
 def draft(changes: Changes, request: ProposeRequest, proposal_id: str) -> Drafted:
-    """Works the operations into `changes`, and returns the proposal that would ask for them."""
+    """Applies the operations to `changes`, and returns a proposal for them with its outcome."""
     home, author = changes.visible.view.focus, changes.caller.user
     operations = Planner(changes, proposal=proposal_id, author=author, named_scope=request.repo, home=home).plan(
         request.operations
@@ -77,9 +77,9 @@ def propose(changes: Changes, request: ProposeRequest, proposal_id: str) -> Outc
 
 
 def propose_and_approve(changes: Changes, request: ProposeRequest, proposal_id: str) -> Outcome:
-    """In one revision, if the caller may approve it. Otherwise it awaits somebody who may."""
+    """Applies the request in one revision if the caller may approve it. Otherwise leaves it pending."""
     proposal, outcome = draft(changes.again(), request, proposal_id)
-    if refusal := refusal_to_approve(changes, proposal, outcome.risk):
+    if refusal := _refusal_to_approve(changes, proposal, outcome.risk):
         changes.put(proposal, direct=True)
         return outcome.model_copy(
             update={"state": "pending", "notes": [*outcome.notes, f"not in effect yet: {refusal}"]}
@@ -88,7 +88,7 @@ def propose_and_approve(changes: Changes, request: ProposeRequest, proposal_id: 
 
 
 def replan(changes: Changes, proposal: Proposal) -> Outcome:
-    """What the proposal would do now."""
+    """Applies a stored proposal to `changes`, as of now. Raises StaleProposal if its bases have changed."""
     _refuse_stale(proposal.bases, changes)
     _plan(changes, proposal)
     cited = _cited(changes)
@@ -97,7 +97,7 @@ def replan(changes: Changes, proposal: Proposal) -> Outcome:
     changes.notes += [f"{ref} has changed since this was proposed" for ref in changed]
     bare = {ref: Citation(text_hash=proposal.cited[ref], shape_hash="") for ref in changed}
     for each in _statements(changes):
-        # It is approved for the code that its proposer saw.
+        # Cite the code that the proposer saw, so that the statement is flagged if that has changed since.
         seen = {ref: bare[ref] for ref in each.cites if ref in bare} | proposal.cites.get(each.id, {})
         refs = (ref for ref in each.refs() if ref in bare or ref not in each.cites)
         if outdated := {ref: seen[ref] for ref in refs if ref in seen}:
@@ -108,7 +108,7 @@ def replan(changes: Changes, proposal: Proposal) -> Outcome:
 
 def approve(changes: Changes, proposal: Proposal) -> Outcome:
     outcome = replan(changes, proposal)
-    if refusal := refusal_to_approve(changes, proposal, outcome.risk):
+    if refusal := _refusal_to_approve(changes, proposal, outcome.risk):
         raise Forbidden(refusal)
     changes.update(
         proposal, direct=True, status="superseded", status_reason="approved", decided_in=changes.revision + 1
@@ -116,7 +116,7 @@ def approve(changes: Changes, proposal: Proposal) -> Outcome:
     return outcome.model_copy(update={"state": "applied"})
 
 
-def refusal_to_approve(changes: Changes, proposal: Proposal, risk: Risk) -> str | None:
+def _refusal_to_approve(changes: Changes, proposal: Proposal, risk: Risk) -> str | None:
     caller = changes.caller
     if caller.agent:
         return "an agent's token cannot approve"
@@ -139,7 +139,7 @@ def _plan(changes: Changes, proposal: Proposal) -> None:
 
 
 def _with_quotes_dated(changes: Changes, proposal: Proposal, part: M) -> M:
-    """A quote that has left the code since is still true of the commit at which it was proposed."""
+    """Pins each quote that is no longer in the code to the commit at which it was proposed."""
     if isinstance(part, Supersede):
         return part.model_copy(update={"by": _with_quotes_dated(changes, proposal, part.by)})
 
@@ -162,11 +162,11 @@ def _is_all_personal(changes: Changes, proposal: Proposal) -> bool:
 
 
 def _risk(changes: Changes, operations: Sequence[Operation], asked: Risk) -> Risk:
-    """High where a mistake would spread or would pass for checked."""
+    """High if a mistake would spread to other statements, block work, or look verified."""
     if asked == "high" or any(isinstance(each, Merge | Split | Undo) for each in operations):
         return "high"
     for before, after in changes.altered():
-        if after.id in changes.direct and (_gates_changes(before) or _gates_changes(after)):
+        if after.id in changes.direct and (_blocks_or_waives(before) or _blocks_or_waives(after)):
             return "high"
         if isinstance(after, Tuned) and after.risk == "high":
             return "high"
@@ -181,8 +181,8 @@ def _risk(changes: Changes, operations: Sequence[Operation], asked: Risk) -> Ris
     return "low"
 
 
-def _gates_changes(record: Record | None) -> bool:
-    """Nobody should be able to set or lift a block on the team's work alone."""
+def _blocks_or_waives(record: Record | None) -> bool:
+    """Whether it blocks or waives. One person alone must not be able to set or lift a block on a team's work."""
     return isinstance(record, Claim) and (record.blocking or record.waives is not None)
 
 
@@ -192,7 +192,7 @@ def _checks_of(record: Record | None) -> list[object]:
 
 
 def _bases(changes: Changes) -> dict[str, str]:
-    """The statements that it changes or derives from."""
+    """A hash of each stored record that the proposal changes or derives from, to detect later edits."""
     ids = [*changes.direct, *(ref for each in _statements(changes) for ref in each.derived_from)]
     return {each: _state(before) for each in ids if (before := changes.base.get(each))}
 
@@ -216,13 +216,14 @@ def _state(record: Record) -> str:
 
 
 def stale_base(knowledge: Knowledge, bases: dict[str, str]) -> str | None:
-    """A statement that is no longer as the proposal found it."""
+    """The id of a base that has changed since the proposal was made, if there is one."""
     return next(
         (each for each, state in bases.items() if not (now := knowledge.get(each)) or _state(now) != state), None
     )
 
 
 def is_as_read(changes: Changes, statement: Statement, revision: int) -> bool:
+    """Whether the statement is unchanged since `revision`."""
     then = changes.store.timelines.records_at([statement.id], min(revision, changes.revision)).get(statement.id)
     return then is not None and (_state(then), then.status_reason) == (_state(statement), statement.status_reason)
 

@@ -1,4 +1,4 @@
-"""The check that a quoted span exists at a commit. It shows where the words are, not that they are right."""
+"""Checks that a quote occurs in its source. That shows where the words are, not that they are true."""
 
 import re
 from dataclasses import replace
@@ -16,7 +16,7 @@ from graph.text.redaction import REDACTED
 
 
 def checked_evidence(context: ReadContext, evidence: Evidence) -> Evidence:
-    """Whatever a request put in the machine's fields is replaced."""
+    """Validates evidence, and fills in its commit, lines and hash. Values that the request gave those are replaced."""
     if evidence.quote is None:
         if evidence.basis in ("code", "document") or not (evidence.note or evidence.source):
             raise BadInput("evidence needs a `source` and a `quote` from it, or a `note` with the basis person or name")
@@ -36,7 +36,7 @@ def checked_evidence(context: ReadContext, evidence: Evidence) -> Evidence:
 
 
 def find_quote(context: ReadContext, evidence: Evidence) -> Evidence | None:
-    """The evidence with its place in the reading's commit. White space may differ."""
+    """The evidence with its position in the context's commit, or None if it is not there. White space may differ."""
     document = context.document(evidence.source or "")
     if document is None or not document.path or not evidence.quote:
         return None
@@ -65,7 +65,7 @@ def find_quote(context: ReadContext, evidence: Evidence) -> Evidence | None:
 
 
 def _words_of(context: ReadContext, source: str) -> list[str] | None:
-    """What people wrote in a source that is no file."""
+    """The texts of a commit message, chat, uploaded document or ticket. None for any other source."""
     document = context.document(source)
     if document and document.past.sha:
         commit = commit_id(repo_of(source), document.past.sha)
@@ -92,7 +92,7 @@ def _as_said(evidence: Evidence, quote: str, texts: list[str], basis: str) -> Ev
 
 
 def _pattern(quote: str) -> re.Pattern[str]:
-    """Out of its context, a name in a quote may have been taken for a secret."""
+    """Matches the quote with any white space. A redaction mark also matches a name that was mistaken for a secret."""
     return re.compile(r"\s+".join(map(re.escape, quote.split())).replace(REDACTED, r"(?:REDACTED|[\w.]{1,60}+)"))
 
 

@@ -1,4 +1,4 @@
-"""Records as the store holds them: a version, the keys that find it, and its edges."""
+"""Converts a record to its stored form: a version's content, its lookup keys and its edges."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -37,80 +37,6 @@ from graph.text.terms import count_terms, name_key, stored_terms, units_of
 _TAPD_SHORT_DIGITS = 7
 
 
-def ticket_keys(record: Tracked) -> list[str]:
-    """A retracted one keeps them, so that its ties are still there if that is undone."""
-    ticket, scope = record.delivery, record.scopes[0]
-    found = [keys.TRACKED, keys.tracked_in(scope), *map(keys.named, names_of(ticket))]
-    found += map(keys.refers_to, families_named(ticket))
-    if project := forge_project(ticket):
-        found.append(keys.of_project(project))
-        found += [keys.at_home(scope)] if record.id == scope + local_name(ticket) else []
-    return list(dict.fromkeys([*found, *([keys.FIXED_ABROAD] if commits_abroad(ticket) else [])]))
-
-
-def withheld_keys(record: Withheld) -> list[str]:
-    ticket, scope = record.dossier.present, record.scope
-    is_at_home = forge_project(ticket) and record.ticket == scope + local_name(ticket)
-    return [keys.withheld_in(scope, local_name(ticket)), *([keys.at_home(scope)] if is_at_home else [])]
-
-
-def names_of(ticket: Delivery) -> Iterator[Reference]:
-    """What names it from outside its scope."""
-    name = Reference(forge_project(ticket), local_name(ticket))
-    if name.family:
-        yield name
-    if ticket.tracker == "tapd":
-        # Its pages and commit keywords show only the end of the id.
-        yield Reference(None, f"#tapd-{ticket.key[-_TAPD_SHORT_DIGITS:]}")
-
-
-def families_named(ticket: Delivery) -> list[str]:
-    """The other projects whose tickets or pull requests it may be tied to."""
-    references = [linked(ticket, each) for each in ticket.links]
-    if ticket.kind == "pull":
-        references += references_of(ticket)
-    else:
-        named = (each for comment in ticket.comments for each in fixes_named_in(comment.text))
-        references += [each for each in named if isinstance(each, Reference)]
-    return sorted({each.family for each in references if each.family} - {forge_project(ticket)})
-
-
-def commits_abroad(ticket: Delivery) -> list[str]:
-    """Those that it names as its fix, and that may lie in a repo other than its scope's."""
-    if ticket.kind == "pull":
-        return []
-    project = forge_project(ticket)
-    closings = (each for each in ticket.events if each.kind == "closed" and each.project)
-    elsewhere = [each.commit for each in closings if each.commit and (each.project or "").casefold() != project]
-    return elsewhere if ticket.tracker in FORGES else [*elsewhere, *ticket.commits]
-
-
-def ticket_link_keys(tie: TicketLink) -> list[str]:
-    if tie.status == "superseded":
-        return []
-    found = [keys.links_of_ticket(tie.repo), *(end for edge in _edges(tie) for end in (edge.source, edge.target))]
-    found += [keys.fixes_in(tie.repo)] if tie.verb == "FIXED_BY" and tie.commit else []
-    return sorted({*found, *([keys.incidents_in(tie.repo)] if tie.fixed_at else [])})
-
-
-def ticket_link_edges(tie: TicketLink) -> set[Edge]:
-    """Those of a fix that no longer stands stay, for reads of an earlier time. Other reads pass over them."""
-    return _edges(tie) if tie.is_live else set()
-
-
-def _edges(tie: TicketLink) -> set[Edge]:
-    edges = {Edge(tie.verb, tie.source, tie.target, tie.confidence, tie.id)}
-    if tie.incident and tie.commit:
-        sources = [commit_id(tie.repo, tie.commit)] if tie.fixed_at else []
-        places = {"DERIVED_FROM": sources, "FIXED_AT": tie.fixed_at}
-        via = tie.incident_via
-        edges |= {Edge(kind, tie.incident, each, via=via) for kind, ids in places.items() for each in ids}
-        edges |= {Edge("CHECKED_BY", tie.incident, each, "possible", via) for each in tie.tests}
-        edges |= {Edge("SURFACED_AT", tie.incident, each, tie.confidence, via) for each in tie.surfaced_at}
-        edges.add(Edge("DERIVED_FROM", tie.incident, tie.source, tie.confidence, via))
-    return edges
-
-
 def all_refs(record: Record) -> list[str]:
     return list(
         dict.fromkeys(
@@ -120,10 +46,11 @@ def all_refs(record: Record) -> list[str]:
 
 
 def lookup_keys(record: Record, refs: list[str]) -> list[str]:
+    """The keys under which `Knowledge.under` finds the record."""
     if isinstance(record, Tracked | TicketLink):
-        return ticket_link_keys(record) if isinstance(record, TicketLink) else ticket_keys(record)
+        return _ticket_link_keys(record) if isinstance(record, TicketLink) else _ticket_keys(record)
     if isinstance(record, Withheld):
-        return withheld_keys(record)
+        return _withheld_keys(record)
     if isinstance(record, Material):
         called = called_keys(record) if isinstance(record, Tabular) else []
         return [*refs, form_key(record.label), *record.lookup_keys(), *called] if record.is_live else []
@@ -149,7 +76,7 @@ def lookup_keys(record: Record, refs: list[str]) -> list[str]:
 
 
 def _data_keys(record: Record) -> list[str]:
-    """A retracted join keeps those by which a query's check and a later ingest find it."""
+    """The keys of a metric's tables or of a join. A retracted join keeps those that `check --sql` and `ingest` use."""
     if isinstance(record, Concept):
         return tables_of(record.sources) if record.status != "retracted" else []
     if not (isinstance(record, Relation) and record.join):
@@ -186,7 +113,7 @@ def content_of(record: Record, keys: list[str]) -> Content:
 
 def edges_of(record: Record) -> set[Edge]:
     if isinstance(record, TicketLink):
-        return ticket_link_edges(record)
+        return _ticket_link_edges(record)
     if isinstance(record, Material):
         return {Edge(*link, via=record.id) for link in record.links()} if record.is_live else set()
     if isinstance(record, Contradiction) and record.is_live:
@@ -219,7 +146,7 @@ def edges_of(record: Record) -> set[Edge]:
 
 
 def _stands(statement: Statement) -> bool:
-    """Now, or at some earlier valid time."""
+    """Whether it holds now, or held at some earlier valid time."""
     return statement.is_live or (statement.status == "superseded" and statement.held_until is not None)
 
 
@@ -232,3 +159,77 @@ def _further_text(statement: Statement) -> list[str]:
         texts += [*statement.aliases, *statement.invariants, statement.whole_formula, statement.completion]
         texts += [text for each in statement.mappings for text in (each.field, each.missing, each.empty)]
     return [text for text in texts if text]
+
+
+def names_of(ticket: Delivery) -> Iterator[Reference]:
+    """The references by which other scopes can name the ticket."""
+    name = Reference(forge_project(ticket), local_name(ticket))
+    if name.family:
+        yield name
+    if ticket.tracker == "tapd":
+        # Its pages and commit keywords show only the end of the id.
+        yield Reference(None, f"#tapd-{ticket.key[-_TAPD_SHORT_DIGITS:]}")
+
+
+def families_named(ticket: Delivery) -> list[str]:
+    """The other projects whose tickets or pull requests it may be linked to."""
+    references = [linked(ticket, each) for each in ticket.links]
+    if ticket.kind == "pull":
+        references += references_of(ticket)
+    else:
+        named = (each for comment in ticket.comments for each in fixes_named_in(comment.text))
+        references += [each for each in named if isinstance(each, Reference)]
+    return sorted({each.family for each in references if each.family} - {forge_project(ticket)})
+
+
+def commits_abroad(ticket: Delivery) -> list[str]:
+    """The commits that it names as its fix, and that may be in a repo other than its own."""
+    if ticket.kind == "pull":
+        return []
+    project = forge_project(ticket)
+    closings = (each for each in ticket.events if each.kind == "closed" and each.project)
+    elsewhere = [each.commit for each in closings if each.commit and (each.project or "").casefold() != project]
+    return elsewhere if ticket.tracker in FORGES else [*elsewhere, *ticket.commits]
+
+
+def _ticket_keys(record: Tracked) -> list[str]:
+    """A retracted ticket keeps its keys, so that its links are still there if the retraction is undone."""
+    ticket, scope = record.delivery, record.scopes[0]
+    found = [keys.TRACKED, keys.tracked_in(scope), *map(keys.named, names_of(ticket))]
+    found += map(keys.refers_to, families_named(ticket))
+    if project := forge_project(ticket):
+        found.append(keys.of_project(project))
+        found += [keys.at_home(scope)] if record.id == scope + local_name(ticket) else []
+    return list(dict.fromkeys([*found, *([keys.FIXED_ABROAD] if commits_abroad(ticket) else [])]))
+
+
+def _withheld_keys(record: Withheld) -> list[str]:
+    ticket, scope = record.dossier.present, record.scope
+    is_at_home = forge_project(ticket) and record.ticket == scope + local_name(ticket)
+    return [keys.withheld_in(scope, local_name(ticket)), *([keys.at_home(scope)] if is_at_home else [])]
+
+
+def _ticket_link_keys(link: TicketLink) -> list[str]:
+    if link.status == "superseded":
+        return []
+    found = [keys.links_of_ticket(link.repo), *(end for edge in _edges(link) for end in (edge.source, edge.target))]
+    found += [keys.fixes_in(link.repo)] if link.verb == "FIXED_BY" and link.commit else []
+    return sorted({*found, *([keys.incidents_in(link.repo)] if link.fixed_at else [])})
+
+
+def _ticket_link_edges(link: TicketLink) -> set[Edge]:
+    """The edges of a reverted or reopened fix are kept for reads of an earlier time. Other reads skip them."""
+    return _edges(link) if link.is_live else set()
+
+
+def _edges(link: TicketLink) -> set[Edge]:
+    edges = {Edge(link.verb, link.source, link.target, link.confidence, link.id)}
+    if link.incident and link.commit:
+        sources = [commit_id(link.repo, link.commit)] if link.fixed_at else []
+        places = {"DERIVED_FROM": sources, "FIXED_AT": link.fixed_at}
+        via = link.incident_via
+        edges |= {Edge(kind, link.incident, each, via=via) for kind, ids in places.items() for each in ids}
+        edges |= {Edge("CHECKED_BY", link.incident, each, "possible", via) for each in link.tests}
+        edges |= {Edge("SURFACED_AT", link.incident, each, link.confidence, via) for each in link.surfaced_at}
+        edges.add(Edge("DERIVED_FROM", link.incident, link.source, link.confidence, via))
+    return edges

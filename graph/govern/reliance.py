@@ -1,8 +1,8 @@
-"""Which content of the code a statement relies on, and whether that is still as it was approved.
+"""Which code a statement relies on, and whether that code is still as it was approved.
 
-A statement is doubted only for what could make it false. All need the code that they name to exist, and their quotes
-to be there. A description also relies on the text of the symbols that it names. A rule does not: code can break a rule,
-but cannot refute it. A lesson tells of the past, so no edit counts against it.
+A statement is flagged only for a change that could make it false. Every statement needs the code that it names and the
+text that it quotes to exist. A description also relies on the text of the symbols that it names. A rule does not: code
+can break a rule, but cannot refute it. A lesson is about the past, so no edit counts against it.
 """
 
 import re
@@ -27,7 +27,7 @@ _EXIT = re.compile(r"\b(?:return|raise|throw|break|continue|goto|panic)\b")
 
 
 def citations(context: ReadContext, ids: Iterable[str]) -> dict[str, Citation]:
-    """Of the files and symbols among `ids`, as they are now."""
+    """The current citation of each file and symbol among `ids`."""
     documents = [each for each in map(context.document, filter(is_code_id, ids)) if each and each.path]
     texts = _texts(context, documents)
     return {
@@ -43,7 +43,7 @@ def citations(context: ReadContext, ids: Iterable[str]) -> dict[str, Citation]:
 
 
 def cite(context: ReadContext, statement: Statement) -> dict[str, Citation]:
-    """The content that a reviewer approves with the statement. The citations that it has already stay."""
+    """The citations to approve with the statement. Those that it already has are kept."""
     refs = [*statement.refs(), *(end for each in statement.edges for end in (each.source, each.target))]
     kept = {ref: statement.cites[ref] for ref in refs if ref in statement.cites}
     new = citations(context, dict.fromkeys(ref for ref in refs if ref not in kept))
@@ -57,7 +57,7 @@ def cite(context: ReadContext, statement: Statement) -> dict[str, Citation]:
 def code_doubt(context: ReadContext, statement: Statement) -> str | None:
     """Why the code is no longer what the statement was approved for."""
     doubt = next(_doubts(context, statement), None)
-    return None if doubt is None or is_read_again(context.knowledge, statement) else doubt
+    return None if doubt is None or is_left_to_extractor(context.knowledge, statement) else doubt
 
 
 def absent_code(context: ReadContext, statement: Statement) -> list[str]:
@@ -69,7 +69,7 @@ def absent_code(context: ReadContext, statement: Statement) -> list[str]:
 
 
 def files_that_state(knowledge: Knowledge, statement_id: str) -> set[str]:
-    """The merged files, such as an AGENTS.md, on whose word a statement is in effect."""
+    """The files at the repo's head, such as an AGENTS.md, that put the statement in effect without review."""
     return {
         file_id(source.scope, source.name)
         for source in knowledge.under(yields_key(statement_id), Source)
@@ -79,8 +79,8 @@ def files_that_state(knowledge: Knowledge, statement_id: str) -> set[str]:
     }
 
 
-def is_read_again(knowledge: Knowledge, statement: Statement) -> bool:
-    """What cites nothing but the merged file that states it is kept or ended by that file's extractor."""
+def is_left_to_extractor(knowledge: Knowledge, statement: Statement) -> bool:
+    """Whether it cites only the files that state it. Their extractor then keeps or ends it, and edits flag nothing."""
     files = files_that_state(knowledge, statement.id)
     return bool(files) and files >= {each for each in statement.refs() if is_code_id(each)}
 
@@ -122,7 +122,7 @@ def _relies_on_text(statement: Statement, document: Document) -> bool:
 
 
 def _differs(context: ReadContext, statement: Statement, document: Document, approved: Citation) -> bool:
-    """In more than its name, its place and its comments."""
+    """Whether the code changed in more than its name, location and comments."""
     text = _texts(context, [document]).get(document.id, document.text_hash)
     if digest(_unnamed(document, text)) == approved.shape_hash:
         return False
@@ -136,12 +136,12 @@ def _differs(context: ReadContext, statement: Statement, document: Document, app
             added.append(line)
     if missing or not (_is_rule(statement) or (isinstance(statement, Claim) and statement.kind in _PRESCRIBING)):
         return bool(missing or added)
-    # A new way out of a function can pass over the lines that were approved.
+    # An added early exit can skip the lines that were approved.
     return document.kind in ("function", "test") and any(map(_EXIT.search, added))
 
 
 def _texts(context: ReadContext, documents: list[Document]) -> dict[str, str]:
-    """Of the symbols among them."""
+    """The dedented source text of each symbol among the documents."""
     symbols = [each for each in documents if each.qualname]
     blobs = context.blobs(symbols)
     return {each.id: textwrap.dedent(blobs[each.id].text_of(each.qualname)) for each in symbols}

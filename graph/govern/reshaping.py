@@ -45,7 +45,7 @@ def merge(changes: Changes, old: Statement, into: Statement) -> None:
 
 
 def split(changes: Changes, whole: Statement, parts: Sequence[tuple[Statement, list[str]]]) -> None:
-    """What no part takes needs review, since nobody has said which part it is about."""
+    """Replaces a concept with its parts. A statement about it that no part takes over is flagged for review."""
     if not isinstance(whole, Concept):
         raise BadInput("`split` takes a concept; for a claim, supersede it and add the other")
     retire(changes, whole, by=parts[0][0], reason="split")

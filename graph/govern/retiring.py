@@ -10,9 +10,9 @@ from graph.model.records import Snapshot, Statement
 
 
 def end_knowledge(changes: Changes, repo: str) -> Outcome:
-    """Supersedes all that belongs to this repo alone, so that the next one of its name inherits nothing.
+    """Supersedes every record that belongs to this repo alone, so that a new repo of that name inherits nothing.
 
-    Not a retraction, which would keep a source from ever saying the same again.
+    They are not retracted, since that would stop a source from ever stating them again.
     """
     timelines = changes.everything.view.timelines
     own = (each.name for each in timelines if [scope for scope in each.scopes if scope[0] != "@"] == [repo])

@@ -32,54 +32,6 @@ from graph.query.statements import kind_of, shown, subjects_of
 _MOST_OPERATIONS = 10
 
 
-def as_it_stands(knowledge: Knowledge, statement: Statement) -> Queued:
-    standing = {"grade": statement.grade_at(knowledge.moment), "status": statement.status}
-    return Queued(kind=kind_of(statement), text=statement.title, **standing, **_limits(statement))
-
-
-def as_proposed(knowledge: Knowledge, operation: Operation) -> Queued:
-    """Read off the operation. Planning every proposal of a long queue would take too long."""
-    body = getattr(operation, "by", operation)
-    if isinstance(body, ClaimBody | ConceptBody | RelationBody):
-        kind = "link" if isinstance(body, RelationBody) else body.kind
-        return Queued(op=operation.op, kind=kind, text=_words(knowledge, body), grade="candidate", **_limits(body))
-    if isinstance(operation, Undo):
-        return Queued(op=operation.op, text=str(operation.target))
-    if isinstance(operation, Adopt):
-        judged = knowledge.get(operation.round)
-        winner = judged.winner if isinstance(judged, Round) else None
-        return Queued(op=operation.op, text=str(winner.candidate.change) if winner else operation.round)
-    assert not isinstance(operation, AddClaim | AddConcept | Link)
-    target = knowledge.get(operation.id)
-    if not isinstance(target, Statement):
-        return Queued(op=operation.op, text=operation.id)
-    if isinstance(operation, Revise):
-        given = operation.model_fields_set & type(target).model_fields.keys()
-        target = target.model_copy(update={name: new for name in given if (new := getattr(body, name)) is not None})
-    elif isinstance(operation, Narrow):
-        added = {name: [*getattr(target, name), *getattr(body, name)] for name in ("conditions", "exceptions")}
-        target = target.model_copy(update=added)
-    unreviewed = {"grade": "candidate", "status": None} if isinstance(operation, Revise | Narrow) else {}
-    return as_it_stands(knowledge, target).model_copy(update={"op": operation.op, **unreviewed})
-
-
-def _limits(body: Statement | ClaimBody | ConceptBody | RelationBody) -> dict[str, object]:
-    return {
-        "conditions": [str(each) for each in body.conditions],
-        "exceptions": [str(each) for each in body.exceptions],
-        "rejected_options": getattr(body, "rejected_options", []),
-    }
-
-
-def _words(knowledge: Knowledge, body: ClaimBody | ConceptBody | RelationBody) -> str:
-    if isinstance(body, ClaimBody):
-        return body.text
-    if isinstance(body, ConceptBody):
-        return Concept.model_construct(**{name: getattr(body, name) for name in ConceptBody.model_fields}).title
-    source, target = (getattr(knowledge.get(each), "name", each) for each in (body.source, body.target))
-    return ": ".join(filter(None, [f"{source} {body.verb} {target}", body.text]))
-
-
 def queue(context: ReadContext, limit: int) -> Queue:
     knowledge = context.knowledge
     waiting: list[Record] = [*knowledge.live(Contradiction), *knowledge.live(Proposal), *knowledge.live(Feedback)]
@@ -92,15 +44,13 @@ def queue(context: ReadContext, limit: int) -> Queue:
 
 def rights(context: ReadContext) -> Rights:
     view, caller = context.view, context.view.caller
-    projects = (scope for each in view.timelines for scope in each.scopes if scope[0] not in "@#")
-    scopes = sorted({*view.steps, *projects})
     return Rights(
-        user=caller.user, may_propose=caller.may("proposer"), may_review=caller.may("reviewer"), scopes=scopes
+        user=caller.user, may_propose=caller.may("proposer"), may_review=caller.may("reviewer"), scopes=view.scopes
     )
 
 
 def unapproved(outcome: Outcome) -> Outcome:
-    """A preview is planned as if it were approved, and must not carry the grades that only approval gives."""
+    """Lowers a preview's grades to `candidate`. It was planned as if approved, but nobody has approved it yet."""
     for each in outcome.changes if outcome.once_approved else []:
         after = each.after
         if after and after.status in ("active", "needs_review") and after.grade in ("asserted", "verified"):
@@ -151,7 +101,7 @@ def reject(changes: Changes, item_id: str, reason: str) -> Outcome:
     if isinstance(record, Statement) or record.status == "superseded":
         raise Conflict(f"{item_id} is in effect or settled; take it back with `lorebase retract` or `lorebase undo`")
     if not record.is_live:
-        # Otherwise the newest revision, which may be anybody's, would pass for the one to undo.
+        # Say so, or the caller could take the newest revision, which may be anybody's, for their own and undo it.
         notes = [f"it was closed already ({record.status_reason})"]
         return Outcome(id=item_id, revision=changes.revision, state="unchanged", notes=notes)
     changes.update(record, direct=True, status="retracted", status_reason=f"rejected: {reason}")
@@ -161,7 +111,7 @@ def reject(changes: Changes, item_id: str, reason: str) -> Outcome:
 def add_feedback(changes: Changes, request: FeedbackRequest) -> Outcome:
     about = [resolve_ref(changes, {}, ref) for ref in request.about]
     focus, repos = changes.visible.view.focus, changes.caller.repos
-    # With nothing to place it, it may speak of anything that its author can see.
+    # Feedback without a subject or a repo may mention anything that its author can see, so it gets all their scopes.
     scopes = [] if about else [focus] if focus else [EVERYTHING] if repos is None else sorted(repos)
     changes.caller.require("reader", scopes)
     feedback = Feedback(
@@ -178,7 +128,7 @@ def add_feedback(changes: Changes, request: FeedbackRequest) -> Outcome:
 
 
 def _waiting(changes: Changes, item_id: str) -> Record:
-    """A claim has the id of its proposal. Once that is applied, the id means the claim only while it is flagged."""
+    """The item to review. A statement and its proposal share an id, which means the statement while it is flagged."""
     record = changes.seen(item_id)
     if record is None or record.status != "needs_review":
         record = changes.seen(proposal_key(item_id)) or record
@@ -208,7 +158,7 @@ def _item(knowledge: Knowledge, record: Record) -> QueueItem:
     if isinstance(record, Proposal):
         item.id, item.kind, item.about = proposals.public_id(record), "proposal", list(record.cited | record.bases)
         item.author, item.reason, item.risk = record.author, record.reason, record.risk
-        item.statements = [as_proposed(knowledge, each) for each in record.operations[:_MOST_OPERATIONS]]
+        item.statements = [_as_proposed(knowledge, each) for each in record.operations[:_MOST_OPERATIONS]]
         if stale := proposals.stale_base(knowledge, record.bases):
             item.reason = f"stale, since {stale} has changed; it can only be rejected"
     elif isinstance(record, Feedback):
@@ -218,8 +168,56 @@ def _item(knowledge: Knowledge, record: Record) -> QueueItem:
         item.kind, item.reason = "contradiction", record.text
         sides = [side for side in map(knowledge.get, record.about) if isinstance(side, Statement)]
         item.text = " | ".join(side.title for side in sides)
-        item.statements = [as_it_stands(knowledge, side) for side in sides]
+        item.statements = [_as_it_stands(knowledge, side) for side in sides]
     elif isinstance(record, Statement):
-        item.statements = [as_it_stands(knowledge, record)]
+        item.statements = [_as_it_stands(knowledge, record)]
     item.statement_count = len(record.operations if isinstance(record, Proposal) else item.statements)
     return item
+
+
+def _as_it_stands(knowledge: Knowledge, statement: Statement) -> Queued:
+    standing = {"grade": statement.grade_at(knowledge.moment), "status": statement.status}
+    return Queued(kind=kind_of(statement), text=statement.title, **standing, **_limits(statement))
+
+
+def _as_proposed(knowledge: Knowledge, operation: Operation) -> Queued:
+    """Summarizes an operation without applying it, since planning every proposal of a long queue is too slow."""
+    body = getattr(operation, "by", operation)
+    if isinstance(body, ClaimBody | ConceptBody | RelationBody):
+        kind = "link" if isinstance(body, RelationBody) else body.kind
+        return Queued(op=operation.op, kind=kind, text=_words(knowledge, body), grade="candidate", **_limits(body))
+    if isinstance(operation, Undo):
+        return Queued(op=operation.op, text=str(operation.target))
+    if isinstance(operation, Adopt):
+        judged = knowledge.get(operation.round)
+        winner = judged.winner if isinstance(judged, Round) else None
+        return Queued(op=operation.op, text=str(winner.candidate.change) if winner else operation.round)
+    assert not isinstance(operation, AddClaim | AddConcept | Link)
+    target = knowledge.get(operation.id)
+    if not isinstance(target, Statement):
+        return Queued(op=operation.op, text=operation.id)
+    if isinstance(operation, Revise):
+        given = operation.model_fields_set & type(target).model_fields.keys()
+        target = target.model_copy(update={name: new for name in given if (new := getattr(body, name)) is not None})
+    elif isinstance(operation, Narrow):
+        added = {name: [*getattr(target, name), *getattr(body, name)] for name in ("conditions", "exceptions")}
+        target = target.model_copy(update=added)
+    unreviewed = {"grade": "candidate", "status": None} if isinstance(operation, Revise | Narrow) else {}
+    return _as_it_stands(knowledge, target).model_copy(update={"op": operation.op, **unreviewed})
+
+
+def _limits(body: Statement | ClaimBody | ConceptBody | RelationBody) -> dict[str, object]:
+    return {
+        "conditions": [str(each) for each in body.conditions],
+        "exceptions": [str(each) for each in body.exceptions],
+        "rejected_options": getattr(body, "rejected_options", []),
+    }
+
+
+def _words(knowledge: Knowledge, body: ClaimBody | ConceptBody | RelationBody) -> str:
+    if isinstance(body, ClaimBody):
+        return body.text
+    if isinstance(body, ConceptBody):
+        return Concept.model_construct(**{name: getattr(body, name) for name in ConceptBody.model_fields}).title
+    source, target = (getattr(knowledge.get(each), "name", each) for each in (body.source, body.target))
+    return ": ".join(filter(None, [f"{source} {body.verb} {target}", body.text]))

@@ -1,4 +1,4 @@
-"""Changes as versions and edges on the timelines of their scopes."""
+"""Saves a write's changes as versions and edges, on the timelines of their scopes."""
 
 from collections import defaultdict
 
@@ -11,7 +11,7 @@ from graph.store.writes import Difference, write_records
 
 
 class PendingWrite:
-    """Making one writes nothing, and so needs no lock."""
+    """The rows to write. Building it touches no database, so it needs no lock."""
 
     def __init__(self, changes: Changes) -> None:
         self._differences: defaultdict[tuple[str, ...], Difference] = defaultdict(Difference)

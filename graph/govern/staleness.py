@@ -1,4 +1,4 @@
-"""When a repo's head moves, its tickets' ties and the statements that cite it follow, in the same revision."""
+"""When a repo's head moves, updates its ticket links and the statements that cite it, in the same revision."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Set
@@ -28,14 +28,14 @@ from graph.store.views import view_at
 
 
 class Linker(NamedTuple):
-    """What ties tickets to a repo's commits."""
+    """The callbacks that link tickets to a repo's commits. `ingest` supplies them."""
 
     prepare: Callable[[ReadContext, str], None]
     relink: Callable[[Changes, Iterable[str]], None]
 
 
 def on_new_head(sources: Sources, linker: Linker, step: Step, notes: list[str]) -> Callable[[Transaction, int], None]:
-    """For a Step that is written and not yet published. Returns what to run in the transaction that publishes it."""
+    """Prepares for a written but unpublished Step, and returns the function to run in its publishing transaction."""
 
     def context_at(revision: int, corpus: Corpus | None = None) -> ReadContext:
         view = view_at(sources.store, SERVICE, revision, datetime.now(UTC))
@@ -48,7 +48,7 @@ def on_new_head(sources: Sources, linker: Linker, step: Step, notes: list[str]) 
     def needs(context: ReadContext) -> tuple[bool, bool]:
         return context.knowledge.has(cites_key(step.repo)), context.knowledge.has(TRACKED)
 
-    # Before the ledger is locked.
+    # Load what will be needed before the ledger is locked.
     newest = sources.store.ledger.revision()
     is_cited, has_tickets = needs(context_at(newest))
     if has_tickets:
@@ -85,7 +85,7 @@ def _follow_statements(changes: Changes, before: ReadContext, repo: str) -> None
     touched = _differing(before.indexed(repo), new) | outcomes(repo).keys()
     documents = filter(None, map(changes.document, changes.ids_under(cites_key(repo))))
     affected = [each.id for each in documents if _is_affected(each, repo, new, touched)]
-    # Tombstones first, so that a retracted edge is buried under its new id before a check could see it.
+    # Tombstones first, so that a retracted edge is hidden under its new id before a check could see it.
     for record in map(changes.get, affected):
         if isinstance(record, Tombstone):
             follow_moves(changes, record, outcomes)
@@ -96,7 +96,7 @@ def _follow_statements(changes: Changes, before: ReadContext, repo: str) -> None
 
 
 def _cited_in_full(changes: Changes, before: ReadContext, statement: Statement) -> Statement:
-    """Formats 1 to 4 kept less of a citation. The rest can be taken while the last head has the approved text."""
+    """Completes the citations of formats 1 to 4 from the previous head, if that still has the approved text."""
     bare = {ref: each.text_hash for ref, each in statement.cites.items() if each.commit is None}
     full = cite(before, statement.model_copy(update={"cites": {}})) if bare else {}
     found = {ref: each for ref, each in full.items() if each.text_hash == bare.get(ref)}
@@ -118,7 +118,7 @@ def _flagged_notes(changes: Changes, repo: str) -> list[str]:
 
 
 def _differing(old: Corpus, new: Corpus) -> set[str]:
-    """What came or went, and all that lies in a file that changed."""
+    """The ids that were added or removed, and all ids in a changed file."""
     paths = {
         path for path, file in old.files.items() if path not in new.files or new.files[path].text_hash != file.text_hash
     }
@@ -127,7 +127,10 @@ def _differing(old: Corpus, new: Corpus) -> set[str]:
 
 
 def _is_affected(stored: Document, repo: str, new: Corpus, touched: Set[str]) -> bool:
-    """An edge can end through a change in a third file, and what is gone can turn up in any file."""
+    """Whether the record needs another look. One that cites an edge or missing code always does.
+
+    An edge can end through a change in a third file, and missing code can reappear in any file.
+    """
     if isinstance(record := record_of(stored.body), Statement):
         cites = {ref: each for ref, each in record.cites.items() if repo_of(ref) == repo}
         if record.predates_flags or any(

@@ -7,12 +7,12 @@ from graph.govern.changes import Changes
 from graph.govern.checks import stored_outcomes
 from graph.govern.citations import follow_moves
 from graph.govern.dependants import (
-    UNSAID,
+    NO_LONGER_STATED,
     flag_derived,
     flag_for,
     flag_referrers,
     flags_of,
-    how_it_fell,
+    how_it_ended,
     meaning_of,
     reassess,
 )
@@ -58,12 +58,32 @@ GOVERNED = "governance"
 EXTRACTION = "extract from sources"
 
 
+def undo(changes: Changes, target: int | str, scope: str | None) -> None:
+    """Reverses a revision, or returns to a snapshot. Either makes a new revision, and history is kept.
+
+    Only decisions are undone: what was extracted from a repo's files follows the repo's head. A return to a snapshot
+    changes only `scope`, or else the repo in which the snapshot was taken.
+    """
+    number = revision_number(target)
+    if number is None:
+        snapshot = _find_snapshot(changes.visible.knowledge, str(target))
+        undoing = _Undoing(changes, snapshot.revision, f"undone back to snapshot {snapshot.text}")
+        undoing.return_to(snapshot, scope or snapshot.home)
+    else:
+        is_extraction = _reason_of(changes, number) == EXTRACTION
+        undoing = _Undoing(changes, number - 1, f"revision {number} was undone")
+        undoing.reverse(number, is_extraction=is_extraction)
+    if not undoing.restored:
+        raise BadInput("; ".join([f"there is nothing to undo for {target}", *changes.notes]))
+    undoing.settle()
+
+
 def revision_number(target: int | str) -> int | None:
     return int(match[1]) if (match := re.fullmatch(r"r?(-?[0-9]{1,18})", str(target))) else None
 
 
 def take_snapshot(changes: Changes, name: str, home: str | None) -> str:
-    """It covers the scopes that its taker may see."""
+    """Names the current revision for the scopes that the caller may see. Returns the snapshot's id."""
     if revision_number(name) is not None:
         raise BadInput(f"{name} would be taken for a revision; choose a name with a word in it")
     if any(each.text == name for each in changes.visible.knowledge.live(Snapshot)):
@@ -75,20 +95,8 @@ def take_snapshot(changes: Changes, name: str, home: str | None) -> str:
     return record_id
 
 
-def find_snapshot(knowledge: Knowledge, name: str) -> Snapshot:
-    snapshots = list(knowledge.live(Snapshot))
-    named = [each for each in snapshots if name in (each.text, each.id)]
-    if len(named) > 1:
-        raise BadInput(f"several snapshots are named {name}; pass one id: {', '.join(each.id for each in named)}")
-    if not named:
-        raise NotFound(
-            f"there is no snapshot {name}; there is: {', '.join(each.text for each in snapshots[:10]) or 'none'}"
-        )
-    return named[0]
-
-
 def list_snapshots(context: ReadContext) -> SnapshotList:
-    """One that was taken outside a checkout is listed for every repo that it covers."""
+    """A snapshot that was taken outside a checkout is listed for every repo that it covers."""
     view = context.view
     own = (
         each for each in context.knowledge.live(Snapshot) if view.is_in_focus([each.home] if each.home else each.scopes)
@@ -120,33 +128,25 @@ def diff(context: ReadContext, request: DiffRequest) -> Diff:
     return Diff(old=numbers[0], new=numbers[1], changes=changes)
 
 
+def _find_snapshot(knowledge: Knowledge, name: str) -> Snapshot:
+    snapshots = list(knowledge.live(Snapshot))
+    named = [each for each in snapshots if name in (each.text, each.id)]
+    if len(named) > 1:
+        raise BadInput(f"several snapshots are named {name}; pass one id: {', '.join(each.id for each in named)}")
+    if not named:
+        raise NotFound(
+            f"there is no snapshot {name}; there is: {', '.join(each.text for each in snapshots[:10]) or 'none'}"
+        )
+    return named[0]
+
+
 def _revision(context: ReadContext, target: int | str | None) -> int:
     if target is None:
         return context.view.revision
     number = revision_number(target)
     if number is not None and not 0 <= number <= context.view.revision:
         raise BadInput(f"there is no revision {number}; the newest is {context.view.revision}")
-    return find_snapshot(context.knowledge, str(target)).revision if number is None else number
-
-
-# Reversing a revision, or returning to a snapshot. Either is a new revision; the past stays as it was. Undo takes
-# back decisions. What the merged files say is no decision: it follows the repo's head.
-
-
-def undo(changes: Changes, target: int | str, scope: str | None) -> None:
-    """A return to a snapshot changes only `scope`, or failing that the repo in which the snapshot was taken."""
-    number = revision_number(target)
-    if number is None:
-        snapshot = find_snapshot(changes.visible.knowledge, str(target))
-        undoing = _Undoing(changes, snapshot.revision, f"undone back to snapshot {snapshot.text}")
-        undoing.return_to(snapshot, scope or snapshot.home)
-    else:
-        is_extraction = _reason_of(changes, number) == EXTRACTION
-        undoing = _Undoing(changes, number - 1, f"revision {number} was undone")
-        undoing.reverse(number, is_extraction=is_extraction)
-    if not undoing.restored:
-        raise BadInput("; ".join([f"there is nothing to undo for {target}", *changes.notes]))
-    undoing.settle()
+    return _find_snapshot(context.knowledge, str(target)).revision if number is None else number
 
 
 def _reason_of(changes: Changes, number: int) -> str:
@@ -179,7 +179,7 @@ class _Undoing:
             raise BadInput(
                 f"revision {number} only read the repo's merged files; change the file, or retract the statement"
             )
-        for made in sorted(after.values(), key=_turn):
+        for made in sorted(after.values(), key=_restore_order):
             old, now = before.get(made.id), changes.get(made.id) or made
             if isinstance(made, Proposal) and old is None:
                 if made.decided_in:
@@ -187,7 +187,11 @@ class _Undoing:
                 raise BadInput(
                     f"revision {number} only proposed something; reject that, or undo the revision that approved it"
                 )
-            is_consequence = isinstance(made, Statement) and isinstance(old, Statement) and _said(old) == _said(made)
+            is_consequence = (
+                isinstance(made, Statement)
+                and isinstance(old, Statement)
+                and _decided_parts(old) == _decided_parts(made)
+            )
             if not is_consequence and meaning_of(now) != meaning_of(made):
                 if changes.seen(made.id):
                     raise Conflict(
@@ -207,7 +211,7 @@ class _Undoing:
         changes = self._changes
         ids = changes.store.timelines.changed(after=snapshot.revision, until=changes.revision)
         then = changes.store.timelines.records_at(ids, snapshot.revision)
-        for now in sorted(filter(None, map(changes.seen, ids)), key=_turn):
+        for now in sorted(filter(None, map(changes.seen, ids)), key=_restore_order):
             old = then.get(now.id)
             scopes = {*now.scopes, *(old.scopes if old else [])}
             covered = EVERYTHING in snapshot.scopes or (bool(scopes) and scopes <= set(snapshot.scopes))
@@ -216,7 +220,7 @@ class _Undoing:
                 continue
             is_found = isinstance(now, Statement) and now.is_found
             if is_found or isinstance(now, Tracked | TicketLink | Observation | Material):
-                # Like the code, what a tracker or a source told is no decision to take back. Ending it by hand is one.
+                # Ingested data is not a decision, so it stays. Only a manual retraction or replacement is undone.
                 if (old is None or old.is_live) and (now.is_withdrawn or self._successors(now)):
                     self._restore(now, _active(now))
             elif isinstance(now, Statement) and isinstance(old, Statement):
@@ -227,10 +231,10 @@ class _Undoing:
 
     def _return_statement(self, now: Statement, old: Statement) -> None:
         changes = self._changes
-        flags = [each for each in flags_of(changes, old) if each.reason != UNSAID]
-        flags += [each for each in flags_of(changes, now) if each.reason == UNSAID]
+        flags = [each for each in flags_of(changes, old) if each.reason != NO_LONGER_STATED]
+        flags += [each for each in flags_of(changes, now) if each.reason == NO_LONGER_STATED]
         raised = [[each for each in side if not each.until] for side in (flags, flags_of(changes, now))]
-        if _said(old) != _said(now) or raised[0] != raised[1]:
+        if _decided_parts(old) != _decided_parts(now) or raised[0] != raised[1]:
             self._restore(now, old.model_copy(update={"flags": flags}))
 
     def _was_decided(self, now: Record, old: Record | None) -> bool:
@@ -266,7 +270,7 @@ class _Undoing:
             changes.notes.append(f"{old.id.removeprefix(proposal_key(''))} awaits review again")
 
     def _as_the_files_allow(self, now: Statement, old: Record | None) -> Record | None:
-        """No undo ends a statement that came with a merged file, or brings back one that went with it."""
+        """The version to restore. Undo neither ends what a repo's file states nor revives what a file dropped."""
         changes = self._changes
         is_stated = bool(files_that_state(changes, now.id))
         if any(files_that_state(changes, each.id) for each in self._successors(now)):
@@ -274,15 +278,15 @@ class _Undoing:
         if is_stated and (old is None or old.is_undone or (old.status == "superseded" and not self._was_stated(now))):
             return now if now.is_live else _active(now)
         if not is_stated and old and old.is_live and not now.is_live and self._was_stated(now):
-            ended = {"status": "superseded", "status_reason": UNSAID}
-            return now if now.status_reason == UNSAID else old.model_copy(update=ended)
+            ended = {"status": "superseded", "status_reason": NO_LONGER_STATED}
+            return now if now.status_reason == NO_LONGER_STATED else old.model_copy(update=ended)
         return old
 
     def _was_stated(self, statement: Statement) -> bool:
         return bool(files_that_state(self._then.knowledge, statement.id))
 
     def settle(self) -> None:
-        """What comes back must stand in the code and among the statements of today."""
+        """Checks the restored records against the current code and statements, and updates their flags."""
         changes, ids = self._changes, [each.id for each in self.restored]
         for record in self.restored:
             # Their scopes were worked out before all that they refer to was back.
@@ -290,7 +294,7 @@ class _Undoing:
         if any(isinstance(each, OntologyVersion | Statement) for each in self.restored):
             check_coverage(changes, set(ids))
         outcomes = stored_outcomes(changes.code)
-        for record in sorted(self.restored, key=_turn):
+        for record in sorted(self.restored, key=_restore_order):
             if isinstance(record, Concept) and record.is_live:
                 check_name_is_free(changes, record)
             if isinstance(record, Tombstone) and record.is_live:
@@ -310,14 +314,14 @@ class _Undoing:
         reassess(changes, ids)
 
     def _catch_up(self, record: Record) -> None:
-        """Flags a statement for what became of its sources meanwhile, and what was derived from its later words."""
+        """Flags a restored statement if its sources changed meanwhile, and flags what relied on its undone wording."""
         changes, then = self._changes, self._then
         if not isinstance(current := changes.get(record.id), Statement) or not current.is_live:
             return
         flags = list(flags_of(changes, current))
         for ref in all_refs(current):
             is_known = ref in current.supersedes or any(each.until == ref for each in flags)
-            if not is_known and (how := how_it_fell(changes.code, ref)) and not how_it_fell(then, ref):
+            if not is_known and (how := how_it_ended(changes.code, ref)) and not how_it_ended(then, ref):
                 flags.append(flag_for(current, ref, how))
         replaced = changes.base.get(current.id) or current
         if not replaced.is_live:
@@ -333,8 +337,8 @@ class _Undoing:
         return bool(now and then and then.is_live and meaning_of(then) != meaning_of(now))
 
 
-def _turn(record: Record) -> int:
-    """Sources and tombstones decide what becomes of statements, and statements what becomes of contradictions."""
+def _restore_order(record: Record) -> int:
+    """Sorts sources and tombstones first, then statements, then contradictions, since each affects the next."""
     return 2 if isinstance(record, Contradiction) else isinstance(record, Statement)
 
 
@@ -342,8 +346,8 @@ def _active(record: Record) -> Record:
     return record.model_copy(update={"status": "active", "status_reason": None})
 
 
-def _said(statement: Statement) -> object:
-    """All that somebody decided about it, apart from flags: its words, its evidence and the code that was approved."""
+def _decided_parts(statement: Statement) -> object:
+    """What people decided about a statement, apart from flags: its meaning, its evidence and the approved code."""
     cited = sorted((each.origin or ref, each.text_hash) for ref, each in statement.cites.items())
     quoted = [(each.quote, each.note) for each in statement.evidence]
     return meaning_of(statement), quoted, cited, len(statement.despite)

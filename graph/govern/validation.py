@@ -28,10 +28,10 @@ S = TypeVar("S", bound=Statement)
 
 
 def ground(changes: Changes, statement: S, *, trusted: Sequence[Evidence] = (), anew: bool = False) -> S:
-    """Puts it among the changes, with its evidence placed, its citations taken and its checks run.
+    """Validates a statement, locates its quotes, cites its code, runs its checks, and puts it in `changes`.
 
-    `trusted` is stored evidence, which needs no second look. With `anew`, a reviewer accepts the statement for the
-    code as it is now; otherwise it stays approved for the code that it was approved for.
+    `trusted` is stored evidence, which is not checked again. With `anew`, the statement is approved for the current
+    code. Otherwise its existing citations are kept.
     """
     earlier = changes.get(statement.id)
     kept = [*trusted, *(earlier.evidence if isinstance(earlier, Statement) else [])]
@@ -42,7 +42,7 @@ def ground(changes: Changes, statement: S, *, trusted: Sequence[Evidence] = (), 
     check_vocabulary(changes, changes.ontology(), statement)
     named = statement.model_copy(update={"despite": []}).refs()
     despite = [ref for ref in statement.despite if ref in named]
-    # An approval that was undone and is given again does not answer a flag that was raised in between.
+    # If an approval was undone and is given again, the flags that were raised in between stay.
     flagged = earlier if isinstance(earlier, Statement) and earlier.is_undone else statement
     statement = statement.model_copy(update={"despite": despite, "flags": flags_of(changes, flagged)})
     if anew:
@@ -67,7 +67,7 @@ def ground(changes: Changes, statement: S, *, trusted: Sequence[Evidence] = (), 
 
 
 def without_checks(changes: Changes, statement: S, *, keep: Collection[str] = ()) -> S:
-    """For a statement that now says something else. A check verifies only what a reviewer accepted that it tests."""
+    """Drops the checks of a statement whose meaning changed, since they were reviewed for the old meaning."""
     blank: dict[str, object] = {"checked_by": [], "assertion": None}
     dropped = {name: value for name, value in blank.items() if name not in keep and getattr(statement, name, None)}
     changes.notes += [
@@ -98,8 +98,51 @@ def check_conditions(changes: Changes, statement: Statement) -> None:
     _note_unmatched_paths(changes, statement)
 
 
+def resolve_ref(changes: Changes, local: dict[str, str], ref: str, *, is_stored: bool = False) -> str:
+    """The id that a reference means.
+
+    `local` holds the `$names` of earlier operations. With `is_stored`, it may be a chat that only the proposal's author
+    can read.
+    """
+    if ref.startswith("$"):
+        if ref[1:] not in local:
+            raise BadInput(f"no earlier operation has the `ref` {ref[1:]}")
+        return local[ref[1:]]
+    if is_edge_id(ref):
+        return _edge(changes, ref)
+    is_quoted_chat = is_stored and isinstance(changes.get(ref), Chat)
+    found = ref if is_quoted_chat or changes.seen(ref) else look_up(changes.visible, ref)[0].id
+    if record := changes.get(found):
+        if not isinstance(record, Statement | Material | RuledOut | Tracked | TicketLink):
+            raise BadInput(
+                f"{found} is no statement; decide it with `lorebase review`, or reverse it with `lorebase undo`"
+            )
+        if not record.is_live:
+            raise NotFound(f"{found} was {record.status}; see `lorebase history {found}`")
+    return found
+
+
+def sentence_of(changes: Changes, relation: Relation) -> str:
+    if relation.join:
+        return relation.join.sentence
+
+    def name(ref: str) -> str:
+        record = changes.get(ref)
+        return record.name if isinstance(record, Concept | Tabular) else ref.rpartition(":")[2]
+
+    return f"{name(relation.source)} {relation.verb.lower().replace('_', ' ')} {name(relation.target)}"
+
+
+def check_name_is_free(changes: Changes, concept: Concept) -> None:
+    """Refuses a second concept of the same name in one scope."""
+    for other in changes.under(name_key(units_of(concept.name)), Concept):
+        same = (other.scope, other.name.casefold()) == (concept.scope, concept.name.casefold())
+        if same and other.is_live and other.id != concept.id and changes.seen(other.id):
+            raise BadInput(f"{concept.scope} has a concept named {other.name} already; revise or supersede {other.id}")
+
+
 def _note_unmatched_paths(changes: Changes, statement: Statement) -> None:
-    """Not refused, since a rule may be for files that are yet to come."""
+    """Warns of a path that matches no file. It is not an error, since a rule may be for future files."""
     steps = changes.visible.view.steps
     repos = [each for each in statement.scopes if each in steps] or list(steps)
 
@@ -154,51 +197,12 @@ def _check_assertion_is_on_topic(claim: Claim, assertion: Assertion) -> None:
         raise BadInput("the `assertion` has neither end in the code that the claim is `about`, so it cannot check it")
 
 
-def check_name_is_free(changes: Changes, concept: Concept) -> None:
-    """Within one scope. The same name in two scopes is two concepts."""
-    for other in changes.under(name_key(units_of(concept.name)), Concept):
-        same = (other.scope, other.name.casefold()) == (concept.scope, concept.name.casefold())
-        if same and other.is_live and other.id != concept.id and changes.seen(other.id):
-            raise BadInput(f"{concept.scope} has a concept named {other.name} already; revise or supersede {other.id}")
-
-
 def _kind(changes: Changes, ref: str) -> str:
     if record := changes.get(ref):
         return kind_of(record)
     document = changes.code.document(ref)
-    # Code that is gone was of some kind that the verb allowed.
+    # The kind of deleted code is unknown, so assume a function.
     return document.kind if document else "edge" if is_edge_id(ref) else "function"
-
-
-def sentence_of(changes: Changes, relation: Relation) -> str:
-    if relation.join:
-        return relation.join.sentence
-
-    def name(ref: str) -> str:
-        record = changes.get(ref)
-        return record.name if isinstance(record, Concept | Tabular) else ref.rpartition(":")[2]
-
-    return f"{name(relation.source)} {relation.verb.lower().replace('_', ' ')} {name(relation.target)}"
-
-
-def resolve_ref(changes: Changes, local: dict[str, str], ref: str, *, is_stored: bool = False) -> str:
-    """`local` holds the `$names` of earlier operations. A stored proposal may quote a chat of its author's."""
-    if ref.startswith("$"):
-        if ref[1:] not in local:
-            raise BadInput(f"no earlier operation has the `ref` {ref[1:]}")
-        return local[ref[1:]]
-    if is_edge_id(ref):
-        return _edge(changes, ref)
-    is_quoted_chat = is_stored and isinstance(changes.get(ref), Chat)
-    found = ref if is_quoted_chat or changes.seen(ref) else look_up(changes.visible, ref)[0].id
-    if record := changes.get(found):
-        if not isinstance(record, Statement | Material | RuledOut | Tracked | TicketLink):
-            raise BadInput(
-                f"{found} is no statement; decide it with `lorebase review`, or reverse it with `lorebase undo`"
-            )
-        if not record.is_live:
-            raise NotFound(f"{found} was {record.status}; see `lorebase history {found}`")
-    return found
 
 
 def _edge(changes: Changes, ref: str) -> str:

@@ -62,7 +62,7 @@ def _check_nodes(findings: Findings, present: PresentKeeper) -> list[str]:
 
 
 def _check_beyond(findings: Findings, then: Cutoff, store: Store) -> None:
-    """What was left out as too new must have been published meanwhile, or belong to the Step being written."""
+    """Anything past the cutoff must have been published meanwhile, or belong to a Step that is being written."""
     now = Cutoff.at(store.database, store.database.writing(lock))
     for timeline, position in then.beyond.items():
         repo = timeline.removeprefix(code_timeline(""))

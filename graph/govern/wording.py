@@ -1,4 +1,4 @@
-"""A sentence apart from its negations and numbers, which is where two nearly equal ones disagree."""
+"""Splits a sentence into terms, negation and numbers, to find near-identical claims that disagree."""
 
 import re
 from functools import lru_cache
@@ -28,7 +28,7 @@ def wording_of(text: str) -> Wording:
 
 
 def wording_key(text: str) -> str:
-    """Brings together claims that have no subject in common to find each other by."""
+    """A lookup key that is shared by claims with the same terms, even if they have no subject in common."""
     return "wording " + digest(*sorted(wording_of(text).terms))
 
 

@@ -1,4 +1,4 @@
-"""The one write path: under the ledger's lock, work out the changes, then store them as one revision."""
+"""The one write path: under the ledger's lock, compute the changes, then store them as one revision."""
 
 import threading
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from graph.errors import BadInput, Conflict
 from graph.govern.changes import Changes
-from graph.govern.dependants import clear_returned
+from graph.govern.dependants import reassess_restored
 from graph.govern.proposals import public_id
 from graph.govern.saving import PendingWrite
 from graph.govern.undoing import GOVERNED
@@ -32,36 +32,6 @@ Plan = Callable[[Changes], Outcome]
 _ATTEMPTS_AHEAD = 2
 
 
-def close_stranded(changes: Changes) -> list[str]:
-    """Returns a note for each that the writer may see."""
-    gone = _gone(changes)
-    notes = []
-    for proposal in list(changes.live(Proposal)) if gone else []:
-        links = [each for each in proposal.operations if isinstance(each, RelationBody)]
-        ends = [end for each in links for end in (each.source, each.target) if end in gone]
-        # A proposal of more than links holds somebody's other work, which a reviewer should see.
-        if ends and len(links) == len(proposal.operations):
-            reason = f"its end {ends[0]} was {gone[ends[0]]}"
-            status = "retracted" if gone[ends[0]] == "rejected" else "superseded"
-            changes.update(proposal, status=status, status_reason=reason)
-            if changes.seen(proposal.id):
-                notes.append(f"{public_id(proposal)} no longer awaits review: {reason}")
-    return notes
-
-
-def _gone(changes: Changes) -> dict[str, str]:
-    """What became of each statement, made or only proposed, that these changes end."""
-    gone = {}
-    for record in (each for each in changes.records.values() if not each.is_live):
-        if isinstance(record, Statement):
-            # After an undone approval, it awaits review again.
-            if not ((proposal := changes.get(proposal_key(record.id))) and proposal.is_live):
-                gone[record.id] = str(record.status)
-        elif isinstance(record, Proposal) and not record.decided_in and not changes.get(public_id(record)):
-            gone[public_id(record)] = "rejected" if record.status == "retracted" else "withdrawn"
-    return gone
-
-
 class _Planned(NamedTuple):
     changes: Changes
     outcome: Outcome
@@ -69,11 +39,13 @@ class _Planned(NamedTuple):
 
 
 class Writer:
+    """Runs plans. A plan is a function that edits `Changes` and returns an `Outcome`."""
+
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self._store = sources.store
         # Writers of one service queue here, and so do not each hold a transaction open while they wait.
-        self._turn = threading.Lock()
+        self._write_lock = threading.Lock()
 
     def changes(self, caller: Caller, revision: int, *, focus: str | None = None) -> Changes:
         view = view_at(self._store, SERVICE, revision, datetime.now(UTC))
@@ -92,9 +64,10 @@ class Writer:
         focus: str | None = None,
         is_long: bool = False,
     ) -> Outcome:
-        """`plan` may run several times, and has no effect but on the changes that it is given.
+        """Runs `plan`, and stores its changes as one revision.
 
-        One that `is_long` runs before the lock is taken. It runs under the lock only if other writes overtake it.
+        `plan` may run several times, so it must have no effect other than on its `Changes`. With `is_long` it runs
+        before the lock is taken, and again under the lock only if another write came in between.
         """
         self.refuse_erased(request)
         if is_long:
@@ -121,7 +94,7 @@ class Writer:
                 put(tx, Receipt(key=key, request=request_hash, record=outcome.id, **receipt))
             return outcome, to_embed
 
-        with self._turn:
+        with self._write_lock:
             outcome, to_embed = self._store.ledger.exclusively(work)
         for timeline in to_embed:
             self.sources.worker.embed_now(timeline, outcome.revision)
@@ -130,8 +103,8 @@ class Writer:
     def _planned(self, caller: Caller, plan: Plan, revision: int, focus: str | None) -> _Planned:
         changes = self.changes(caller, revision, focus=focus)
         outcome = plan(changes)
-        clear_returned(changes)
-        outcome.notes = [*outcome.notes, *close_stranded(changes)]
+        reassess_restored(changes)
+        outcome.notes = [*outcome.notes, *_close_dangling_links(changes)]
         return _Planned(changes, outcome, PendingWrite(changes))
 
     def _planned_ahead(self, caller: Caller, plan: Plan, focus: str | None) -> _Planned | None:
@@ -143,7 +116,7 @@ class Writer:
         return None
 
     def without_erased(self, request: R) -> R:
-        """For a source, which must stay readable though it still holds the text."""
+        """The request with erased text removed. A source that still contains such text must not be refused."""
         erasures, fields = known_erasures(self._store.database), request.model_dump(mode="json", exclude_unset=True)
         found = {each for text in strings_in(fields) for each in secrets_in(text, erasures)} if erasures else set()
         return type(request).model_validate(reduce(scrubbed, sorted(found), fields)) if found else request
@@ -152,6 +125,36 @@ class Writer:
         erasures = known_erasures(self._store.database)
         if erasures and any(secrets_in(text, erasures) for text in strings_in(request.model_dump(mode="json"))):
             raise BadInput("this holds text that was erased; take it out and try again")
+
+
+def _close_dangling_links(changes: Changes) -> list[str]:
+    """Closes the proposed links of which an end is now gone. Returns a note for each that the caller may see."""
+    gone = _gone(changes)
+    notes = []
+    for proposal in list(changes.live(Proposal)) if gone else []:
+        links = [each for each in proposal.operations if isinstance(each, RelationBody)]
+        ends = [end for each in links for end in (each.source, each.target) if end in gone]
+        # A proposal that also has other operations is left to a reviewer.
+        if ends and len(links) == len(proposal.operations):
+            reason = f"its end {ends[0]} was {gone[ends[0]]}"
+            status = "retracted" if gone[ends[0]] == "rejected" else "superseded"
+            changes.update(proposal, status=status, status_reason=reason)
+            if changes.seen(proposal.id):
+                notes.append(f"{public_id(proposal)} no longer awaits review: {reason}")
+    return notes
+
+
+def _gone(changes: Changes) -> dict[str, str]:
+    """What became of each statement, made or only proposed, that these changes end."""
+    gone = {}
+    for record in (each for each in changes.records.values() if not each.is_live):
+        if isinstance(record, Statement):
+            # After an undone approval, it awaits review again.
+            if not ((proposal := changes.get(proposal_key(record.id))) and proposal.is_live):
+                gone[record.id] = str(record.status)
+        elif isinstance(record, Proposal) and not record.decided_in and not changes.get(public_id(record)):
+            gone[public_id(record)] = "rejected" if record.status == "retracted" else "withdrawn"
+    return gone
 
 
 def _repeated(database: Database, key: str, request_hash: str) -> Outcome | None:

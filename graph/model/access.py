@@ -7,7 +7,7 @@ from urllib.parse import quote
 from graph.errors import Forbidden
 from graph.model.admin import Role
 
-# The scope of what concerns every repo, those to come too.
+# The scope of records that concern every repo, including future ones.
 EVERYTHING = "#all"
 
 
@@ -34,7 +34,7 @@ class Caller:
         return implied or role in self.roles or "admin" in self.roles
 
     def require(self, role: Role, scopes: Iterable[str] = ()) -> None:
-        """Refuses alike whether or not a scope exists."""
+        """Raises Forbidden without the role or a scope. The error does not reveal whether the scope exists."""
         if not self.may(role):
             whose = (
                 "an agent's token cannot act as"

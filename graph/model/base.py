@@ -20,7 +20,7 @@ Marks = Annotated[list[Annotated[str, Field(max_length=80)]], Field(max_length=1
 
 
 def _fail_fast(schema: Any) -> None:
-    """A collection stops at its first bad item. An error for each of a million would take gigabytes."""
+    """Makes each collection stop validating at its first bad item. A million errors would take gigabytes."""
     if isinstance(schema, dict):
         if schema.get("type") in ("list", "tuple", "set", "frozenset", "dict"):
             schema["fail_fast"] = True

@@ -1,4 +1,4 @@
-"""Proposing what the code itself says."""
+"""The request and answer for proposing statements that are extracted from the code itself."""
 
 from typing import Annotated, Literal, get_args
 

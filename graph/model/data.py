@@ -1,4 +1,4 @@
-"""Tables, the joins to try on them, and what a database measured. Figures travel; a grade never does."""
+"""Tables, candidate joins and their measurements. A client sends figures, and only the service grades them."""
 
 from datetime import date
 from typing import Annotated, Literal, Self

@@ -1,4 +1,4 @@
-"""A round of `evolve`: what is handed to the gate, what it decides, and what is kept of that."""
+"""A round of `evolve`: the scored candidates, the gate's decision, and the records that store it."""
 
 from datetime import datetime
 from typing import Annotated, Literal, Self

@@ -1,4 +1,4 @@
-"""Files for `ingest`, and what their user says of them."""
+"""Files that are sent to `ingest`, and the options for reading them."""
 
 from base64 import b64decode
 from typing import Annotated, Literal, Self

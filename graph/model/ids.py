@@ -64,7 +64,7 @@ def created_id(proposal: str, form: str, number: int, part: int = 0) -> str:
 
 
 def proposal_key(public_id: str) -> str:
-    """A proposal has the id of the first thing that it would create, so its own record is kept under another."""
+    """The id of a proposal's own record. Its public id is that of the first statement that it would create."""
     return f"proposal/{public_id}"
 
 
@@ -73,7 +73,7 @@ def repo_of(entity_id: str) -> str:
 
 
 def code_timeline(repo: str) -> str:
-    """The line of Step numbers on which a repo's code and history lie."""
+    """The name of the timeline of a repo's code and history. Its positions are Step numbers."""
     return f"code:{repo}"
 
 

@@ -1,4 +1,4 @@
-"""What answers tell of a past bug."""
+"""How answers describe a past bug."""
 
 from pydantic import BaseModel, Field
 

@@ -1,4 +1,4 @@
-"""Figures and thresholds to a grade. The rules are pure, so a stored verdict can be worked out again."""
+"""Grades a join from its figures and thresholds. The rules are pure, so a stored verdict can be recomputed."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What the data showed, as statements keep it. No request has any of these types."""
+"""The measurements that are stored on joins and reconciliation claims. No request has any of these types."""
 
 from pydantic import BaseModel, Field
 

@@ -1,4 +1,4 @@
-"""Knowledge that reaches an agent unasked: the index, a file's rules, and exported pages."""
+"""Requests and answers for what an agent is given unasked: the memory index, a file's rules, and exported pages."""
 
 from typing import Annotated, Literal
 

@@ -29,7 +29,7 @@ def chat_key(scope: str, author: str, conversation: str) -> str:
 
 
 def yields_key(statement_id: str) -> str:
-    """The key of every source that says a statement."""
+    """The lookup key of every source from which this statement was extracted."""
     return f"#yields {statement_id}"
 
 

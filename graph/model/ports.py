@@ -1,6 +1,6 @@
-"""What one file offers to other services and repos, and what it asks of them. Reads join the two sides.
+"""A file's ports: what it offers to other services and repos, and what it uses of them. Reads match the two sides.
 
-A text may have holes: `{name}` for a value that is known only at run time, and `${NAME:default}` for a setting.
+A name may contain placeholders: `{name}` for a run-time value, and `${NAME:default}` for a setting.
 """
 
 from typing import Literal

@@ -26,9 +26,9 @@ TicketLinkVerb = Literal["FIXED_BY", "MERGED_AS", "INCLUDES", "MENTIONED_BY", "D
 Risk = Literal["low", "high"]
 # Begins the last line of a metric's title, so that whatever shows a title shows the formula.
 FORMULA = "\nformula: "
-# The fields of a record that the service keeps, and that change nothing of what it says.
+# The fields that the service maintains, and that do not affect a record's meaning.
 BOOKKEEPING = {"cites", "despite", "edges", "flags", "scopes", "status", "status_reason", "tested"}
-# Why a ticket is retracted that nobody here retracted.
+# The status reasons of a ticket that was retracted because of its tracker.
 WITHHELD, DELETED = "its tracker made it confidential", "it was deleted in its tracker"
 _UNDONE = re.compile(r"revision \d+ was undone|undone back to snapshot .+", re.DOTALL)
 _EXTRACTED_FROM_CHAT = re.compile(r"extracted by (?:chat|model/chat/\w+) from ")
@@ -93,7 +93,7 @@ class Record(Request):
 
     @property
     def is_undone(self) -> bool:
-        """The write that made it was undone, which does not say that it is wrong."""
+        """It is retracted only because the write that made it was undone, not because it is wrong."""
         return self.status == "retracted" and bool(_UNDONE.fullmatch(self.status_reason or ""))
 
     @property
@@ -128,7 +128,7 @@ class Statement(Record, Stated):
         return self.status == "needs_review" and "flags" not in self.model_fields_set
 
     def grade_at(self, moment: datetime) -> Grade:
-        """Never stored, so nothing can set it. Review makes a statement exist, and only checks lift it further."""
+        """The grade is computed, so no request can set it. Review gives `asserted`, and only checks give `verified`."""
         if self.verdict and self.verdict.grade != "verified":
             return self.verdict.grade
         if self.gap:
@@ -144,7 +144,7 @@ class Statement(Record, Stated):
 
     @property
     def is_found(self) -> bool:
-        """It was read from a schema or measured, and nobody decided on it."""
+        """It was read from a schema or measured, and did not come from a review."""
         return self.verdict is not None
 
     @property
@@ -160,7 +160,7 @@ class Statement(Record, Stated):
         return self.expires is not None and self.expires <= moment
 
     def holds_at(self, moment: datetime) -> bool:
-        """By status and valid time. One that has expired is demoted, and is still there."""
+        """Whether it applies at that valid time. An expired statement still does, with a lower grade."""
         stands = self.is_live or (self.status == "superseded" and bool(self.held_until and moment < self.held_until))
         return stands and not (self.valid_from and moment < self.valid_from)
 
@@ -324,7 +324,7 @@ class Tracked(Record):
         return self.delivery.title or f"{self.delivery.key} (no title)"
 
     def existed_at(self, moment: datetime | None) -> bool:
-        """None is the present, whatever a tracker's clock or zone makes of it."""
+        """None means now, and is always true, even if the tracker's clock or time zone dates it in the future."""
         return moment is None or self.dossier.first_sign <= moment
 
     def refs(self) -> list[str]:
@@ -354,7 +354,7 @@ class TicketLink(Record):
     repo: str = Field(description="Whose commits and pull requests it was found in.")
     commit: str | None = Field(None, description="It holds only where this commit of `repo` is in the history.")
     since: Moment | None = None
-    rests_on: list[str] = Field([], description="The pull request and the ties that it follows from.")
+    rests_on: list[str] = Field([], description="The pull request and the links that it follows from.")
     commits: list[str] = Field([], description="For a fix: it lapses where all of these stand reverted.")
     reopenings: list[tuple[Moment, Moment | None]] = Field([], description="For a fix: when it did not count.")
     incident: str | None = Field(None, description="For the fix of a bug: the Incident of `commit`.")
@@ -412,12 +412,12 @@ class Material(Record):
 
     @property
     def summary(self) -> str:
-        """What its vector is made of. Without one it has none."""
+        """The text to embed. If it is empty, the record has no vector."""
         return ""
 
     @property
     def words(self) -> str:
-        """What text search finds it by."""
+        """The text that search indexes."""
         return ""
 
 

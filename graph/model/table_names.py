@@ -52,7 +52,7 @@ def origin_key(scope: str, origin: str) -> str:
 
 
 def join_key(pairs: Iterable[tuple[str, str]]) -> str:
-    """The same in either direction, so that no retraction is got round by turning the join."""
+    """The same in either direction, so that swapping the sides does not get around a retraction."""
     return f"#join {digest(*sorted(sorted(pair) for pair in pairs))}"
 
 
@@ -84,5 +84,5 @@ class TableNames:
 
 
 def _escaped(name: str) -> str:
-    """An id with : or @ is one of code."""
+    """Escapes : and @, among others, since an id that contains them is taken for a code id."""
     return re.sub(r"[%:@#\x00-\x1f]", lambda match: quote(match[0]), name)

@@ -35,7 +35,7 @@ class TicketEvent(BaseModel):
 
 
 class TicketLink(BaseModel):
-    """A tie that the tracker itself recorded. Ties in free text are found later."""
+    """A link that the tracker itself recorded. Links in text are found later."""
 
     verb: Literal["closes", "closed_by", "duplicate_of", "mentioned_by"]
     project: str | None = Field(None, description="Null for the same project.")
@@ -84,7 +84,7 @@ class TicketUpload(Request):
     deliveries: list[Delivery] = Field(max_length=MAX_DELIVERIES)
 
 
-# How far a `sync` has come. The service keeps it, since a CI job starts each time with an empty disk.
+# The position of a `sync`. The service stores it, since a CI job starts with an empty disk.
 
 
 class Cursor(Request):

@@ -1,4 +1,8 @@
-"""All that deliveries have said of one ticket: merged in any order, or cut back to a past time."""
+"""Merges the deliveries of one ticket, and reconstructs the ticket at a past time.
+
+A delivery is one copy of the ticket from a sync, webhook or export. Merging is a union, so order and repeats make no
+difference.
+"""
 
 import json
 from collections import defaultdict
@@ -14,13 +18,10 @@ from graph.model.ticket import Comment, Delivery, TicketEvent, TicketLink, Ticke
 M = TypeVar("M", bound=BaseModel)
 _UNDATED = datetime.fromtimestamp(0, UTC)
 _GATHERED = {"comments", "events", "links"}
-# Of two that were said in the same second, the later stage of life wins.
+# Of two states with the same timestamp, the later one in this order wins.
 _STAGES = ("reopened", "open", "closed", "merged")
 # These change without a date of their own, and often tell how a ticket ended.
-_OF_THE_ENDING = ("resolution", "labels", "commits", "commit_subjects", "head_commit")
-
-
-# All that deliveries have said of one ticket. Merging is a union, so their order and repeats make no difference.
+_CLOSING_FIELDS = ("resolution", "labels", "commits", "commit_subjects", "head_commit")
 
 
 class Sighting(BaseModel):
@@ -40,7 +41,7 @@ class TicketHistory(BaseModel, frozen=True):
     def of(cls, delivery: Delivery) -> "TicketHistory":
         delivery = _in_utc(delivery)
         values = delivery.model_dump(mode="json", exclude=_GATHERED, exclude_defaults=True)
-        times = [delivery.updated or last_sign(delivery)]
+        times = [delivery.updated or _last_activity(delivery)]
         said = {name: [Sighting(value=value, times=times)] for name, value in values.items()}
         parts = {name: [_in_utc(each) for each in getattr(delivery, name)] for name in _GATHERED}
         return merged([cls(said=said, **parts)])
@@ -52,7 +53,7 @@ class TicketHistory(BaseModel, frozen=True):
         values |= {"kind": "pull"} if self._ever("kind", "pull") else {}
         values |= {"state": "merged"} if self._ever("state", "merged") else {}
         comments = {(each.created, each.text): each for each in self.comments if _is_shown(each)}
-        events = sorted([*self.events, *self._untold_events()], key=_event_order)
+        events = sorted([*self.events, *self._inferred_events()], key=_event_order)
         gathered = {"comments": list(comments.values()), "events": events, "links": self.links}
         now = Delivery.model_validate(values | gathered)
         if now.state == "open":
@@ -64,15 +65,15 @@ class TicketHistory(BaseModel, frozen=True):
         return self.present.created or min(each.times[0] for each in self.said["key"])
 
     def at(self, moment: datetime) -> Delivery | None:
-        """As it read then, or else as it was first seen. None if it was not written yet."""
-        now, last = self.present, last_sign(self.present)
+        """The ticket as it was at `moment`, or else as it was first seen. None if it did not exist yet."""
+        now, last = self.present, _last_activity(self.present)
         if last <= moment:
             return now
         if self.first_sign > moment:
             return None
         seen = {name: _seen_by(each, moment) for name, each in self.said.items()}
         values = {name: _newest(seen[name] or [_oldest(each)]) for name, each in self.said.items()}
-        then = Delivery.model_validate(values | {"kind": now.kind, "state": state_at(now, moment), "updated": None})
+        then = Delivery.model_validate(values | {"kind": now.kind, "state": _state_at(now, moment), "updated": None})
         then.comments = [each for each in now.comments if (each.updated or each.created or last) <= moment]
         then.events = [each for each in now.events if (each.time or last) <= moment]
         then.links = [each for each in now.links if (each.time or now.merged or last) <= moment]
@@ -80,15 +81,15 @@ class TicketHistory(BaseModel, frozen=True):
         if then.state != "merged":
             then.merged = then.merge_commit = None
         if then.closed is None or then.closed < max(closings(now)):
-            unknown = [name for name in _OF_THE_ENDING if not seen.get(name)]
+            unknown = [name for name in _CLOSING_FIELDS if not seen.get(name)]
             return then.model_copy(update={name: Delivery.model_fields[name].get_default() for name in unknown})
         return then
 
     def _ever(self, name: str, value: str) -> bool:
         return any(each.value == value for each in self.said.get(name, []))
 
-    def _untold_events(self) -> list[TicketEvent]:
-        """Most sources have no timeline. A ticket that was seen closed and then open was reopened by then."""
+    def _inferred_events(self) -> list[TicketEvent]:
+        """Infers closings and reopenings from the states that were seen, since most sources list no events."""
         told = {(each.time, each.kind) for each in self.events if each.time and each.kind in ("closed", "reopened")}
         ends = {(datetime.fromisoformat(str(each.value)), "closed") for each in self.said.get("closed", [])}
         seen = {(time, str(each.value)) for each in self.said.get("state", []) for time in each.times}
@@ -100,19 +101,40 @@ class TicketHistory(BaseModel, frozen=True):
         return [each for each in found if (each.time, each.kind) not in told]
 
 
-def merged(dossiers: Sequence[TicketHistory]) -> TicketHistory:
-    names = sorted({name for each in dossiers for name in each.said})
+def merged(histories: Sequence[TicketHistory]) -> TicketHistory:
+    names = sorted({name for each in histories for name in each.said})
     return TicketHistory(
-        said={name: _sightings(name, [one for each in dossiers for one in each.said.get(name, [])]) for name in names},
-        comments=_comments(one for each in dossiers for one in each.comments),
-        events=sorted(_distinct(one for each in dossiers for one in each.events), key=_event_order),
-        links=_distinct(one for each in dossiers for one in each.links),
+        said={name: _sightings(name, [one for each in histories for one in each.said.get(name, [])]) for name in names},
+        comments=_comments(one for each in histories for one in each.comments),
+        events=sorted(_distinct(one for each in histories for one in each.events), key=_event_order),
+        links=_distinct(one for each in histories for one in each.links),
     )
 
 
 def merge(deliveries: Iterable[Delivery]) -> Delivery:
-    """One ticket's deliveries as one. For each field, the newest that says anything wins."""
+    """Merges one ticket's deliveries. For each field, the newest delivery that has a value wins."""
     return merged([TicketHistory.of(each) for each in deliveries]).present
+
+
+def as_of(deliveries: Iterable[Delivery], time: datetime) -> Delivery | None:
+    """One ticket as its deliveries prove it to have stood at `time`. None unless they prove that it existed.
+
+    Trackers do not date the edit of a title, a description or a label. So those come only from a delivery whose
+    `updated` is no later than `time`. Of the others, only what carries an early enough date of its own is kept.
+    """
+    deliveries = list(deliveries)
+    known = [then for each in deliveries if (then := _known_by(each, time))]
+    if not known:
+        return None
+    then = merge(known)
+    # The kind is part of the ticket's identity, so it comes from all deliveries.
+    then.kind = merge(deliveries).kind
+    if closings(then) or then.merged:
+        then.state = _state_at(then, time)
+    then.closed = max(closings(then), default=None) if then.state != "open" else None
+    then.resolution = then.resolution if then.state != "open" else None
+    then.updated = _last_activity(then)
+    return then
 
 
 def closings(delivery: Delivery) -> list[datetime]:
@@ -145,7 +167,7 @@ def _comments(comments: Iterable[Comment]) -> list[Comment]:
 
 
 def _comment_rank(comment: Comment) -> tuple[bool, bool, datetime, bool, str]:
-    """Of the copies of one comment, the last in this order stands."""
+    """A sort key for the copies of one comment. The last one wins."""
     is_released, is_withheld = (comment.visibility == each for each in ("released", "withheld"))
     return comment.deleted, is_released, comment.updated or _UNDATED, is_withheld, comment.model_dump_json()
 
@@ -181,14 +203,15 @@ def _seen_by(sightings: list[Sighting], moment: datetime) -> list[Sighting]:
     return [each for each in cut if each.times]
 
 
-def state_at(now: Delivery, moment: datetime) -> TicketState | None:
-    if now.state == "merged" and (now.merged or now.closed or last_sign(now)) <= moment:
+def _state_at(now: Delivery, moment: datetime) -> TicketState | None:
+    if now.state == "merged" and (now.merged or now.closed or _last_activity(now)) <= moment:
         return "merged"
     turns = [each.kind for each in now.events if each.time and each.time <= moment and each.kind != "referenced"]
     return "closed" if turns[-1:] == ["closed"] else "open" if now.state or turns else None
 
 
-def last_sign(delivery: Delivery) -> datetime:
+def _last_activity(delivery: Delivery) -> datetime:
+    """The latest timestamp anywhere in the delivery."""
     times = [delivery.created, delivery.updated, delivery.closed, delivery.merged]
     times += [each.updated or each.created for each in delivery.comments]
     times += [each.time for each in delivery.events] + [each.time for each in delivery.links]
@@ -200,27 +223,6 @@ def _in_utc(model: M) -> M:
     times = {name: each for name, each in vars(model).items() if isinstance(each, datetime)}
     moved = {name: each.astimezone(UTC) for name, each in times.items() if each.utcoffset()}
     return model.model_copy(update=moved) if moved else model
-
-
-def as_of(deliveries: Iterable[Delivery], time: datetime) -> Delivery | None:
-    """One ticket as its deliveries prove it to have stood at `time`. None unless they prove that it existed.
-
-    Trackers do not date the edit of a title, a description or a label. So those come only from a delivery whose
-    `updated` is no later than `time`. Of the others, only what carries an early enough date of its own is kept.
-    """
-    deliveries = list(deliveries)
-    known = [then for each in deliveries if (then := _known_by(each, time))]
-    if not known:
-        return None
-    then = merge(known)
-    # Whether a pull request was merged is no part of what names it.
-    then.kind = merge(deliveries).kind
-    if closings(then) or then.merged:
-        then.state = state_at(then, time)
-    then.closed = max(closings(then), default=None) if then.state != "open" else None
-    then.resolution = then.resolution if then.state != "open" else None
-    then.updated = last_sign(then)
-    return then
 
 
 def _known_by(delivery: Delivery, time: datetime) -> Delivery | None:

@@ -40,7 +40,7 @@ _ANCHOR = re.compile(
     r'\[[^\]\n]{0,200}\]\((https?://[^\s)]{1,500})\)|<a href="([^"]{1,500})"[^>]{0,200}>[^<]{0,200}</a>'
 )
 # Code, quotations, what a template left in comments, and the release notes that a bot folds into its pull request.
-_UNSAID = re.compile(
+_NOT_OWN_WORDS = re.compile(
     r"^ {0,3}```.*?(?:```|\Z)|<!--.*?(?:-->|\Z)|<blockquote>.*?(?:</blockquote>|\Z)|^ {0,3}>[^\n]*|`[^`\n]{1,200}`",
     re.DOTALL | re.MULTILINE,
 )
@@ -68,10 +68,9 @@ FORGES = ("github", "gitlab")
 _PREFIXED = ("zentao", "tapd")
 
 
-# The tickets that a message or a description names, and whether it claims to fix them. Doubt means a mention.
-
-
 class Reference(NamedTuple):
+    """A ticket that a text names. `closes` is set only if the text clearly claims to fix it."""
+
     project: str | None  # in lower case; None for that of the text itself
     name: str  # `#12`, `!12`, `#SHOP-12` or `#tapd-12`
     closes: bool = False
@@ -100,8 +99,8 @@ def sole_reference(text: str) -> Reference | None:
 
 
 def spoken(text: str) -> str:
-    """What its author says, with each link as its address."""
-    return _ANCHOR.sub(lambda link: link[1] or link[2], _UNSAID.sub(" ", text))
+    """The text without code, quotations and HTML comments, and with each link replaced by its URL."""
+    return _ANCHOR.sub(lambda link: link[1] or link[2], _NOT_OWN_WORDS.sub(" ", text))
 
 
 def references_of(pull: Delivery) -> tuple[Reference, ...]:

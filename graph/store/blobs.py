@@ -10,6 +10,7 @@ from itertools import chain
 from operator import methodcaller
 from typing import Any
 
+from more_itertools import chunked
 from msgspec import Raw, msgpack
 
 from graph.errors import LorebaseError
@@ -91,9 +92,8 @@ class Blobs:
         return dict(self._database.read("sources.tree", timeline=timeline, position=position)[0]["files"])
 
     def packs(self, keys: Iterable[str]) -> Iterator[tuple[str, Pack]]:
-        wanted = sorted(set(keys))
-        for start in range(0, len(wanted), _KEYS_PER_READ):
-            found = self._database.read("sources.packs", keys=wanted[start : start + _KEYS_PER_READ])
+        for batch in chunked(sorted(set(keys)), _KEYS_PER_READ):
+            found = self._database.read("sources.packs", keys=batch)
             yield from ((key, _stored(key, data)) for key, data in found)
 
     def forget(self) -> None:

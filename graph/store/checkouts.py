@@ -66,13 +66,17 @@ class Candidate:
 
     @property
     def binding(self) -> dict[str, Any] | None:
-        """That this very checkout was indexed as the repo."""
+        """The stored mark which says that this very checkout was indexed as the repo, if there is one."""
         places = self.checkout.of("place")
         return next((each for each in self.marks if each["mark"] in places and each["kind"] == "place"), None)
 
     @property
     def is_same(self) -> bool:
-        """An address names one repository whatever becomes of its history. A folder may hold another one tomorrow."""
+        """Whether the checkout is of this repo.
+
+        The same origin is enough, even after a rewritten history. Any other mark also needs shared commits, since a
+        folder can be reused for another repository.
+        """
         if self.has("origin"):
             return True
         if not self.commits:
@@ -175,7 +179,7 @@ class Checkouts:
         )
 
     def release(self, tx: Transaction, revision: int, *, repo: str) -> None:
-        """Of a repo that is retired in this revision: its name, its checkouts and its commits are free again."""
+        """Frees the name, checkouts and commits of a repo that is retired in this revision."""
         tx.run("checkouts.retire", repo=repo, revision=revision)
 
     def branch(self, repo: str) -> Branch:

@@ -67,7 +67,7 @@ class Commits:
         self._database.writing(lambda tx: tx.run("sources.add_blames", serial=_serial(tx, repo, 1), **values))
 
     def blame_bound(self, repo: str, new: int | None) -> int:
-        """The repo keeps it, or one plain `index` would take back what a higher bound had added."""
+        """How many of the newest fixes are blamed. It is stored, so that a plain `index` keeps a raised bound."""
         bound = self._database.write("sources.blame_bound", repo=repo, bound=new)[0]["bound"]
         return BLAMED_FIXES if bound is None else int(bound)
 

@@ -24,7 +24,7 @@ class KeyTaken(Unavailable):
 
 
 class _Quiet(list[Any]):
-    """The driver formats all parameters for a debug log, even if that is off."""
+    """A list with a short repr, since the driver formats all parameters for its debug log even if that is off."""
 
     def __repr__(self) -> str:
         return f"<{len(self)} items>"
@@ -78,12 +78,12 @@ class Database:
         return self.query(queries()[name], parameters, on_leader=True)
 
     def query(self, text: str, parameters: dict[str, Any], *, on_leader: bool = False) -> list[Record]:
-        """One reading statement. On its own it takes one round trip, and in a managed transaction three."""
+        """Runs one read statement. Auto-commit takes one round trip, where a managed transaction takes three."""
         try:
             with self._session(WRITE_ACCESS if on_leader else READ_ACCESS) as session, _quiet(parameters) as quiet:
                 return list(session.run(Query(text, timeout=_TIMEOUT_SECONDS), quiet))
         except (DriverError, Neo4jError, OSError):
-            # This way retries what can be retried, and names the rest.
+            # A managed transaction retries transient failures, and turns the others into our errors.
             return self._transact(lambda tx: list(tx.stream(text, parameters)), write=False, on_leader=on_leader)
 
     def write(self, name: str, /, **parameters: Any) -> list[Record]:

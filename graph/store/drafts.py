@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
+from more_itertools import chunked
+
 from graph.store.database import Database, OutOfMemory, Transaction
 from graph.store.fact_packs import Pack, bucket_of, links_in, packed, versions_in
 from graph.store.facts import OPEN, Bundle, Content, Edge, Identity
@@ -32,14 +34,14 @@ class Batch(NamedTuple):
     rows: Sequence[Any]
 
     def split(self, size: int) -> Iterator["Batch"]:
-        return (self._replace(rows=self.rows[start : start + size]) for start in range(0, len(self.rows), size))
+        return (self._replace(rows=rows) for rows in chunked(self.rows, size))
 
 
 class Draft:
     """The next Step of a repo, written under that repo's lease.
 
-    Its edges go among the past ones, and come into the present once the head has reached them. A first Step spares
-    that move, and so does one that `is_present`: it only adds to what is known of the head's commit.
+    Its edges are written as past edges, and move to the present when the head reaches the Step. Two kinds of Step write
+    straight to the present: a repo's first, and one that `is_present`, which only adds facts about the head's commit.
     """
 
     def __init__(self, database: Database, lease: Lease, step: Step, *, is_present: bool = False) -> None:
@@ -91,8 +93,7 @@ class Draft:
         closed: list[Edge] = []
         ready: list[Edge] = []
         waiting: list[Edge] = []  # for an end that a later round may make
-        for start in range(0, len(owners), _OWNERS_PER_ROUND):
-            some = owners[start : start + _OWNERS_PER_ROUND]
+        for some in chunked(owners, _OWNERS_PER_ROUND):
             stored, wanted = self._stored([owner for owner in some if owner in known]), make(some)
             yield Batch(self._replace_packs, [(stored.get(each), self._pack(each, stored, wanted)) for each in some])
             if self._is_present:

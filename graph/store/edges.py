@@ -15,7 +15,7 @@ EVERY_EDGE = 1_000_000
 
 
 class Sight(NamedTuple):
-    """What a walk may take."""
+    """Which edges a read may see."""
 
     at: Mapping[str, int]  # the position on each timeline that it may see
     hidden: Sequence[str] = ()  # no edge leads to these ids, or comes from them as its `via`
@@ -44,7 +44,7 @@ class Edges:
         self._database = database
 
     def groups(self, sight: Sight, *hops: Hop) -> list[list[Group]]:
-        """For each hop, its groups. All take one query."""
+        """The groups of each hop, all from one query."""
         found: list[list[Group]] = [[] for _ in hops]
         asked = [
             hop._asdict() | {"ids": list(hop.ids), "place": place, "past_types": [PAST + each for each in hop.types]}
@@ -64,10 +64,11 @@ class Edges:
 
 
 def whole_rows(database: Database, query: str, **parameters: object) -> list[Any]:
-    """Runs a query that reads edges and returns one row with `rows`.
+    """Runs a query that reads edges and returns one row with `rows`, and makes sure that the result is consistent.
 
-    Neo4j can show a reader part of a transaction, so an edge that changes sides could be seen twice or never. The
-    counter `Present.turn` is odd while edges move. A query that may have met a move runs again under the writers' lock.
+    Neo4j can show a reader part of a transaction, so an edge that moves between present and past could be seen twice or
+    never. As in a seqlock, the counter `Present.turn` is odd while edges move. A query that may have overlapped a move
+    runs again under the writers' lock.
     """
     found = database.query(_guarded(query), parameters)
     if found and found[0]["is_whole"]:

@@ -1,6 +1,6 @@
-"""Text that was erased, known only by a salted hash, so that it is not stored again when it comes back.
+"""Finds and removes erased text. Only a salted hash of it is stored, which keeps it from being ingested again.
 
-A text is found however it is wrapped, commented or escaped: both it and what is searched are first made plain.
+Both the erased text and the searched text are normalized, so wrapping, comment leaders and escapes do not hide it.
 """
 
 import json
@@ -70,7 +70,7 @@ def known_erasures(database: Database) -> list[Erasure]:
 
 
 def plain(text: str) -> str:
-    """What is searched for. A phrase keeps a space between its words; a key may be broken anywhere, so it has none."""
+    """The normalized text to search for. A phrase keeps single spaces. A key can wrap anywhere, so it keeps none."""
     *_, phrase, squeezed = _forms(f" {text.strip()}")
     return phrase.strip() if any(" " in _forms(line.strip())[-2] for line in text.split("\n")) else squeezed
 
@@ -100,7 +100,7 @@ def changed_json(encoded: str, change: Callable[[Any], Any]) -> str:
 
 
 def each_text(value: Any, change: Callable[[str], str]) -> Any:
-    """Also the keys that are no field's name."""
+    """Applies `change` to every string in a JSON value, and to every key that is not an identifier."""
     if isinstance(value, list):
         return [each_text(each, change) for each in value]
     if isinstance(value, dict):
@@ -117,7 +117,7 @@ def strings_in(value: Any) -> Iterator[str]:
 
 
 def _forms(text: str) -> list[str]:
-    """The text, and what each step makes of it."""
+    """The text, followed by the result of each normalization step."""
     forms = [text]
     for pattern, replacement in _STEPS[:-1]:
         forms.append(pattern.sub(replacement, forms[-1]))

@@ -16,7 +16,7 @@ from msgspec import msgpack
 from graph.store.facts import OPEN, Edge, StoredVersion, version_key
 
 Pack = Mapping[str, Any]
-# Fields of the owner's content that queries read: these are properties too, and those are properties only.
+# Fields of the owner's content that Cypher reads. `_COPIED` are properties as well, and `_MOVED` are properties only.
 _COPIED = ("bundle", "path", "blob")
 _MOVED = ("ports", "ports_of", "surface", "surface_of")
 _PACKED_APART = frozenset({"terms", *_MOVED})
@@ -33,7 +33,7 @@ def decode(data: bytes) -> Any:
 
 
 def bucket_of(entity_id: str) -> str:
-    """What an id has in common with that of its owner. Now and then, several owners share a bucket."""
+    """A key that an id shares with its owning file or commit, to find its pack by. Several owners may share one."""
     if commit := _COMMIT.match(entity_id):
         return commit[1] + commit[2]
     return entity_id.partition("::")[0].rstrip(":")[:_BUCKET_CHARS]
@@ -42,7 +42,7 @@ def bucket_of(entity_id: str) -> str:
 def packed(
     owner: str, versions: Sequence[Mapping[str, Any]], links: Iterable[Edge], *, timeline: str, frm: int, to: int = OPEN
 ) -> dict[str, Any]:
-    """Without its seal."""
+    """The properties of a FactPack, without its seal."""
     own = next((each for each in versions if each["id"] == owner), {})
     return {
         "key": version_key(owner, frm),

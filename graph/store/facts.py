@@ -1,4 +1,4 @@
-"""Facts as readers propose them."""
+"""The facts that indexing produces and the store keeps: versions of entities, and edges."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple, Required, TypedDict
@@ -15,7 +15,7 @@ class Content(TypedDict, total=False):
 
     kind: Required[str]
     name: Required[str]
-    shelf: str  # which documents it is searched and weighed among
+    shelf: str  # its search partition: the documents among which it is ranked
     terms: dict[str, int]  # how often it has each search term
     summary: str  # for the vector index
     bundle: str  # on an owner: a hash of all that its facts were made from
@@ -41,7 +41,7 @@ class Content(TypedDict, total=False):
     touched: list[str]  # the ids that a commit changed or an incident was fixed at
     symbols: list[str]  # those that a commit changed, if it fixed a bug or closed a ticket
     tests: list[str]  # an incident's regression tests
-    lines: list[str]  # threes: an id, and the fingerprints of the lines that a commit added and removed there
+    lines: list[str]  # triples: an id, and the fingerprints of the lines that a commit added and removed there
     causes: list[str]  # an incident's, in fours: the fields of a `history.Origin`
     blamed: str  # wholly, or partly where the clone lacked history
     moves: list[str]  # pairs of ids, old then new

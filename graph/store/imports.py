@@ -1,4 +1,4 @@
-"""The state of a store while an export is loaded into it: closed to all else, and empty again if that is cut off."""
+"""Locks the store while an export is imported, and empties it again if the import is interrupted."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,7 +28,7 @@ def import_lease(database: Database) -> Iterator[Lease]:
 
 
 def await_import(database: Database) -> None:
-    """Returns once the import has ended, and takes back one that was cut off."""
+    """Waits for a running import, or rolls back one that was interrupted."""
     with import_lease(database) as lease:
         if database.read("ledger.state")[0]["importing"]:
             abandon(lease)
@@ -40,7 +40,7 @@ def abandon(lease: Lease) -> None:
 
 
 def wipe(lease: Lease) -> None:
-    """The query deletes nothing from a store that has a revision."""
+    """Deletes what an import has loaded. The query deletes nothing from a store that has a revision."""
 
     def some(label: str, tx: Transaction) -> int:
         return int(tx.run("backup.wipe", label=label, lease=_LEASE, limit=_NODES_PER_WIPE)[0]["count"])

@@ -1,4 +1,4 @@
-"""Exclusive work that outlasts a transaction. A holder that dies loses its lease within seconds."""
+"""Leases: locks in the database that outlast a transaction. A holder that dies loses its lease within seconds."""
 
 import logging
 import threading

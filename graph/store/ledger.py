@@ -75,7 +75,7 @@ class Ledger:
         return revision
 
     def cached(self, key: Hashable, read: Callable[[], T]) -> T:
-        """For a read that `revision` has opened. It is kept until that finds a new write, commit or checkout."""
+        """Memoizes `read` until `revision` finds a new write, commit or checkout. Call `revision` first."""
         known = self._known[1]
         if key in known:
             value: T = known[key]
@@ -85,7 +85,7 @@ class Ledger:
         return value
 
     def _notice_replacement(self, revision: int, time: float | None) -> None:
-        """A database that was restored or swapped uses the same numbers for other things, so no cache holds."""
+        """Drops all caches if the database was restored or swapped, since revision numbers then mean other things."""
         seen, seen_time = last_seen = self._last_seen
         if (revision, time) == last_seen:
             return
@@ -119,7 +119,7 @@ class Ledger:
         return result
 
     def _lock(self, tx: Transaction) -> int:
-        """While a write holds the lock, no reader of this service need wait for it."""
+        """Takes the lock, and notes that all earlier revisions are fully visible, so readers need not wait for it."""
         newest = lock(tx)
         self._settled = max(self._settled, newest)
         return newest

@@ -27,7 +27,7 @@ def current_format() -> int:
 
 
 def migrate(database: Database) -> None:
-    """One that was cut off goes on from where it was."""
+    """Creates missing indexes and runs pending migrations. An interrupted migration resumes."""
     check_server(database)
     refuse_newer(stored := _stored_format(database))
     _apply(database, [index.statement for index in missing_indexes(database)])
@@ -41,7 +41,7 @@ def migrate(database: Database) -> None:
 
 
 def migrate_from(database: Database, lease: Lease, stored: int) -> None:
-    """Also for what an import has loaded."""
+    """Runs the migrations after format `stored`. `import` uses this too."""
     for number, statements in migrations():
         if number > stored:
             # Schema statements share a transaction, which is faster, but cannot share it with any other kind.

@@ -10,7 +10,7 @@ from graph.store.fact_packs import encode
 from graph.store.facts import Content, version_key
 
 _LABELS = {"file": "File", "contract": "Contract", "commit": "Commit", "incident": "Incident"}
-# As `wire.ports.End.key` spells it.
+# As `graph.model.ports.End.key` spells it.
 _CONTRACT = re.compile(r"request-[0-9a-f]{12}|(grpc|topic|table) \S+|[A-Z*]* /\S*")
 
 
@@ -30,7 +30,7 @@ def code_node(entity_id: str, content: Content) -> Node:
 
 
 def past_code_node(entity_id: str) -> Node:
-    """Its id is all that is known of some, such as a file that only old commits had."""
+    """Builds the Past node from the id alone, since no more is known of a file that only old commits had."""
     place, _, qualname = entity_id.partition("::")
     rest = place.removeprefix(repo_of(entity_id))
     if _CONTRACT.fullmatch(qualname):

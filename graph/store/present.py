@@ -17,13 +17,13 @@ from graph.store.nodes import Node
 from graph.store.writes import GraphWriter, ends_of, lock_graph
 
 EVERY_ID = "*"
-# Something that is true of the present and that no version or interval tells. It begins with the id that it concerns.
+# A fact about the present that no version or interval stores, such as a revert: an id, a kind of mark, and details.
 Mark = tuple[str, ...]
 DerivedEdge = Sequence[str]  # type, target, confidence, and what it goes by
 
 
-class Drawn(NamedTuple):
-    """What the plain nodes and edges show."""
+class PresentState(NamedTuple):
+    """The revision, heads and marks that the plain nodes and edges currently reflect."""
 
     revision: int
     heads: Mapping[str, int]  # by timeline
@@ -32,7 +32,7 @@ class Drawn(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Holding:
+class EdgeFilter:
     """Which edges hold now, provided that both their ends are present."""
 
     heads: Mapping[str, int]
@@ -53,10 +53,10 @@ def is_due(database: Database) -> bool:
     return any(due for (due,) in database.latest("present.is_due"))
 
 
-def drawn(database: Database) -> Drawn:
+def stored_state(database: Database) -> PresentState:
     revision, pending, encoded = database.write("present.state")[0]
     heads, marks = decode(encoded) if encoded else ({}, {})
-    return Drawn(revision, heads, {group: frozenset(map(tuple, each)) for group, each in marks.items()}, pending)
+    return PresentState(revision, heads, {group: frozenset(map(tuple, each)) for group, each in marks.items()}, pending)
 
 
 def stored_ids(database: Database) -> list[str]:
@@ -69,17 +69,17 @@ def differing(database: Database, wanted: Mapping[str, Node | None]) -> set[str]
 
 
 class Mover:
-    """One pass, under the lease of the present. Each transaction leaves the ids that it was given right."""
+    """One update of the present, under its lease. Each transaction leaves its own ids consistent."""
 
-    def __init__(self, lease: Lease, before: Drawn, holding: Holding) -> None:
+    def __init__(self, lease: Lease, before: PresentState, edge_filter: EdgeFilter) -> None:
         self._lease = lease
         self._before = before
-        self._holding = holding
+        self._filter = edge_filter
         self._noted = [len(before.pending)] * 2  # where its own ids begin and end among the pending ones
         self._is_moving = False
 
     def note(self, ids: Collection[str]) -> None:
-        """The next pass looks at these too, if this one is cut off. Call it once."""
+        """Stores these ids as pending, for the next update in case this one is interrupted. Call it once."""
         if new := sorted(set(ids).difference(self._before.pending)):
             end = self._lease.writing(lambda tx: tx.run("present.add_pending", ids=new))[0]["end"]
             self._noted = [end - len(new), end]
@@ -103,7 +103,7 @@ class Mover:
             self.place(dict(items[len(items) // 2 :]))
 
     def derive(self, edges: Mapping[str, Sequence[DerivedEdge]]) -> None:
-        """By source. It follows `place`, since both ends must be there."""
+        """Replaces the derived edges of each source. Call it after `place`, since both ends must exist."""
 
         def write(tx: Transaction) -> None:
             lock_graph(tx)
@@ -111,7 +111,7 @@ class Mover:
 
         self._lease.writing(write)
 
-    def finish(self, now: Drawn, *, due: float | None) -> None:
+    def finish(self, now: PresentState, *, due: float | None) -> None:
         is_same = (now.heads, now.marks) == (self._before.heads, self._before.marks)
         encoded = None if is_same else encode([now.heads, {group: sorted(each) for group, each in now.marks.items()}])
         state = {"revision": now.revision, "due": due, "drawn": encoded}
@@ -125,7 +125,7 @@ class Mover:
         wrong, there = _differing(tx.run("present.nodes", ids=list(wanted))[0]["rows"], wanted)
         left, arrived = {each for each in wrong if wanted[each] is None}, wrong - there
         found = self._around(tx, wanted.keys(), "out") | self._around(tx, left | arrived, "in")
-        holding = {key for key, each in found.items() if each.holds and self._holding.allows(each.edge)}
+        holding = {key for key, each in found.items() if each.holds and self._filter.allows(each.edge)}
         to_past = {
             key: edge
             for key, (is_plain, _, edge) in found.items()
@@ -151,9 +151,7 @@ class Mover:
     def _around(self, tx: Transaction, ids: Collection[str], direction: str) -> dict[str, _Found]:
         """By element id."""
         rows = (
-            tx.run("present.around", ids=list(ids), direction=direction, heads=self._holding.heads, open=OPEN)[0][
-                "rows"
-            ]
+            tx.run("present.around", ids=list(ids), direction=direction, heads=self._filter.heads, open=OPEN)[0]["rows"]
             if ids
             else []
         )

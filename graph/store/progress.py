@@ -1,7 +1,4 @@
-"""How far `sync` and the reading of a repo's documents have come.
-
-Progress is not knowledge, so it makes no revision.
-"""
+"""Cursors: how far `sync` has come, and at which Step a repo's documents were last read. They make no revision."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -19,10 +16,8 @@ from graph.text.hashing import digest
 NO_STEP = 0
 
 
-# How far each `sync` has come. It is no knowledge, so it makes no revision.
-
-
 def sync_cursor(database: Database, caller: Caller, cursor: Cursor) -> Cursor:
+    """Stores the cursor if it has a time, and otherwise reads it."""
     caller.require("ingester", [cursor.repo])
     key = digest(cursor.repo, cursor.source)
     if cursor.reached:
@@ -32,10 +27,8 @@ def sync_cursor(database: Database, caller: Caller, cursor: Cursor) -> Cursor:
     return cursor.model_copy(update={"reached": datetime.fromisoformat(found.reached) if found else None})
 
 
-# The Step of each repo that the knowledge from its files is in line with. It is progress, so it makes no revision.
-
-
 def followed_steps(database: Database, repos: Iterable[str]) -> dict[str, int]:
+    """For each repo, the Step at which knowledge was last extracted from its files."""
     keys = {_key(repo): repo for repo in repos}
     found = database.read("cursors.get_many", keys=list(keys)) if keys else []
     return dict.fromkeys(keys.values(), NO_STEP) | {keys[key]: int(number) for key, number in found}

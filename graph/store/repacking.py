@@ -1,4 +1,4 @@
-"""The migration to format 5: each owner's Version nodes become packs, in one transaction that can be lost whole.
+"""The migration to format 5: the Version nodes of each file or commit become packs, in one transaction.
 
 It leaves every node and edge where it is. Reads find them there, and `govern.present` then moves the past away.
 """

@@ -1,4 +1,4 @@
-"""What lets `verify` tell Lorebase's writes from an edit made in the database itself.
+"""Checksums that let `verify` tell Lorebase's writes from an edit made in the database itself.
 
 A node's seal is a hash of what never changes in it, so an edit names the node. A tally counts and sums what one
 position of a timeline wrote, which also shows what is missing. Neither is a signature: whoever can write to the

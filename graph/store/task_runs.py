@@ -1,4 +1,4 @@
-"""Task runs as they were told. What they came to is worked out when they are read."""
+"""Stores task runs as the agent reported them. Their results are computed when they are read."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

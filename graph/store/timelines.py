@@ -25,7 +25,7 @@ def knowledge_timeline(scopes: Iterable[str]) -> str:
 
 @lru_cache(maxsize=30_000)
 def record_of(body: str) -> Record:
-    """Shared between readers, so never changed in place."""
+    """Parses a stored record. The result is cached and shared, so never change it in place."""
     return RECORDS.validate_json(body)
 
 

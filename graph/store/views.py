@@ -46,6 +46,12 @@ class View:
     def focused_steps(self) -> dict[str, Step]:
         return {repo: step for repo, step in self.steps.items() if self.focus in (None, repo)}
 
+    @property
+    def scopes(self) -> list[str]:
+        """The names of the repos and projects in view, sorted."""
+        named = (scope for each in self.timelines for scope in each.scopes if scope[0] not in "@#")
+        return sorted({*self.steps, *named})
+
     def seen_by(self, caller: Caller, focus: str | None = None) -> "View":
         """The one place where access is decided: what is left out here is in no search, hop, count or error."""
         steps = {repo: step for repo, step in self.steps.items() if caller.sees([repo])}
@@ -53,7 +59,7 @@ class View:
         return replace(self, caller=caller, steps=steps, timelines=timelines, repos=frozenset(steps), focus=focus)
 
     def beside_head(self, step: Step) -> "View":
-        """With today's knowledge over the code of a Step other than the head."""
+        """The view with one repo's code at a Step other than its head. Knowledge stays current."""
         return replace(self, steps=self.steps | {step.repo: step}, heads={step.repo: self.steps[step.repo]})
 
     def at_heads(self) -> "View":
@@ -77,7 +83,7 @@ def view_at(store: Store, caller: Caller, revision: int, moment: datetime) -> Vi
 
 def open_view(store: Store, caller: Caller, request: ReadRequest, *, about: str | None = None) -> View:
     """`about` names the repo of an id in the request, which counts for more than the caller's checkout."""
-    revision = known_revision(store, request.known_at)
+    revision = _known_revision(store, request.known_at)
     then = store.ledger.record(revision).time if request.known_at is not None and revision else None
     view = view_at(store, caller, revision, datetime.fromtimestamp(then, UTC) if then else datetime.now(UTC))
     own = [repo for repo in repos_read_in(store, request.checkout) if repo in view.steps]
@@ -91,7 +97,7 @@ def open_view(store: Store, caller: Caller, request: ReadRequest, *, about: str 
     if pinned := _pinned(store, repos, request.at, revision):
         moment = datetime.fromtimestamp(max(step.commit_time for step in pinned.values()), UTC)
         return replace(view, steps=view.steps | pinned, moment=moment, as_at=moment)
-    if (date_time := parse_moment(request.at)) is not None:
+    if (date_time := _parse_moment(request.at)) is not None:
         return _by_date(store, view, request.at, date_time)
     raise _not_indexed(request.at, repos, revision)
 
@@ -122,7 +128,7 @@ def not_indexed_here() -> BadInput:
     return BadInput("this checkout is not indexed; run `lorebase index .`, or name a repo or a project with --repo")
 
 
-def known_revision(store: Store, known_at: int | str | None) -> int:
+def _known_revision(store: Store, known_at: int | str | None) -> int:
     newest = store.ledger.revision()
     if known_at is None:
         return newest
@@ -131,12 +137,12 @@ def known_revision(store: Store, known_at: int | str | None) -> int:
         if (revision := int(text.removeprefix("r"))) > newest:
             raise BadInput(f"there is no revision {revision} yet; the newest is {newest}")
         return revision
-    if (moment := parse_moment(text)) is None:
+    if (moment := _parse_moment(text)) is None:
         raise BadInput(f"--known-at takes a revision number or a date such as 2025-03-31, not {text!r}")
     return min(newest, store.ledger.revision_by(moment.timestamp()))
 
 
-def parse_moment(text: str) -> datetime | None:
+def _parse_moment(text: str) -> datetime | None:
     """An ISO date or time. A date stands for its end, and a time without a zone is UTC."""
     try:
         if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
@@ -148,7 +154,7 @@ def parse_moment(text: str) -> datetime | None:
 
 
 def _of_unknown_checkout(view: View, marks: Sequence[str]) -> View:
-    """All repos, but for a namesake, whose answers would pass for this checkout's own."""
+    """All repos, except one with this checkout's name, whose answers would be mistaken for the checkout's."""
     names = CheckoutMarks(marks).of("name")
     if not (namesake := next((repo for repo in view.steps if digest(repo.lower()) in names), None)):
         return replace(view, notes=("this checkout is not indexed, so all repos were searched",))
@@ -171,7 +177,7 @@ def _at_checkout(store: Store, view: View, repo: str, marks: Sequence[str]) -> V
 def _focus(view: View, request: ReadRequest, default: str | None) -> str | None:
     if request.repo is None:
         return default
-    scopes = sorted({*view.steps, *(scope for each in view.timelines for scope in each.scopes if scope[0] not in "@#")})
+    scopes = view.scopes
     if request.repo not in scopes:
         by_then = f" by revision {view.revision}" if request.known_at is not None else ""
         near = get_close_matches(request.repo, scopes) or scopes[:10]

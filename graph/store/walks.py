@@ -58,7 +58,7 @@ class Adjacency:
         return [self.group(node, *key) for key in self._groups[node] if key[0] == direction]
 
     def hide(self, ids: Collection[str]) -> None:
-        """Adds to what the sight hides. What was loaded may hold such edges, so it is dropped."""
+        """Also hides these ids. The loaded edges may lead to them, so they are dropped."""
         if new := ids and set(ids).difference(self._sight.hidden):
             self._sight = self._sight._replace(hidden=[*self._sight.hidden, *new])
             self._groups = {}

@@ -54,7 +54,7 @@ class GraphWriter:
         return plain, {entity_id: element for entity_id, is_plain, element in rows if not is_plain}
 
     def add_edges(self, edges: Sequence[Interval], *, are_present: bool, known: Mapping[str, str] = {}) -> None:
-        """An edge is plain if it `are_present` and both its ends are. `known` spares looking up plain nodes."""
+        """Writes plain edges if `are_present` and both ends are present, else past ones. `known` saves lookups."""
         ends = ends_of(edges)
         plain = {each: known[each] for each in ends if each in known}
         plain |= self.find(ends - plain.keys())[0] if are_present else {}

@@ -1,4 +1,4 @@
-"""Joins: anybody may give grounds for one, and only figures from the data give it a verdict."""
+"""Stores joins between tables. Anybody may give grounds for a join, but only measured data gives it a verdict."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def state_joins(names: Namespace, schema: Schema) -> None:
-    """Replaces the grounds that the schema's origins gave. A join that is left with none, and no figures, ends."""
+    """Replaces the grounds that came from the schema's origins. A join with no grounds or measurements left ends."""
     changes = names.changes
     pairs: dict[str, Pairs] = {}
     said: defaultdict[str, dict[str, list[data.Ground]]] = defaultdict(dict)
@@ -54,6 +54,7 @@ def state_joins(names: Namespace, schema: Schema) -> None:
 
 
 def judge_joins(names: Namespace, measured: Measurements, thresholds: data.Thresholds) -> None:
+    """Stores the measurements of each join, with the verdict that follows from them."""
     changes = names.changes
     tried: defaultdict[str, list[tuple[Pairs, JoinMeasurement]]] = defaultdict(list)
     for each in measured.survey.joins:
@@ -83,7 +84,7 @@ def judge_joins(names: Namespace, measured: Measurements, thresholds: data.Thres
 
 
 def adopt_join(changes: Changes, link: Relation) -> Relation:
-    """For a link that a reviewer approves. It takes over what is known of the same join, whatever the verdict."""
+    """Makes an approved JOINS link replace the stored join of the same columns, keeping its measurements."""
     if link.verb != JOINS:
         if link.also:
             raise BadInput(f"only {JOINS} has `also`")
@@ -101,7 +102,7 @@ def adopt_join(changes: Changes, link: Relation) -> Relation:
     ends = _columns(changes, old) if old and state.measured else found
     link = _with_state(link, ends, grounds, state.measured).model_copy(update={"scope": found[0][0].scope})
     if old and old.is_live:
-        # Not as asked for, or each new measurement would make the proposal stale.
+        # Not `direct`, or each new measurement would make the proposal stale.
         changes.update(old, status="superseded", status_reason=f"proposed again as {link.id}")
         link = changes.put(link.model_copy(update={"supersedes": [*link.supersedes, old.id]}))
         for each in list(changes.under(old.id, Statement)):
@@ -113,18 +114,43 @@ def adopt_join(changes: Changes, link: Relation) -> Relation:
 
 
 def known_join(changes: Changes, key: str) -> Relation | None:
-    """A retraction outranks a join that stands."""
+    """The stored join with this key. A retracted one is preferred to a live one."""
     found = [each for each in changes.under(key, Relation) if each.is_live or each.is_withdrawn]
     return min(found, key=lambda each: each.is_live, default=None)
 
 
 def proposed_joins(changes: Changes, scope: str) -> Iterator[data.Join]:
-    """Those that await review. The data can speak before a reviewer does."""
+    """The joins that await review, so that they can be measured before a reviewer decides."""
     for proposal in (each for each in changes.live(Proposal) if each.scopes == [scope]):
         for body in (getattr(op, "by", op) for op in proposal.operations):
             if isinstance(body, RelationBody) and body.verb == JOINS and (found := _columns(changes, body)):
                 state, ground = _state(found), data.Ground(kind="proposed", detail=f"by {proposal.author}")
                 yield data.Join(child=state.child, parent=state.parent, grounds=[ground])
+
+
+def with_data_ids(changes: Changes, operation: M) -> M:
+    """Resolves names to tables and columns in the fields that take nothing else, even if a class has the same name."""
+
+    def placed(ref: str) -> str:
+        found = tabular_named(changes.visible, ref)
+        return found[0].id if len(found) == 1 else ref
+
+    if isinstance(operation, Supersede):
+        return operation.model_copy(update={"by": with_data_ids(changes, operation.by)})
+    if isinstance(operation, RelationBody) and operation.verb == JOINS:
+        (source, target), *also = [(placed(child), placed(parent)) for child, parent in operation.pairs]
+        return operation.model_copy(update={"source": source, "target": target, "also": also})
+    sources = getattr(operation, "sources", None)
+    return operation.model_copy(update={"sources": list(map(placed, sources))}) if sources else operation
+
+
+def retract_columns(changes: Changes, op: Retract) -> None:
+    """Retracts the columns of a table that is being retracted."""
+    table = changes.get(op.id)
+    for column in map(changes.get, table.columns if isinstance(table, Table) else []):
+        if column and column.is_live:
+            changes.update(column, status="retracted", status_reason=op.reason)
+            flag_referrers(changes, [column.id], "was retracted")
 
 
 def _is_retracted(names: Namespace, child: data.End, parent: data.End) -> bool:
@@ -160,7 +186,7 @@ def _put(
 def _with_state(
     link: Relation, ends: Pairs, grounds: dict[str, list[data.Ground]], measured: JoinMeasurement | None
 ) -> Relation:
-    """The verdict is worked out again, since it rests on the grounds as well as on the figures."""
+    """The link with new grounds and measurements. Its verdict depends on both, so it is computed again."""
     state = _state(ends).model_copy(update={"grounds": grounds, "measured": measured})
     if measured:
         join = data.Join(child=state.child, parent=state.parent, grounds=state.all_grounds)
@@ -212,28 +238,3 @@ def _state(pairs: Pairs) -> JoinState:
         return data.End(table=table, columns=tuple(each.facts.name for each in columns))
 
     return JoinState(child=end([child for child, _ in pairs]), parent=end([parent for _, parent in pairs]))
-
-
-def with_data_ids(changes: Changes, operation: M) -> M:
-    """Where only a table or a column can be meant, it outranks a class or a metric of the same name."""
-
-    def placed(ref: str) -> str:
-        found = tabular_named(changes.visible, ref)
-        return found[0].id if len(found) == 1 else ref
-
-    if isinstance(operation, Supersede):
-        return operation.model_copy(update={"by": with_data_ids(changes, operation.by)})
-    if isinstance(operation, RelationBody) and operation.verb == JOINS:
-        (source, target), *also = [(placed(child), placed(parent)) for child, parent in operation.pairs]
-        return operation.model_copy(update={"source": source, "target": target, "also": also})
-    sources = getattr(operation, "sources", None)
-    return operation.model_copy(update={"sources": list(map(placed, sources))}) if sources else operation
-
-
-def retract_columns(changes: Changes, op: Retract) -> None:
-    """Those of a table that is retracted."""
-    table = changes.get(op.id)
-    for column in map(changes.get, table.columns if isinstance(table, Table) else []):
-        if column and column.is_live:
-            changes.update(column, status="retracted", status_reason=op.reason)
-            flag_referrers(changes, [column.id], "was retracted")

@@ -1,4 +1,4 @@
-"""Brings the stored tables and columns in line with their sources, and keeps the results of `reconcile`."""
+"""Updates the stored tables and columns from their sources, and stores the results of `reconcile`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -69,8 +69,37 @@ def describe_tables(changes: Changes, scope: str, schema: Schema) -> None:
             changes.update(column, made_from=upstream)
 
 
+def keep_reconciliation(names: Namespace, source: str, measured: MeasuredReconciliation) -> str:
+    """Stores the result as a claim, and returns its id. The id depends on the two amounts, not on the tolerance."""
+    changes, sides = names.changes, (measured.asked.summary, measured.asked.detail)
+    tables = [names.table(each.table) for each in sides]
+    if not all(tables):
+        raise BadInput(f"{names.scope} does not know both {sides[0].table} and {sides[1].table}")
+    text = f"Reconciliation of the summary {_amount(sides[0])} with its detail {_amount(sides[1])}"
+    claim_id = f"reconciliation-{digest(names.scope, text.casefold())[:12]}"
+    old = changes.get(claim_id)
+    if old and old.is_withdrawn:
+        changes.notes.append(f"{claim_id} was retracted, so this result is not kept")
+        return claim_id
+    verdict = judge_reconciliation(measured.figures)
+    fields = {
+        "form": "claim",
+        "id": claim_id,
+        "kind": "reconciliation",
+        "scope": names.scope,
+        "text": text,
+        "about": list(dict.fromkeys(each.id for each in tables if each)),
+        "reconciled": Reconciled(source=source, asked=measured.asked, figures=measured.figures, verdict=verdict),
+    }
+    claim = changes.put(Claim.model_validate(fields), direct=True)
+    if isinstance(old, Claim) and old.is_verified and not claim.is_verified:
+        changes.notes.append(f"no longer verified: {text} ({claim_id})")
+        flag_derived(changes, claim_id, "is no longer verified")
+    return claim_id
+
+
 def _by_table(names: Namespace, tables: Sequence[TableFacts]) -> dict[str, list[TableFacts]]:
-    """A name joins a stored table that differs by a schema only where no other name of the upload could."""
+    """Groups facts by table id. `orders` matches a stored `sales.orders` only if no other uploaded name does."""
     near = {each.name: stored.id for each in tables if (stored := names.table(each.name))}
     claims = Counter(near.values())
     found = defaultdict(list)
@@ -100,7 +129,7 @@ def _settle(names: Namespace, table: Table) -> list[Column]:
 
 
 def _columns(changes: Changes, table: Table) -> Iterator[Column]:
-    """A query's columns count only while nothing lists them all."""
+    """The table's columns. Those known only from queries are dropped once some source lists all columns."""
     facts = table.facts
     whole = [each for each in facts if each.complete]
     said: defaultdict[str, list[tuple[TableFacts, ColumnFacts]]] = defaultdict(list)
@@ -137,7 +166,7 @@ def _merged(accounts: Sequence[ColumnFacts]) -> ColumnFacts:
 
 
 def _places(changes: Changes, table: Table, column: str | None) -> list[str]:
-    """The symbol that a script has for it, and for a table without one, the file."""
+    """The symbols that define the table or column in SQL files. A table without a symbol gets the file."""
     if not (facts := table.origins.get(REPO_ORIGIN)) or (column and not (spelt := facts.column(column))):
         return []
     qualname = facts.name.rpartition(".")[2] + (f".{spelt.name}" if column and spelt else "")
@@ -161,35 +190,6 @@ def _end(changes: Changes, ids: Sequence[str]) -> None:
                 changes.update(link, status="superseded", status_reason=f"{record.id} is gone")
                 flag_referrers(changes, [link.id], "was superseded")
     flag_referrers(changes, [each.id for each in ended], "is gone")
-
-
-def keep_reconciliation(names: Namespace, source: str, measured: MeasuredReconciliation) -> str:
-    """Returns its id. The same two amounts are one claim, whatever the tolerance."""
-    changes, sides = names.changes, (measured.asked.summary, measured.asked.detail)
-    tables = [names.table(each.table) for each in sides]
-    if not all(tables):
-        raise BadInput(f"{names.scope} does not know both {sides[0].table} and {sides[1].table}")
-    text = f"Reconciliation of the summary {_amount(sides[0])} with its detail {_amount(sides[1])}"
-    claim_id = f"reconciliation-{digest(names.scope, text.casefold())[:12]}"
-    old = changes.get(claim_id)
-    if old and old.is_withdrawn:
-        changes.notes.append(f"{claim_id} was retracted, so this result is not kept")
-        return claim_id
-    verdict = judge_reconciliation(measured.figures)
-    fields = {
-        "form": "claim",
-        "id": claim_id,
-        "kind": "reconciliation",
-        "scope": names.scope,
-        "text": text,
-        "about": list(dict.fromkeys(each.id for each in tables if each)),
-        "reconciled": Reconciled(source=source, asked=measured.asked, figures=measured.figures, verdict=verdict),
-    }
-    claim = changes.put(Claim.model_validate(fields), direct=True)
-    if isinstance(old, Claim) and old.is_verified and not claim.is_verified:
-        changes.notes.append(f"no longer verified: {text} ({claim_id})")
-        flag_derived(changes, claim_id, "is no longer verified")
-    return claim_id
 
 
 def _amount(side: Amount) -> str:

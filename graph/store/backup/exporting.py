@@ -31,7 +31,7 @@ MADE_IN = {
 # Vectors and the nodes at the ends of edges are made again from the rest, and a lease ends with its holder.
 NOT_KEPT = ("Lease", "Past", "Present", "Vector", "VectorProgress")
 _VERSIONS = ("FactPack", "Version")
-# These tell of revisions without making one, so they are read first: none may be ahead of the revision.
+# These refer to revisions without making one. They are read first, so that none is ahead of the exported revision.
 _LOGS = ("SyncCursor", "Conversation", "TaskRun", "RunEntry")
 _ROWS_PER_PAGE = 500
 _LARGE_ROWS_PER_PAGE = 100
@@ -41,9 +41,10 @@ _FIRST_NUMBER = -(2**63)
 
 @dataclass
 class Cutoff:
-    """A write only adds, or closes an interval at its own position, so all that is later can be taken off again.
+    """Reverts what was written after one revision, so that an export is consistent without a lock.
 
-    A value of the wrong type is let through, for `verify` to name.
+    That works because a write only adds facts, or closes an interval at its own position. A value of the wrong type is
+    passed through for `verify` to report.
     """
 
     revision: int
@@ -66,7 +67,7 @@ class Cutoff:
         return True
 
     def fact(self, properties: Properties) -> Properties | None:
-        """A pack, a version or an edge."""
+        """A pack, version or edge as it was at the cutoff. None if it is later."""
         timeline, end = properties.get("timeline"), properties.get("to")
         if self.is_later(timeline, properties.get("frm")):
             return None
@@ -103,7 +104,7 @@ class Edge(NamedTuple):
 
 
 class Contents:
-    """To be read in the order of its methods."""
+    """Reads the whole store. Call `logs`, `records`, `versions` and `edges` in that order."""
 
     def __init__(self, database: Database, ledger: Ledger) -> None:
         self._database = database

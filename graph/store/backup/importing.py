@@ -1,4 +1,4 @@
-"""`import`: an archive into an empty store, in many transactions that nobody sees and one that opens the store."""
+"""`import`: loads an archive into an empty store. Nothing is visible until the last transaction."""
 
 import logging
 from collections import defaultdict
@@ -92,7 +92,7 @@ class _Loader:
         tx.run("backup.end_import", state=self._ledger | {"imported": summary.sha256})
 
     def _take(self, line: Line) -> int:
-        """Returns about how large it is."""
+        """Queues a line for writing, and returns its approximate size."""
         properties = line["properties"]
         size = sum(map(_size, properties.values()))
         if "edge" in line:

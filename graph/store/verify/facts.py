@@ -61,7 +61,7 @@ class Facts:
         return interval
 
     def _read_packs(self, subject: str, packs: Sequence[tuple[Interval, Properties]]) -> None:
-        """Their links say which edges each Step opened and closed."""
+        """Checks one owner's packs, and counts the edges that their links say each Step opened and closed."""
         ids: set[str] = set()
         links: set[facts.Edge] = set()
         end, timeline = OPEN, ""
