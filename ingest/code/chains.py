@@ -14,7 +14,7 @@ DEFINITION = "d"  # a function or class of this file
 OBJECT = "o"  # an object literal, whose members are bound under that name
 FIELD = "f"  # no value: marks the binding that holds it as this field symbol
 CLASS_LEVEL = "a"  # no value: marks a field that a class body assigns, which a metaclass may replace
-PROTOTYPE = "h"  # no value: marks a binding that only announces what another file may define
+PROTOTYPE = "h"  # no value: marks a declaration whose definition may be in another file
 SELF = "s"  # the receiver of a method of that class
 OWN_CLASS = "c"  # the receiver's class
 SUPER = "p"
@@ -27,7 +27,7 @@ LITERAL = "x"  # a value of a builtin type
 UNKNOWN = "?"
 
 # Steps.
-MEMBER = "."  # followed by a name, and by `(2)` where the number of arguments chooses among namesakes
+MEMBER = "."  # followed by a name, and by `(2)` where the number of arguments chooses among overloads
 CALL = "("
 INDEX = "["
 ITERATE = "~"
@@ -38,7 +38,7 @@ HANDED = ">"  # from a function to what it hands to a callback; followed by the 
 MAPPING = "{"  # from a value to a mapping onto such values
 
 # Keys of FileParse.bindings, besides `name` for a module's variable and `Owner.name` for a member.
-STARS = "\tstars"  # the modules whose names this one takes over
+STARS = "\tstars"  # the modules that this one imports with a wildcard
 WHOLE_MODULE = "="  # the export that stands for the module itself, as `module.exports = f` makes
 
 
@@ -82,17 +82,17 @@ def part_key(owner: str) -> str:
 
 
 def shape_key(name: str) -> str:
-    """An interface's methods, or the number of a method's parameters, where types match by their shape."""
+    """An interface's methods or a method's parameters, for matching Go's interfaces and telling overloads apart."""
     return name + "\tshape"
 
 
 def forms_key(key: str) -> str:
-    """What is put into a binding, as encoded forms."""
+    """The expressions that are assigned to a binding, as encoded forms."""
     return key + "\tforms"
 
 
 def sites_key(source: str) -> str:
-    """The calls, annotations and queries in a symbol that may speak to another service, as encoded forms."""
+    """The calls, annotations and queries in a symbol that may communicate with another service, as encoded forms."""
     return source + "\tsites"
 
 

@@ -1,6 +1,7 @@
-"""Forms: expressions with their texts and arguments, which chains leave out. Contracts are read from them.
+"""Forms: expressions with their strings and arguments, which chains leave out. Contracts are read from them.
 
-Only expressions that may speak to another service are kept in this way. A local variable is replaced by its values.
+Only expressions that may communicate with another service are kept as forms. A local variable is replaced by its
+values.
 """
 
 from functools import lru_cache
@@ -37,7 +38,7 @@ class Call(NamedTuple):
     is_decorator: bool = False
 
     def keyword(self, *names: str) -> "Form":
-        """By any of these names, in any case."""
+        """The keyword argument with the first of these lower-case names that the call has, ignoring case."""
         return next((value for wanted in names for name, value in self.keywords if name.lower() == wanted), None)
 
     def argument(self, place: int, *names: str) -> "Form":
@@ -54,7 +55,7 @@ class Parameter(NamedTuple):
 
 
 class Function(NamedTuple):
-    """One that is written in place."""
+    """An anonymous function, such as a handler that is written inline."""
 
     key: str
 
@@ -68,7 +69,7 @@ def encode_form(form: Form) -> str:
 
 @lru_cache(maxsize=8192)
 def decode_form(text: str) -> Form:
-    """What encode_form could not have written is an unknown value."""
+    """Returns None, the unknown value, for a text that `encode_form` could not have written."""
     try:
         return _decode(msgspec.json.decode(text))
     except (ValueError, TypeError, RecursionError):

@@ -1,4 +1,4 @@
-"""What one file says, read from its text alone."""
+"""The result of parsing one file, before anything is resolved across files."""
 
 from collections.abc import Mapping
 from typing import Annotated, NamedTuple

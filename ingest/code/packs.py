@@ -15,15 +15,15 @@ _NAME_WEIGHT = 3
 _MAX_SKIP = 200
 
 
-class Words(NamedTuple):
-    """What is searched and compared of one text."""
+class SearchTerms(NamedTuple):
+    """The hash and the search terms of a file or a symbol."""
 
     text_hash: Annotated[str, Meta(max_length=64)]
     terms: dict[str, Annotated[int, Meta(gt=0, lt=256)]]
 
 
 _decode_parse = msgpack.Decoder(FileParse | None).decode
-_decode_words = msgpack.Decoder(list[Words] | None).decode
+_decode_words = msgpack.Decoder(list[SearchTerms] | None).decode
 
 
 def make_pack(text: str, parse: FileParse | None) -> Pack:
@@ -36,7 +36,7 @@ def parse_in(pack: Pack) -> FileParse | None:
     return parse
 
 
-def words_in(pack: Pack, parse: FileParse | None) -> list[Words]:
+def words_in(pack: Pack, parse: FileParse | None) -> list[SearchTerms]:
     """The file's, and then each symbol's. A pack has none if it is old, or if its text was changed by an erasure."""
     return _decode_words(pack.words) or _words(pack.text, parse)
 
@@ -64,12 +64,12 @@ def checked_parse(pack: Pack) -> FileParse | None:
 
 
 def weighted_terms(name: str) -> list[str]:
-    """Each as often as it counts in what has that name."""
+    """The terms of a name, repeated so that they weigh more than those of the body."""
     return list(count_terms(name)) * _NAME_WEIGHT
 
 
-def _words(text: str, parse: FileParse | None) -> list[Words]:
-    found = [Words(digest(text), stored_terms(count_terms(text)))]
+def _words(text: str, parse: FileParse | None) -> list[SearchTerms]:
+    found = [SearchTerms(digest(text), stored_terms(count_terms(text)))]
     if parse is None:
         return found
     lines, members = lines_of(text), defaultdict(list)
@@ -80,7 +80,7 @@ def _words(text: str, parse: FileParse | None) -> list[Words]:
         own = _class_text(lines, symbol, members[symbol.qualname]) if symbol.kind == "class" else whole
         counts = count_terms(f"{own} {symbol.parent}")
         counts.update(weighted_terms(symbol.name))
-        found.append(Words(digest(whole), stored_terms(counts)))
+        found.append(SearchTerms(digest(whole), stored_terms(counts)))
     return found
 
 

@@ -50,8 +50,8 @@ def parse(text: str, language: str) -> FileParse:
     if language in _DOCUMENTS:
         read: Callable[[str], FileParse] = resolve_name(f"ingest.code.specs.{_DOCUMENTS[language]}")
         return read(text.removeprefix("\ufeff"))
-    reading, errors = _read(text, _grammar(language, references=True))
-    return reading.finish(tuple(sorted({*errors, *too_deep_lines(reading.root)})[:MAX_ERROR_LINES]))
+    reader, errors = _read(text, _grammar(language, references=True))
+    return reader.finish(tuple(sorted({*errors, *too_deep_lines(reader.root)})[:MAX_ERROR_LINES]))
 
 
 @collector_paused()
@@ -62,8 +62,23 @@ def outline(text: str, language: str) -> Outline:
     return _outline(_read(text, _grammar(language, references=False))[0])
 
 
+@cache
+def load_grammar(name: str) -> Language:
+    """The tree-sitter grammar for a key of LANGUAGES."""
+    row = LANGUAGES[name]
+    try:
+        language = Language(resolve_name(row.grammar)())
+        Parser(language)  # only a parser checks that the grammar's ABI fits
+    except (ImportError, AttributeError, OSError, TypeError, ValueError) as error:
+        raise Unavailable(f"the {name} grammar cannot be loaded ({error}); reinstall {row.wheel}") from error
+    return language
+
+
 class SyntaxTree:
-    """For a large file of which only a few lines matter. `like` is another version, whose parts are used again."""
+    """Outlines a few lines of a large file.
+
+    `like` is another version of it, which is reused for incremental parsing.
+    """
 
     def __init__(self, text: str, language: str, *, like: "SyntaxTree | None" = None) -> None:
         self._grammar = _grammar(language, references=False)
@@ -82,7 +97,7 @@ class SyntaxTree:
         if not root.has_error or self._grammar.dialect.layout is None:
             return False
         # What follows an error is read at the top level, but its indentation gives it away.
-        doubtful = [root] if root.is_error else [each for each in root.children if each.has_error or _is_adrift(each)]
+        doubtful = [root] if root.is_error else [each for each in root.children if each.has_error or _is_indented(each)]
         rows = {row for each in doubtful for row in range(each.start_point[0], each.end_point[0] + 1)}
         return any(line - 1 in rows for line in lines)
 
@@ -93,9 +108,9 @@ class SyntaxTree:
         for row in sorted({line - 1 for line in lines}):
             first = runs.pop()[0] if runs and runs[-1][1] == row - 1 else row
             runs.append((first, row))
-        reading = self._grammar.dialect(self._source, root)
-        reading.scan(captures_on(self._grammar.query, root, runs))
-        return _outline(reading)
+        reader = self._grammar.dialect(self._source, root)
+        reader.scan(captures_on(self._grammar.query, root, runs))
+        return _outline(reader)
 
     def heads_of(self, lines: Iterable[int]) -> Iterator[int]:
         """The lines of definitions that hold these lines, although their nodes do not."""
@@ -121,7 +136,7 @@ class SyntaxTree:
         return tree
 
 
-def _is_adrift(statement: Node) -> bool:
+def _is_indented(statement: Node) -> bool:
     return statement.start_point[1] > 0 and statement.type != "comment"
 
 
@@ -130,9 +145,9 @@ def _after(point: tuple[int, int], text: bytes) -> tuple[int, int]:
     return point[0] + rows, len(text) - text.rfind(b"\n") - 1 if rows else point[1] + len(text)
 
 
-def _outline(reading: Dialect) -> Outline:
-    result = Outline(reading.symbols.outline())
-    result.tests = frozenset(reading.tests)
+def _outline(reader: Dialect) -> Outline:
+    result = Outline(reader.symbols.outline())
+    result.tests = frozenset(reader.tests)
     return result
 
 
@@ -141,35 +156,30 @@ def _read(text: str, grammar: _Grammar) -> tuple[Dialect, tuple[int, ...]]:
     parser = Parser(grammar.language)
     prepared = grammar.dialect.prepared(source)
     root = parser.parse(prepared).root_node
-    reading = _scan(source, root, grammar)
+    reader = _scan(source, root, grammar)
     if not root.has_error or grammar.dialect.layout is None:
-        return reading, error_lines(root)
+        return reader, error_lines(root)
     repair = Repair(parser, grammar.dialect.layout, prepared, root)
     repaired = repair.text()
     if repaired != prepared:
         second = _scan(repaired, parser.parse(repaired).root_node, grammar)
         # A repair drops whole statements, so tree-sitter's own recovery is better unless it hid a definition.
-        if second.symbols.outline().keys() - reading.symbols.outline().keys():
+        if second.symbols.outline().keys() - reader.symbols.outline().keys():
             return second, tuple(sorted({*repair.dropped_lines, *error_lines(second.root)}))
-    return reading, error_lines(root, repair.dropped_lines)
+    return reader, error_lines(root, repair.dropped_lines)
 
 
 def _scan(source: bytes, root: Node, grammar: _Grammar) -> Dialect:
-    reading = grammar.dialect(source, root)
-    reading.scan(captures(grammar.query, root))
-    return reading
+    reader = grammar.dialect(source, root)
+    reader.scan(captures(grammar.query, root))
+    return reader
 
 
 @cache
 def _grammar(name: str, *, references: bool) -> _Grammar:
     if name not in LANGUAGES:
         raise BadInput(f"no parser for {name!r}; the languages are {', '.join(LANGUAGES)}")
-    row = LANGUAGES[name]
-    try:
-        language = Language(resolve_name(row.grammar)())
-        Parser(language)  # only a parser checks that the grammar's ABI fits
-    except (ImportError, AttributeError, OSError, TypeError, ValueError) as error:
-        raise Unavailable(f"the {name} grammar cannot be loaded ({error}); reinstall {row.wheel}") from error
+    row, language = LANGUAGES[name], load_grammar(name)
     texts = [(Path(__file__).parent / "queries" / f"{query}.scm").read_text("utf-8") for query in row.queries]
     patterns = "\n".join(text if references else text.partition(_REFERENCES)[0] for text in texts)
     return _Grammar(language, resolve_name(row.dialect), Query(language, patterns))

@@ -59,7 +59,7 @@ class Resolver:
         try:
             return {path: self.link(path) for path in self._change(changes)}
         finally:
-            self.rest()
+            self.release()
 
     def _change(self, changes: Mapping[str, FileParse | None]) -> list[str]:
         changed: set[int] = set()
@@ -74,7 +74,7 @@ class Resolver:
         return sorted(stale)
 
     def link(self, path: str) -> FileLinks:
-        """The links of one file again. `rest` must come before the next update."""
+        """Computes the links of one file. Call `release` before the next update."""
         self._facts.reads, parse = set(), self._facts.parses[path]
         links = FileLinks((), frozenset(), {})
         if is_source(path):
@@ -84,8 +84,8 @@ class Resolver:
         self._reads[path] = packed(self._facts.reads)
         return links
 
-    def rest(self) -> None:
-        """Frees what only served the linking of one tree."""
+    def release(self) -> None:
+        """Frees the memoised answers, which hold for one tree only."""
         self._facts.forget_answers()
         if len(self._facts.groups) > 2 * self._live_groups + _SPARE_GROUPS:
             self._facts.keep_groups(set(chain.from_iterable(map(unpacked, self._reads.values()))))

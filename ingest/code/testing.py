@@ -5,7 +5,7 @@ from ingest.code.model import FileParse
 
 
 def cases_in(path: str, parse: FileParse) -> frozenset[str]:
-    """Outside test paths, only those that say so themselves, as `#[test]` does."""
+    """The file's test cases. Outside test paths, only those with a marker such as `#[test]`."""
     if is_test_path(path):
         return frozenset(parse.tests)
     language = LANGUAGES.get(language_of(path) or "")

@@ -74,7 +74,7 @@ _ZERO = re.compile(
 )
 
 
-class Declared(NamedTuple):
+class _Field(NamedTuple):
     node: Node
     first: Node  # where its annotations start
     name: str
@@ -85,7 +85,29 @@ class Declared(NamedTuple):
     is_entry: bool = False  # of an object that is given to a schema builder
 
 
-def declarations(file: SourceFile) -> Iterator[Declared]:
+def read_defaults(repo: str, file: SourceFile) -> Iterator[Candidate]:
+    if file.language == "schema.proto":
+        yield from _proto(repo, file)
+    for declared, traits in _fields(file):
+        if said := list(dict.fromkeys([*traits.defaults, *traits.presence])):
+            is_informative = any(not _ZERO.search(each) for each in traits.defaults)
+            score = (
+                2.5 + bool(traits.defaults) + 2.5 * is_informative + bool(traits.presence) * (1 if said[1:] else 0.5)
+            )
+            kind = "mapping" if traits.defaults else "constraint"
+            yield from _candidate(repo, file, declared, kind, listed([shortened(each, 240) for each in said]), score)
+
+
+def read_validators(repo: str, file: SourceFile) -> Iterator[Candidate]:
+    for declared, traits in _fields(file):
+        if limits := [f"`{shortened(each, 160)}`" for each in traits.limits]:
+            has_bound = any(re.search(r"\d", each) for each in limits)
+            is_width = all(re.match(r"(?i)`(?:max_?)?length\W+\d+\W*$", each) for each in limits)
+            score = 3 if is_width else 4.5 + 1.5 * has_bound
+            yield from _candidate(repo, file, declared, "constraint", f"is constrained by {listed(limits)}", score)
+
+
+def _declarations(file: SourceFile) -> Iterator[_Field]:
     kinds = ("field_declaration", "property_declaration", "public_field_definition", "field_definition")
     more = {"python": ("assignment",), "javascript": ("pair",), "rust": ("field_initializer",)}
     for node in file.find(*kinds, *more.get(file.family, ())):
@@ -110,7 +132,7 @@ def _head(file: SourceFile, node: Node) -> str | None:
     return whole[: len(whole) - len(file.written(body))]
 
 
-def _member(file: SourceFile, node: Node, head: str) -> Iterator[Declared]:
+def _member(file: SourceFile, node: Node, head: str) -> Iterator[_Field]:
     holder = first_of(node, "variable_declaration") or node
     variables = of_type(holder, "variable_declarator")
     named = variables[0] if variables else node
@@ -127,39 +149,37 @@ def _member(file: SourceFile, node: Node, head: str) -> Iterator[Declared]:
     kind = file.field(holder, "type").lstrip(": ")
     is_shared = _NOT_PER_INSTANCE.search(re.sub(r"\(.*\)", "", written)) or "ClassVar" in kind
     if name.isidentifier() and not (is_shared or value.startswith("=>") or variables[1:]):
-        yield Declared(
-            node, min(node, *marks, node, key=lambda each: each.start_byte), name, head, kind, value, written
-        )
+        yield _Field(node, min(node, *marks, node, key=lambda each: each.start_byte), name, head, kind, value, written)
 
 
-def _entry(file: SourceFile, node: Node) -> Iterator[Declared]:
+def _entry(file: SourceFile, node: Node) -> Iterator[_Field]:
     given = node.child_by_field_name("value")
     if given and given.type in ("call_expression", "object") and given.end_byte - given.start_byte < 2000:
         value = file.text(given)
         if _BUILDER.match(value) or (_COLUMN.match(value) and value.count("type:") == 1):
             keys = (file.field(each, "key").strip("'\"") for each in (node, *ancestors(node)) if each.type == "pair")
-            yield Declared(node, node, ".".join(reversed(list(keys))), "", value=value, is_entry=True)
+            yield _Field(node, node, ".".join(reversed(list(keys))), "", value=value, is_entry=True)
 
 
-def _rust_default(file: SourceFile, node: Node) -> Iterator[Declared]:
+def _rust_default(file: SourceFile, node: Node) -> Iterator[_Field]:
     """The fields of the struct that `Default::default` ends with."""
     function, struct = function_of(node), node.parent and node.parent.parent
     block = function and function.parent and function.parent.parent
     is_result = function and struct and struct.parent == function.child_by_field_name("body")
     if is_result and block and block.type == "impl_item" and file.field(block, "trait") == "Default":
         name = f"{file.field(block, 'type').partition('<')[0]}.{file.field(node, 'field')}"
-        yield Declared(node, node, name, "impl Default", value=file.field(node, "value"))
+        yield _Field(node, node, name, "impl Default", value=file.field(node, "value"))
 
 
 @dataclass
-class Traits:
+class _Traits:
     defaults: list[str] = field(default_factory=list)
     presence: list[str] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
 
 
-def traits_of(declared: Declared, family: str, *, is_model_file: bool) -> Traits:
-    traits, value = Traits(), declared.value
+def _traits_of(declared: _Field, family: str, *, is_model_file: bool) -> _Traits:
+    traits, value = _Traits(), declared.value
     if family == "go":
         _tags(traits, declared.marks)
     elif declared.is_entry and value.startswith("{"):
@@ -171,7 +191,7 @@ def traits_of(declared: Declared, family: str, *, is_model_file: bool) -> Traits
     else:
         _marks(traits, declared.marks)
         is_request = family in ("java", "csharp") and re.search(r"class \w+Request\b", declared.head)
-        is_marked = traits != Traits() or _STORED.search(declared.marks)
+        is_marked = traits != _Traits() or _STORED.search(declared.marks)
         is_schema = is_request or is_marked or _SCHEMA_CLASS.search(declared.head)
         is_fixed = re.search(r"\b(?:final|readonly)\b", STRING.sub("", declared.marks))
         if is_schema and (_LITERAL.match(value) or _EMPTY.match(value)) and not (is_fixed or value.endswith("!")):
@@ -181,7 +201,7 @@ def traits_of(declared: Declared, family: str, *, is_model_file: bool) -> Traits
     return traits
 
 
-def _python(traits: Traits, declared: Declared, *, is_model_file: bool) -> None:
+def _python(traits: _Traits, declared: _Field, *, is_model_file: bool) -> None:
     value, kind = declared.value, declared.type
     annotated = split(kind.partition("Annotated[")[2][:-1], ",")
     made = [each for each in (value, *annotated[1:]) if _FIELD_CALL.match(each)]
@@ -198,7 +218,7 @@ def _python(traits: Traits, declared: Declared, *, is_model_file: bool) -> None:
             traits.presence += [] if "defaults to `None`" in traits.defaults else ["may be None"]
 
 
-def _marks(traits: Traits, text: str, *, is_chain: bool = False) -> None:
+def _marks(traits: _Traits, text: str, *, is_chain: bool = False) -> None:
     for name, arguments in list(calls(text))[2 * is_chain :]:
         word = name.lower()
         if "groups" in (arguments or ""):  # It holds for some validations only.
@@ -218,7 +238,7 @@ def _marks(traits: Traits, text: str, *, is_chain: bool = False) -> None:
             traits.limits.append(f"{name}({', '.join(kept)})" if kept else name)
 
 
-def _keywords(traits: Traits, arguments: str, *, is_serde: bool = False) -> None:
+def _keywords(traits: _Traits, arguments: str, *, is_serde: bool = False) -> None:
     for part in split(arguments, ","):
         if part.startswith("{"):
             _keywords(traits, part[1:-1])
@@ -238,7 +258,7 @@ def _keywords(traits: Traits, arguments: str, *, is_serde: bool = False) -> None
                 traits.limits.append(part)
 
 
-def _tags(traits: Traits, tags: str) -> None:
+def _tags(traits: _Traits, tags: str) -> None:
     for key, value in re.findall(r'(?<![\w-])([\w-]++):"([^"]*)"', tags):
         if key.lower().replace("-", "") in _DEFAULTS:
             traits.defaults.append(f"defaults to `{value or _NOTHING}`")
@@ -254,34 +274,14 @@ def _tags(traits: Traits, tags: str) -> None:
                     traits.presence.append(_FLAGS["notnull"])
 
 
-def read_defaults(repo: str, file: SourceFile) -> Iterator[Candidate]:
-    if file.language == "schema.proto":
-        yield from _proto(repo, file)
-    for declared, traits in _fields(file):
-        if said := list(dict.fromkeys([*traits.defaults, *traits.presence])):
-            is_telling = any(not _ZERO.search(each) for each in traits.defaults)
-            score = 2.5 + bool(traits.defaults) + 2.5 * is_telling + bool(traits.presence) * (1 if said[1:] else 0.5)
-            kind = "mapping" if traits.defaults else "constraint"
-            yield from _candidate(repo, file, declared, kind, listed([shortened(each, 240) for each in said]), score)
-
-
-def read_validators(repo: str, file: SourceFile) -> Iterator[Candidate]:
-    for declared, traits in _fields(file):
-        if limits := [f"`{shortened(each, 160)}`" for each in traits.limits]:
-            has_bound = any(re.search(r"\d", each) for each in limits)
-            is_width = all(re.match(r"(?i)`(?:max_?)?length\W+\d+\W*$", each) for each in limits)
-            score = 3 if is_width else 4.5 + 1.5 * has_bound
-            yield from _candidate(repo, file, declared, "constraint", f"is constrained by {listed(limits)}", score)
-
-
-def _fields(file: SourceFile) -> Iterator[tuple[Declared, Traits]]:
+def _fields(file: SourceFile) -> Iterator[tuple[_Field, _Traits]]:
     is_model_file = bool(re.search(r"(?m)^(?:from|import) (?:pydantic|sqlmodel)", file.blob.text))
-    for declared in declarations(file):
+    for declared in _declarations(file):
         if not (file.family in ("python", "csharp", "javascript") and declared.name.startswith("_")):
-            yield declared, traits_of(declared, file.family, is_model_file=is_model_file)
+            yield declared, _traits_of(declared, file.family, is_model_file=is_model_file)
 
 
-def _candidate(repo: str, file: SourceFile, field: Declared, kind: str, said: str, score: float) -> Iterator[Candidate]:
+def _candidate(repo: str, file: SourceFile, field: _Field, kind: str, said: str, score: float) -> Iterator[Candidate]:
     around = file.symbol_at(field.node)
     own = "" if field.is_entry else file.symbol_named(field.name, field.node)
     if field.head == "impl Default":

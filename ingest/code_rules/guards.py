@@ -119,14 +119,14 @@ def _assertion(file: SourceFile, node: Node) -> tuple[str, str, str] | None:
 
 
 def _symbol(file: SourceFile, function: Node) -> str:
-    """Nothing for a callback, whose refusal is not that of the function around it."""
+    """The function's name. Empty for a callback, whose guard is not one of the function around it."""
     symbol = file.symbol_named(file.field(function, "name"), function) or file.symbol_at(function)
     outer = function_of(function)
     return "" if outer and file.symbol_at(outer) == symbol else symbol
 
 
 def _is_opaque(node: Node) -> bool:
-    """It is reached in a way that the claim could not tell, or its own function may catch what it throws."""
+    """Whether a claim could not state how the guard is reached, or its own function may catch what it throws."""
     for child, parent in steps_up(node):
         is_tried = parent.type.startswith("try") and child.type in BLOCKS
         if parent.type in _OPAQUE or (is_tried and any(each.type in _OPAQUE for each in parent.children)):
@@ -148,7 +148,7 @@ def _context(file: SourceFile, node: Node, function: Node, around: list[Test]) -
 
 
 def _score(file: SourceFile, function: Node, symbol: str, condition: str, wording: str) -> float:
-    """Nothing for a test of local variables that no message explains, since it cannot be understood alone."""
+    """0 for a test of local variables that no message explains, since it cannot be understood alone."""
     body = function.child_by_field_name("body")
     head = file.written(function)[: body.start_byte - function.start_byte] if body else ""
     names = set(re.findall(r"(?<![\w.])[A-Za-z_]\w*", STRING.sub("", condition))) - {"int", "not", "None", "null"}

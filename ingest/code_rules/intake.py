@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from more_itertools import chunked
+
 from graph.errors import NotFound
 from graph.govern.changes import Changes
 from graph.govern.extraction import SourceUpdater
@@ -48,80 +50,9 @@ Yields = dict[tuple[RuleKind, str], dict[str, Yield]]  # by kind and path, and t
 
 
 class Found(NamedTuple):
-    candidates: list[tuple[RuleKind, Candidate]]
+    candidates: Ranked
     skipped: list[Skipped]
     notes: list[str]
-
-
-def is_readable(path: str) -> bool:
-    """Tests, vendored code and generated code state none of the repo's own rules."""
-    is_code = is_source(path) or language_of(path) == "schema.proto"
-    return is_code and not (is_test_path(path) or is_foreign(path) or is_generated(path))
-
-
-def find_candidates(
-    repo: str, files: Callable[[], Iterable[SourceFile]], paths: Collection[str], kinds: Collection[RuleKind]
-) -> Found:
-    """Of the files in `paths`. `files` gives all the repo's, since any of them may move an enum."""
-    found, enums = Found([], [], []), list[Enum]()
-    for file in files():
-        if reason := _why_not(file):
-            found.skipped.extend([Skipped(path=file.path, reason=reason)] * (file.path in paths))
-            continue
-        if file.path in paths and (reason := file.left_out()):
-            found.notes.append(f"{file.path}: {reason}")
-        enums += (
-            read_enums(file) if "states" in kinds and re.search("(?i)enum|choices|const|type", file.blob.text) else []
-        )
-        for kind in (each for each in _READERS if each in kinds and file.path in paths):
-            found.candidates.extend((kind, each) for read in _READERS[kind] for each in read(repo, file))
-    if any(each.path in paths for each in enums):
-        states = States(repo, enums)
-        for file in (each for each in files() if not _why_not(each)):
-            states.read(file)
-        found.candidates.extend(("states", each) for each in states.cards() if each.path in paths)
-    return found._replace(candidates=_ranked(_keyed(found.candidates)))
-
-
-def text_of(candidate: Candidate) -> str:
-    statement = candidate.statement
-    if isinstance(statement, ClaimBody):
-        return statement.text
-    parts = [("", statement.definition), ("state of: ", statement.state_of), ("advanced by: ", statement.advanced_by)]
-    return "\n".join(label + text for label, text in parts if text)
-
-
-def _why_not(file: SourceFile) -> str | None:
-    if _GENERATED.search(file.blob.text[:1500]):
-        return "it is generated"
-    size, in_long_lines = (
-        len(file.blob.text),
-        sum(len(each) for each in file.blob.lines if len(each) > _MOST_LINE_CHARS),
-    )
-    if size > _MOST_FILE_CHARS or 2 * in_long_lines > size:
-        return f"it is mostly very long lines, or longer than {_MOST_FILE_CHARS:,} characters"
-    return None
-
-
-def _keyed(found: list[tuple[RuleKind, Candidate]]) -> list[tuple[RuleKind, Candidate]]:
-    """Without repeats, and with keys that are unique in their file."""
-    distinct = {(kind, each.path, text_of(each)): each for kind, each in found}
-    uses = Counter((kind, path, each.key[:400]) for (kind, path, _), each in distinct.items())
-    return [
-        (kind, each._replace(key=each.key[:400] + f" {digest(text)[:8]}" * (uses[kind, path, each.key[:400]] > 1)))
-        for (kind, path, text), each in distinct.items()
-    ]
-
-
-def _ranked(found: list[tuple[RuleKind, Candidate]]) -> list[tuple[RuleKind, Candidate]]:
-    """Each further one of a file or of a kind counts for less, so that the first page is not all alike."""
-    scored = [(each.score - 3 * bool(_ASIDE.search(each.path)), kind, each) for kind, each in found]
-    seen = Counter[object]()
-    ranks: list[tuple[float, int, RuleKind, Candidate]] = []
-    for score, kind, each in sorted(scored, key=lambda one: (-one[0], one[2].path, one[2].key)):
-        ranks.append((0.4 * seen[kind, each.path] + min(0.25 * seen[kind], 2.5) - score, len(ranks), kind, each))
-        seen.update([kind, (kind, each.path)])
-    return [(kind, each) for *_, kind, each in sorted(ranks, key=lambda one: one[:2])]
 
 
 def extract_code(writer: Writer, caller: Caller, request: ExtractCodeRequest) -> ExtractedCode:
@@ -171,14 +102,84 @@ def extract_code(writer: Writer, caller: Caller, request: ExtractCodeRequest) ->
     )
 
 
+def is_readable(path: str) -> bool:
+    """Tests, vendored code and generated code state none of the repo's own rules."""
+    is_code = is_source(path) or language_of(path) == "schema.proto"
+    return is_code and not (is_test_path(path) or is_foreign(path) or is_generated(path))
+
+
+def find_candidates(
+    repo: str, files: Callable[[], Iterable[SourceFile]], paths: Collection[str], kinds: Collection[RuleKind]
+) -> Found:
+    """The ranked candidates of the files in `paths`. `files` gives all the repo's, since any may change an enum."""
+    found, enums = Found([], [], []), list[Enum]()
+    for file in files():
+        if reason := _why_not(file):
+            found.skipped.extend([Skipped(path=file.path, reason=reason)] * (file.path in paths))
+            continue
+        if file.path in paths and (reason := file.left_out()):
+            found.notes.append(f"{file.path}: {reason}")
+        enums += (
+            read_enums(file) if "states" in kinds and re.search("(?i)enum|choices|const|type", file.blob.text) else []
+        )
+        for kind in (each for each in _READERS if each in kinds and file.path in paths):
+            found.candidates.extend((kind, each) for read in _READERS[kind] for each in read(repo, file))
+    if any(each.path in paths for each in enums):
+        states = States(repo, enums)
+        for file in (each for each in files() if not _why_not(each)):
+            states.read(file)
+        found.candidates.extend(("states", each) for each in states.cards() if each.path in paths)
+    return found._replace(candidates=_ranked(_keyed(found.candidates)))
+
+
+def text_of(candidate: Candidate) -> str:
+    statement = candidate.statement
+    if isinstance(statement, ClaimBody):
+        return statement.text
+    parts = [("", statement.definition), ("state of: ", statement.state_of), ("advanced by: ", statement.advanced_by)]
+    return "\n".join(label + text for label, text in parts if text)
+
+
+def _why_not(file: SourceFile) -> str | None:
+    if _GENERATED.search(file.blob.text[:1500]):
+        return "it is generated"
+    size, in_long_lines = (
+        len(file.blob.text),
+        sum(len(each) for each in file.blob.lines if len(each) > _MOST_LINE_CHARS),
+    )
+    if size > _MOST_FILE_CHARS or 2 * in_long_lines > size:
+        return f"it is mostly very long lines, or longer than {_MOST_FILE_CHARS:,} characters"
+    return None
+
+
+def _keyed(found: Ranked) -> Ranked:
+    """Without repeats, and with keys that are unique in their file."""
+    distinct = {(kind, each.path, text_of(each)): each for kind, each in found}
+    uses = Counter((kind, path, each.key[:400]) for (kind, path, _), each in distinct.items())
+    return [
+        (kind, each._replace(key=each.key[:400] + f" {digest(text)[:8]}" * (uses[kind, path, each.key[:400]] > 1)))
+        for (kind, path, text), each in distinct.items()
+    ]
+
+
+def _ranked(found: Ranked) -> Ranked:
+    """Lowers the score of each further candidate of a file or a kind, so that the first page is varied."""
+    scored = [(each.score - 3 * bool(_ASIDE.search(each.path)), kind, each) for kind, each in found]
+    seen = Counter[object]()
+    ranks: list[tuple[float, int, RuleKind, Candidate]] = []
+    for score, kind, each in sorted(scored, key=lambda one: (-one[0], one[2].path, one[2].key)):
+        ranks.append((0.4 * seen[kind, each.path] + min(0.25 * seen[kind], 2.5) - score, len(ranks), kind, each))
+        seen.update([kind, (kind, each.path)])
+    return [(kind, each) for *_, kind, each in sorted(ranks, key=lambda one: one[:2])]
+
+
 def _is_under(path: str, patterns: Sequence[str]) -> bool:
     return any(matches(each.replace("\\", "/"), path) for each in patterns or ["."])
 
 
 def _sources(context: ReadContext, repo: str, paths: Sequence[str]) -> Iterator[SourceFile]:
     files = context.code(repo).files
-    for start in range(0, len(paths), _FILES_PER_READ):
-        batch = [files[path] for path in paths[start : start + _FILES_PER_READ]]
+    for batch in chunked((files[path] for path in paths), _FILES_PER_READ):
         blobs = context.blobs(batch)
         yield from (SourceFile(each.path, blobs[each.id]) for each in batch)
 

@@ -59,7 +59,7 @@ def read_reasons(repo: str, file: SourceFile) -> Iterator[Candidate]:
 
 
 def _runs(file: SourceFile) -> list[list[Node]]:
-    """Line comments below each other are one."""
+    """Groups consecutive line comments."""
     runs: list[list[Node]] = []
     for node in file.find("comment", "line_comment", "block_comment"):
         last = runs[-1][-1] if runs else None
@@ -72,7 +72,7 @@ def _runs(file: SourceFile) -> list[list[Node]]:
 
 
 def _gives_reason(words: str, *, is_doc: bool) -> bool:
-    """Documentation says what a thing is for, and when it fails, in the same words."""
+    """A doc comment needs a strong cue, since it uses the weak ones to say what a thing is for or when it fails."""
     if not (_STRONG.search(words) or (not is_doc and _WEAK.search(words))) or _NO_REASON.search(words):
         return False
     is_whole = len(words.split()) > 5 or len(re.findall(rf"[{HAN}]", words)) > 6

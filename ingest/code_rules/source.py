@@ -1,4 +1,4 @@
-"""One file's syntax tree in terms that hold for every grammar, and what a rule found in it."""
+"""Reads a file's syntax tree in terms that hold for every grammar, and builds the candidates that rules find."""
 
 import re
 from collections.abc import Iterator
@@ -6,13 +6,13 @@ from functools import cache, cached_property
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from tree_sitter import Language, Node, Parser, Query
+from tree_sitter import Node, Parser, Query
 
-from graph.errors import Unavailable
 from graph.model.ids import file_id, symbol_id
 from graph.model.parts import ClaimBody, ConceptBody, Evidence
 from graph.store.blobs import Blob
 from ingest.code.languages import LANGUAGES, language_of
+from ingest.code.parse import load_grammar
 from ingest.code.syntax.nodes import captures, children, too_deep_lines
 
 BLOCKS = ("block", "statement_block", "compound_statement", "statement_list", "constructor_body")
@@ -54,7 +54,7 @@ class SourceFile:
     @cached_property
     def root(self) -> Node:
         prepared = resolve_name(LANGUAGES[self.language].dialect).prepared(self._bytes)
-        return Parser(_grammar(self.language)).parse(prepared).root_node
+        return Parser(load_grammar(self.language)).parse(prepared).root_node
 
     def find(self, *types: str) -> list[Node]:
         """In the order of the text. A type that the grammar lacks finds nothing, nor does broken or test code."""
@@ -135,7 +135,7 @@ def statements(body: Node | None) -> list[Node]:
 
 
 def split(text: str, *joints: str) -> list[str]:
-    """At the commas, `&&`, `and`, `||` or `or` that lie in no brackets and no string."""
+    """Splits at those of `joints` (a comma, `&&`, `and`, `||`, `or`) that lie outside brackets and strings."""
     parts, depth, at = [], 0, 0
     for piece in _PIECE.finditer(text):
         depth += (piece[0] in "([{") - (piece[0] in ")]}")
@@ -160,18 +160,8 @@ def calls(text: str) -> Iterator[tuple[str, str | None]]:
 
 
 @cache
-def _grammar(name: str) -> Language:
-    try:
-        return Language(resolve_name(LANGUAGES[name].grammar)())
-    except (ImportError, AttributeError, OSError, TypeError, ValueError) as error:
-        raise Unavailable(
-            f"the {name} grammar cannot be loaded ({error}); reinstall {LANGUAGES[name].wheel}"
-        ) from error
-
-
-@cache
 def _query(name: str, types: tuple[str, ...]) -> Query | None:
-    grammar = _grammar(name)
+    grammar = load_grammar(name)
     known = " ".join(f"({each})" for each in types if grammar.id_for_node_kind(each, True))
     return Query(grammar, f"[{known}] @node") if known else None
 
@@ -196,7 +186,7 @@ def steps_up(node: Node) -> Iterator[tuple[Node, Node]]:
 
 
 def tests_around(file: SourceFile, node: Node) -> Iterator[Test]:
-    """Of each `if` that it lies in, innermost first."""
+    """The condition of each enclosing `if`, and whether it holds at the node, innermost first."""
     for child, parent in steps_up(node):
         if parent.type not in IFS:
             continue
@@ -209,7 +199,7 @@ def tests_around(file: SourceFile, node: Node) -> Iterator[Test]:
 
 
 def case_of(file: SourceFile, case: Node) -> tuple[str, list[str]]:
-    """What a switch looks at, and the labels that lead into this case. None where another case falls through."""
+    """A switch's subject, and the labels that lead into this case. No labels if another case falls through into it."""
     switch = next((each for each in ancestors(case) if each.type.endswith(_SWITCHES)), case)
     subject = next(filter(None, map(switch.child_by_field_name, ("value", "condition", "subject"))), None)
     if switch.type == "switch_expression" and file.family == "csharp":

@@ -1,4 +1,4 @@
-"""An enum's card: its values, who holds one, and the code that moves it from one to the next."""
+"""Concept cards for enums: their values, what holds one, and the code that changes it from one to the next."""
 
 import posixpath
 import re
@@ -53,7 +53,7 @@ _PAYLOAD = re.compile(r"(?<=\w) ?(?:\([^(){}]*\)|\{[^(){}]*\})")
 _TABLE_NAME = re.compile(r"(?i)transition|next_?stat|allowed_?(?:next|moves)")
 _STEPPER = re.compile(r"(?i)(?:^|\.)(?:next|advance|transition|step)\w*$")
 
-_MOST_MOVES = 12
+_MOST_TRANSITIONS = 12
 
 
 class Enum(NamedTuple):
@@ -134,7 +134,7 @@ def _proto(file: SourceFile) -> Iterator[Enum]:
             yield from [Enum(file.path, file.family, symbol, name, members, text)] * (len(members) > 1)
 
 
-class Move(NamedTuple):
+class _Transition(NamedTuple):
     path: str
     symbol: str
     holder: str  # what takes the value; empty in a table of transitions
@@ -143,8 +143,8 @@ class Move(NamedTuple):
     quote: str
 
 
-class Mover:
-    """Reads one file for one enum."""
+class _TransitionReader:
+    """Finds the transitions of one enum in one file."""
 
     def __init__(self, file: SourceFile, enum: Enum) -> None:
         self._file = file
@@ -152,12 +152,12 @@ class Mover:
         self._prefixes = _prefixes(file, enum)
         self._members = {each.strip("'\""): each for each in enum.members}
 
-    def moves(self) -> Iterator[Move]:
+    def moves(self) -> Iterator[_Transition]:
         file = self._file
         for node in file.find(*_ASSIGNING, *_CALLING):
             if (change := self._change(node)) and (symbol := file.function_at(node)):
                 holder, sources, target = change
-                yield Move(
+                yield _Transition(
                     file.path, symbol, holder, sources or self._sources(node, holder), target, file.written(node)
                 )
         yield from self._assigned_cases()
@@ -208,7 +208,7 @@ class Mover:
         return (holder, before, target) if target and (target[0] not in "'\"" or STATE_NAME.search(holder)) else None
 
     def _sources(self, node: Node, holder: str) -> list[str]:
-        """By the nearest test of the same holder, unless something may have changed it since."""
+        """The values before a transition, by the nearest test of the same variable, unless that may be outdated."""
         file, subject = self._file, _subject(holder)
         for child, parent in steps_up(node):
             found: list[str] = []
@@ -277,7 +277,7 @@ class Mover:
         values = [self._all(other) for one, other in (sides, sides[::-1]) if _subject(one) == subject]
         return values[0] if values and is_equal == holds else []
 
-    def _assigned_cases(self) -> Iterator[Move]:
+    def _assigned_cases(self) -> Iterator[_Transition]:
         """As in `self.state = match self.state { Idle => Open }`."""
         file = self._file
         for case in file.find("match_arm", "switch_rule", "switch_expression_arm"):
@@ -286,9 +286,9 @@ class Mover:
             if outer and result and (target := self._member(file.text(result[0]).rstrip(";"))):
                 holder, (subject, labels) = file.field(outer, "left"), case_of(file, case)
                 sources = self._all(",".join(labels), is_label=True) if _subject(subject) == _subject(holder) else []
-                yield Move(file.path, file.function_at(case), holder, sources, target, file.written(case))
+                yield _Transition(file.path, file.function_at(case), holder, sources, target, file.written(case))
 
-    def _tables(self) -> Iterator[Move]:
+    def _tables(self) -> Iterator[_Transition]:
         """A table that is named for transitions, and the cases of a function that returns the next value."""
         file = self._file
         for node in file.find("pair", "keyed_element", *CASES):
@@ -303,7 +303,9 @@ class Mover:
                 targets = self._all(re.sub(r"^(?:new |frozen)?[sS]et\(", "", file.text(parts[1])))
             else:
                 continue
-            yield from (Move(file.path, symbol, "", sources, each, file.written(node)) for each in targets if sources)
+            yield from (
+                _Transition(file.path, symbol, "", sources, each, file.written(node)) for each in targets if sources
+            )
 
 
 def _prefixes(file: SourceFile, enum: Enum) -> list[list[str]]:
@@ -322,12 +324,12 @@ def _subject(text: str) -> str:
 
 
 class States:
-    """Takes all of a repo's enums, and then each of its files."""
+    """Collects transitions. Give it all of a repo's enums, `read` each file, and then take the `cards`."""
 
     def __init__(self, repo: str, enums: Sequence[Enum]) -> None:
         self._repo = repo
         self._enums = enums
-        self._moves: defaultdict[int, list[Move]] = defaultdict(list)
+        self._moves: defaultdict[int, list[_Transition]] = defaultdict(list)
         self._by_word: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
         for number, enum in enumerate(enums):
             is_constants = enum.are_bare and enum.family != "javascript"
@@ -339,11 +341,11 @@ class States:
         meant = {self._meant(file, self._by_word.get((file.family, word), [])) for word in words}
         for number in sorted(each for each in meant if each is not None):
             enum = self._enums[number]
-            moves = Mover(file, enum).moves()
+            moves = _TransitionReader(file, enum).moves()
             self._moves[number] += (e for e in moves if "Self::" not in e.quote or enum.name in e.symbol.split("."))
 
     def _meant(self, file: SourceFile, numbers: list[int]) -> int | None:
-        """Of namesakes, the file's own, else the only one in its folder. None where it has another thing so named."""
+        """Which of the enums with one name a file means: its own, else the only one in the repo or in its folder."""
         paths = [self._enums[each].path for each in numbers]
         if own := [each for each, path in zip(numbers, paths, strict=True) if path == file.path]:
             return own[0] if len(own) == 1 else None
@@ -358,26 +360,26 @@ class States:
             name = _name(enum) if names[_name(enum).casefold()] == 1 else f"{_name(enum)} in {enum.path[-120:]}"
             yield self._card(enum, name[:200], self._moves[number])
 
-    def _card(self, enum: Enum, name: str, moves: list[Move]) -> Candidate:
+    def _card(self, enum: Enum, name: str, moves: list[_Transition]) -> Candidate:
         is_state = bool(STATE_NAME.search(enum.name)) or any(e.sources and e.target not in e.sources for e in moves)
-        moves = list({_told(each): each for each in moves if is_state}.values())
+        moves = list({_described(each): each for each in moves if is_state}.values())
         moves.sort(key=lambda each: not each.sources)
         values = [f"{key} = {shortened(value, 40)}" if value else key for key, value in enum.members.items()]
         holders = list(dict.fromkeys(filter(None, map(_holder, moves))))
-        told = [_told(each) for each in moves[:_MOST_MOVES]] + [f"{len(moves) - _MOST_MOVES} more"] * (
-            len(moves) > _MOST_MOVES
-        )
+        described = [_described(each) for each in moves[:_MOST_TRANSITIONS]] + [
+            f"{len(moves) - _MOST_TRANSITIONS} more"
+        ] * (len(moves) > _MOST_TRANSITIONS)
         here = place(self._repo, enum.path, enum.symbol)
         card = ConceptBody(
             kind="object",
             name=name,
             definition=f"`{enum.symbol or enum.name}` has the {'states' if is_state else 'values'} {listed(values)}.",
             state_of=listed(holders, most=4) or None,
-            advanced_by="; ".join(told)[:7000] + ". Other code may set it too." if told else None,
+            advanced_by="; ".join(described)[:7000] + ". Other code may set it too." if described else None,
             mappings=[Mapping(target=here)],
             evidence=[
                 quoted(place(self._repo, enum.path, ""), enum.quote),
-                *(quoted(place(self._repo, each.path, each.symbol), each.quote) for each in moves[:_MOST_MOVES]),
+                *(quoted(place(self._repo, each.path, each.symbol), each.quote) for each in moves[:_MOST_TRANSITIONS]),
             ],
         )
         score = 2 + 4.5 * is_state + 1.5 * bool(moves) + 2 * any(each.sources for each in moves)
@@ -385,7 +387,7 @@ class States:
 
 
 def _name(enum: Enum) -> str:
-    """A concept named `State` would answer every question with that word in it."""
+    """A one-word name is prefixed by its module: a concept named `State` would match every question with that word."""
     name = enum.symbol or enum.name
     if len(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)) > 1:
         return name
@@ -395,13 +397,13 @@ def _name(enum: Enum) -> str:
     return f"{(posixpath.basename(folder) or stem) if is_plain else stem}.{name}"
 
 
-def _told(move: Move) -> str:
+def _described(move: _Transition) -> str:
     if not move.holder:
         return f"`{move.symbol}` leads from {' or '.join(move.sources)} to {move.target}"
     return f"`{move.symbol}` sets {move.target}" + (f" from {' or '.join(move.sources)}" if move.sources else "")
 
 
-def _holder(move: Move) -> str | None:
+def _holder(move: _Transition) -> str | None:
     owner = move.symbol.rpartition(".")[0]
     if owner and (own := re.fullmatch(r"(?:self|this)(?:\.|->)(.+)", move.holder)):
         return f"`{owner}.{own[1]}`"

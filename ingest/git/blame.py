@@ -45,7 +45,7 @@ class _Origin(NamedTuple):
 
 
 class _Incomplete(Exception):
-    """The clone lacks an object that it takes to tell."""
+    """The clone lacks an object that the blame needs."""
 
 
 def blame_fixes(checkout: Checkout, shas: Sequence[str]) -> Iterator[Blame]:
@@ -97,7 +97,7 @@ class _Blamer:
 
     def _suspects_in(self, change: Change, hunks: Sequence[Hunk]) -> Iterator[_Suspect]:
         old, new = (self._version(blob, change.path) for blob in (change.old_blob, change.new_blob))
-        if not (old and new and old.git_agrees and new.git_agrees):
+        if not (old and new and old.has_git_line_numbers and new.has_git_line_numbers):
             return
         path = change.renamed_from or change.path
         before, after = old.code, new.code
@@ -127,7 +127,10 @@ class _Blamer:
             ignored |= {origins[line].commit for line in pending if line in origins}
 
     def _origins(self, start: str, path: str, lines: Sequence[int], ignored: set[str]) -> dict[int, _Origin]:
-        """Git would compare all versions of a large file anew for each fix, so it is asked about single commits."""
+        """Blames these lines.
+
+        In a large file, git is asked about single commits, or it would redo every diff per fix.
+        """
         found: dict[int, _Origin] = {}
         pending = {(start, path): {line: line for line in lines}}  # each line's number in that commit's file
         while pending:
@@ -147,7 +150,7 @@ class _Blamer:
         return dict(sorted(found.items()))
 
     def _last_touched(self, commit: str, path: str, lines: Iterable[int]) -> dict[int, tuple[str, int]]:
-        """Nothing for a small file, or where the clone lacks a part of its history, which git may not need."""
+        """Empty for a small file, and where the clone lacks some of its history. Plain `git blame` is used then."""
         blob = self._blob(f"{commit}:{path}")
         if blob and (info := self._objects.info(blob)) and info.size >= LARGE_FILE_BYTES:
             with suppress(GitFailed):
@@ -175,7 +178,7 @@ class _Blamer:
         """The commit changed only quotes, comments or line breaks in the symbol that holds the line."""
         after = self._file(f"{origin.commit}:{origin.path}", origin.path)
         before = self._file(origin.previous, origin.path) if origin.previous else None
-        if not (before and after and after.git_agrees):
+        if not (before and after and after.has_git_line_numbers):
             return False
         with suppress(OutlineFailed):
             symbol = after.owner(origin.line)
@@ -186,7 +189,7 @@ class _Blamer:
     def _cause(self, suspect: _Suspect, origin: _Origin, is_sole: bool) -> Cause:
         then, symbol = self._file(f"{origin.commit}:{origin.path}", origin.path), ""
         with suppress(OutlineFailed):
-            symbol = then.owner(origin.line) if then and then.git_agrees else ""
+            symbol = then.owner(origin.line) if then and then.has_git_line_numbers else ""
         return Cause(
             commit=origin.commit,
             path=origin.path,
@@ -217,7 +220,7 @@ def _is_test(symbols: Symbols, lines: range) -> bool:
 
 
 def _neighbour(old: FileVersion, hunk: Hunk, symbol: str) -> int | None:
-    """The line of the same symbol that an addition guards, or else follows. A new symbol has none."""
+    """The line of the same symbol just after an insertion, or else just before it. None if the symbol is new."""
     code, after = old.code, hunk.removed.stop if hunk.removed else hunk.removed.start + 1
     if not symbol and old.has_symbols():
         return None

@@ -160,7 +160,7 @@ def _walk(objects: ObjectStore, commit: str) -> dict[str, tuple[str, ...]]:
 
 
 def _boundary_of_missing_parents(objects: ObjectStore, commit: str) -> list[str]:
-    """Where history ends in a copy that lacks commits and does not say so, as a shallow clone would."""
+    """The commits whose parents are missing, in a copy that is not marked as shallow."""
     boundary, seen, pending = [], {commit}, [commit]
     while pending:
         sha = pending.pop()

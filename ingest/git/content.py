@@ -2,10 +2,9 @@
 
 import re
 from functools import cache
-from pkgutil import resolve_name
 
 import zstandard
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node, Parser
 
 from graph.errors import Unavailable
 from graph.model.sources import MAX_FILE_BYTES, MAX_PACK_BYTES, Pack
@@ -13,7 +12,7 @@ from graph.text.marks import EXPORTED, seal_of, without_blocks
 from graph.text.redaction import Span, replaced, secret_spans
 from ingest.code.languages import LANGUAGES
 from ingest.code.packs import make_pack
-from ingest.code.parse import parse
+from ingest.code.parse import load_grammar, parse
 from ingest.text.decoding import Skip, decode
 
 TOO_LARGE = "too large"
@@ -75,7 +74,7 @@ def file_secrets(text: str, language: str | None) -> list[Span]:
     def root() -> Node:
         # One byte for each character, so that offsets are those of the text.
         source = re.sub(r"[^\0-\x7f]", "_", text.replace("\ufeff", " ")).encode()
-        return Parser(Language(resolve_name(LANGUAGES[language].grammar)())).parse(source).root_node
+        return Parser(load_grammar(language)).parse(source).root_node
 
     return secret_spans(text, is_literal=lambda span: _is_literal(root(), span, text))
 

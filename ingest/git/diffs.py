@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ingest.git.objects import ObjectStore
 from ingest.git.paths import path_text
-from ingest.git.process import GitDialogue, GitFailed
+from ingest.git.process import GitFailed, GitPipe
 
 _DIFF_TREE = ("diff-tree", "--stdin", "-r", "--no-abbrev", "-l1000")
 # Git echoes a line that names no object, which shows where an answer ends.
@@ -44,27 +44,27 @@ class Differ:
     def __init__(self, objects: ObjectStore) -> None:
         self._objects = objects
         self.empty_tree = hashlib.new(objects.object_format, b"tree 0\0", usedforsecurity=False).hexdigest()
-        self._similar = objects.dialogue(*_DIFF_TREE, "--raw", "-z", "-M")
-        self._identical = objects.dialogue(*_DIFF_TREE, "--raw", "-z", "-M100%")
-        self._patches = objects.dialogue(*_DIFF_TREE, "-M", "-U0", "--full-index", "-D", "--ignore-cr-at-eol")
+        self._similar = objects.pipe(*_DIFF_TREE, "--raw", "-z", "-M")
+        self._identical = objects.pipe(*_DIFF_TREE, "--raw", "-z", "-M100%")
+        self._patches = objects.pipe(*_DIFF_TREE, "-M", "-U0", "--full-index", "-D", "--ignore-cr-at-eol")
 
     def files(self, old_tree: str, new_tree: str) -> TreeDiff:
         """Without the blobs, only renames of unchanged files are seen; without the trees, nothing is."""
         if self._objects.info(old_tree) and self._objects.info(new_tree):
-            for dialogue in (self._similar, self._identical):
-                listing = self._ask(dialogue, old_tree, new_tree)
+            for pipe in (self._similar, self._identical):
+                listing = self._ask(pipe, old_tree, new_tree)
                 if listing is not None:
-                    return TreeDiff(list(_changes(listing)), partial=dialogue is self._identical)
+                    return TreeDiff(list(_changes(listing)), partial=pipe is self._identical)
         return TreeDiff([], partial=True)
 
     def hunks(self, old_tree: str, new_tree: str) -> dict[tuple[str, str], list[Hunk]] | None:
-        """By old and new blob, which spares reading quoted paths. None if the clone lacks a blob."""
+        """The hunks of each changed file, keyed by its old and new blob. None if the clone lacks a blob."""
         patch = self._ask(self._patches, old_tree, new_tree)
         return None if patch is None else _hunks(patch)
 
-    def _ask(self, dialogue: GitDialogue, old_tree: str, new_tree: str) -> bytes | None:
+    def _ask(self, pipe: GitPipe, old_tree: str, new_tree: str) -> bytes | None:
         try:
-            answer = _answer(dialogue, f"{old_tree} {new_tree}")
+            answer = _answer(pipe, f"{old_tree} {new_tree}")
         except GitFailed as failure:
             if self._objects.lacks_object(failure):
                 return None
@@ -80,7 +80,7 @@ class FileHistory:
 
     def __init__(self, objects: ObjectStore, path: str) -> None:
         self._objects, self._only = objects, ("--", f":(literal){path}")
-        self._patches = objects.dialogue(*_DIFF_TREE, "-U0", "-w", "--text", *self._only)
+        self._patches = objects.pipe(*_DIFF_TREE, "-U0", "-w", "--text", *self._only)
         self._parents: dict[str, list[str]] = {}  # among the commits that changed the file
         self._hunks: dict[tuple[str, str], list[Hunk]] = {}
 
@@ -120,9 +120,9 @@ def _line_before(line: int, hunks: Iterable[Hunk]) -> int | None:
     return before
 
 
-def _answer(dialogue: GitDialogue, request: str) -> bytes:
-    dialogue.send(f"{request}\n{_END}")
-    return dialogue.read_until(f"{_END}\n".encode())
+def _answer(pipe: GitPipe, request: str) -> bytes:
+    pipe.send(f"{request}\n{_END}")
+    return pipe.read_until(f"{_END}\n".encode())
 
 
 def _changes(listing: bytes) -> Iterator[Change]:

@@ -59,7 +59,7 @@ def is_fix(message: str, paths: Sequence[str]) -> bool:
 
 
 def may_close_ticket(message: str, paths: Sequence[str]) -> bool:
-    """Only the ticket can tell whether that was a bug."""
+    """Whether the commit changes product code and names a ticket. Only the ticket can tell if that was a bug."""
     is_product_code = any(is_source(path) and _is_product(path) for path in paths)
     return len(paths) <= MAX_FIX_FILES and is_product_code and _NAMES_TICKET.search(message) is not None
 

@@ -25,43 +25,10 @@ from ingest.git.objects import SHA, ObjectStore
 from ingest.git.symbols import Edit, OutlineFailed, version_reader
 
 
-def changed_lines(edit: Edit) -> list[ChangedLines]:
-    """By the symbol of the new version that they lie in. Lines that only moved within it are left out."""
-    lines = list(_lines(edit))
-    # Imports come and go with the code that uses them, so they tell only where the fix is nothing else.
-    telling = [line for line in lines if not is_import(line[1])] or lines
-    balance: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for symbol, code, sign in telling:
-        balance[symbol][fingerprint(code)] += sign
-    return [
-        ChangedLines(
-            symbol=symbol,
-            added=list((+counts).elements())[:MAX_FINGERPRINTS],
-            removed=list((-counts).elements())[:MAX_FINGERPRINTS],
-        )
-        for symbol, counts in sorted(balance.items())
-        if any(counts.values())
-    ]
-
-
-def _lines(edit: Edit) -> Iterator[tuple[str, str, int]]:
-    """Each line's symbol, its code, and 1 if it was added or -1 if removed."""
-    after = edit.new.redacted_code([line for hunk in edit.hunks for line in hunk.added])
-    before = edit.old.redacted_code([line for hunk in edit.hunks for line in hunk.removed]) if edit.old else {}
-    for hunk in edit.hunks:
-        added = [(edit.added.owner(line), code) for line in hunk.added if squeezed(code := after[line])]
-        yield from ((symbol, code, 1) for symbol, code in added)
-        owners = {symbol for symbol, _ in added}
-        for line in hunk.removed:
-            if squeezed(code := before[line]):
-                # The old version is parsed only where the new lines leave a doubt.
-                yield added[0][0] if len(owners) == 1 else edit.removed.owner(line, among=edit.surviving), code, -1
-
-
 def read_commits(checkout: Checkout, shas: Sequence[str], *, traced: Container[str] = ()) -> Iterator[CommitRecord]:
-    """In the order given. A record depends on its commit alone, never on the others in the call.
+    """Yields the records in the order given. Each depends on its commit alone, never on the others in the call.
 
-    The symbols of those in `traced` are read whatever their message says.
+    Changed symbols are read for fixes, for commits that may close a ticket, and for those in `traced`.
     """
     with checkout.objects() as objects:
         reader = _HistoryReader(objects)
@@ -84,8 +51,8 @@ class _HistoryReader:
         # A first commit adds code; whatever it says, there was nothing to fix.
         paths = [change.path for change in diff.changes if commit.parents]
         fix = is_fix(message, paths)
-        is_telling = fix or is_traced or may_close_ticket(message, paths)
-        edits, complete = self._edits(base, commit.tree, diff.changes) if base and is_telling else ({}, True)
+        needs_symbols = fix or is_traced or may_close_ticket(message, paths)
+        edits, complete = self._edits(base, commit.tree, diff.changes) if base and needs_symbols else ({}, True)
         return CommitRecord(
             sha=sha,
             parents=list(commit.parents),
@@ -114,7 +81,7 @@ class _HistoryReader:
         return not all(map(self._objects.info, commit.parents))
 
     def _edits(self, base: str, tree: str, changes: list[Change]) -> tuple[dict[str, FileChange], bool]:
-        """Changes with their symbols by path, and whether the clone had every blob that it takes to tell."""
+        """The changes with their symbols, by path, and whether the clone had every blob that this needs."""
         edits = [c for c in changes if is_code(c.path) and c.new_blob and c.new_blob != c.old_blob]
         known = [c for c in edits if all(self._objects.info(blob) for blob in (c.old_blob, c.new_blob) if blob)]
         hunks = self._differ.hunks(base, tree) if known else {}
@@ -133,13 +100,46 @@ class _HistoryReader:
             if is_test_path(change.path):
                 found.added_tests, found.edited_tests = edit.tests()
             else:
-                found.lines = changed_lines(edit)
+                found.lines = _changed_lines(edit)
                 if language_of(change.path) == "rust":
-                    _set_tests_apart(found, edit)
+                    _separate_rust_tests(found, edit)
         return found
 
 
-def _set_tests_apart(change: FileChange, edit: Edit) -> None:
+def _changed_lines(edit: Edit) -> list[ChangedLines]:
+    """Fingerprints of the added and removed lines, by symbol. Lines that only moved within a symbol are left out."""
+    lines = list(_lines(edit))
+    # Imports come and go with the code that uses them, so they tell only where the fix is nothing else.
+    significant = [line for line in lines if not is_import(line[1])] or lines
+    balance: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for symbol, code, sign in significant:
+        balance[symbol][fingerprint(code)] += sign
+    return [
+        ChangedLines(
+            symbol=symbol,
+            added=list((+counts).elements())[:MAX_FINGERPRINTS],
+            removed=list((-counts).elements())[:MAX_FINGERPRINTS],
+        )
+        for symbol, counts in sorted(balance.items())
+        if any(counts.values())
+    ]
+
+
+def _lines(edit: Edit) -> Iterator[tuple[str, str, int]]:
+    """Each line's symbol, its code, and 1 if it was added or -1 if removed."""
+    after = edit.new.redacted_code([line for hunk in edit.hunks for line in hunk.added])
+    before = edit.old.redacted_code([line for hunk in edit.hunks for line in hunk.removed]) if edit.old else {}
+    for hunk in edit.hunks:
+        added = [(edit.added.owner(line), code) for line in hunk.added if squeezed(code := after[line])]
+        yield from ((symbol, code, 1) for symbol, code in added)
+        owners = {symbol for symbol, _ in added}
+        for line in hunk.removed:
+            if squeezed(code := before[line]):
+                # The old version is parsed only where the new lines leave a doubt.
+                yield added[0][0] if len(owners) == 1 else edit.removed.owner(line, among=edit.surviving), code, -1
+
+
+def _separate_rust_tests(change: FileChange, edit: Edit) -> None:
     """Rust's unit tests lie beside the code. Neither they nor the rest of their module are what a fix repaired."""
     symbols, lines = edit.new.outline, edit.new.lines
     holders = {case.rsplit(".", up)[0] for case in symbols.tests for up in range(1, case.count(".") + 1)}

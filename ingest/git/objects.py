@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from ingest.git.process import GitDialogue, GitFailed, run_git
+from ingest.git.process import GitFailed, GitPipe, run_git
 
 SHA = re.compile(r"\b(?:[0-9a-f]{64}|[0-9a-f]{40})\b")
 _CONFIG = "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectformat = {}\n"
@@ -35,8 +35,8 @@ class ObjectStore:
         (self._scratch / "HEAD").write_bytes(b"ref: refs/heads/none\n")
         (self._scratch / "config").write_text(_CONFIG.format(object_format))
         self._env = _sealed_environment(self._scratch, folder)
-        self._infos = self.dialogue("cat-file", "--batch-check")
-        self._contents = self.dialogue("cat-file", "--batch")
+        self._infos = self.pipe("cat-file", "--batch-check")
+        self._contents = self.pipe("cat-file", "--batch")
 
     def __enter__(self) -> Self:
         return self
@@ -47,10 +47,10 @@ class ObjectStore:
     def run(self, *args: str) -> bytes:
         return run_git(args, cwd=self._scratch, env=self._env)
 
-    def dialogue(self, *args: str) -> GitDialogue:
-        dialogue = GitDialogue(args, cwd=self._scratch, env=self._env)
-        self._cleanup.callback(dialogue.close)
-        return dialogue
+    def pipe(self, *args: str) -> GitPipe:
+        pipe = GitPipe(args, cwd=self._scratch, env=self._env)
+        self._cleanup.callback(pipe.close)
+        return pipe
 
     def info(self, name: str) -> ObjectInfo | None:
         """None if the clone lacks the object."""
@@ -81,9 +81,9 @@ class ObjectStore:
         return any(self.info(sha) is None for sha in SHA.findall(failure.stderr.rpartition("\n")[2]))
 
 
-def _ask(dialogue: GitDialogue, name: str) -> ObjectInfo | None:
-    dialogue.send(name)
-    return _info(dialogue.read_line())
+def _ask(pipe: GitPipe, name: str) -> ObjectInfo | None:
+    pipe.send(name)
+    return _info(pipe.read_line())
 
 
 def _info(line: bytes) -> ObjectInfo | None:

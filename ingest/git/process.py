@@ -40,7 +40,7 @@ class GitFailed(BadInput):
 
 
 def offline_environment() -> dict[str, str]:
-    """The user's environment, whose config says which folders are safe, with every way to the network shut."""
+    """The user's environment, without network access. It is kept because its git config lists the safe folders."""
     inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
     return inherited | {
         "GIT_NO_LAZY_FETCH": "1",
@@ -61,8 +61,8 @@ def run_git(args: Sequence[str], *, cwd: Path, env: Mapping[str, str], stdin: by
     return done.stdout
 
 
-class GitDialogue:
-    """A git command that answers line after line. It starts on first use, and again after it has died."""
+class GitPipe:
+    """A long-lived git process that answers requests on its standard input. It restarts after it has died."""
 
     def __init__(self, args: Sequence[str], *, cwd: Path, env: Mapping[str, str]) -> None:
         self._args, self._cwd, self._env = args, cwd, env

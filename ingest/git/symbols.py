@@ -32,7 +32,7 @@ class OutlineFailed(Exception):
 
 
 class Symbols:
-    """What some lines of a file lie in. `outline` may have more symbols than those."""
+    """The symbols that enclose some lines of a file. `outline` may have further ones."""
 
     def __init__(self, outline: Outline, lines: Iterable[int]) -> None:
         self.outline = outline
@@ -50,15 +50,15 @@ class Symbols:
 
 
 class FileVersion:
-    """Of a large file, only the definitions that are asked about are read.
+    """One version of a file. Of a large file, only the definitions that are asked about are read.
 
-    `lines` and `code` have the file's secrets. Names of symbols and `redacted_code` do not.
+    `lines` and `code` still hold the file's secrets. Names of symbols and `redacted_code` do not.
     """
 
-    def __init__(self, text: str, path: str, trees: "_Trees", *, git_agrees: bool) -> None:
+    def __init__(self, text: str, path: str, trees: "_Trees", *, has_git_line_numbers: bool) -> None:
         self.lines = text.split("\n")
         # Git counts lines by \n bytes, which is wrong for UTF-16 and for lines that end in \r.
-        self.git_agrees = git_agrees
+        self.has_git_line_numbers = has_git_line_numbers
         self._text, self._path, self._language, self._trees = text, path, language_of(path), trees
         self._owners: dict[int, str] = {}
         # Rust's attributes, which mark its tests, stand apart from what they describe.
@@ -75,7 +75,10 @@ class FileVersion:
         return code_of(self.lines, self._path)
 
     def redacted_code(self, lines: Collection[int]) -> dict[int, str]:
-        """A secret with only letters is known by a name close before it. Any other may be known from afar."""
+        """The code of these lines without secrets. The whole file is redacted only if they may hold one.
+
+        A secret that has only letters is recognised by a name close before it. Any other may depend on distant lines.
+        """
         if not lines:
             return {}
         near = sorted({each for line in lines for each in range(max(line - _SECRET_REACH, 0), line + _SECRET_REACH)})
@@ -134,8 +137,8 @@ class FileVersion:
             self._owners[line] = self.symbols_at([line]).owner(line)
         return self._owners[line]
 
-    def telling_lines(self, numbers: range) -> list[int]:
-        """Without blank lines, and without comments next to code: around a new method, both lie in its class."""
+    def significant_lines(self, numbers: range) -> list[int]:
+        """Leaves out blank lines, and comments if there is code. Around a new method, they would mark its class."""
         written = {number: text for number in numbers if (text := self.lines[number - 1].strip())}
         code = [number for number, text in written.items() if not f"{text} ".startswith(_COMMENT_STARTS)]
         return code or list(written)
@@ -159,7 +162,7 @@ class FileVersion:
 
     @property
     def _parsed(self) -> str:
-        """Secrets lie in strings and comments, from which only these languages take names."""
+        """The text to parse. It is redacted only where symbols can take their names from strings, as test titles do."""
         return self._redacted if LANGUAGES[self._language or ""].family in ("javascript", "c") else self._text
 
     @cached_property
@@ -183,7 +186,9 @@ def version_reader(objects: ObjectStore) -> Callable[[str | None, str], FileVers
         data = objects.read(info.sha) if info and not is_too_large(info.size) else None
         if data is None or isinstance(text := unredacted_text(data, language_of(path)), Skip):
             return None
-        return FileVersion(text, path, trees, git_agrees=b"\0" not in data and data.count(b"\n") == text.count("\n"))
+        return FileVersion(
+            text, path, trees, has_git_line_numbers=b"\0" not in data and data.count(b"\n") == text.count("\n")
+        )
 
     return read
 
@@ -196,7 +201,7 @@ class Edit:
         self.old, self.new = old, new
         if old is None:
             hunks = [Hunk(range(0), range(1, len(new.lines) + 1))]
-        elif hunks is None or not (old.git_agrees and new.git_agrees):
+        elif hunks is None or not (old.has_git_line_numbers and new.has_git_line_numbers):
             hunks = _compare(old, new)
         self.hunks = hunks
 
@@ -219,16 +224,16 @@ class Edit:
         """The innermost symbols of the new version that changed, in file order, and the test cases around them."""
         changed, tests = Outline(), set[str]()
         for hunk in self.hunks:
-            if lines := self.new.telling_lines(hunk.added):
+            if lines := self.new.significant_lines(hunk.added):
                 known, around = self.added.outline, self.added.around
-            elif self.old and (lines := self.old.telling_lines(hunk.removed)):
+            elif self.old and (lines := self.old.significant_lines(hunk.removed)):
                 # Only the old version can tell the last line of one function from the gap before the next.
                 known, around = self.surviving, self.removed.around
             for names in {frozenset(around[line]) for line in lines}:
                 changed.update((name, known[name]) for name in _innermost(known.keys() & names))
-                tests |= known.tests & _with_holders(names)
+                tests |= known.tests & _with_parents(names)
         result = Outline(sorted(changed.items(), key=lambda each: (min(each[1]), each[0])))
-        result.tests = frozenset(tests & _with_holders(result))
+        result.tests = frozenset(tests & _with_parents(result))
         return result
 
     def tests(self) -> tuple[list[str], list[str]]:
@@ -237,7 +242,7 @@ class Edit:
         def is_added(case: str) -> bool:
             # Git may take a new test's first or last line for that of its neighbour.
             first, last = (self.added.outline.get(case) or self.surviving[case])[-1]
-            lines = self.new.telling_lines(range(first, last + 1))
+            lines = self.new.significant_lines(range(first, last + 1))
             kept = [line for line in lines if line not in self.added.around]
             return not kept or (len(kept) == 1 and len(lines) > 2)
 
@@ -255,7 +260,7 @@ def _parsing() -> Iterator[None]:
         raise OutlineFailed from error
 
 
-def _with_holders(names: Iterable[str]) -> set[str]:
+def _with_parents(names: Iterable[str]) -> set[str]:
     return {name.rsplit(".", up)[0] for name in names for up in range(name.count(".") + 1)}
 
 

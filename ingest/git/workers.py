@@ -58,7 +58,7 @@ def records_in_parallel(blobs: Iterable[Blob], *, workers: int) -> Iterator[Blob
 
 
 def serve() -> None:
-    """A worker's life: say that it is ready, then answer each batch until the parent's end of the pipe closes."""
+    """The main loop of a worker: signals that it is ready, then answers each batch until its input closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to report.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A stray print must not end up among the replies.
@@ -138,6 +138,7 @@ def _read_on_idle_worker(idle: SimpleQueue[_Worker], batch: list[Blob]) -> list[
 
 
 def _batches(blobs: Iterable[Blob]) -> Iterator[list[Blob]]:
+    """Not `more_itertools.constrained_batches`, since every worker imports this module as it starts."""
     batch: list[Blob] = []
     size = 0
     for blob in blobs:

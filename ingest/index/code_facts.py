@@ -15,7 +15,7 @@ from graph.store.facts import Bundle, Content, Edge, Identity
 from graph.text.terms import count_terms, plain_words, stored_terms
 from ingest.code.languages import is_code, is_test_path, language_of
 from ingest.code.model import FileParse, SymbolDef
-from ingest.code.packs import Words, weighted_terms, words_in
+from ingest.code.packs import SearchTerms, weighted_terms, words_in
 from ingest.code.resolver import FileLinks
 from ingest.code.testing import cases_in, is_test_code
 
@@ -23,8 +23,8 @@ _SUMMARY_DOC_CHARS = 240
 _SUMMARY_SIGNATURE_CHARS = 120
 
 
-def add_contracts(bundle: Bundle, repo: str, path: str, ports: Ports) -> None:
-    """Each side has a node of its own, since it cannot know the other."""
+def _add_contracts(bundle: Bundle, repo: str, path: str, ports: Ports) -> None:
+    """The provider and the consumer of a contract each get a node, since neither file knows about the other."""
     taken = {each.id for each in bundle.versions}
     for end in ports.ends:
         contract = Identity("Contract", symbol_id(repo, path, end.key), end.title, file_id(repo, path))
@@ -42,8 +42,8 @@ def add_contracts(bundle: Bundle, repo: str, path: str, ports: Ports) -> None:
             bundle.edges.add(Edge("IMPLEMENTED_BY", contract.id, symbol_id(repo, *end.handler)))
 
 
-def with_lines(ports: Ports, blob: Blob) -> Ports:
-    """A call of an RPC is found from a chain, which has no position."""
+def _with_lines(ports: Ports, blob: Blob) -> Ports:
+    """Fills in missing line numbers. An RPC call has none, since it is found from a chain, which has no position."""
     ends = [each.model_copy(update={"line": _line_of(each, blob)}) if not each.line else each for each in ports.ends]
     return ports.model_copy(update={"ends": ends})
 
@@ -86,7 +86,7 @@ def code_identity(repo: str, path: str, qualname: str) -> Identity:
 def code_identities(
     repo: str, paths: Iterable[str], parses: Mapping[str, FileParse]
 ) -> Iterator[tuple[Identity, Content]]:
-    """The entities that the bundles of these files will have, with what their nodes show. That needs no link."""
+    """The files and symbols that these files' bundles will hold. They are known before any link is resolved."""
     for path in paths:
         yield file_identity(repo, path), Content(kind="file", name=posixpath.basename(path), path=path)
     for path, parse in parses.items():
@@ -110,21 +110,21 @@ def file_bundle(repo: str, file: ReadFile, *, bundle_hash: str) -> Bundle:
     for link in file.links.links:
         source, target = symbol_id(repo, file.path, link.source), symbol_id(repo, link.target_path, link.target)
         bundle.edges.add(Edge(link.type, source, target, link.confidence))
-    _add_crossings(bundle, repo, file, file.links)
+    _add_ports_and_surface(bundle, repo, file, file.links)
     return bundle
 
 
-def _add_crossings(bundle: Bundle, repo: str, file: ReadFile, links: FileLinks) -> None:
+def _add_ports_and_surface(bundle: Bundle, repo: str, file: ReadFile, links: FileLinks) -> None:
     content = bundle.versions[file_identity(repo, file.path)]
     if links.ports:
         content["ports_of"] = repo
-        content["ports"] = with_lines(links.ports, Blob.of(file.pack)).model_dump_json(exclude_defaults=True)
-        add_contracts(bundle, repo, file.path, links.ports)
+        content["ports"] = _with_lines(links.ports, Blob.of(file.pack)).model_dump_json(exclude_defaults=True)
+        _add_contracts(bundle, repo, file.path, links.ports)
     if links.surface and (surface := links.surface.model_dump_json(exclude_defaults=True)) != "{}":
         content["surface_of"], content["surface"] = repo, surface
 
 
-def _file_content(file: ReadFile, words: Words, bundle_hash: str) -> Content:
+def _file_content(file: ReadFile, words: SearchTerms, bundle_hash: str) -> Content:
     is_test = is_test_path(file.path)
     partition = (
         Partition.OTHER_FILE if not is_code(file.path) else Partition.TEST_FILE if is_test else Partition.SOURCE_FILE
@@ -153,7 +153,7 @@ def _file_content(file: ReadFile, words: Words, bundle_hash: str) -> Content:
     return content
 
 
-def _symbol_content(file: ReadFile, links: FileLinks, symbol: SymbolDef, words: Words) -> Content:
+def _symbol_content(file: ReadFile, links: FileLinks, symbol: SymbolDef, words: SearchTerms) -> Content:
     is_case = symbol.qualname in links.tests
     is_test = is_case or is_test_code(file.path, file.parse or FileParse(), symbol.qualname)
     return Content(

@@ -34,8 +34,8 @@ FOLLOWERS: list[Follower] = [
 
 _FEW_FILES, _FEW_DOCUMENTS = 500, 50
 _WAIT_SECONDS = 1800
-# On a busy machine, the background may have begun the same small read.
-_LITTLE_SECONDS = 60
+# How long `index` waits if the background thread has begun the same small read.
+_SMALL_CHANGE_WAIT_SECONDS = 60
 _IDLE_SECONDS = 5
 _RETRY_SECONDS = 60
 # The first questions come right after `index`, and should not share the interpreter with a long read.
@@ -44,10 +44,12 @@ _log = logging.getLogger(__name__)
 
 
 class Following:
+    """Runs each of FOLLOWERS when a repo's head moves: at once for a small change, else in a background thread."""
+
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._store = sources.store
-        self.follows_heads = True  # off for one who calls `align` for other Steps
+        self.follows_heads = True  # turned off by callers that `align` to other Steps themselves
         self.latest: dict[str, Followed] = {}  # of this process, by repo
         self._store.ledger.on_erasure.append(self.latest.clear)
         self._retry_at: dict[str, float] = {}
@@ -74,7 +76,7 @@ class Following:
         return self._lease(repo).held(wait=_WAIT_SECONDS)
 
     def after_index(self, step: Step, caller: Caller) -> Followed | None:
-        """None if it is left to the background."""
+        """Reads the changed documents of a new head. Returns None if that is left to the background thread."""
         if not self.follows_heads:
             return Followed()
         if self._retry_at.pop(step.repo, None):
@@ -82,7 +84,9 @@ class Following:
         revision = step.revision or 0
         is_new, self._last_indexed[step.repo] = self._last_indexed.get(step.repo) != revision, revision
         code = self._sources.corpora.at(step.timeline, step.number)
-        if _is_little(self._previous(step), code) and (done := self._follow(step.repo, caller, wait=_LITTLE_SECONDS)):
+        if _is_small_change(self._previous(step), code) and (
+            done := self._follow(step.repo, caller, wait=_SMALL_CHANGE_WAIT_SECONDS)
+        ):
             # If the background came first, its findings are this index's.
             latest = self.latest.get(step.repo, done)
             return latest if is_new and not done.error and latest.revision > revision else done
@@ -103,7 +107,7 @@ class Following:
             self._wake.wait(_IDLE_SECONDS)
 
     def _follow(self, repo: str, caller: Caller, *, wait: float) -> Followed | None:
-        """The Step is published whatever happens here, so a failure is told and not raised."""
+        """The Step is already published, so a failure here is reported in the result and not raised."""
         try:
             with self._lease(repo).held(wait=wait) as lease:
                 if not (heads := self._store.steps.heads(repo=repo)):
@@ -160,7 +164,7 @@ class _StepWriter(Writer):
         return Changes(everything, ReadContext(self.sources, everything.view.seen_by(caller, focus)))
 
 
-def _is_little(previous: Corpus | None, code: Corpus) -> bool:
+def _is_small_change(previous: Corpus | None, code: Corpus) -> bool:
     old = previous.files if previous else {}
     changed = [path for path, file in code.files.items() if path not in old or old[path].text_hash != file.text_hash]
     return len(changed) <= _FEW_FILES and sum(map(is_markup, changed)) <= _FEW_DOCUMENTS

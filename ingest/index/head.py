@@ -1,7 +1,7 @@
-"""Whether a commit becomes its repo's head.
+"""Decides whether a commit becomes its repo's head.
 
-History alone cannot tell a force-push from a clone that has not pulled. So a checkout says when it saw the default
-branch, and the newest sighting counts.
+History alone cannot tell a force-push from a clone that has not pulled. So a checkout reports when it last saw the
+default branch on the remote (a `Sighting`), and the newest report counts.
 """
 
 import time
@@ -17,7 +17,7 @@ from ingest.index.succession import ancestry_of
 
 
 def becomes_head(store: Store, request: IndexRequest, head: Step | None, known: Mapping[str, KnownCommit]) -> bool:
-    """To be asked under the repo's lease."""
+    """The caller must hold the repo's lease."""
     if head is None or head.commit == request.commit:
         return True
     ancestry, behind_head = ancestry_of(request.commit, known), ancestry_of(head.commit, known).commits
@@ -40,7 +40,7 @@ def becomes_head(store: Store, request: IndexRequest, head: Step | None, known: 
 
 
 def record_sighting(store: Store, request: IndexRequest) -> None:
-    """Of a commit that is the head now."""
+    """Stores when the default branch was seen. Call it only if the request's commit is now the head."""
     if isinstance(sighting := request.head, Sighting):
         before, seen = _recorded(store, request.repo, sighting), min(sighting.seen, time.time())
         at_tip_at = max(before.at_tip_at, seen if request.commit == sighting.tip else 0)
@@ -49,7 +49,7 @@ def record_sighting(store: Store, request: IndexRequest) -> None:
 
 
 def _recorded(store: Store, repo: str, sighting: Sighting) -> Branch:
-    """The times of a branch that was wrongly taken for the default one count for nothing."""
+    """The stored default branch. Its times are dropped if it was a guess that this sighting contradicts."""
     branch = store.checkouts.branch(repo)
     is_wrong = branch.rule == "guessed" and branch.name != sighting.branch
     return branch._replace(on_branch_at=None, at_tip_at=0) if is_wrong else branch

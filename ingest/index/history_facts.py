@@ -79,7 +79,7 @@ def _lines(repo: str, changes: Sequence[FileChange]) -> list[str]:
 
 
 def _link_tests(bundle: Bundle, repo: str, incident: str, changes: Sequence[FileChange]) -> list[str]:
-    """A test that came with the fix is its regression test. One that it only edited may just have had to follow."""
+    """A test that the fix added is its regression test. One that it only edited is linked as `possible`."""
     added = [code_identity(repo, change.path, name) for change in changes for name in change.added_tests]
     edited = [code_identity(repo, change.path, name) for change in changes for name in change.edited_tests]
     return _link(bundle, "CHECKED_BY", incident, added or edited, "certain" if added else "possible")
@@ -109,12 +109,12 @@ def _add_moves(bundle: Bundle, repo: str, owner: str, moves: Sequence[Move]) -> 
 
 
 def newest_fixes(commits: Collection[str], known: Mapping[str, KnownCommit], bound: int) -> list[str]:
-    """Only these are blamed, also where more is stored: a Step then holds what a rebuild would."""
+    """The fixes to blame. Stored blames of older ones are ignored, so that a Step holds what a rebuild would."""
     return sorted((sha for sha in commits if known[sha].is_fix), key=lambda sha: (-known[sha].time, sha))[:bound]
 
 
 def stored_blames(fixes: Iterable[str], commits: Collection[str], known: Mapping[str, KnownCommit]) -> dict[str, Blame]:
-    """By fix, without the causes that lie in history which the Step lacks."""
+    """The blame of each fix, without the causes whose commits are not in this Step's history."""
     blames = {}
     for sha in fixes:
         if blame := known[sha].blame:

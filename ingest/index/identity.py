@@ -1,4 +1,4 @@
-"""The repo that a checkout is to be indexed as. A namesake is refused here, before anything is sent."""
+"""Finds the repo that a checkout is indexed as, and refuses a name that belongs to another repository."""
 
 import time
 from dataclasses import replace
@@ -11,10 +11,10 @@ from graph.store.store import Store
 
 
 def identify(store: Store, caller: Caller, request: IdentityRequest) -> Identity:
-    """It only reads, and tells of no repo that the caller may not see."""
+    """Writes nothing, and reveals no repo that the caller may not see."""
 
     def with_all_heads(each: Candidate) -> Candidate:
-        """The marks have only a sample of the history."""
+        """Also looks for the repo's former heads, since a checkout's marks hold only a sample of its history."""
         if each.is_same or not each.commits:
             return each
         return replace(each, heads=sorted(set(request.commits).intersection(store.steps.former_heads(each.repo))))
@@ -29,7 +29,7 @@ def identify(store: Store, caller: Caller, request: IdentityRequest) -> Identity
         return Identity(repo=name, repos=same, related=related, origins=origins, is_hub=True, time=time.time())
     # With --name, a fork joins its repo, and a checkout whose whole history was rewritten stays in its own.
     if not (found.is_same or (request.name and (found.commits or found.has("place")))):
-        raise NameTaken(_namesake(found))
+        raise NameTaken(_name_conflict(found))
     branch = store.checkouts.branch(name)
     return Identity(
         repo=name,
@@ -45,7 +45,7 @@ def identify(store: Store, caller: Caller, request: IdentityRequest) -> Identity
     )
 
 
-def _namesake(found: Candidate) -> str:
+def _name_conflict(found: Candidate) -> str:
     problem = f"another repository is indexed as {found.repo}"
     if found.commits:
         return (

@@ -1,12 +1,13 @@
 """Turns an uploaded tree and history into the repo's next Step."""
 
 import threading
-from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
+
+from cachetools import FIFOCache
 
 from graph.collector import collector_paused
 from graph.errors import BadInput, NotFound, TooLarge, UnknownBase
@@ -14,6 +15,7 @@ from graph.model.ids import commit_id, file_id
 from graph.model.index import MAX_FILES, Change, IndexRequest, IndexResult, Sighting, Skipped
 from graph.model.sources import Blame
 from graph.snapshot.corpus import Corpus
+from graph.snapshot.documents import Document
 from graph.store.commits import KnownCommit
 from graph.store.database import Transaction
 from graph.store.drafts import Draft
@@ -28,7 +30,6 @@ from graph.text.hashing import digest
 from ingest.code.model import FileParse
 from ingest.index import code_facts, history_facts
 from ingest.index.code_facts import TreeFile
-from ingest.index.first_corpus import FirstCorpus
 from ingest.index.head import becomes_head, record_sighting
 from ingest.index.succession import Ancestry, ancestry_of, record_succession
 from ingest.index.uploads import Packs, files_of
@@ -54,13 +55,15 @@ class Indexed(NamedTuple):
 
 
 class Indexer:
+    """Writes Steps, and keeps each recently indexed repo's resolved tree in memory for the next update."""
+
     def __init__(self, store: Store, on_new_head: NewHeadHook) -> None:
         self._store = store
         self._on_new_head = on_new_head
         self._lock = threading.Lock()
-        self._workspaces: OrderedDict[str, Workspace] = OrderedDict()
-        # The newest trees of the repos that have a workspace, by git's hash, the newest last.
-        self._bases: dict[str, dict[str, Tree]] = {}
+        # Both are by repo. The one that was indexed longest ago is dropped first.
+        self._workspaces: FIFOCache[str, Workspace] = FIFOCache(_WORKSPACES_KEPT)
+        self._bases: FIFOCache[str, dict[str, Tree]] = FIFOCache(_WORKSPACES_KEPT)
         self.packs = Packs(store.blobs)
         store.ledger.on_erasure.append(self.forget)
         store.ledger.on_import.append(self.forget)
@@ -71,7 +74,7 @@ class Indexer:
             with self._lock:
                 if repo not in self._bases:
                     self._keep(repo, workspace, workspace.tree)
-        return [sha for sha, tree in reversed(self._bases.get(repo, {}).items()) if tree.reader == reader]
+        return [sha for sha, tree in reversed(self._recent_trees(repo).items()) if tree.reader == reader]
 
     def index(self, request: IndexRequest, *, actor: str) -> Indexed:
         sent = files_of(request, request.tree)
@@ -109,21 +112,25 @@ class Indexer:
             return run.retire(replace(head, number=newest + 1, head=newest + 1, fingerprint="", revision=None), reason)
 
     def forget(self) -> None:
+        """Drops every cached workspace and pack, which an erasure or an import has outdated."""
         with self._lock:
             self._workspaces.clear()
             self._bases.clear()
         self.packs.release()
         delete_saved(self._store)
 
+    def _recent_trees(self, repo: str) -> dict[str, Tree]:
+        """By git's hash, the newest last."""
+        with self._lock:
+            return self._bases.get(repo, {})
+
     def _keep(self, repo: str, workspace: Workspace, tree: Tree) -> None:
         self._workspaces[repo] = workspace
-        if len(self._workspaces) > _WORKSPACES_KEPT:
-            self._bases.pop(self._workspaces.popitem(last=False)[0], None)
         older = [each for each in self._bases.get(repo, {}).items() if each[0] != tree.sha]
         self._bases[repo] = dict([*older, (tree.sha, tree)][-_BASES_KEPT:] if tree.sha else older)
 
     def _tree(self, request: IndexRequest, sent: Mapping[str, TreeFile]) -> Tree:
-        base = self._bases.get(request.repo, {}).get(request.base) if request.base else EMPTY_TREE
+        base = self._recent_trees(request.repo).get(request.base) if request.base else EMPTY_TREE
         if base is None or (request.base and base.reader != request.reader):
             raise UnknownBase(f"the service does not hold tree {request.base}; send every file, and no base")
         tree = base.changed({**dict.fromkeys(request.removed), **sent}, reader=request.reader, sha=request.tree_sha)
@@ -137,6 +144,22 @@ class Indexer:
             raise BadInput(f"{len(missing)} blobs, such as that of {path}, were not sent to /v1/index/blobs first")
         if request.commit not in self._store.commits.known(request.repo):
             raise BadInput(f"commit {request.commit} was not sent to /v1/index/commits first")
+
+
+class _FirstCorpus:
+    """Builds the corpus of a repo's first Step from the facts being written, so that they need not be read back."""
+
+    def __init__(self, timeline: str) -> None:
+        self._empty = Corpus(timeline)
+        self._documents: list[Document] = []
+
+    def add(self, bundles: Iterable[Bundle]) -> None:
+        for bundle in bundles:
+            for identity, content in bundle.versions.items():
+                self._documents.append(Document.of(identity.id, content, self._empty.vocabulary))
+
+    def complete(self) -> Corpus:
+        return self._empty.moved(1, removed=(), added=self._documents)
 
 
 @dataclass
@@ -171,7 +194,7 @@ class _Run:
             return Indexed(earlier, revision, bool(tags), is_head, Change(), [], blame_due=due)
         is_present = is_head and head is not None and head.commit == commit
         draft = Draft(self.store.database, self.lease, step, is_present=is_present)
-        first = FirstCorpus(step.timeline) if step.number == 1 else None
+        first = _FirstCorpus(step.timeline) if step.number == 1 else None
         with collector_paused(lasting=True):
             file_changes = self._write(draft, step, history, first)
         notes: list[str] = []
@@ -191,7 +214,7 @@ class _Run:
         return self._publish(reason, [], draft.publish, self.on_new_head(step, []), release)
 
     def _choose_blames(self, ancestry: Ancestry) -> list[str]:
-        """Returns the fixes that a checkout has yet to blame."""
+        """Selects the stored blames that this Step uses, and returns the fixes that a checkout has yet to blame."""
         bound = self.store.commits.blame_bound(self.request.repo, self.request.blame)
         newest = history_facts.newest_fixes(ancestry.commits, self.known, bound)
         self.blames = history_facts.stored_blames(newest, ancestry.commits, self.known)
@@ -199,8 +222,8 @@ class _Run:
             sha for sha in newest if self.known[sha].blame_reader != self.request.reader or self.blames[sha].partial
         ]
 
-    def _next_step(self, beside: Step | None, ancestry: Ancestry, history: Mapping[str, str]) -> Step:
-        """`beside` is the head, if that stays."""
+    def _next_step(self, kept_head: Step | None, ancestry: Ancestry, history: Mapping[str, str]) -> Step:
+        """`kept_head` is the current head if the new Step does not replace it."""
         request = self.request
         newest = self.store.steps.newest(request.repo)
         number = newest.number + 1 if newest else 1
@@ -210,7 +233,7 @@ class _Run:
             number=number,
             commit=request.commit,
             commit_time=self.known[request.commit].time,
-            head=beside.number if beside else number,
+            head=kept_head.number if kept_head else number,
             extractor=extractor,
             fingerprint=digest(extractor, self.tree.checksum, sorted(history.values())),
             history_gaps=ancestry.gaps(),
@@ -219,7 +242,7 @@ class _Run:
     def _commit_hash(self, sha: str) -> str:
         return digest(FACTS, self.known[sha].digest, self.known[sha].encoded_moves, self.blames.get(sha))
 
-    def _write(self, draft: Draft, step: Step, history: Mapping[str, str], first: FirstCorpus | None) -> Change:
+    def _write(self, draft: Draft, step: Step, history: Mapping[str, str], first: _FirstCorpus | None) -> Change:
         repo = step.repo
         draft.begin()
         self.workspace.move_to(self.tree, while_resolving=partial(self._declare, draft, step))
@@ -250,7 +273,7 @@ class _Run:
         return Change(added=added, removed=removed, changed=len(files) - added - removed)
 
     def _declare(self, draft: Draft, step: Step, parses: Mapping[str, FileParse]) -> AbstractContextManager[None]:
-        """After the first Step, nearly all entities are there already."""
+        """Creates a first Step's entities while its links are being resolved. A later Step has nearly all of them."""
         return draft.declaring(
             code_facts.code_identities(step.repo, self.tree.files, parses) if step.number == 1 else ()
         )

@@ -1,4 +1,4 @@
-"""Which files and symbols of one tree continue under another id in a later one."""
+"""Detects the files and symbols that were renamed or moved between two trees."""
 
 import posixpath
 import re
@@ -31,7 +31,7 @@ class _Place(NamedTuple):
 
 
 class _Pairing:
-    """Things that vanished and things that appeared. A pair is made only where it is the one candidate."""
+    """Matches what vanished with what appeared. A pair is made only where there is exactly one candidate."""
 
     def __init__(self, gone: Mapping[_Place, list[str]], new: Mapping[_Place, list[str]]) -> None:
         self.gone = dict(gone)

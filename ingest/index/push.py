@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
+from more_itertools import chunked, constrained_batches
 from pydantic import BaseModel
 
 from graph.errors import TooLarge, UnknownBase
@@ -28,7 +29,7 @@ from ingest.git.history import read_commits
 from ingest.versions import PARSE_FORMAT, reader_version
 
 T = TypeVar("T")
-# The first answer waits for this many commits, and older ones fill in behind it.
+# `index` uploads this many commits before it publishes. Older ones follow later.
 RECENT_COMMITS = 300
 MISSING = "missing from this clone"
 _BYTES_PER_UPLOAD = 1_000_000
@@ -58,7 +59,10 @@ class Push:
     def run(
         self, *, head: HeadChoice, deep: bool, marks: Sequence[str], blame: int | None = None, is_first: bool = False
     ) -> IndexResult:
-        """It blames nothing; `blame_fixes` does. `blame` sets how many of the newest fixes are due for that."""
+        """Uploads the commit and publishes it.
+
+        `blame` is how many of the newest fixes `blame_fixes` should then blame.
+        """
         ancestry = self._checkout.ancestry(self._commit)
         plan = self._plan(tree=[], commits=list(ancestry))
         files = self._send_files(plan.bases)
@@ -89,7 +93,7 @@ class Push:
         return result
 
     def blame_fixes(self, indexed: IndexResult) -> IndexResult:
-        """Adds where the bugs came from, as a Step of its own behind the one that `run` published."""
+        """Finds the commits that introduced the fixed bugs, and publishes them as a second Step after that of `run`."""
         if not (due := indexed.blame_due):
             return indexed
 
@@ -98,7 +102,7 @@ class Push:
                 self._report(f"Blaming: {count:,} of {len(due):,} fixes")
                 yield blame
 
-        batches = _batches(blames(), lambda _: 1, _BLAMES_PER_UPLOAD)
+        batches = chunked(blames(), _BLAMES_PER_UPLOAD)
         _overlapped(lambda batch: self._send("index/blames", BlameUpload, blames=batch), batches)
         result = self.run(head="keep", deep=False, marks=[])
         return indexed.model_copy(
@@ -137,19 +141,21 @@ class Push:
                 else:
                     yield blob
 
-        batches = _batches(records(), lambda blob: 200 + len(blob.pack), _BYTES_PER_UPLOAD)
-        _overlapped(lambda batch: self._send("index/blobs", BlobUpload, blobs=batch), batches if entries else [])
+        batches = constrained_batches(
+            records(), _BYTES_PER_UPLOAD, get_len=lambda blob: 200 + len(blob.pack), strict=False
+        )
+        _overlapped(lambda batch: self._send("index/blobs", BlobUpload, blobs=list(batch)), batches if entries else [])
         return {entry.path for entry in entries if entry.sha in absent}
 
     def _send_commits(self, shas: Sequence[str], traced: set[str]) -> None:
-        """Oldest last: wherever this is cut off, what was sent connects to the commit being indexed."""
+        """Sends the newest first, so that an interrupted upload still connects to the commit being indexed."""
 
         def records() -> Iterator[CommitRecord]:
             for count, record in enumerate(read_commits(self._checkout, shas, traced=traced), 1):
                 self._report(f"Reading history: {count:,} of {len(shas):,} commits")
                 yield record
 
-        batches = _batches(records(), lambda _: 1, _COMMITS_PER_UPLOAD)
+        batches = chunked(records(), _COMMITS_PER_UPLOAD)
         _overlapped(lambda batch: self._send("index/commits", CommitUpload, commits=batch), batches if shas else [])
 
     def _send(self, command: str, model: type[BaseModel], **fields: object) -> str:
@@ -166,21 +172,8 @@ def _recent(ancestry: Mapping[str, Sequence[str]], missing: set[str]) -> set[str
     return {*list(ancestry)[:RECENT_COMMITS], *bridge}
 
 
-def _batches(items: Iterable[T], size_of: Callable[[T], int], most: int) -> Iterator[list[T]]:
-    batch: list[T] = []
-    size = 0
-    for item in items:
-        batch.append(item)
-        size += size_of(item)
-        if size >= most:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
 def _overlapped(send: Callable[[T], object], batches: Iterable[T]) -> None:
-    """Reads on while batches are on their way, in order. None is sent after one that failed."""
+    """Sends batches in order on another thread while the next ones are read. None is sent after one that failed."""
     pending: deque[Future[object]] = deque()
 
     def send_after(earlier: Future[object] | None, batch: T) -> object:

@@ -76,7 +76,10 @@ def record_succession(
     *,
     is_head: bool,
 ) -> None:
-    """Keeps what it finds with the commit, so that it holds at every Step that descends from it, and at no other."""
+    """Stores with a new commit what moved since the nearest indexed ancestor, and any parent assumed across a gap.
+
+    Being stored with the commit, that holds at every Step that descends from it, and at no other.
+    """
     known = store.commits.known(request.repo)
     ancestry = ancestry_of(request.commit, known)
     moves_on = is_head and head.commit_time <= known[request.commit].time

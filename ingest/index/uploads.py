@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from cachetools import FIFOCache
+
 from graph.collector import collector_paused
 from graph.errors import BadInput
 from graph.model.index import BlameUpload, BlobUpload, CommitUpload, Plan, PlanRequest, SourceRequest, Stored
@@ -35,8 +37,7 @@ class Packs:
     def __init__(self, blobs: Blobs) -> None:
         self._blobs = blobs
         self._lock = threading.Lock()
-        self._received: dict[str, _Received] = {}
-        self._size = 0
+        self._received: FIFOCache[str, _Received] = FIFOCache(_BYTES_KEPT, lambda each: each.size)
 
     def add(self, repo: str, records: Iterable[tuple[str, BlobRecord]], erasures: Sequence[Erasure]) -> int:
         packs = {}
@@ -44,7 +45,9 @@ class Packs:
             for key, record in records:
                 received = _checked(record, erasures)
                 packs[key] = received.pack
-                self._keep(key, received)
+                if received.size <= _BYTES_KEPT:
+                    with self._lock:
+                        self._received[key] = received
         self._blobs.add(repo, packs)
         return len(packs)
 
@@ -59,30 +62,20 @@ class Packs:
         return stored | {key: each.parse for key, each in received.items()}
 
     def release(self, keys: Iterable[str] | None = None) -> None:
-        """By default, all."""
+        """Drops these uploads from memory, or all of them if no keys are given."""
         with self._lock:
             for key in list(self._received) if keys is None else keys:
-                self._drop(key)
+                self._received.pop(key, None)
 
     def _split(self, keys: Iterable[str]) -> tuple[dict[str, _Received], set[str]]:
         wanted = set(keys)
-        received = {key: each for key in wanted if (each := self._received.get(key))}
-        return received, wanted - received.keys()
-
-    def _keep(self, key: str, received: _Received) -> None:
         with self._lock:
-            self._drop(key)
-            self._received[key] = received
-            self._size += received.size
-            while self._size > _BYTES_KEPT:
-                self._drop(next(iter(self._received)))
-
-    def _drop(self, key: str) -> None:
-        if dropped := self._received.pop(key, None):
-            self._size -= dropped.size
+            received = {key: each for key in wanted if (each := self._received.get(key))}
+        return received, wanted - received.keys()
 
 
 def plan(store: Store, request: PlanRequest, bases: Sequence[str]) -> Plan:
+    """Tells a checkout which of its files and commits the service lacks."""
     files = files_of(request, request.tree)
     missing = store.blobs.missing({file.blob for file in files.values() if file.blob})
     known = store.commits.known(request.repo) if request.commits else {}

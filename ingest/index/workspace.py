@@ -25,7 +25,7 @@ from ingest.versions import FACTS, extractor_of
 
 _log = logging.getLogger(__name__)
 # Takes the new parses, by path, and gives a context that lasts for as long as they are being resolved.
-Meanwhile = Callable[[Mapping[str, FileParse]], AbstractContextManager[None]]
+_WhileResolving = Callable[[Mapping[str, FileParse]], AbstractContextManager[None]]
 _FOLDER = "workspaces"
 # A workspace is saved again when this share of its files has been linked anew.
 _UNSAVED_SHARE = 0.005
@@ -40,7 +40,7 @@ class Tree(NamedTuple):
     sha: str | None = None  # git's, if the tree may be the base of another
 
     def changed(self, files: Mapping[str, TreeFile | None], *, reader: str, sha: str | None) -> "Tree":
-        """None removes a path."""
+        """A copy with these files replaced. A value of None removes the path."""
         result, checksum = dict(self.files), self.checksum
         for path, file in files.items():
             for each in filter(None, (result.pop(path, None), file)):
@@ -54,7 +54,10 @@ EMPTY_TREE = Tree({}, 0)
 
 
 class _Saved(NamedTuple):
-    """It has no text of a file. It counts only in a store that has its Step, and that has erased nothing since."""
+    """A workspace on disk, without any file's text.
+
+    It is valid only while the store has its Step and erased nothing.
+    """
 
     commit: str
     fingerprint: str
@@ -78,8 +81,8 @@ class Workspace:
         self._links: dict[str, FileLinks] = {}
         self._unsaved = 0
 
-    def move_to(self, tree: Tree, *, while_resolving: Meanwhile) -> None:
-        """`settle` must follow."""
+    def move_to(self, tree: Tree, *, while_resolving: _WhileResolving) -> None:
+        """Resolves the files that differ in `tree`. Call `settle` once that tree is published."""
         differing = {path for path, _ in self.tree.files.items() ^ tree.files.items()}
         self.tree, present = tree, differing & tree.files.keys()
         for path in differing - present:
@@ -103,9 +106,9 @@ class Workspace:
             yield ReadFile(path, entry, packs[entry.blob] if entry.blob else Pack(), parse, links)
 
     def settle(self, step: Step) -> None:
-        """Call it when the tree is published."""
+        """Frees what resolving needed, and saves the workspace if enough has changed. Call it after publishing."""
         self._links = {}
-        self._resolver.rest()
+        self._resolver.release()
         if self._unsaved > _UNSAVED_SHARE * len(self.tree.files):
             self._unsaved = 0
             saved = _Saved(step.commit, step.fingerprint, self.tree, self.bundles, self._resolver.state())
@@ -135,7 +138,7 @@ class Workspace:
 
 
 def delete_saved(store: Store) -> None:
-    """The workspaces that were saved before the store's latest erasure."""
+    """Deletes the workspaces that were saved before the store's latest erasure."""
     suffix = f".{store.ledger.erasures()}"
     for file in (home_path() / _FOLDER).glob("*"):
         if file.suffix != suffix:

@@ -87,14 +87,14 @@ def tokens_of(text: str) -> int:
     return round(plain / 3.5) + len(text) - plain
 
 
-# A model's replies on disk, by a hash of the request. They quote sources, so an erasure drops them all.
-
-
 def forget_replies() -> None:
+    """Deletes the cached replies. They quote sources, so an erasure must drop them all."""
     _remove(_root())
 
 
 class ReplyCache:
+    """A model's replies on disk, by a hash of the request."""
+
     def __init__(self, *, service: str, erasures: str) -> None:
         """`erasures` changes whenever the service erases something, at whoever's request."""
         own = _root() / digest(service)
@@ -160,13 +160,16 @@ class Asker:
         self.cached = 0
         self.uncounted = 0
 
-    def ask(self, question: Question, read: Callable[[dict[str, Any]], T], *, mends: Question | None = None) -> T:
-        """`read` may raise Unanswered. A reply that it could read is cached: as that to `mends`, if given."""
-        key, names = key_of(self._endpoint.url, mends or question), question.schema["properties"]
-        if not mends and (found := object_in(self.cache.get(key) or "", names)) is not None:
+    def ask(self, question: Question, read: Callable[[dict[str, Any]], T], *, corrects: Question | None = None) -> T:
+        """Returns `read` of the model's reply, and caches the reply unless `read` raises Unanswered.
+
+        `corrects` is an earlier question whose reply was refused. The new reply is then cached as the answer to that.
+        """
+        key, names = key_of(self._endpoint.url, corrects or question), question.schema["properties"]
+        if not corrects and (found := object_in(self.cache.get(key) or "", names)) is not None:
             self.cached += 1
             return read(found)
-        # It would most likely fail again, and a capped run would never get past it.
+        # Failures are cached too: the question would most likely fail again, and a capped run would never get past it.
         failed = digest(key, self._reply_tokens)
         if not self._retry and (fault := self.cache.get(failed)):
             self.cached += 1

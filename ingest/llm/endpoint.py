@@ -69,7 +69,7 @@ class Endpoint:
                 text if isinstance(text, str) else "", choice.finish_reason == "length", tokens_in, tokens_out
             )
         except (AttributeError, LookupError, TypeError):
-            raise self._foreign() from None
+            raise self._not_compatible() from None
 
     def _create(self, question: Question, max_tokens: int) -> Any:
         """Endpoints differ in the options that they take. One that is refused by name is left out from then on."""
@@ -109,7 +109,7 @@ class Endpoint:
         except openai.APIStatusError as error:
             raise self._failure(error, model) from None
         except ValueError:
-            raise self._foreign() from None
+            raise self._not_compatible() from None
 
     def _failure(self, error: openai.APIStatusError, model: str) -> Exception:
         message = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error.body)
@@ -121,14 +121,14 @@ class Endpoint:
             fault = "refuses the key in LOREBASE_LLM_KEY" if self._key else "needs a key; set LOREBASE_LLM_KEY"
             return Unauthorized(f"{self.url} {fault}: {said}")
         if status in (404, 405):
-            return self._foreign()
+            return self._not_compatible()
         if status < 400:
             return BadInput(f"{self.url} redirects, which is not followed; name the final address as the endpoint")
         if status in (400, 413, 422):
             return Unanswered(f"the endpoint refused it: {said}")
         return Unavailable(f"{self.url} answered {status}: {said}")
 
-    def _foreign(self) -> BadInput:
+    def _not_compatible(self) -> BadInput:
         return BadInput(f"{self.url} does not answer as an OpenAI-compatible endpoint; such addresses often end in /v1")
 
 

@@ -32,7 +32,7 @@ class Question(NamedTuple):
 
 
 def fenced(blocks: Iterable[tuple[str, str]]) -> str:
-    """Titled texts. The fence is a hash of them all, so none of them can close it."""
+    """Wraps titled texts in tags. The tag's name is a hash of them all, so none of them can close it."""
     blocks = list(blocks)
     tag = f"data-{digest(*blocks)[:8]}"
     return "\n".join(
@@ -62,6 +62,8 @@ class Verdict(Shape):
 
 
 class Wording:
+    """Builds the questions that ask a model to propose entries for an anchor, and to review them."""
+
     def __init__(self, library: Library, *, model: str, reviewers: Sequence[str], reviews: int, most: int) -> None:
         """`most` is the number of entries of each sort that one anchor may yield."""
         if reviews > len(library.review.angles):
@@ -74,7 +76,7 @@ class Wording:
         self.most = most
 
     def recipe(self, kind: AnchorKind) -> str:
-        """Changes with anything that could change what an anchor yields, so an edit without a new version counts."""
+        """A hash of all that could change what an anchor yields, so a prompt edited without a new version counts."""
         library = self.library
         parts = [self._instructions(kind), library.sources[kind], library.frame, library.review]
         return f"{self.label(kind)} {digest(*parts, self.model, *self.reviewers)}"

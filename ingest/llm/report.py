@@ -1,4 +1,4 @@
-"""What a run reports: each candidate's fate, the shares that tell how well its prompts work, and what it spent."""
+"""The report of a run: what became of each candidate, how well the prompts did, and what was spent."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -56,7 +56,7 @@ def read_anchors(
 
 
 def add_verdicts(report: Report, joins: Joins) -> None:
-    """The data may have turned a join round."""
+    """Adds the data's verdict to each proposed join. The check may have swapped its child and parent."""
     judged = {frozenset((each.child, each.parent)): each for each in joins.joins}
     for entry in report.entries:
         if entry.join and (join := judged.get(frozenset(entry.join))):

@@ -1,4 +1,4 @@
-"""A user's sentence as typed operations. The service previews them, and nothing is stored."""
+"""Has a model turn a user's sentence into typed operations. The service previews them, and nothing is stored."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -96,7 +96,7 @@ class NotUnderstood(BadInput):
 def tell(
     sentence: str, briefing: Briefing, library: Library, model: str, asker: Asker, post: Callable[[str, str], str]
 ) -> Told:
-    """What the write path refuses goes back to the model once."""
+    """If the service refuses the operations, the model gets the reason and one more try."""
     instructions = library.filled(library.sentence.text, shape=shapes.outline_of(_LISTS))
     blocks = [*((each.id, f"{each.kind}: {each.text}") for each in briefing.mentions), ("the sentence", sentence)]
     schema: dict[str, Any] = shapes.schema_of(_LISTS, most=_MOST_EACH) | {"required": []}
@@ -124,7 +124,7 @@ def tell(
         blocks.append(("refused", "\n".join([*replies, f"reason: {first}"])))
     try:
         instructions += f"\n\n{library.sentence.send_back.strip()}"
-        return asker.ask(Question(model, instructions, fenced(blocks), schema), previewed, mends=question)
+        return asker.ask(Question(model, instructions, fenced(blocks), schema), previewed, corrects=question)
     except Unanswered as second:
         raise NotUnderstood(f"{model} made no valid operations of the sentence in two tries: {second}") from None
 

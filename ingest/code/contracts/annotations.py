@@ -44,30 +44,30 @@ class Annotations:
         outer = self.on(path, holder) if self._tracer.facts.kind(path, holder) == "class" else []
         verbs = [each for each in own if verb_called(each.name)]
         routes = [each for each in own if each.name in _GIVE_PATH]
-        for mark in verbs or routes:
+        for annotation in verbs or routes:
             methods = (
-                [verb_called(mark.name)]
+                [verb_called(annotation.name)]
                 if verbs
-                else verbs_given(self._tracer, at.at(mark.keyword("methods", "method")))
+                else verbs_given(self._tracer, at.at(annotation.keyword("methods", "method")))
             )
-            paths = self._paths(at, mark) or [each for other in routes for each in self._paths(at, other)] or [""]
+            paths = self._paths(at, annotation) or [each for other in routes for each in self._paths(at, other)] or [""]
             is_python = family_of(path) == "python"
-            if is_python and (not self._paths(at, mark) or paths[0][:1] not in ("", "/", "$", "{")):
+            if is_python and (not self._paths(at, annotation) or paths[0][:1] not in ("", "/", "$", "{")):
                 continue
-            if mark.name == "Path" and not methods:  # it only leads to another resource
+            if annotation.name == "Path" and not methods:  # it only leads to another resource
                 continue
-            for end in self._ends(at, symbol, mark, outer, paths):
+            for end in self._ends(at, symbol, annotation, outer, paths):
                 for method in methods or ["GET" if is_python else ANY_METHOD]:
                     yield end.model_copy(update={"method": method})
 
-    def _ends(self, at: Bound, symbol: str, mark: Call, outer: Sequence[Call], paths: list[str]) -> Iterator[End]:
+    def _ends(self, at: Bound, symbol: str, annotation: Call, outer: Sequence[Call], paths: list[str]) -> Iterator[End]:
         path, (holder, _, action) = at.frame.path, symbol.rpartition(".")
         client = next((each for each in outer if each.name in _CLIENTS), None)
-        # Retrofit and Refit name the path in the method's own mark.
-        spelt = {"java": verb_called(mark.name), "csharp": verb_called(mark.name).title()}
-        is_bare = mark.arguments and mark.name == spelt.get(family_of(path))
-        role: Role = "consumes" if client or is_bare or mark.name.endswith("Exchange") else "provides"
-        router = self._routers.of(at.at(mark.receiver)) if mark.receiver else Router(f"{path}::{symbol}")
+        # Retrofit and Refit name the path in the method's own annotation.
+        spelt = {"java": verb_called(annotation.name), "csharp": verb_called(annotation.name).title()}
+        is_bare = annotation.arguments and annotation.name == spelt.get(family_of(path))
+        role: Role = "consumes" if client or is_bare or annotation.name.endswith("Exchange") else "provides"
+        router = self._routers.of(at.at(annotation.receiver)) if annotation.receiver else Router(f"{path}::{symbol}")
         given = [(each.name, text) for each in outer if each.name in _GIVE_PATH for text in self._paths(at, each)]
         # What Spring's `@Controller` takes is a bean's name.
         prefixes = [text for name, text in given if name != "Controller" or "/" in text or family_of(path) != "java"]
@@ -79,7 +79,13 @@ class Annotations:
             name = self._base(at, client) + name if client else name
             handler = (path, symbol) if role == "provides" else None
             yield End(
-                kind="http", role=role, name=name, line=mark.line, handler=handler, router=router.key, hints=[holder]
+                kind="http",
+                role=role,
+                name=name,
+                line=annotation.line,
+                handler=handler,
+                router=router.key,
+                hints=[holder],
             )
 
     def _base(self, at: Bound, client: Call) -> str:
@@ -90,17 +96,21 @@ class Annotations:
         host = host if address is not None or not host or "/" in host else f"http://{host}"
         return host.rstrip("/") + ("" if path is None else joined(self._texts.first(at.at(path))))
 
-    def _paths(self, at: Bound, mark: Call) -> list[str]:
-        given = mark.argument(0, "value", "path", "rule", "template", "uri", "url")
+    def _paths(self, at: Bound, annotation: Call) -> list[str]:
+        given = annotation.argument(0, "value", "path", "rule", "template", "uri", "url")
         given = given.keyword("path") if isinstance(given, Call) and given.name == RECORD else given
         return [] if given is None else self._texts.of(at.at(given))
 
-    def _repository(self, at: Bound, symbol: str, marks: Sequence[Call]) -> Iterator[End]:
+    def _repository(self, at: Bound, symbol: str, annotations: Sequence[Call]) -> Iterator[End]:
         """Spring Data REST."""
         path = at.frame.path
-        for mark in (each for each in marks if each.name == "RepositoryRestResource" and each.keyword("path")):
-            base = self._texts.first(at.at(mark.keyword("path")))
-            made = End(kind="http", role="provides", name="", line=mark.line, handler=(path, symbol), is_generated=True)
+        for annotation in (
+            each for each in annotations if each.name == "RepositoryRestResource" and each.keyword("path")
+        ):
+            base = self._texts.first(at.at(annotation.keyword("path")))
+            made = End(
+                kind="http", role="provides", name="", line=annotation.line, handler=(path, symbol), is_generated=True
+            )
             for verb, tail in _REPOSITORY:
                 yield made.model_copy(update={"name": joined(base, tail), "method": verb})
             for method in self._tracer.facts.whole(path).symbols:

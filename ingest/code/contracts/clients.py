@@ -93,10 +93,10 @@ class Clients:
         verbs = verbs or [verb for each in row if call.name in _BUILDS and (verb := verb_called(each.name))][-1:]
         if not verbs and not option and call.name in ("urlopen", "Request") and bound.frame.path.endswith(".py"):
             return ["GET" if call.argument(1, "data") is None else "POST"]
-        is_untold = (
+        is_unknown = (
             option or call.name.startswith(("New", "Http", "curl", "exchange")) or self._takes_method(bound, call)
         )
-        return verbs or [ANY_METHOD if is_untold else "GET"]
+        return verbs or [ANY_METHOD if is_unknown else "GET"]
 
     def _with_base(self, bound: Bound, call: Call, options: Sequence[Bound], text: str) -> str:
         base = self._option(options, *_BASES)

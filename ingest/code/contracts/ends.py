@@ -16,7 +16,7 @@ from ingest.code.contracts.tracing import Bound, Frame, Tracer, spine
 from ingest.code.forms import CONFIGURED, QUERY, Call, decode_form
 from ingest.code.model import FileParse
 from ingest.code.resolve.facts import TooDeep
-from ingest.code.specs.settings import telling
+from ingest.code.specs.settings import plain_settings
 from ingest.code.testing import is_test_code
 
 # Prose can begin with "select" or "update" too.
@@ -30,31 +30,6 @@ _NEXT_ROUTE = re.compile(r"(?:^|/)(?:app((?:/[^/]+)*)/route|pages(/api/.*?)(?:/i
 _DOMAIN = re.compile(r"^(\w+://[\w-]*)\.\{\w*\}")
 _MOST_CHARS = 500
 _MOST_WRAPPERS = 3
-
-
-def queried(texts: Texts, bound: Bound, query: Call) -> Iterator[End]:
-    for text in filter(_SURELY_SQL.match, texts.of(bound.at(query.argument(0)))):
-        from ingest.code.specs.sql import tables_in  # slow to import, and most repos have no SQL
-
-        yield from (each.model_copy(update={"line": query.line}, deep=True) for each in tables_in(text))
-
-
-def mapped_by_mark(texts: Texts, bound: Bound, mark: Call) -> Iterator[End]:
-    if mark.name in ("Table", "Entity", "TableName") and (name := mark.argument(0, "name")) is not None:
-        yield from _mapped(texts.first(bound.at(name)), "", mark.line)
-
-
-def mapped_by_member(texts: Texts, path: str, parse: FileParse) -> Iterator[End]:
-    for key, forms in parse.bindings.items():
-        if key.endswith("forms") and forms and (match := _NAMES_TABLE.fullmatch(key)):
-            lines = [each.ranges[0][0] for each in parse.symbols if each.qualname == match[1]]
-            for line in lines:
-                yield from _mapped(texts.first(Bound(decode_form(forms[0]), Frame(path))), match[1], line)
-
-
-def _mapped(name: str, source: str, line: int) -> Iterator[End]:
-    if name.isidentifier():
-        yield End(kind="table", role="maps", name=name, source=source, line=line)
 
 
 class EndReader:
@@ -76,9 +51,9 @@ class EndReader:
         for source in (each for each in sources if not is_test_code(path, parse, each)):
             ports.ends += [each.model_copy(update={"source": source}) for each in self._in(path, source, ports)]
         self._tracer.begin()
-        ports.ends += [*mapped_by_member(self._texts, path, parse), *_file_routes(path, parse)]
+        ports.ends += [*_mapped_by_member(self._texts, path, parse), *_file_routes(path, parse)]
         if self._rpcs.may_take_part(parse):
-            ports.ends += [*self._rpcs.calls(path, parse), *self._rpcs.heirs(path, parse)]
+            ports.ends += [*self._rpcs.calls(path, parse), *self._rpcs.subclasses(path, parse)]
         ends = (self._finished(path, each) for each in ports.ends if not is_test_code(path, parse, each.source))
         ends = (each for each in ends if ":///" not in each.name and len(each.name) <= _MOST_CHARS)
         ports.ends = list(
@@ -94,16 +69,16 @@ class EndReader:
             bound, row = Bound(site, Frame(path)), list(spine(site))
             for call in row:
                 if call.name == QUERY:
-                    yield from queried(self._texts, bound, call)
+                    yield from _queried(self._texts, bound, call)
                     continue
                 if call.name == CONFIGURED:
-                    ports.settings |= telling(
+                    ports.settings |= plain_settings(
                         [(self._texts.first(bound.at(call.argument(0))), self._texts.first(bound.at(call.argument(1))))]
                     )
                     continue
                 yield from self._rpcs.registered(bound, call, source)
                 if call.is_decorator:
-                    yield from (*mapped_by_mark(self._texts, bound, call), *self._topics.of(bound, call))
+                    yield from (*_mapped_by_annotation(self._texts, bound, call), *self._topics.of(bound, call))
                 elif routes := list(self._routes.of(bound, call, row)):
                     yield from routes
                 else:
@@ -113,7 +88,7 @@ class EndReader:
                     yield from (each for each in sent if not _OPEN.search(each.name.partition("?")[0]))
 
     def _sent(self, bound: Bound, call: Call, row: list[Call], depth: int) -> list[End]:
-        """By the call itself, or by the function that it calls, if that leaves the address to its callers."""
+        """The requests and messages that a call sends, itself or through a wrapper that takes the address from it."""
         function = self._tracer.function(bound.frame.path, call.callee) if call.arguments or call.keywords else None
         found: list[End] = []
         for each, inner in self._open_calls(function.path, function.name, depth) if function and depth else ():
@@ -132,7 +107,7 @@ class EndReader:
     def _find_open_calls(self, path: str, function: str, depth: int) -> list[tuple[Call, list[Call]]]:
         found = []
         for row in (list(spine(site)) for site in self._tracer.sites(path, function)):
-            with self._tracer.own_room():
+            with self._tracer.fresh_budget():
                 for call in row:
                     alone = self._sent(Bound(call, Frame(path)), call, row, depth - 1)
                     if any(_OPEN.search(end.name.partition("?")[0]) for end in alone):
@@ -153,6 +128,31 @@ class EndReader:
             symbols = self._tracer.facts.whole(place[0]).symbols
             end.line = next((each.ranges[0][0] for each in symbols if each.qualname == place[1]), 0)
         return end
+
+
+def _queried(texts: Texts, bound: Bound, query: Call) -> Iterator[End]:
+    for text in filter(_SURELY_SQL.match, texts.of(bound.at(query.argument(0)))):
+        from ingest.code.specs.sql import tables_in  # slow to import, and most repos have no SQL
+
+        yield from (each.model_copy(update={"line": query.line}, deep=True) for each in tables_in(text))
+
+
+def _mapped_by_annotation(texts: Texts, bound: Bound, annotation: Call) -> Iterator[End]:
+    if annotation.name in ("Table", "Entity", "TableName") and (name := annotation.argument(0, "name")) is not None:
+        yield from _mapped(texts.first(bound.at(name)), "", annotation.line)
+
+
+def _mapped_by_member(texts: Texts, path: str, parse: FileParse) -> Iterator[End]:
+    for key, forms in parse.bindings.items():
+        if key.endswith("forms") and forms and (match := _NAMES_TABLE.fullmatch(key)):
+            lines = [each.ranges[0][0] for each in parse.symbols if each.qualname == match[1]]
+            for line in lines:
+                yield from _mapped(texts.first(Bound(decode_form(forms[0]), Frame(path))), match[1], line)
+
+
+def _mapped(name: str, source: str, line: int) -> Iterator[End]:
+    if name.isidentifier():
+        yield End(kind="table", role="maps", name=name, source=source, line=line)
 
 
 def _file_routes(path: str, parse: FileParse) -> Iterator[End]:

@@ -1,4 +1,4 @@
-"""What a file offers to other services and repos and what it asks of them, from its code or as a document."""
+"""A file's ports (what it provides to other services and consumes from them) and the names that it exports."""
 
 import posixpath
 from collections.abc import Iterator
@@ -36,52 +36,6 @@ _EXPORT, _RETURNS = chains.export_key(""), chains.returns_key("")
 _NAMED = (Kind.FUNCTION, Kind.CLASS, Kind.FIELD, Kind.MODULE, Kind.OBJECT)
 
 
-def package_of(tracer: Tracer, path: str, parse: FileParse) -> Package | None:
-    if posixpath.basename(path) == "setup.py":
-        return _set_up(tracer, path)
-    if not (ecosystem := _ECOSYSTEMS.get(language_of(path) or "")):
-        return None
-    settings = {key: values[0] for key, values in parse.settings.items() if values}
-    requires = {key.removeprefix("requires "): value for key, value in settings.items() if key.startswith("requires ")}
-    package = Package(ecosystem=ecosystem, name=settings.get("name", ""), version=settings.get("version", ""))
-    package.requires, folder = requires, next(folders_above(path))
-    if path.endswith(".csproj"):
-        package.name = package.name or posixpath.basename(path).removesuffix(".csproj")
-    elif "group" in settings:
-        named = (
-            tracer.facts.settings(f"{folder}settings.gradle{ending}").get("artifact", ()) for ending in ("", ".kts")
-        )
-        package.name = f"{settings['group']}:{next(filter(None, named), [posixpath.basename(folder[:-1])])[0]}"
-    elif ecosystem == "cargo" and package.name:
-        root = posixpath.normpath(folder + settings.get("lib", "src/lib.rs"))
-        package.entries = {settings.get("lib name", package.name).replace("-", "_"): root}
-    elif ecosystem == "npm" and package.name:
-        for name in (
-            package.name + key.removeprefix("exports .") for key in ("exports .", *settings) if key[:9] == "exports ."
-        ):
-            modules = tracer.values(f"{folder}index.ts", chains.MODULE + name)
-            package.entries.update((name, each.path) for each in modules if each.kind == Kind.MODULE)
-    return package if package.name or package.requires or ecosystem != "cmake" else None
-
-
-def _set_up(tracer: Tracer, path: str) -> Package:
-    from ingest.code.syntax.manifests import python_requirements
-
-    tracer.begin()
-    call = next((each for each in tracer.sites(path, "") if isinstance(each, Call) and each.name == "setup"), Call(""))
-    texts, at = Texts(tracer), Bound(call, Frame(path))
-    name, version = (texts.first(at.at(call.keyword(key))) for key in ("name", "version"))
-    listed = [
-        each
-        for given in tracer.follow(at.at(call.keyword("install_requires")))
-        for each in getattr(given.form, "arguments", ())
-    ]
-    requires = {key.removeprefix("requires "): str(value) for key, value in python_requirements(listed)}
-    return Package(
-        ecosystem="pypi", name="" if "{" in name else name, version="" if "{" in version else version, requires=requires
-    )
-
-
 def contract_entries(path: str, parse: FileParse) -> Iterator[Entry]:
     if is_source(path) and not is_test_path(path):
         yield from site_entries(path, parse)
@@ -100,7 +54,7 @@ class PortReader:
         if not may_hold_contracts(path):
             return None
         ports = self._ends.read(path, parse) if is_source(path) else _stated(parse)
-        ports.package = package_of(self._tracer, path, parse)
+        ports.package = _package_of(self._tracer, path, parse)
         for field in (*ports.fields, *(each for end in ports.ends for each in end.fields)):
             field.place = field.place if field.place[0] else (path, "" if is_source(path) else field.place[1])
         return ports if any(value for _, value in ports) else None
@@ -144,3 +98,49 @@ def surface_of(tracer: Tracer, path: str, parse: FileParse, links: FileLinks) ->
 def _only(values: Values, kinds: tuple[Kind, ...]) -> Place | None:
     places = {(each.path, each.name) if each.kind in kinds else None for each in values}
     return next(iter(places)) if len(places) == 1 else None
+
+
+def _package_of(tracer: Tracer, path: str, parse: FileParse) -> Package | None:
+    if posixpath.basename(path) == "setup.py":
+        return _package_of_setup_py(tracer, path)
+    if not (ecosystem := _ECOSYSTEMS.get(language_of(path) or "")):
+        return None
+    settings = {key: values[0] for key, values in parse.settings.items() if values}
+    requires = {key.removeprefix("requires "): value for key, value in settings.items() if key.startswith("requires ")}
+    package = Package(ecosystem=ecosystem, name=settings.get("name", ""), version=settings.get("version", ""))
+    package.requires, folder = requires, next(folders_above(path))
+    if path.endswith(".csproj"):
+        package.name = package.name or posixpath.basename(path).removesuffix(".csproj")
+    elif "group" in settings:
+        named = (
+            tracer.facts.settings(f"{folder}settings.gradle{ending}").get("artifact", ()) for ending in ("", ".kts")
+        )
+        package.name = f"{settings['group']}:{next(filter(None, named), [posixpath.basename(folder[:-1])])[0]}"
+    elif ecosystem == "cargo" and package.name:
+        root = posixpath.normpath(folder + settings.get("lib", "src/lib.rs"))
+        package.entries = {settings.get("lib name", package.name).replace("-", "_"): root}
+    elif ecosystem == "npm" and package.name:
+        for name in (
+            package.name + key.removeprefix("exports .") for key in ("exports .", *settings) if key[:9] == "exports ."
+        ):
+            modules = tracer.values(f"{folder}index.ts", chains.MODULE + name)
+            package.entries.update((name, each.path) for each in modules if each.kind == Kind.MODULE)
+    return package if package.name or package.requires or ecosystem != "cmake" else None
+
+
+def _package_of_setup_py(tracer: Tracer, path: str) -> Package:
+    from ingest.code.syntax.manifests import python_requirements
+
+    tracer.begin()
+    call = next((each for each in tracer.sites(path, "") if isinstance(each, Call) and each.name == "setup"), Call(""))
+    texts, at = Texts(tracer), Bound(call, Frame(path))
+    name, version = (texts.first(at.at(call.keyword(key))) for key in ("name", "version"))
+    listed = [
+        each
+        for given in tracer.follow(at.at(call.keyword("install_requires")))
+        for each in getattr(given.form, "arguments", ())
+    ]
+    requires = {key.removeprefix("requires "): str(value) for key, value in python_requirements(listed)}
+    return Package(
+        ecosystem="pypi", name="" if "{" in name else name, version="" if "{" in version else version, requires=requires
+    )

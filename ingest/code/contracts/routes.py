@@ -14,6 +14,7 @@ from ingest.code.resolve.values import Kind
 _GROUPS = ("Group", "MapGroup", "PathPrefix", "scope", "basePath", "Party", "prefix", "RouteTableDef")
 _MOUNTS = {"use", "register", "include_router", "register_blueprint", "mount", "Mount", "nest", "merge", "route"}
 
+_MOUNTS |= {"Route", "Group", "service", "configure", "add_subapp", "StripPrefix"}
 _VERBS = "get|post|put|patch|delete|del|head|options"
 _SPELT = re.compile(rf"(?i)(?:method)?({_VERBS})")
 _CALLED = re.compile(
@@ -32,7 +33,6 @@ _GIVES_PATH = ("Path", "PathPrefix", "route", "resource")
 _VIEW_SET = (("GET", ""), ("POST", ""), ("GET", "{pk}"), ("PUT", "{pk}"), ("PATCH", "{pk}"), ("DELETE", "{pk}"))
 
 
-_MOUNTS |= {"Route", "Group", "service", "configure", "add_subapp", "StripPrefix"}
 _PREFIXES = ("prefix", "url_prefix")
 _ROUTER_NAME = re.compile(r"(?i)rout|group|mux|^(?:app|api|r|rg|g|e|v\d)$")
 _MOST_DEPTH = 200
@@ -125,12 +125,12 @@ class Routers:
 
 
 def verb_called(name: str) -> str:
-    """That of a function or an annotation, such as `GetMapping`. Empty if it names none."""
+    """The HTTP method in the name of a function or an annotation, such as `GetMapping`. Empty if there is none."""
     return _upper(_CALLED.fullmatch(name))
 
 
 def verbs_given(tracer: Tracer, bound: Bound) -> list[str]:
-    """Those of an argument: `"POST"`, `HttpMethod.POST`, or a list of such."""
+    """The HTTP methods in an argument: `"POST"`, `HttpMethod.POST`, or a list of such."""
     found = []
     for each in [bound, *tracer.follow(bound)]:
         form = each.form
@@ -153,7 +153,7 @@ class Routes:
         self.inline: dict[str, str] = {}  # the route of each handler, in the file being read
 
     def of(self, bound: Bound, call: Call, row: Sequence[Call]) -> Iterator[End]:
-        """`row` is the whole row of calls that this one is part of."""
+        """The routes that a call registers. `row` is the whole method chain that the call is part of."""
         path, given = bound.frame.path, call.arguments
         if call.name in _DJANGO and "django" in self._tracer.words(path, call.callee):
             yield from self._django(bound, call)

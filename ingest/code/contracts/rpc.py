@@ -1,4 +1,4 @@
-"""Who serves a method of gRPC, and who calls it. The names that protoc's plugins generate tell."""
+"""gRPC servers and clients, recognised by the names that protoc's plugins generate."""
 
 import re
 from collections.abc import Iterator
@@ -49,7 +49,7 @@ class Rpcs:
                     if service and (method := self._method(service, word_of(parts[at]))):
                         yield End(kind="grpc", role="consumes", name=f"{service}/{method}", source=source)
 
-    def heirs(self, path: str, parse: FileParse) -> Iterator[End]:
+    def subclasses(self, path: str, parse: FileParse) -> Iterator[End]:
         """Classes that extend a generated base, at any distance."""
         for symbol in (each for each in parse.symbols if chains.bases_key(each.qualname) in parse.bindings):
             try:

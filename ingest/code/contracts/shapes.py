@@ -1,4 +1,4 @@
-"""The classes of data that a function deals in, and what each of their fields is on the wire."""
+"""The data classes that a handler or a client uses, with the name and type of each field on the wire."""
 
 import re
 from collections import defaultdict
@@ -47,8 +47,8 @@ _WORKER = re.compile(
 )
 
 
-def declared_field(path: str, symbol: SymbolDef, shape: str) -> DataField | None:
-    """None for what is no data of an instance."""
+def _declared_field(path: str, symbol: SymbolDef, shape: str) -> DataField | None:
+    """Reads a field from its declaration. None for one that is static, private or not serialised."""
     family, text = family_of(path), symbol.signature
     renamed = _RENAMED.search(text)
     name = renamed[1] if renamed else symbol.name
@@ -87,7 +87,7 @@ class Shapes:
         self._facts = tracer.facts
 
     def around(self, path: str, symbol: str) -> list[DataField]:
-        """Of the classes that it names, and of those that their fields hold."""
+        """The fields of the classes that a symbol names, and of the classes that those fields hold."""
         own = symbol.rpartition(".")[0]
         named = [Value(Kind.CLASS, path, symbol)] if self._facts.kind(path, symbol) == "class" else []
         for chain in self._facts.whole(path).references.get(symbol, ()) if not named else ():
@@ -112,7 +112,7 @@ class Shapes:
             if owner.kind == Kind.CLASS
             for each in self._facts.ask(self._members, owner.path).get(owner.name, ())
         )
-        return list(islice(filter(None, (declared_field(*each, shape[1]) for each in members)), _MOST_FIELDS))
+        return list(islice(filter(None, (_declared_field(*each, shape[1]) for each in members)), _MOST_FIELDS))
 
     def _members(self, path: str) -> Mapping[str, Sequence[SymbolDef]]:
         members = defaultdict(list)

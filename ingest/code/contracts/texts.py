@@ -1,4 +1,8 @@
-"""The texts that a form may have. `{^name}` is a hole that the caller fills, and `{@function}` the incoming path."""
+"""Evaluates a form to the strings that it may have.
+
+Unknown parts stay as holes: `{name}` is any value, `{^name}` one that the caller passes, `{@function}` the path of a
+handler's incoming request, and `${KEY:default}` a setting.
+"""
 
 import re
 from collections.abc import Iterable

@@ -34,7 +34,7 @@ _NAMED_BY = ("topic", "topics", "routing_key", "routingkey", "queue", "queues", 
 _NAME = re.compile(r"(?:[\w.:/*#>+-]|\$?\{[^\s]*?\})+")
 
 
-def broker_in(words: str) -> str:
+def _broker_in(words: str) -> str:
     return next((name for name, pattern in _BROKERS.items() if re.search(pattern, words)), "")
 
 
@@ -52,9 +52,9 @@ class Topics:
             return
         words = f"{name} {self._tracer.words(path, call.callee)}"
         # Names such as `send` say too little, unless the receiver is known to be a broker's.
-        is_telling = re.search(r"publish|subscribe|consume|produce|queue|listener|pattern", words)
-        broker = broker_in(words) or (
-            broker_in(" ".join(self._tracer.facts.imports(path)).lower()) if is_telling else ""
+        is_messaging = re.search(r"publish|subscribe|consume|produce|queue|listener|pattern", words)
+        broker = _broker_in(words) or (
+            _broker_in(" ".join(self._tracer.facts.imports(path)).lower()) if is_messaging else ""
         )
         routing = self._routing(bound, call) if broker == "amqp" else []
         for text in self._names(bound, call, broker) if broker else ():

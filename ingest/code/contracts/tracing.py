@@ -32,6 +32,8 @@ class Frame(NamedTuple):
 
 
 class Bound(NamedTuple):
+    """A form, with the frame in which its names are read."""
+
     form: Form
     frame: Frame
 
@@ -40,14 +42,14 @@ class Bound(NamedTuple):
 
 
 def site_entries(path: str, parse: FileParse) -> Iterator[Entry]:
-    """Where objects are made, since that is where a client learns its address."""
+    """Indexes constructor calls by class name, since a client often gets its address there."""
     for key, encoded in parse.bindings.items():
         if key.endswith(_SITES):
             yield from ((("made", name), (path, key)) for each in encoded for name in _MADE.findall(each))
 
 
 def spine(form: Form) -> Iterator[Call]:
-    """A row of calls, from the last to the first."""
+    """The calls of a method chain such as `a().b().c()`, from the last to the first."""
     while isinstance(form, Call):
         yield form
         form = form.receiver
@@ -72,20 +74,20 @@ class Tracer:
         self.evaluator = evaluator
         self.facts: Facts = evaluator.facts
         self._slots = _Slots(evaluator.facts)
-        self._room = 0
+        self._budget = 0
 
     def begin(self) -> None:
-        """Each site gets the same room, so that what is found does not depend on what was read before."""
-        self._room = _MOST_STEPS
+        """Resets the step budget. Each site gets the same, so that a result does not depend on earlier sites."""
+        self._budget = _MOST_STEPS
 
     @contextmanager
-    def own_room(self) -> Iterator[None]:
-        """For an answer that is remembered, and so must not depend on the site that asks first."""
-        left, self._room = self._room, _MOST_STEPS
+    def fresh_budget(self) -> Iterator[None]:
+        """For a memoised answer, which must not depend on the budget left to the site that asks first."""
+        left, self._budget = self._budget, _MOST_STEPS
         try:
             yield
         finally:
-            self._room = left
+            self._budget = left
 
     def sites(self, path: str, source: str) -> list[Form]:
         return [decode_form(each) for each in self.facts.binding(path, chains.sites_key(source)) or ()]
@@ -124,9 +126,9 @@ class Tracer:
         return Frame(function.path, function.name, call, self._object(call.at(receiver), _MOST_DEPTH // 2))
 
     def follow(self, bound: Bound, depth: int = _MOST_DEPTH) -> list[Bound]:
-        """Never empty: what cannot be followed stands for itself."""
-        self._room -= 1
-        onward = list(islice(self._onward(bound, depth - 1), _MOST_VALUES)) if depth > 0 and self._room > 0 else []
+        """The expressions that a form may stand for. Never empty: what cannot be followed stands for itself."""
+        self._budget -= 1
+        onward = list(islice(self._onward(bound, depth - 1), _MOST_VALUES)) if depth > 0 and self._budget > 0 else []
         return [end for each in onward for end in self.follow(each, depth - 1)][:_MOST_VALUES] or [bound]
 
     def _onward(self, bound: Bound, depth: int) -> Iterator[Bound]:
@@ -193,7 +195,7 @@ class Tracer:
         return sorted((each for each in values if each.kind == Kind.FIELD), key=_place)
 
     def _object(self, receiver: Bound, depth: int) -> Bound | None:
-        """The call that made it. For `self`, and for no receiver at all, that of the frame."""
+        """The call that constructed the receiver. For `self`, or for no receiver, that of the frame's own object."""
         if isinstance(receiver.form, Name | Call | Parameter):
             made = [each for each in self.follow(receiver, depth) if isinstance(each.form, Call)]
             if len(made) == 1:

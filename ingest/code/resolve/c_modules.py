@@ -60,13 +60,13 @@ class CModules(Namespaces):
 
     def _included(self, path: str) -> list[Set[str]]:
         """The headers near the file, and then sets of those further out, which all their includers share."""
-        near, shared, room = {path}, [], MOST_WALKED
+        near, shared, budget = {path}, [], MOST_WALKED
         for importer in (order := [path]):
             headers = self.facts.ask(self._headers, importer)
-            if len(headers) > room:
+            if len(headers) > budget:
                 shared.append(self.facts.ask(self._closure, importer))
             else:
-                room -= len(headers)
+                budget -= len(headers)
                 order += (each for each in headers if each not in near)
                 near.update(headers)
         return [near, *shared]
@@ -99,8 +99,8 @@ class CModules(Namespaces):
         if seen := [each for each in defined if self._includes(importer, each[0])]:
             return self.values_of(seen)
         linked = nearest(importer, (each for each in defined if not self._is_private(*each)))
-        if announced := [each for each in everyone if self._includes(importer, each[0])]:
-            return self.values_of(linked or announced)
+        if prototypes := [each for each in everyone if self._includes(importer, each[0])]:
+            return self.values_of(linked or prototypes)
         # A header may rely on what its includer has seen, and a type on a forward declaration.
         is_plain = not importer.endswith(_UNITS) or all(self.facts.kind(*each) == "class" for each in linked)
         return self.values_of(linked) if is_plain else self.values_of(linked) | ANYTHING

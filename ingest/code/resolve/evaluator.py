@@ -43,216 +43,9 @@ _HANDS_BACK = """getattr next iter type min max copy deepcopy replace cast get p
 _PASSES_THROUGH = frozenset(_HANDS_BACK.split())
 
 
-def linearize(bases: Sequence[tuple[Value, ...]]) -> tuple[Value, ...]:
-    """C3 over each base's own order. Where no consistent order exists, as among interfaces, the first base wins."""
-    if len(bases) == 1:
-        return bases[0]
-    queues = [list(order) for order in bases] + [[order[0] for order in bases]]
-    merged: list[Value] = []
-    while queues := [queue for queue in queues if queue]:
-        heads = (queue[0] for queue in queues)
-        chosen = next((head for head in heads if not any(head in queue[1:] for queue in queues)), queues[0][0])
-        merged.append(chosen)
-        queues = [[each for each in queue if each != chosen] for queue in queues]
-    return tuple(merged)
-
-
-class Classes:
-    def __init__(self, evaluator: "Evaluator") -> None:
-        self._evaluator = evaluator
-        self._facts = evaluator.facts
-
-    def order(self, value: Value) -> tuple[Value, ...]:
-        """The class of a value, and then its bases as they are searched."""
-        return self._facts.ask(self._order, value.path, value.name)
-
-    def root_of(self, value: Value) -> Values:
-        """What lies above a class that names no base."""
-        return external() if self._evaluator.modules(value.path).is_typed else ANYTHING
-
-    def member(self, receiver: Value, name: str) -> Values:
-        if name == "__class__" and receiver.kind in (Kind.SELF, Kind.INSTANCE):
-            return only(Kind.OWN_CLASS if receiver.kind == Kind.SELF else Kind.CLASS, receiver.path, receiver.name)
-        if found := self.declared(receiver, name):
-            return found
-        order = self.order(receiver)
-        unread = {each.kind for each in order} - {Kind.CLASS}
-        extension = self._evaluator.modules(receiver.path).extension(order, name)
-        if extension is not None and extension is not ANYTHING:
-            return extension
-        if unread == {Kind.EXTERNAL} or (not unread and (extension is None or name in _OF_OBJECT)):
-            return self._inherited(order, name)
-        return ANYTHING
-
-    def declared(self, receiver: Value, name: str) -> Values:
-        """Nothing unless the repo declares it."""
-        modules, is_hidden = self._evaluator.modules(receiver.path), False
-        for owner in self.order(receiver)[receiver.kind == Kind.SUPER :]:
-            if owner.kind != Kind.CLASS:
-                is_hidden = not modules.is_typed
-            elif own := self.own(owner, name):
-                bound = frozenset(each._replace(inner=receiver) if each.kind in _BOUND else each for each in own)
-                bound |= self._overloads_above(receiver, owner, name, own) if name.endswith(")") else NOTHING
-                return bound | ANYTHING if is_hidden else bound
-        if (plain := chains.plain_name(name)) == name:
-            return NOTHING
-        if receiver.kind == Kind.CLASS:
-            return self.declared(receiver, plain)
-        fields = self.declared(receiver, plain) if modules.calls_fields else NOTHING
-        return frozenset(each for each in fields if each.kind == Kind.FIELD)
-
-    def takes_the_same(self, one: Value, other: Value, name: str) -> bool:
-        """Whether two methods may have the same types of parameters, so that one overrides the other."""
-        mark = name.removeprefix(chains.plain_name(name))
-        ours, theirs = (self._facts.binding(each.path, chains.shape_key(each.name + mark)) for each in (one, other))
-        lists = ((a[1:].split(","), b[1:].split(",")) for a in ours or () for b in theirs or ())
-        return not (ours and theirs) or any(
-            all(x == y or "" in (x, y) for x, y in zip(a, b, strict=False)) for a, b in lists
-        )
-
-    def _overloads_above(self, receiver: Value, owner: Value, name: str, found: Values) -> Values:
-        """Inherited methods with as many parameters of other types. The arguments' types are not compared."""
-        order, known = self.order(receiver), list(found)
-        for base in (each for each in order[order.index(owner) + 1 :] if each.kind == Kind.CLASS):
-            methods = (each for each in self.own(base, name) if each.kind == Kind.FUNCTION)
-            known += [each for each in methods if not any(self.takes_the_same(each, other, name) for other in known)]
-        return frozenset(known) - found
-
-    def own(self, owner: Value, name: str) -> Values:
-        """What a class or one of its parts declares. A definition outranks its prototype."""
-        holders = self.parts(owner)
-        bound = [(each.path, key) for each in holders if self._has(each.path, key := f"{each.name}.{name}")]
-        if len(bound) > 1:
-            bound = [each for each in bound if chains.PROTOTYPE not in (self._facts.binding(*each) or ())] or bound
-        return NOTHING.union(*[self._evaluator.variable(*each) for each in bound])
-
-    def inside(self, path: str, place: str, is_type: bool) -> Values:
-        """A bare name in a method."""
-        owner, _, name = place.partition("|")
-        inherited = NOTHING
-        while owner:
-            if self._facts.kind(path, owner) == "class" or self._has(path, chains.part_key(owner)):
-                found = self.declared(receiver := Value(Kind.SELF, path, owner), name)
-                if found and not (is_type and any(self._facts.kind(each.path, each.name) != "class" for each in found)):
-                    return found
-                if not inherited and any(each.kind != Kind.CLASS for each in self.order(receiver)):
-                    inherited = self.member(receiver, name)
-            owner = owner.rpartition(".")[0]
-        outer = self._facts.ask(self._evaluator.modules(path).global_name, path, chains.plain_name(name))
-        is_unheard_of = all(each.kind == Kind.EXTERNAL and each.key[:1] in ("", "*") for each in outer)
-        return inherited if inherited and is_unheard_of and name.endswith(")") else outer
-
-    def bases(self, path: str, name: str) -> list[Values]:
-        bound = self._facts.binding(path, chains.bases_key(name)) or ()
-        plain = (chain.removesuffix(chains.SEPARATOR + chains.INDEX) for chain in bound)  # Base[T] is Base
-        found = [self._evaluator.contents(self._evaluator.evaluate(path, chain)) for chain in plain]
-        return [frozenset(UNKNOWN if each.kind == Kind.INSTANCE else each for each in values) for values in found]
-
-    def parts(self, owner: Value) -> tuple[Value, ...]:
-        """The class itself, and the places that add members to it."""
-        is_typed = self._evaluator.modules(owner.path).is_typed
-        return self._facts.ask(self._parts, owner.path, owner.name) if is_typed else (owner,)
-
-    def _parts(self, path: str, name: str) -> tuple[Value, ...]:
-        own = Value(Kind.CLASS, path, name)
-        namesakes = self._facts.filed_under(*parts_key(path, name))
-        others = (Value(Kind.CLASS, *each) for each in sorted(namesakes) if each != (path, name))
-        return (own, *(each for each in others if self._facts.ask(self._whole, each.path, each.name) == own))
-
-    def _whole(self, path: str, name: str) -> Value | None:
-        """The class that a part belongs to."""
-        bound = self._facts.binding(path, chains.part_key(name)) or ()
-        wholes = self._evaluator.contents(self._evaluator.evaluate(path, bound[0])) if bound else NOTHING
-        whole = next(iter(wholes)) if len(wholes) == 1 else UNKNOWN
-        return Value(Kind.CLASS, whole.path, whole.name) if whole.kind in (Kind.CLASS, Kind.INSTANCE) else None
-
-    def _order(self, path: str, name: str) -> tuple[Value, ...]:
-        own = Value(Kind.CLASS, path, name)
-        if self._evaluator.modules(path).is_typed and (whole := self._facts.ask(self._whole, path, name) or own) != own:
-            return self.order(whole)
-        bases = [values for part in self.parts(own) for values in self.bases(part.path, part.name)]
-        aliased = self._facts.binding(path, chains.alias_key(name)) or ()
-        bases += [self._evaluator.evaluate(path, chain) for chain in aliased]
-        orders = []
-        for position, values in enumerate(bases):
-            base = next(iter(values)) if len(values) == 1 else UNKNOWN
-            if base.kind in (Kind.CLASS, Kind.INSTANCE, Kind.FUNCTION):
-                orders += [self.order(base)] if (base.path, base.name) != (path, name) else []
-            elif base.kind != Kind.EXTERNAL:
-                orders.append((Value(Kind.UNKNOWN, path, f"{name} {position}"),))
-            elif base.name not in _EMPTY_BASES:
-                orders.append((base,))
-        return (own, *(self._by_depth(orders) if family_of(path) == "go" else linearize(orders)))
-
-    def _by_depth(self, orders: list[tuple[Value, ...]]) -> list[Value]:
-        """Go promotes the member that is embedded least deeply."""
-        found = [order[0] for order in orders]
-        for each in found:
-            bases = self.bases(each.path, each.name) if each.kind == Kind.CLASS else []
-            found += [base for values in bases for base in values if base.kind == Kind.CLASS and base not in found]
-        return list(dict.fromkeys([*found, *(each for order in orders for each in order)]))
-
-    def _has(self, path: str, key: str) -> bool:
-        return self._facts.binding(path, key) is not None
-
-    def _inherited(self, order: tuple[Value, ...], name: str) -> Values:
-        foreign = [each for each in order if each.kind == Kind.EXTERNAL and each.key]
-        route = further(foreign[0], chains.plain_name(name)) if len(foreign) == 1 else ""
-        return frozenset({Value(Kind.INHERITED, key=route)})
-
-
-def bounded(values: Values) -> Values:
-    if len(values) > _MAX_VALUES:
-        values = frozenset(each._replace(key="") if each.kind == Kind.EXTERNAL else each for each in values)
-    return values if 0 < len(values) <= _MAX_VALUES else ANYTHING
-
-
-def convert(value: Value, step: str) -> Value:
-    """The steps that need no look-up: between types, their values and collections of those."""
-    if step == chains.DECLARED and value.kind in (Kind.INSTANCE, Kind.SELF, Kind.SEQUENCE, Kind.MAPPING):
-        return value
-    if step in (chains.INSTANCE, chains.DECLARED):
-        if value.kind in (Kind.CLASS, Kind.FUNCTION, Kind.OWN_CLASS):
-            return Value(Kind.SELF if value.kind == Kind.OWN_CLASS else Kind.INSTANCE, value.path, value.name)
-        return value if value.kind == Kind.EXTERNAL else UNKNOWN
-    if step in (chains.SEQUENCE, chains.MAPPING):
-        kind = Kind.SEQUENCE if step == chains.SEQUENCE else Kind.MAPPING
-        return Value(kind, inner=value if _nesting(value) < _MAX_NESTING else UNKNOWN)
-    if value.kind == Kind.SEQUENCE or (value.kind == Kind.MAPPING and step == chains.INDEX):
-        return value.inner or UNKNOWN
-    return value if step == chains.INDEX and value.kind == Kind.FUNCTION else UNKNOWN  # type arguments
-
-
-def collection_result(collection: Value, method: str) -> Value | None:
-    if method in _GIVE_ELEMENT:
-        return collection.inner
-    if method in ("values", "values_mut", "Values"):
-        return Value(Kind.SEQUENCE, inner=collection.inner)
-    return collection if method in _GIVE_SAME else None
-
-
-def _nesting(value: Value | None) -> int:
-    return 0 if value is None else 1 + _nesting(value.inner)
-
-
-def for_receiver(values: Values, member: Value) -> Values:
-    """`return self` in a base class gives the class that the method was called on."""
-    owner, receiver = (member.path, member.name.rpartition(".")[0]), member.inner
-    results = set()
-    for value in values:
-        if value.kind in (Kind.SELF, Kind.OWN_CLASS):
-            subject = receiver if receiver and (value.path, value.name) == owner else None
-            is_open = subject is not None and subject.kind in (Kind.SELF, Kind.OWN_CLASS, Kind.SUPER)
-            kind = value.kind if is_open else Kind.INSTANCE if value.kind == Kind.SELF else Kind.CLASS
-            value = Value(kind, (subject or value).path, (subject or value).name)
-        results.add(value)
-    return frozenset(results)
-
-
-# Evaluates chains across files. Every language shares these rules; only its module system is its own.
-
-
 class Evaluator:
+    """Computes the set of values that a chain may have. Only the module system differs between languages."""
+
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
         self.classes = Classes(self)
@@ -294,36 +87,36 @@ class Evaluator:
     def _content(self, path: str, key: str) -> Values:
         bound = self.facts.binding(path, key) or ()
         sources = (chain for chain in bound if chain[:1] not in _MARKS)
-        return bounded(NOTHING.union(*[self.evaluate(path, chain) for chain in sources]))
+        return _bounded(NOTHING.union(*[self.evaluate(path, chain) for chain in sources]))
 
     def step(self, values: Values, step: str) -> Values:
         if values is ANYTHING and step not in (chains.SEQUENCE, chains.MAPPING):
             return values
         if len(values) == 1:
             return self.facts.ask(self._step, next(iter(values)), step)
-        return bounded(NOTHING.union(*[self.facts.ask(self._step, value, step) for value in values]))
+        return _bounded(NOTHING.union(*[self.facts.ask(self._step, value, step) for value in values]))
 
     def _step(self, value: Value, step: str) -> Values:
         if step[:1] == chains.MEMBER:
             return self._member(value, step[1:])
         contents = self.contents(frozenset({value}))
         if step == chains.CALL:
-            return bounded(NOTHING.union(*[self._result(callee) for callee in self.callees(contents)]))
+            return _bounded(NOTHING.union(*[self._result(callee) for callee in self.callees(contents)]))
         if step[:1] == chains.HANDED:
-            return bounded(NOTHING.union(*[self._handed(callee, step[1:]) for callee in contents]))
-        return frozenset(convert(each, step) for each in contents)
+            return _bounded(NOTHING.union(*[self._handed(callee, step[1:]) for callee in contents]))
+        return frozenset(_convert(each, step) for each in contents)
 
     def _handed(self, callee: Value, places: str) -> Values:
         name = f"{callee.name}.constructor" if callee.kind == Kind.CLASS else callee.name
         key = chains.callback_key(name, places)
-        is_told = callee.kind in (Kind.FUNCTION, Kind.CLASS) and self.facts.binding(callee.path, key) is not None
-        return for_receiver(self.contents(self.variable(callee.path, key)), callee) if is_told else ANYTHING
+        is_declared = callee.kind in (Kind.FUNCTION, Kind.CLASS) and self.facts.binding(callee.path, key) is not None
+        return _for_receiver(self.contents(self.variable(callee.path, key)), callee) if is_declared else ANYTHING
 
     def contents(self, values: Values) -> Values:
         """Replaces fields, and modules that export a single value, by what they hold."""
         if not any(value.kind in (Kind.FIELD, Kind.MODULE) for value in values):
             return values
-        return bounded(NOTHING.union(*[self.facts.ask(self._held, value) for value in values]))
+        return _bounded(NOTHING.union(*[self.facts.ask(self._held, value) for value in values]))
 
     def _held(self, value: Value) -> Values:
         if value.kind == Kind.MODULE and self.modules(value.path).has_open_objects:
@@ -334,7 +127,7 @@ class Evaluator:
         held = self.contents(self.facts.ask(self._content, value.path, value.key))
         if value.inner is None or self.modules(value.path).is_typed:
             return held
-        held = for_receiver(held, value)
+        held = _for_receiver(held, value)
         return held | ANYTHING if self._is_replaceable(value, value.inner, held) else held
 
     def _is_replaceable(self, field: Value, receiver: Value, held: Values) -> bool:
@@ -372,7 +165,7 @@ class Evaluator:
         if callee.kind == Kind.FUNCTION:
             key = chains.returns_key(callee.name)
             if self.facts.binding(callee.path, key) is not None:
-                return for_receiver(self.contents(self.facts.ask(self._content, callee.path, key)), callee)
+                return _for_receiver(self.contents(self.facts.ask(self._content, callee.path, key)), callee)
             is_constructor = callee.name.rpartition(".")[2][:1].isupper() and self.modules(callee.path).has_open_objects
             return only(Kind.INSTANCE, callee.path, callee.name) if is_constructor else ANYTHING
         if callee.kind == Kind.EXTERNAL and callee.inner:
@@ -381,7 +174,7 @@ class Evaluator:
             if callee.name in _PASSES_THROUGH:
                 return ANYTHING
             return frozenset({Value(Kind.EXTERNAL, key=further(callee, chains.CALL))})
-        return frozenset({convert(callee, chains.INSTANCE)})
+        return frozenset({_convert(callee, chains.INSTANCE)})
 
     def _member(self, value: Value, name: str) -> Values:
         if value.kind in _HAS_MEMBERS:
@@ -400,7 +193,216 @@ class Evaluator:
         if value.kind == Kind.FIELD:
             return self.step(self.contents(frozenset({value})), chains.MEMBER + marked)
         if value.kind in (Kind.SEQUENCE, Kind.MAPPING):
-            return frozenset({Value(Kind.EXTERNAL, name=name, inner=collection_result(value, name))})
+            return frozenset({Value(Kind.EXTERNAL, name=name, inner=_collection_result(value, name))})
         if value.kind == Kind.EXTERNAL or (value.kind, name) == (Kind.FUNCTION, "bind"):
             return frozenset({Value(Kind.EXTERNAL, name=name, key=further(value, name))})
         return NOTHING if value.kind == Kind.FUNCTION and self.modules(value.path).is_typed else ANYTHING
+
+
+class Classes:
+    """Looks up members through a class's bases, in method resolution order."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator = evaluator
+        self._facts = evaluator.facts
+
+    def order(self, value: Value) -> tuple[Value, ...]:
+        """The class of a value, and then its bases as they are searched."""
+        return self._facts.ask(self._order, value.path, value.name)
+
+    def root_of(self, value: Value) -> Values:
+        """What lies above a class that names no base."""
+        return external() if self._evaluator.modules(value.path).is_typed else ANYTHING
+
+    def member(self, receiver: Value, name: str) -> Values:
+        if name == "__class__" and receiver.kind in (Kind.SELF, Kind.INSTANCE):
+            return only(Kind.OWN_CLASS if receiver.kind == Kind.SELF else Kind.CLASS, receiver.path, receiver.name)
+        if found := self.declared(receiver, name):
+            return found
+        order = self.order(receiver)
+        unread = {each.kind for each in order} - {Kind.CLASS}
+        extension = self._evaluator.modules(receiver.path).extension(order, name)
+        if extension is not None and extension is not ANYTHING:
+            return extension
+        if unread == {Kind.EXTERNAL} or (not unread and (extension is None or name in _OF_OBJECT)):
+            return self._inherited(order, name)
+        return ANYTHING
+
+    def declared(self, receiver: Value, name: str) -> Values:
+        """The member as the repo's own classes declare it. Empty if none does."""
+        modules, is_hidden = self._evaluator.modules(receiver.path), False
+        for owner in self.order(receiver)[receiver.kind == Kind.SUPER :]:
+            if owner.kind != Kind.CLASS:
+                is_hidden = not modules.is_typed
+            elif own := self.own(owner, name):
+                bound = frozenset(each._replace(inner=receiver) if each.kind in _BOUND else each for each in own)
+                bound |= self._overloads_above(receiver, owner, name, own) if name.endswith(")") else NOTHING
+                return bound | ANYTHING if is_hidden else bound
+        if (plain := chains.plain_name(name)) == name:
+            return NOTHING
+        if receiver.kind == Kind.CLASS:
+            return self.declared(receiver, plain)
+        fields = self.declared(receiver, plain) if modules.calls_fields else NOTHING
+        return frozenset(each for each in fields if each.kind == Kind.FIELD)
+
+    def takes_the_same(self, one: Value, other: Value, name: str) -> bool:
+        """Whether two methods may have the same types of parameters, so that one overrides the other."""
+        mark = name.removeprefix(chains.plain_name(name))
+        ours, theirs = (self._facts.binding(each.path, chains.shape_key(each.name + mark)) for each in (one, other))
+        lists = ((a[1:].split(","), b[1:].split(",")) for a in ours or () for b in theirs or ())
+        return not (ours and theirs) or any(
+            all(x == y or "" in (x, y) for x, y in zip(a, b, strict=False)) for a, b in lists
+        )
+
+    def _overloads_above(self, receiver: Value, owner: Value, name: str, found: Values) -> Values:
+        """Inherited methods with as many parameters of other types. The arguments' types are not compared."""
+        order, known = self.order(receiver), list(found)
+        for base in (each for each in order[order.index(owner) + 1 :] if each.kind == Kind.CLASS):
+            methods = (each for each in self.own(base, name) if each.kind == Kind.FUNCTION)
+            known += [each for each in methods if not any(self.takes_the_same(each, other, name) for other in known)]
+        return frozenset(known) - found
+
+    def own(self, owner: Value, name: str) -> Values:
+        """What a class or one of its parts declares. A definition outranks its prototype."""
+        holders = self.parts(owner)
+        bound = [(each.path, key) for each in holders if self._has(each.path, key := f"{each.name}.{name}")]
+        if len(bound) > 1:
+            bound = [each for each in bound if chains.PROTOTYPE not in (self._facts.binding(*each) or ())] or bound
+        return NOTHING.union(*[self._evaluator.variable(*each) for each in bound])
+
+    def inside(self, path: str, place: str, is_type: bool) -> Values:
+        """Resolves a bare name in a method: among the members of the enclosing classes first, then globally."""
+        owner, _, name = place.partition("|")
+        inherited = NOTHING
+        while owner:
+            if self._facts.kind(path, owner) == "class" or self._has(path, chains.part_key(owner)):
+                found = self.declared(receiver := Value(Kind.SELF, path, owner), name)
+                if found and not (is_type and any(self._facts.kind(each.path, each.name) != "class" for each in found)):
+                    return found
+                if not inherited and any(each.kind != Kind.CLASS for each in self.order(receiver)):
+                    inherited = self.member(receiver, name)
+            owner = owner.rpartition(".")[0]
+        outer = self._facts.ask(self._evaluator.modules(path).global_name, path, chains.plain_name(name))
+        is_unknown = all(each.kind == Kind.EXTERNAL and each.key[:1] in ("", "*") for each in outer)
+        return inherited if inherited and is_unknown and name.endswith(")") else outer
+
+    def bases(self, path: str, name: str) -> list[Values]:
+        bound = self._facts.binding(path, chains.bases_key(name)) or ()
+        plain = (chain.removesuffix(chains.SEPARATOR + chains.INDEX) for chain in bound)  # Base[T] is Base
+        found = [self._evaluator.contents(self._evaluator.evaluate(path, chain)) for chain in plain]
+        return [frozenset(UNKNOWN if each.kind == Kind.INSTANCE else each for each in values) for values in found]
+
+    def parts(self, owner: Value) -> tuple[Value, ...]:
+        """The class itself, and the places that add members to it."""
+        is_typed = self._evaluator.modules(owner.path).is_typed
+        return self._facts.ask(self._parts, owner.path, owner.name) if is_typed else (owner,)
+
+    def _parts(self, path: str, name: str) -> tuple[Value, ...]:
+        own = Value(Kind.CLASS, path, name)
+        same_name = self._facts.filed_under(*parts_key(path, name))
+        others = (Value(Kind.CLASS, *each) for each in sorted(same_name) if each != (path, name))
+        return (own, *(each for each in others if self._facts.ask(self._whole, each.path, each.name) == own))
+
+    def _whole(self, path: str, name: str) -> Value | None:
+        """The class that a part belongs to."""
+        bound = self._facts.binding(path, chains.part_key(name)) or ()
+        wholes = self._evaluator.contents(self._evaluator.evaluate(path, bound[0])) if bound else NOTHING
+        whole = next(iter(wholes)) if len(wholes) == 1 else UNKNOWN
+        return Value(Kind.CLASS, whole.path, whole.name) if whole.kind in (Kind.CLASS, Kind.INSTANCE) else None
+
+    def _order(self, path: str, name: str) -> tuple[Value, ...]:
+        own = Value(Kind.CLASS, path, name)
+        if self._evaluator.modules(path).is_typed and (whole := self._facts.ask(self._whole, path, name) or own) != own:
+            return self.order(whole)
+        bases = [values for part in self.parts(own) for values in self.bases(part.path, part.name)]
+        aliased = self._facts.binding(path, chains.alias_key(name)) or ()
+        bases += [self._evaluator.evaluate(path, chain) for chain in aliased]
+        orders = []
+        for position, values in enumerate(bases):
+            base = next(iter(values)) if len(values) == 1 else UNKNOWN
+            if base.kind in (Kind.CLASS, Kind.INSTANCE, Kind.FUNCTION):
+                orders += [self.order(base)] if (base.path, base.name) != (path, name) else []
+            elif base.kind != Kind.EXTERNAL:
+                orders.append((Value(Kind.UNKNOWN, path, f"{name} {position}"),))
+            elif base.name not in _EMPTY_BASES:
+                orders.append((base,))
+        return (own, *(self._by_depth(orders) if family_of(path) == "go" else _linearize(orders)))
+
+    def _by_depth(self, orders: list[tuple[Value, ...]]) -> list[Value]:
+        """Go promotes the member that is embedded least deeply."""
+        found = [order[0] for order in orders]
+        for each in found:
+            bases = self.bases(each.path, each.name) if each.kind == Kind.CLASS else []
+            found += [base for values in bases for base in values if base.kind == Kind.CLASS and base not in found]
+        return list(dict.fromkeys([*found, *(each for order in orders for each in order)]))
+
+    def _has(self, path: str, key: str) -> bool:
+        return self._facts.binding(path, key) is not None
+
+    def _inherited(self, order: tuple[Value, ...], name: str) -> Values:
+        foreign = [each for each in order if each.kind == Kind.EXTERNAL and each.key]
+        route = further(foreign[0], chains.plain_name(name)) if len(foreign) == 1 else ""
+        return frozenset({Value(Kind.INHERITED, key=route)})
+
+
+def _linearize(bases: Sequence[tuple[Value, ...]]) -> tuple[Value, ...]:
+    """C3 over each base's own order. Where no consistent order exists, as among interfaces, the first base wins."""
+    if len(bases) == 1:
+        return bases[0]
+    queues = [list(order) for order in bases] + [[order[0] for order in bases]]
+    merged: list[Value] = []
+    while queues := [queue for queue in queues if queue]:
+        heads = (queue[0] for queue in queues)
+        chosen = next((head for head in heads if not any(head in queue[1:] for queue in queues)), queues[0][0])
+        merged.append(chosen)
+        queues = [[each for each in queue if each != chosen] for queue in queues]
+    return tuple(merged)
+
+
+def _bounded(values: Values) -> Values:
+    """The values, or ANYTHING if there are none or too many."""
+    if len(values) > _MAX_VALUES:
+        values = frozenset(each._replace(key="") if each.kind == Kind.EXTERNAL else each for each in values)
+    return values if 0 < len(values) <= _MAX_VALUES else ANYTHING
+
+
+def _convert(value: Value, step: str) -> Value:
+    """The steps that need no look-up: between types, their values and collections of those."""
+    if step == chains.DECLARED and value.kind in (Kind.INSTANCE, Kind.SELF, Kind.SEQUENCE, Kind.MAPPING):
+        return value
+    if step in (chains.INSTANCE, chains.DECLARED):
+        if value.kind in (Kind.CLASS, Kind.FUNCTION, Kind.OWN_CLASS):
+            return Value(Kind.SELF if value.kind == Kind.OWN_CLASS else Kind.INSTANCE, value.path, value.name)
+        return value if value.kind == Kind.EXTERNAL else UNKNOWN
+    if step in (chains.SEQUENCE, chains.MAPPING):
+        kind = Kind.SEQUENCE if step == chains.SEQUENCE else Kind.MAPPING
+        return Value(kind, inner=value if _nesting(value) < _MAX_NESTING else UNKNOWN)
+    if value.kind == Kind.SEQUENCE or (value.kind == Kind.MAPPING and step == chains.INDEX):
+        return value.inner or UNKNOWN
+    return value if step == chains.INDEX and value.kind == Kind.FUNCTION else UNKNOWN  # type arguments
+
+
+def _collection_result(collection: Value, method: str) -> Value | None:
+    if method in _GIVE_ELEMENT:
+        return collection.inner
+    if method in ("values", "values_mut", "Values"):
+        return Value(Kind.SEQUENCE, inner=collection.inner)
+    return collection if method in _GIVE_SAME else None
+
+
+def _nesting(value: Value | None) -> int:
+    return 0 if value is None else 1 + _nesting(value.inner)
+
+
+def _for_receiver(values: Values, member: Value) -> Values:
+    """`return self` in a base class gives the class that the method was called on."""
+    owner, receiver = (member.path, member.name.rpartition(".")[0]), member.inner
+    results = set()
+    for value in values:
+        if value.kind in (Kind.SELF, Kind.OWN_CLASS):
+            subject = receiver if receiver and (value.path, value.name) == owner else None
+            is_open = subject is not None and subject.kind in (Kind.SELF, Kind.OWN_CLASS, Kind.SUPER)
+            kind = value.kind if is_open else Kind.INSTANCE if value.kind == Kind.SELF else Kind.CLASS
+            value = Value(kind, (subject or value).path, (subject or value).name)
+        results.add(value)
+    return frozenset(results)

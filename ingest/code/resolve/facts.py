@@ -21,7 +21,7 @@ _EMPTY = FileParse()
 
 
 class TooDeep(Exception):
-    """A question depends on itself, or on too long a line of others."""
+    """A look-up depends on itself, or on more than MAX_DEPTH nested look-ups."""
 
 
 class _Lazy(dict[str, T]):
@@ -34,14 +34,18 @@ class _Lazy(dict[str, T]):
 
 
 class Facts:
-    """A read is kept as a checksum, which is small and the same in every process. A collision costs one relinking."""
+    """Looks up parses and index entries, and records each look-up in `reads`.
+
+    A read is kept as a checksum, which is small and the same in every process. A collision only relinks a file
+    needlessly.
+    """
 
     def __init__(self, load: Callable[[str], FileParse]) -> None:
         """`load` gives the parse of a file that is in `paths` but never went through `replace`."""
         self.paths: set[str] = set()
         self.parses = _Lazy(load)
         self.index: Index = {}
-        # Packed sets of reads, each of which stands in other sets as one read. A group comes after those in it.
+        # A group is a packed set of reads that other sets refer to as one read. It comes after the groups in it.
         self.groups: dict[bytes, int] = {}
         self.reads: set[int] = set()
         self._kinds = _Lazy(lambda path: _kinds_of(self.parses[path]))
@@ -68,7 +72,7 @@ class Facts:
         return self.parses[path].settings if path in self.paths else {}
 
     def whole(self, path: str) -> FileParse:
-        """Whoever reads this is relinked at any change to the file."""
+        """The file's whole parse. A caller that reads it is relinked at any change to the file."""
         self.reads.add(_read("whole", path))
         return self.parses[path]
 
@@ -77,16 +81,17 @@ class Facts:
         return self.parses[path].imports
 
     def filed_under(self, *key: str) -> Set[tuple[str, str]]:
+        """The paths and names that are indexed under this key."""
         self.reads.add(_read("index", "\0".join(key)))
         return self.index.get(key, frozenset())
 
     def is_filed(self, *key: str) -> bool:
-        """Unlike filed_under, this does not change with each file that is added there."""
+        """Whether anything is indexed under this key. Unlike `filed_under`, a further entry there relinks nobody."""
         self.reads.add(_read("filed", "\0".join(key)))
         return key in self.index
 
     def binders(self, paths: frozenset[str], key: str) -> frozenset[str]:
-        """Those of some files that bind the key. It is one read, however many they are."""
+        """Those of `paths` that bind the key. It counts as one read, however many paths there are."""
         self.reads.add(_read("binders", key))
         self.ask(self._list_bindings, paths)
         return paths.intersection(self._binders[key])
@@ -119,6 +124,7 @@ class Facts:
         return changed
 
     def refile(self, old: Iterable[Entry], new: Iterable[Entry]) -> set[int]:
+        """Replaces a file's index entries, and returns the reads whose answer is now different."""
         before, after = set(old), set(new)
         was_filed = {key: key in self.index for key, _ in before ^ after}
         for key, item in before - after:
@@ -147,7 +153,7 @@ class Facts:
                 del self.groups[members]
 
     def forget_answers(self) -> None:
-        """This must come between an answer and the next change."""
+        """Clears the memoised answers. Call it before any parse is replaced."""
         self._answers.clear()
         self._binders.clear()
         self._in_binders.clear()

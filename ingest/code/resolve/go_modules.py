@@ -58,7 +58,7 @@ class GoModules(Namespaces):
         return self.named(module.key, module.path, name) or ANYTHING
 
     def named(self, importer: str, namespace: str, name: str) -> Values:
-        """Namesakes in one package are built under different tags."""
+        """Keeps every definition of the name: several in one package are variants under different build tags."""
         return self.values_of(sorted(self.facts.filed_under("member", self.family, namespace, name)))
 
     def global_name(self, path: str, name: str) -> Values:
@@ -69,8 +69,8 @@ class GoModules(Namespaces):
         # A package need not be named as its folder is.
         imported = (each for chain in self.facts.imports(path) for each in self.evaluation.evaluate(path, chain))
         folders = (each for each in imported if each.kind == Kind.FOLDER)
-        namesakes = (each for each in folders if self.facts.is_filed("go package", each.path.replace("\t", "."), name))
-        return frozenset(namesakes) or ANYTHING
+        same_name = (each for each in folders if self.facts.is_filed("go package", each.path.replace("\t", "."), name))
+        return frozenset(same_name) or ANYTHING
 
 
 def _key(folder: str) -> str:

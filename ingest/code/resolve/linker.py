@@ -30,6 +30,23 @@ _NAMED = (Kind.FUNCTION, Kind.CLASS, Kind.FIELD)
 _CALLED = (Kind.FUNCTION, Kind.CLASS, Kind.OWN_CLASS)
 
 
+class Link(NamedTuple):
+    type: str  # IMPORTS, CALLS, EXTENDS, OVERRIDES or USES
+    source: str  # a qualified name in this file, or '' for the file itself
+    target_path: str
+    target: str  # a qualified name, or '' for the file
+    confidence: str  # certain or possible
+
+
+class FileLinks(NamedTuple):
+    links: tuple[Link, ...]
+    tests: frozenset[str]
+    unresolved: Mapping[str, int]  # by source: call sites that are neither resolved nor known to be external
+    outward: tuple[tuple[str, str, str], ...] = ()  # type, source, and the route into another package
+    ports: Ports | None = None
+    surface: Surface | None = None
+
+
 def method_entries(path: str, parse: FileParse) -> Iterator[Entry]:
     """Methods by name. Those of a test file are guessed only within that file."""
     if is_source(path):
@@ -41,6 +58,8 @@ def method_entries(path: str, parse: FileParse) -> Iterator[Entry]:
 
 
 class Guesses:
+    """Guesses the target of a method call on an unknown receiver, where few methods have that name."""
+
     def __init__(self, evaluator: Evaluator) -> None:
         self._facts = evaluator.facts
         self._modules = evaluator.modules
@@ -58,7 +77,7 @@ class Guesses:
         return found if len(found) <= MAX_GUESSES else []
 
     def extensions(self, path: str, marked: str) -> list[tuple[str, str]]:
-        """C#'s, which a call on another package's value may reach."""
+        """C# extension methods, which a call on another package's value may reach."""
         found = self._facts.filed_under("extension", chains.plain_name(marked)) if family_of(path) == "csharp" else ()
         return list(found) if len(found) <= MAX_GUESSES else []
 
@@ -91,6 +110,8 @@ class _Twins(NamedTuple):
 
 
 class Overrides:
+    """Finds the methods that each method overrides or implements."""
+
     def __init__(self, evaluator: Evaluator) -> None:
         self._facts = evaluator.facts
         self._classes = evaluator.classes
@@ -106,8 +127,8 @@ class Overrides:
             holder = symbol.qualname.removesuffix(f".{symbol.name}")
             if not is_declared and chains.MEMBER + symbol.name in parse.bindings.get(chains.shape_key(holder), ()):
                 yield from ((symbol.qualname, each, False) for each in self._other_twins(path, holder, symbol.name))
-            is_heir = chains.bases_key(holder) in parse.bindings or chains.part_key(holder) in parse.bindings
-            if is_heir and symbol.kind == "function" and symbol.name not in _CONSTRUCTORS:
+            is_subtype = chains.bases_key(holder) in parse.bindings or chains.part_key(holder) in parse.bindings
+            if is_subtype and symbol.kind == "function" and symbol.name not in _CONSTRUCTORS:
                 owner = Value(Kind.CLASS, path, holder)
                 names = [key[len(holder) + 1 :] for key in marked.get(symbol.qualname, [symbol.qualname])]
                 try:
@@ -118,7 +139,7 @@ class Overrides:
                     continue
 
     def _above(self, owner: Value, name: str) -> Iterator[Value]:
-        """The nearest in each line of bases."""
+        """The nearest overridden method along each line of inheritance."""
         covered: set[Value] = set()
         method = Value(Kind.FUNCTION, owner.path, f"{owner.name}.{chains.plain_name(name)}")
         for base in self._classes.order(owner)[1:]:
@@ -128,7 +149,7 @@ class Overrides:
                 yield from (each for each in same if each.kind in (Kind.FUNCTION, Kind.FIELD))
 
     def _satisfied(self, owner: Value, name: str) -> Iterator[Value]:
-        """Go's interfaces are met by shape. Parameters are counted, and their types are not compared."""
+        """The Go interface methods that this one implements. Parameters are counted; their types are not compared."""
         if not self._facts.is_filed("interface", name):
             return
         by_rarest, order = self._facts.ask(self._interfaces, name), self._classes.order(owner)
@@ -141,12 +162,15 @@ class Overrides:
                     yield from (Value(Kind.FUNCTION, each.path, f"{each.name}.{name}") for each in seen)
 
     def _other_twins(self, path: str, interface: str, name: str) -> Iterator[Value]:
-        """If this is the first of too many twins. Callers are found along rows of overrides, so none is lost."""
+        """For the first of over MOST_TWINS identical interfaces, the method in the others.
+
+        Types link only to the first.
+        """
         first = Value(Kind.CLASS, path, interface)
-        for each in self._facts.ask(self._crowds, name).get(first, ()):
+        for each in self._facts.ask(self._large_twin_groups, name).get(first, ()):
             yield Value(Kind.FUNCTION, each.path, f"{each.name}.{name}")
 
-    def _crowds(self, name: str) -> Mapping[Value, Sequence[Value]]:
+    def _large_twin_groups(self, name: str) -> Mapping[Value, Sequence[Value]]:
         lists = (twins.public for each in self._facts.ask(self._interfaces, name).values() for twins in each)
         return {each[0]: each[1:] for each in lists if len(each) > MOST_TWINS}
 
@@ -186,24 +210,7 @@ class Overrides:
         return (self._facts.binding(value.path, chains.shape_key(value.name)) or ()) if value.path else ()
 
 
-class Link(NamedTuple):
-    type: str  # IMPORTS, CALLS, EXTENDS, OVERRIDES or USES
-    source: str  # a qualified name in this file, or '' for the file itself
-    target_path: str
-    target: str  # a qualified name, or '' for the file
-    confidence: str  # certain or possible
-
-
-class FileLinks(NamedTuple):
-    links: tuple[Link, ...]
-    tests: frozenset[str]
-    unresolved: Mapping[str, int]  # by source: call sites that are neither resolved nor known to be external
-    outward: tuple[tuple[str, str, str], ...] = ()  # type, source, and the route into another package
-    ports: Ports | None = None
-    surface: Surface | None = None
-
-
-class _Reach(NamedTuple):
+class _Target(NamedTuple):
     type: str
     path: str
     name: str
@@ -221,8 +228,8 @@ class Linker:
         self._modules = evaluator.modules(path)
         self._outward: set[tuple[str, str, str]] = set()
         self._found: dict[tuple[str, str, str, str], bool] = {}
-        self._named: dict[tuple[Values, bool, bool], tuple[list[_Reach], bool]] = {}
-        self._walked: dict[Chain, tuple[list[_Reach], int]] = {}
+        self._named: dict[tuple[Values, bool, bool], tuple[list[_Target], bool]] = {}
+        self._walked: dict[Chain, tuple[list[_Target], int]] = {}
 
     def link(self) -> FileLinks:
         tests = cases_in(self._path, self._parse)
@@ -239,7 +246,7 @@ class Linker:
         )
         return FileLinks(tuple(links), tests, unresolved, tuple(sorted(self._outward)))
 
-    def _add(self, source: str, reaches: list[_Reach]) -> None:
+    def _add(self, source: str, reaches: list[_Target]) -> None:
         for kind, path, name, is_certain in reaches:
             is_itself = name == source and path == self._path
             if not path:
@@ -255,24 +262,24 @@ class Linker:
             except TooDeep:
                 continue
             files = [module.path for module in modules if module.kind == Kind.MODULE]
-            self._add("", [_Reach("IMPORTS", path, "", len(modules) == 1) for path in files])
+            self._add("", [_Target("IMPORTS", path, "", len(modules) == 1) for path in files])
             self._add("", self._routes("IMPORTS", modules))
 
     def _link_used_files(self) -> None:
         for (_, _, path, name), is_certain in list(self._found.items()) if self._modules.imports_by_use else ():
             if is_certain and "." not in name:
-                self._add("", [_Reach("IMPORTS", path, "", True)])
+                self._add("", [_Target("IMPORTS", path, "", True)])
 
     def _link_prototypes(self) -> None:
         for symbol in (each for each in self._parse.symbols if self._modules.is_typed and each.kind == "function"):
             with suppress(TooDeep):
-                announced = self._modules.prototypes(self._path, symbol)
-                self._add(symbol.qualname, [_Reach("USES", *each, True) for each in announced])
+                prototypes = self._modules.prototypes(self._path, symbol)
+                self._add(symbol.qualname, [_Target("USES", *each, True) for each in prototypes])
 
     def _link_overrides(self) -> None:
         for source, base, is_certain in self._overrides.of_file(self._path, self._parse):
             if self._facts.kind(base.path, base.name) == "function":
-                self._add(source, [_Reach("OVERRIDES", base.path, base.name, is_certain)])
+                self._add(source, [_Target("OVERRIDES", base.path, base.name, is_certain)])
 
     def _link_bases(self) -> None:
         for symbol in self._parse.symbols:
@@ -297,10 +304,10 @@ class Linker:
                     unresolved[source] += misses * count
         return dict(unresolved)
 
-    def _walk(self, chain: Chain) -> tuple[list[_Reach], int]:
+    def _walk(self, chain: Chain) -> tuple[list[_Target], int]:
         """What each part of a chain names or calls, and how many of its calls stay unresolved."""
         parts = chain.split(chains.SEPARATOR)
-        reaches: list[_Reach] = []
+        reaches: list[_Target] = []
         misses, last = 0, len(parts) - 1
         values = NOTHING
         for position, part in enumerate(parts):
@@ -321,24 +328,24 @@ class Linker:
                     reaches += self._guessed(part[1:], values)
         return reaches, misses
 
-    def _name(self, values: Values, is_name: bool, is_called: bool) -> tuple[list[_Reach], bool]:
+    def _name(self, values: Values, is_name: bool, is_called: bool) -> tuple[list[_Target], bool]:
         """What one part of a chain reaches, and whether it is a call that stays unresolved."""
         used = self._reaches("USES", values, (Kind.FIELD,) if is_called else _NAMED) if is_name else []
         callees = self._callees(values) if is_called else NOTHING
         return used + self._reaches("CALLS", callees, _CALLED), UNKNOWN in callees
 
-    def _guessed(self, name: str, values: Values) -> list[_Reach]:
+    def _guessed(self, name: str, values: Values) -> list[_Target]:
         if UNKNOWN in values:
             found = self._guesses.methods(self._path, name)
         else:
             found = [] if any(each.path for each in values) else self._guesses.extensions(self._path, name)
-        return [_Reach("CALLS", *each, False) for each in found]
+        return [_Target("CALLS", *each, False) for each in found]
 
-    def _routes(self, link_type: str, values: Values) -> list[_Reach]:
-        """A reach without a path leads out of the repo."""
+    def _routes(self, link_type: str, values: Values) -> list[_Target]:
+        """The route into another package, as a target without a path."""
         value = next(iter(values)) if len(values) == 1 else UNKNOWN
         is_foreign = value.key and value.kind in (Kind.EXTERNAL, Kind.INHERITED)
-        return [_Reach(link_type, "", value.key, True)] if is_foreign else []
+        return [_Target(link_type, "", value.key, True)] if is_foreign else []
 
     def _callees(self, values: Values) -> Values:
         try:
@@ -346,14 +353,14 @@ class Linker:
         except TooDeep:
             return ANYTHING
 
-    def _reaches(self, link_type: str, values: Values, kinds: tuple[Kind, ...]) -> list[_Reach]:
+    def _reaches(self, link_type: str, values: Values, kinds: tuple[Kind, ...]) -> list[_Target]:
         if not values:
             return []
         if kinds != (Kind.FIELD,) and (routes := self._routes(link_type, values)):
             return routes
         targets = {(value.path, value.name) if value.kind in kinds else None for value in values}
         present = (target for target in targets if target and self._is_target(link_type, *target))
-        return [_Reach(link_type, *target, len(targets) == 1) for target in present]
+        return [_Target(link_type, *target, len(targets) == 1) for target in present]
 
     def _is_target(self, link_type: str, path: str, name: str) -> bool:
         kind = self._facts.kind(path, name)

@@ -53,7 +53,7 @@ class Modules(ABC):
         return None if self.is_typed else ANYTHING
 
     def prototypes(self, path: str, function: SymbolDef) -> Iterable[tuple[str, str]]:
-        """Where a function that this file defines is announced."""
+        """Where a function that this file defines is declared, as in a C header."""
         return ()
 
     def imported(self, importer: str, chain: Chain) -> Values:
@@ -65,7 +65,7 @@ class Modules(ABC):
         return name
 
     def answers(self, path: str, name: str) -> bool:
-        """Whether `own_export` gives anything but None. It evaluates nothing."""
+        """Whether `own_export` would give anything but None, found without evaluating it."""
         return self.facts.binding(path, self.export_key(name)) is not None
 
     def listed_exports(self, path: str) -> Iterable[str]:
@@ -81,7 +81,7 @@ def folders_above(path: str) -> Iterator[str]:
 
 
 def nearest(importer: str, candidates: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Of namesakes in several projects, those that share most of their path with the importer. Tests see tests."""
+    """Of several candidates, those that share the longest path with the importer. Only tests see those in tests."""
     seen = sorted(each for each in candidates if is_test_path(importer) or not is_test_path(each[0]))
     if len(seen) > 1:
         for folder in (importer, *folders_above(importer)):

@@ -62,7 +62,7 @@ class Namespaces(Modules):
         return frozenset({Value(Kind.FOLDER, name, self.family, key=importer)}) if exists else NOTHING
 
     def named(self, importer: str, namespace: str, name: str) -> Values:
-        """Nothing unless the namespace has it."""
+        """What the namespace declares under this name, if anything."""
         candidates = nearest(importer, self.facts.filed_under("member", self.family, namespace, name))
         return self.values_of(candidates)
 
@@ -84,7 +84,7 @@ class Namespaces(Modules):
         return values
 
     def in_stars(self, path: str, stars: Iterable[str], name: str) -> tuple[Values, bool]:
-        """What whole namespaces and classes that a file takes over have, and whether one is another package's."""
+        """Looks a name up in wildcard imports. Also returns whether one of them is of another package."""
         found: set[Value] = set()
         is_open = False
         for holder in (each for chain in stars for each in self.evaluation.evaluate(path, chain)):

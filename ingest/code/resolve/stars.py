@@ -40,18 +40,18 @@ class Stars:
     def find(self, path: str, name: str) -> tuple[Values, Values]:
         """The values that star imports give the name, and what to assume if they give none."""
         found: set[Value] = set()
-        is_open, room = False, MOST_WALKED
+        is_open, budget = False, MOST_WALKED
         # Each importer comes with its stars, and with whether a map has left them out.
         seen, pending = {path}, deque([(path, self._of(path), False)])
         while pending:
             importer, stars, is_unmapped = pending.popleft()
-            if len(stars) > max(room, 0) and not is_unmapped:
+            if len(stars) > max(budget, 0) and not is_unmapped:
                 search = _Search(self._modules, self._facts.ask(self._map, importer), importer, name, seen)
                 found.update(value for each in search.exporters() for value in self._export(each, name))
                 is_open = is_open or (not found and search.is_open())
                 pending += ((each, unmapped, True) for each, unmapped in search.unmapped())
                 continue
-            room -= len(stars)
+            budget -= len(stars)
             for module in (each for chain in stars for each in self._evaluation.evaluate(importer, chain)):
                 is_open = is_open or module.kind == Kind.EXTERNAL
                 if module.kind == Kind.MODULE and module.path not in seen:
@@ -106,7 +106,7 @@ class Stars:
 
 
 class _Search:
-    """Which modules of a map a name reaches from its root. The walk sees to those that it has `seen` itself."""
+    """Finds the modules of a map that export a name to its root. Those in `seen` are left to the plain walk."""
 
     def __init__(self, modules: "Modules", stars: _StarMap, root: str, name: str, seen: set[str]) -> None:
         self._modules = modules

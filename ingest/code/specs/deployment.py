@@ -8,7 +8,7 @@ from typing import Any
 from graph.model.ports import DataField, End, Ports, Workload
 from ingest.code.model import FileParse, SymbolDef
 from ingest.code.specs.result import parse_of, symbol
-from ingest.code.specs.settings import telling
+from ingest.code.specs.settings import plain_settings
 from ingest.code.specs.yaml_tree import Table, documents_of
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
@@ -18,7 +18,23 @@ _MOST_SCHEMAS = 12
 _KNOWN = re.compile(r"""(?m)^(?:services|kind|openapi|swagger)[ \t]*:|"(?:openapi|swagger)"\s*:""")
 
 
-def read_openapi(document: Table) -> FileParse:
+def read_yaml(text: str) -> FileParse:
+    try:
+        documents = documents_of(text) if _KNOWN.search(text) else []
+    except ValueError:
+        return FileParse(error_lines=() if "{{" in text else (1,))  # a template is not YAML yet
+    ports = Ports()
+    for document in documents:
+        if document.at("paths") and ("openapi" in document or "swagger" in document):
+            return _read_openapi(document)
+        services = document.at("services")
+        ports.workloads += [_composed(name, services.at(name)) for name in services]
+        for each in [document, *document.tables("items")]:
+            _add_resource(ports, each)
+    return parse_of(ports)
+
+
+def _read_openapi(document: Table) -> FileParse:
     schemas = document.at("components", "schemas") or document.at("definitions")
     symbols: list[SymbolDef] = []
     fields = {name: list(_fields(name, schemas, symbols)) for name in schemas}
@@ -66,22 +82,6 @@ def _references(value: Any) -> Iterator[str]:
             yield from _references(each)
 
 
-def read_yaml(text: str) -> FileParse:
-    try:
-        documents = documents_of(text) if _KNOWN.search(text) else []
-    except ValueError:
-        return FileParse(error_lines=() if "{{" in text else (1,))  # a template is not YAML yet
-    ports = Ports()
-    for document in documents:
-        if document.at("paths") and ("openapi" in document or "swagger" in document):
-            return read_openapi(document)
-        services = document.at("services")
-        ports.workloads += [_composed(name, services.at(name)) for name in services]
-        for each in [document, *document.tables("items")]:
-            _add_resource(ports, each)
-    return parse_of(ports)
-
-
 def _composed(name: str, service: Table) -> Workload:
     build, networks = service.at("build"), service.at("networks")
     folder = service.text("build") or (
@@ -96,7 +96,7 @@ def _composed(name: str, service: Table) -> Workload:
         image=service.text("image"),
         build=folder if "build" in service and "$" not in folder + build.text("dockerfile") else None,
         ports=ports + [each.text("published") for each in service.tables("ports")],
-        environment=telling([*service.at("environment").texts().items(), *listed]),
+        environment=plain_settings([*service.at("environment").texts().items(), *listed]),
     )
 
 
@@ -105,7 +105,7 @@ def _add_resource(ports: Ports, resource: Table) -> None:
     if kind == "Service" and (selector := resource.at("spec", "selector").texts()):
         ports.selectors[name] = selector
     elif kind == "ConfigMap":
-        ports.config_maps[name] = telling(resource.at("data").texts().items())
+        ports.config_maps[name] = plain_settings(resource.at("data").texts().items())
     pod = resource if kind == "Pod" else (resource.at("spec", "jobTemplate") or resource).at("spec", "template")
     for container in pod.at("spec").tables("containers")[:1]:
         given = [(each.text("name"), _value(each)) for each in container.tables("env")]
@@ -115,7 +115,7 @@ def _add_resource(ports: Ports, resource: Table) -> None:
             name=name,
             image=container.text("image"),
             labels=pod.at("metadata", "labels").texts(),
-            environment=telling(given),
+            environment=plain_settings(given),
             config_maps=sorted({each.text("name") for each in references} - {""}),
         )
         ports.workloads.append(workload)

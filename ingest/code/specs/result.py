@@ -1,4 +1,4 @@
-"""How a document's reader hands on its ports."""
+"""Builds the FileParse of a file that is not source code, such as a schema or a deployment file."""
 
 from collections.abc import Iterable
 

@@ -15,8 +15,11 @@ _ASSIGNMENT = re.compile(r"(?m)^[ \t]*(?:export[ \t]+)?([\w.\[\]-]+)[ \t]*[=:][ 
 _MOST_SETTINGS = 2000
 
 
-def telling(entries: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """Of two values for a key, the first counts: the later ones are other profiles."""
+def plain_settings(entries: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Keeps the values that are one word and no secret.
+
+    For a repeated key the first counts; later ones are profiles.
+    """
     kept: dict[str, str] = {}
     for key, value in entries:
         if len(kept) < _MOST_SETTINGS and _PLAIN.fullmatch(value) and not _SECRET.search(key):
@@ -26,7 +29,9 @@ def telling(entries: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def read_assignments(text: str) -> FileParse:
     """.env and .properties."""
-    return parse_of(Ports(settings=telling((key, value.replace("\\", "")) for key, value in _ASSIGNMENT.findall(text))))
+    return parse_of(
+        Ports(settings=plain_settings((key, value.replace("\\", "")) for key, value in _ASSIGNMENT.findall(text)))
+    )
 
 
 def read_nested(text: str) -> FileParse:
@@ -35,13 +40,13 @@ def read_nested(text: str) -> FileParse:
         documents = documents_of(re.sub(r"(?m)^[ \t]*//.*", "", text))
     except ValueError:
         return FileParse(error_lines=(1,))
-    return parse_of(Ports(settings=telling(entry for each in documents for entry in _flat("", each))))
+    return parse_of(Ports(settings=plain_settings(entry for each in documents for entry in _flat("", each))))
 
 
 def read_dockerfile(text: str) -> FileParse:
     lines = re.findall(r"(?im)^[ \t]*ENV[ \t]+(.*)", re.sub(r"\\[ \t]*\n", " ", text))
     pairs = (re.findall(r"\b(\w++)=(\S*)", line) or re.findall(r"^(\w+)\s+(\S+)", line) for line in lines)
-    return parse_of(Ports(is_image=True, settings=telling(pair for each in pairs for pair in each)))
+    return parse_of(Ports(is_image=True, settings=plain_settings(pair for each in pairs for pair in each)))
 
 
 def _flat(prefix: str, value: Any) -> Iterator[tuple[str, str]]:

@@ -41,7 +41,7 @@ def read_sql(text: str) -> FileParse:
 
 @lru_cache(maxsize=4096)
 def tables_in(query: str) -> tuple[End, ...]:
-    """Nothing for a text that only begins as SQL does."""
+    """The tables that a query uses or creates. Empty for a text that does not parse as SQL."""
     tree = _parsed(_PLACEHOLDER.sub(HOLE, query))
     if tree is None:
         return ()

@@ -40,8 +40,8 @@ def documents_of(text: str) -> list[Table]:
     try:
         text = text.replace("\t", " ") if text.lstrip().startswith("{") else text
         _check_depth(text)
-        room = [_MOST_NODES]
-        values = [_plain(node, room, 0) for node in yaml.compose_all(text, Loader=_LOADER)]
+        budget = [_MOST_NODES]
+        values = [_plain(node, budget, 0) for node in yaml.compose_all(text, Loader=_LOADER)]
     except yaml.YAMLError as error:
         raise ValueError(str(error)) from error
     return [each for each in values if isinstance(each, Table)]
@@ -56,19 +56,19 @@ def _check_depth(text: str) -> None:
             raise ValueError("nested too deeply")
 
 
-def _plain(node: yaml.Node, room: list[int], depth: int) -> Any:
+def _plain(node: yaml.Node, budget: list[int], depth: int) -> Any:
     # An alias of a long text costs nothing here, but each of its uses is read and stored.
-    room[0] -= 1 + (len(node.value) // _CHARS_PER_NODE if isinstance(node, yaml.ScalarNode) else 0)
-    if room[0] < 0 or depth > _MOST_DEPTH:
+    budget[0] -= 1 + (len(node.value) // _CHARS_PER_NODE if isinstance(node, yaml.ScalarNode) else 0)
+    if budget[0] < 0 or depth > _MOST_DEPTH:
         raise ValueError("too large once its aliases are filled in")
     if isinstance(node, yaml.SequenceNode):
-        return [_plain(each, room, depth + 1) for each in node.value]
+        return [_plain(each, budget, depth + 1) for each in node.value]
     if not isinstance(node, yaml.MappingNode):
         return node.value
     table = Table()
     for key, held in node.value:
-        value = _plain(held, room, depth + 1)
-        room[0] -= len(key.value) // _CHARS_PER_NODE
+        value = _plain(held, budget, depth + 1)
+        budget[0] -= len(key.value) // _CHARS_PER_NODE
         if key.value == "<<":
             for other in (each for each in (value if isinstance(value, list) else [value]) if isinstance(each, Table)):
                 table |= other | table

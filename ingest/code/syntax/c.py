@@ -12,10 +12,11 @@ from ingest.code.syntax.dialect import Expressions, qualify
 from ingest.code.syntax.nodes import children, first_of, last_child, of_type
 from ingest.code.syntax.scopes import Scope, Slot, Term
 from ingest.code.syntax.typed import Declared, Typed
-from ingest.code.syntax.typed_expressions import Made
+from ingest.code.syntax.typed_expressions import Derivation
 
 _ATTRIBUTES = rb"NONNULL|GUARDED_BY|LOCKS?_(?:REQUIRED|EXCLUDED|FUNCTION|RETURNED)|ATTRIBUTE_\w+|DEPRECATED|NOEXCEPT"
 
+_ATTRIBUTES += rb"|OVERRIDE|NORETURN|NODISCARD|WARN_UNUSED_RESULT|RESTRICT|_EXPORT|_API"
 _TEST_MACRO = re.compile(r"(?:TYPED_)?TEST(?:_[FP])?|BOOST_\w+_TEST_CASE|START_TEST|Test")
 _TITLED_TEST = re.compile(r"(?:TEST_CASE|SCENARIO)\s*\(\s*\"([^\"\t\n]{1,200})")
 _TEST_FUNCTION = re.compile(r"test_?[A-Za-z]\w*|\w+_tests?")
@@ -24,9 +25,8 @@ _CALL_IN_MACRO = re.compile(
 )
 
 
-_ATTRIBUTES += rb"|OVERRIDE|NORETURN|NODISCARD|WARN_UNUSED_RESULT|RESTRICT|_EXPORT|_API"
-# Without a preprocessor, macros that stand for attributes would hide the declarations that they adorn.
-_ADORNMENT = re.compile(
+# Without a preprocessor, macros that stand for attributes would hide the declarations that they are on.
+_ATTRIBUTE_MACRO = re.compile(
     rb"""(?P<linkage>\#\ *if(?:def\ +|\ +defined\ *\(?)__cplusplus\)?\s+(?:extern\ *"C"\s*\{|\})[^\n#]*+\s++\#\ *endif)
     | //[^\n]* | /\*[\s\S]*?(?:\*/|\Z) | "(?>[^"\\\n]|\\.)*+" | \#(?>[^\n\\]|\\[\s\S])*+
     | (?:\b(?:class|struct)\ +)(?P<export>[A-Z][A-Z\d_]{2,60})(?=\ +\w+\s*(?::[^:]|\{|final\b))
@@ -98,16 +98,16 @@ class CExpressions(Typed):
 
     @classmethod
     def prepared(cls, source: bytes) -> bytes:
-        return _ADORNMENT.sub(_blanked, source)
+        return _ATTRIBUTE_MACRO.sub(_blanked, source)
 
-    def from_identifier(self, node: Node) -> Made | None:
+    def from_identifier(self, node: Node) -> Derivation | None:
         return (chains.LITERAL, ()) if _HEXADECIMAL.fullmatch(self.source, node.start_byte, node.end_byte) else None
 
     def member_parts(self, node: Node) -> tuple[Node | None, str] | None:
         parts = super().member_parts(node)
         return parts and (parts[0], scoped_names(parts[1])[-1])
 
-    def from_field_expression(self, node: Node) -> Made:
+    def from_field_expression(self, node: Node) -> Derivation:
         holder, name = self.member_parts(node) or (None, "")
         if self.text(node.child_by_field_name("operator")) != "->":
             return holder, (chains.MEMBER + name,)
@@ -115,13 +115,13 @@ class CExpressions(Typed):
             holder = (self.call_parts(holder) or (holder, ""))[0]
         return holder, (chains.INDEX, chains.MEMBER + name)
 
-    def from_qualified_identifier(self, node: Node) -> Made:
+    def from_qualified_identifier(self, node: Node) -> Derivation:
         first, *rest = scoped_names(self.text(node))
         if self.source.startswith(b"::", node.start_byte):
             return chains.GLOBAL + first, chains.members(*rest)
         return self.type_chain((first,), node.start_byte), chains.members(*rest)
 
-    def from_call_expression(self, node: Node) -> Made | None:
+    def from_call_expression(self, node: Node) -> Derivation | None:
         callee = node.child_by_field_name("function")
         text = self.text(callee) if callee and callee.type in ("template_function", "qualified_identifier") else ""
         if cast := _CASTS.fullmatch(text):
@@ -130,20 +130,20 @@ class CExpressions(Typed):
             return self.type_chain(scoped_names(made[1]), node.start_byte), (chains.CALL, chains.SEQUENCE)
         return (last_child(node.child_by_field_name("arguments")), ()) if text == "std::move" else None
 
-    def from_new_expression(self, node: Node) -> Made:
+    def from_new_expression(self, node: Node) -> Derivation:
         return self.named_type(node.child_by_field_name("type")), (chains.CALL, chains.SEQUENCE)
 
-    def from_compound_literal_expression(self, node: Node) -> Made:
+    def from_compound_literal_expression(self, node: Node) -> Derivation:
         return self.named_type(node.child_by_field_name("type")), (chains.CALL,)
 
-    def from_pointer_expression(self, node: Node) -> Made:
+    def from_pointer_expression(self, node: Node) -> Derivation:
         is_address = self.text(node.child_by_field_name("operator")) == "&"
         return node.child_by_field_name("argument"), (chains.SEQUENCE if is_address else chains.INDEX,)
 
-    def from_cast_expression(self, node: Node) -> Made:
+    def from_cast_expression(self, node: Node) -> Derivation:
         return self.cast(node)
 
-    def from_this(self, node: Node) -> Made:
+    def from_this(self, node: Node) -> Derivation:
         return then(chains.SELF + self.class_at(node.start_byte), chains.SEQUENCE), ()
 
 
@@ -160,7 +160,7 @@ class C(CExpressions):
         self._namespaces: list[tuple[int, str]] = []
         self._templates: dict[int, Node] = {}
         self._typedef_names: dict[int, str] = {}
-        self._announced: list[Slot] = []
+        self._prototypes: list[Slot] = []
         self._defined: set[str] = set()
         self._macro_calls: list[tuple[int, str]] = []
         self._constructed: list[Node] = []
@@ -303,7 +303,7 @@ class C(CExpressions):
         if is_definition and not ("extern" in storage and node.type == "declaration"):
             self._defined.add(slot.key)
         else:
-            self._announced.append(slot)
+            self._prototypes.append(slot)
 
     def _part(self, holders: list[str]) -> str:
         """The name under which this file adds members to `a::B`, without what looks like a namespace."""
@@ -361,5 +361,5 @@ class C(CExpressions):
         yield from super().implied_chains()
         yield from ((at, then(chains.GLOBAL + name, chains.CALL)) for at, name in self._macro_calls)
         yield from ((each.start_byte, then(self.named_type(each), chains.CALL)) for each in self._constructed)
-        for slot in self._announced:
-            slot.is_announced = slot.key not in self._defined
+        for slot in self._prototypes:
+            slot.is_prototype = slot.key not in self._defined

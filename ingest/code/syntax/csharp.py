@@ -11,7 +11,7 @@ from ingest.code.syntax.dialect import Expressions
 from ingest.code.syntax.nodes import children, first_of, last_child, of_type
 from ingest.code.syntax.scopes import Scope, Term
 from ingest.code.syntax.typed import Declared, Typed
-from ingest.code.syntax.typed_expressions import Made, braces
+from ingest.code.syntax.typed_expressions import Derivation, braces
 
 _TEST_MARK = re.compile(r"\w*(?:Fact|Theory)|Test|TestCase|TestCaseSource|(?:Data)?TestMethod")
 _MOST_PARAMS = 12
@@ -71,48 +71,48 @@ class CSharpExpressions(Typed):
             return None, self.text(parts[0]).partition("<")[0]
         return parts
 
-    def from_conditional_access_expression(self, node: Node) -> Made | None:
+    def from_conditional_access_expression(self, node: Node) -> Derivation | None:
         """The grammar may put all that follows `?` into one node, whose innermost part begins with the dot."""
         if self.member_parts(node):
             return None
         tail = self.chain(node.children[-1]).split(chains.SEPARATOR)[1:]
         return node.child_by_field_name("condition"), tuple(tail) or (chains.INDEX,)
 
-    def from_member_binding_expression(self, node: Node) -> Made:
+    def from_member_binding_expression(self, node: Node) -> Derivation:
         return chains.LITERAL, (chains.MEMBER + self.text(node.child_by_field_name("name")).partition("<")[0],)
 
-    def from_generic_name(self, node: Node) -> Made:
+    def from_generic_name(self, node: Node) -> Derivation:
         return self.lookup(self.text(node).partition("<")[0].strip(), node.start_byte), ()
 
-    def from_object_creation_expression(self, node: Node) -> Made:
+    def from_object_creation_expression(self, node: Node) -> Derivation:
         return self.named_type(node.child_by_field_name("type")), (chains.CALL, chains.DECLARED)
 
-    def from_implicit_object_creation_expression(self, node: Node) -> Made:
+    def from_implicit_object_creation_expression(self, node: Node) -> Derivation:
         made = self.created.get(node.id)
         return self.named_type(made) if made else None, (chains.CALL, chains.DECLARED)
 
-    def from_constructor_initializer(self, node: Node) -> Made:
+    def from_constructor_initializer(self, node: Node) -> Derivation:
         return (self.from_base(node)[0], (chains.CALL,)) if first_of(node, "base") else (chains.LITERAL, ())
 
-    def from_invocation_expression(self, node: Node) -> Made | None:
+    def from_invocation_expression(self, node: Node) -> Derivation | None:
         receiver, name = super().call_parts(node) or (None, "")
         if name == "ConfigureAwait":
             return receiver, ()
         return (chains.LITERAL, ()) if name == "nameof" else None
 
-    def from_cast_expression(self, node: Node) -> Made:
+    def from_cast_expression(self, node: Node) -> Derivation:
         return self.cast(node)
 
-    def from_as_expression(self, node: Node) -> Made:
+    def from_as_expression(self, node: Node) -> Derivation:
         return self.cast(node, "right")
 
-    def from_arrow_expression_clause(self, node: Node) -> Made:
+    def from_arrow_expression_clause(self, node: Node) -> Derivation:
         return last_child(node), ()
 
-    def from_this(self, node: Node) -> Made:
+    def from_this(self, node: Node) -> Derivation:
         return chains.SELF + self.class_at(node.start_byte), ()
 
-    def from_base(self, node: Node) -> Made:
+    def from_base(self, node: Node) -> Derivation:
         return chains.SUPER + self.class_at(node.start_byte), ()
 
 

@@ -40,7 +40,7 @@ def qualify(parent: str, name: str) -> str:
 
 
 class Dialect(ABC):
-    """The reading of one file. A subclass has a method `on_x` for each capture `@x` of its queries."""
+    """Reads one file. A subclass has a method `on_x` for each capture `@x` of its queries."""
 
     expressions: ClassVar[Expressions]
     layout: ClassVar[Layout | None]
@@ -71,7 +71,7 @@ class Dialect(ABC):
 
     @classmethod
     def prepared(cls, source: bytes) -> bytes:
-        """What the grammar reads in place of the source, with each byte at its place."""
+        """The text that the grammar parses in place of the source. Every byte must keep its offset."""
         return source
 
     @abstractmethod
@@ -80,7 +80,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def alternatives(self, node: Node) -> list[Node] | None:
-        """The expressions of which this one yields either."""
+        """The expressions whose value this one may have, such as the branches of a conditional. None for others."""
 
     @abstractmethod
     def types(self, node: Node) -> list[Chain]:
@@ -275,13 +275,13 @@ class Dialect(ABC):
     def _read_references(self, sites: SiteReader) -> dict[str, dict[Chain, int]]:
         references: dict[str, dict[Chain, int]] = {}
         for position, chain in self._reference_chains(sites):
-            if not self.is_idle(chain):
+            if not self.is_irrelevant(chain):
                 counts = references.setdefault(self.owners.at(position), {})
                 counts[intern(chain)] = counts.get(chain, 0) + 1
         return references
 
-    def is_idle(self, chain: Chain) -> bool:
-        """Whether a reference can name no symbol."""
+    def is_irrelevant(self, chain: Chain) -> bool:
+        """Whether a reference cannot name any symbol."""
         if chain[0] in (chains.UNKNOWN, chains.LITERAL):
             return chains.CALL not in chain
         return chain[0] in (chains.SELF, chains.OWN_CLASS) and chains.SEPARATOR not in chain
@@ -310,7 +310,7 @@ class Dialect(ABC):
             slot = self._unwritten.pop()
             values = [chain for term in slot.declared or slot.assigned for chain in self._values(term)]
             values = _without_own_value(slot.key, values)
-            if slot.is_announced:
+            if slot.is_prototype:
                 values.append(chains.PROTOTYPE)
             if slot.is_field:
                 values.append(chains.FIELD + slot.holder)

@@ -1,4 +1,4 @@
-"""Go."""
+"""The definitions and expressions of Go."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from ingest.code.syntax.dialect import Expressions, qualify
 from ingest.code.syntax.nodes import children, comment_above, first_of, last_child, of_type
 from ingest.code.syntax.scopes import Scope, Slot, Term
 from ingest.code.syntax.typed import Declared, Typed
-from ingest.code.syntax.typed_expressions import Made, braces
+from ingest.code.syntax.typed_expressions import Derivation, braces
 
 _TEST = re.compile(r"(?:Test|Benchmark|Fuzz|Example)(?![a-z]|Main$)")
 _COLLECTIONS = ("slice_type", "array_type", "implicit_length_array_type", "map_type", "struct_type")
@@ -197,23 +197,23 @@ class Go(Typed):
             return None, self.text(node.child_by_field_name("type")).rpartition(".")[2][:100]
         return super().call_parts(node)
 
-    def from_call_expression(self, node: Node) -> Made | None:
+    def from_call_expression(self, node: Node) -> Derivation | None:
         callee, first = node.child_by_field_name("function"), children(node.child_by_field_name("arguments"))[:1]
         name = self.text(callee) if callee and callee.type == "identifier" and first else ""
         if name in ("new", "make"):
             return self.types(first[0])[0], ()
         return (first[0], ()) if name == "append" else None
 
-    def from_composite_literal(self, node: Node) -> Made | None:
+    def from_composite_literal(self, node: Node) -> Derivation | None:
         kind = node.child_by_field_name("type")
         return self.cast(node) if kind and kind.type not in self.type_nodes else None
 
-    def from_type_conversion_expression(self, node: Node) -> Made | None:
+    def from_type_conversion_expression(self, node: Node) -> Derivation | None:
         return self.from_composite_literal(node)
 
-    def from_type_assertion_expression(self, node: Node) -> Made:
+    def from_type_assertion_expression(self, node: Node) -> Derivation:
         return self.cast(node)
 
-    def from_unary_expression(self, node: Node) -> Made:
+    def from_unary_expression(self, node: Node) -> Derivation:
         is_received = self.text(node.child_by_field_name("operator")) == "<-"
         return node.child_by_field_name("operand"), (chains.ITERATE,) if is_received else ()

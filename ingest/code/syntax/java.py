@@ -1,4 +1,4 @@
-"""Java."""
+"""The definitions and expressions of Java."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ from ingest.code.syntax.dialect import Expressions
 from ingest.code.syntax.nodes import children, first_of, last_child, of_type
 from ingest.code.syntax.scopes import Term
 from ingest.code.syntax.typed import Declared, Typed
-from ingest.code.syntax.typed_expressions import Made, braces
+from ingest.code.syntax.typed_expressions import Derivation, braces
 
 _ANNOTATIONS = ("annotation", "marker_annotation")
 _TEST_MARKS = {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory"}
@@ -145,30 +145,30 @@ class Java(Typed):
             return None, self.text(node.child_by_field_name("type")).partition("<")[0].rpartition(".")[2]
         return (None, self._annotation_name(node)) if node.type in _ANNOTATIONS else None
 
-    def from_method_invocation(self, node: Node) -> Made:
+    def from_method_invocation(self, node: Node) -> Derivation:
         count = len(children(node.child_by_field_name("arguments")))
         name = f"{self.text(node.child_by_field_name('name'))}({count})"
         if receiver := node.child_by_field_name("object"):
             return receiver, (chains.MEMBER + name, chains.CALL)
         return self.lookup(name, node.start_byte), (chains.CALL,)
 
-    def from_explicit_constructor_invocation(self, node: Node) -> Made:
+    def from_explicit_constructor_invocation(self, node: Node) -> Derivation:
         is_super = self.text(node.child_by_field_name("constructor")) == "super"
         return (self.from_super(node)[0], (chains.CALL,)) if is_super else (chains.LITERAL, ())
 
-    def from_field_access(self, node: Node) -> Made | None:
+    def from_field_access(self, node: Node) -> Derivation | None:
         is_outer = self.text(node.child_by_field_name("field")) == "this"
         return (node.child_by_field_name("object"), (chains.INSTANCE,)) if is_outer else None
 
-    def from_method_reference(self, node: Node) -> Made:
+    def from_method_reference(self, node: Node) -> Derivation:
         name = self.text(node.children[-1])
         return node.children[0], () if name == "new" else (chains.MEMBER + name,)
 
-    def from_cast_expression(self, node: Node) -> Made:
+    def from_cast_expression(self, node: Node) -> Derivation:
         return self.cast(node)
 
-    def from_this(self, node: Node) -> Made:
+    def from_this(self, node: Node) -> Derivation:
         return chains.SELF + self.class_at(node.start_byte), ()
 
-    def from_super(self, node: Node) -> Made:
+    def from_super(self, node: Node) -> Derivation:
         return chains.SUPER + self.class_at(node.start_byte), ()

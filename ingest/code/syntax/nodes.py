@@ -1,4 +1,4 @@
-"""Ways through a syntax tree that hold for every grammar: walks, comments, and queries within bounds."""
+"""Helpers for the syntax tree of any grammar: children, comments, and bounded queries."""
 
 import re
 from collections import defaultdict
@@ -34,7 +34,7 @@ def last_child(node: Node | None) -> Node | None:
 
 
 def anonymous(function: Node) -> str:
-    """What stands for the name of a function that has none."""
+    """A stand-in name for an anonymous function."""
     return f"@{function.start_byte}"
 
 
@@ -53,11 +53,11 @@ def comment_above(lines: Sequence[bytes], line: int) -> str:
     return "" if start == 0 and _LEGAL.search(text) else _MARKUP.sub("", text).strip()
 
 
-# Queries within bounds. Their time grows with the square of a tree's depth, and of a run of stray brackets.
-
-
 def captures(query: Query, root: Node, *, depth: int = MOST_DEPTH) -> dict[str, list[Node]]:
-    """Down to `depth`. None where a syntax error holds too long a run of stray tokens."""
+    """The query's captures, down to `depth`. Empty if a syntax error holds a very long run of stray tokens.
+
+    A query's time grows with the square of a tree's depth, and with the square of such a run.
+    """
     cursor = QueryCursor(query)
     cursor.set_max_start_depth(depth)
     return {} if _has_stray_run(root) else cursor.captures(root)

@@ -9,13 +9,16 @@ from ingest.code import chains
 from ingest.code.chains import Chain, then
 from ingest.code.syntax.dialect import Dialect, Expressions, qualify
 from ingest.code.syntax.nodes import children
-from ingest.code.syntax.python_types import admitted, quoted_names
+from ingest.code.syntax.python_types import annotated_types, quoted_names
 from ingest.code.syntax.recovery import Layout
 from ingest.code.syntax.scopes import Definition, Scope, Slot, Term
 
 _SPECIAL_CALLEE = re.compile(rb"super|(\w+\.)?cast")
 
 _GROUPS = {"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list", "as_pattern_target"}
+_GROUPS |= {"list_splat_pattern", "dictionary_splat_pattern", "list_splat", "parenthesized_expression"}
+_PROPERTY = re.compile(r"property$|^(getter|setter|deleter)$")
+_IMPLICIT_CLASS_METHODS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
 class PythonExpressions(Dialect):
@@ -66,7 +69,7 @@ class PythonExpressions(Dialect):
 
     def types(self, node: Node) -> list[Chain]:
         values = []
-        for names, steps in admitted(self.text(node)):
+        for names, steps in annotated_types(self.text(node)):
             if names[-1:] == ("Self",) and (owner := self.scopes.at(node.start_byte)).kind == "class":
                 values.append(then(chains.OWN_CLASS + owner.owner, *steps))
             else:
@@ -93,11 +96,6 @@ class PythonExpressions(Dialect):
 
     def string(self, node: Node) -> str:
         return self.excerpt(node.children[0].end_byte, node.children[-1].start_byte)
-
-
-_GROUPS |= {"list_splat_pattern", "dictionary_splat_pattern", "list_splat", "parenthesized_expression"}
-_PROPERTY = re.compile(r"property$|^(getter|setter|deleter)$")
-_IMPLICIT_CLASS_METHODS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
 class Python(PythonExpressions):
@@ -213,7 +211,11 @@ class Python(PythonExpressions):
         for target in _targets(left):
             value: Term | Chain | None = (Term(right) if right else None) if target == left else chains.UNKNOWN
             slot = self._assign(target, value, node)
-            if slot and annotation and (not right or all(each.names for each in admitted(self.text(annotation)))):
+            if (
+                slot
+                and annotation
+                and (not right or all(each.names for each in annotated_types(self.text(annotation))))
+            ):
                 slot.declared.append(Term(annotation, is_type=True))
         if self.scope is self.module and self.text(left) == "__all__":
             self._list_exports(right)

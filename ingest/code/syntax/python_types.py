@@ -18,16 +18,16 @@ _NOT_TYPES = re.compile(r"\b(Literal|Annotated)\[.*", re.DOTALL)
 _DOTTED = re.compile(r"[^\W\d][\w.]*")
 
 
-class Admitted(NamedTuple):
+class AnnotatedType(NamedTuple):
     names: tuple[str, ...]  # a dotted name; empty for a type that says nothing
     steps: tuple[str, ...] = ()
 
 
-_ANYTHING = (Admitted(()),)
+_ANYTHING = (AnnotatedType(()),)
 
 
 @lru_cache(maxsize=4096)
-def admitted(annotation: str) -> tuple[Admitted, ...]:
+def annotated_types(annotation: str) -> tuple[AnnotatedType, ...]:
     if len(annotation) > _MAX_LENGTH or "\\" in annotation:
         return _ANYTHING
     try:
@@ -41,9 +41,9 @@ def quoted_names(annotation: str) -> list[tuple[str, ...]]:
     return [tuple(name.split(".")) for text in quoted for name in _DOTTED.findall(text)]
 
 
-def _read(node: ast.expr) -> tuple[Admitted, ...]:
+def _read(node: ast.expr) -> tuple[AnnotatedType, ...]:
     if isinstance(node, ast.Constant):
-        return admitted(node.value) if isinstance(node.value, str) else ()
+        return annotated_types(node.value) if isinstance(node.value, str) else ()
     if isinstance(node, ast.BinOp):
         return _read(node.left) + _read(node.right)
     if isinstance(node, ast.Subscript):
@@ -52,21 +52,21 @@ def _read(node: ast.expr) -> tuple[Admitted, ...]:
     names = _dotted(node)
     if not names or names[-1] in ("Any", "object", "type", "Callable", "TypeAlias", *_QUALIFIERS):
         return _ANYTHING
-    return (Admitted(names, (chains.INSTANCE,)),)
+    return (AnnotatedType(names, (chains.INSTANCE,)),)
 
 
-def _generic(base: ast.expr, arguments: list[ast.expr]) -> tuple[Admitted, ...]:
+def _generic(base: ast.expr, arguments: list[ast.expr]) -> tuple[AnnotatedType, ...]:
     name = "".join(_dotted(base)[-1:])
     if name == "Union":
         return tuple(each for argument in arguments for each in _read(argument))
     if name in _QUALIFIERS:
         return _read(arguments[0])
     if name in ("type", "Type"):
-        return tuple(Admitted(each.names, each.steps[1:]) for each in _read(arguments[0]))
+        return tuple(AnnotatedType(each.names, each.steps[1:]) for each in _read(arguments[0]))
     if name in _SEQUENCES or (name in ("tuple", "Tuple") and isinstance(arguments[-1], ast.Constant)):
-        return tuple(Admitted(each.names, (*each.steps, chains.SEQUENCE)) for each in _read(arguments[0]))
+        return tuple(AnnotatedType(each.names, (*each.steps, chains.SEQUENCE)) for each in _read(arguments[0]))
     if name in _MAPPINGS:
-        return tuple(Admitted(each.names, (*each.steps, chains.MAPPING)) for each in _read(arguments[-1]))
+        return tuple(AnnotatedType(each.names, (*each.steps, chains.MAPPING)) for each in _read(arguments[-1]))
     return _read(base)
 
 

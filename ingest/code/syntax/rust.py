@@ -12,7 +12,7 @@ from ingest.code.syntax.dialect import Expressions
 from ingest.code.syntax.nodes import children, first_of, last_child, of_type
 from ingest.code.syntax.scopes import Scope, Slot, Term
 from ingest.code.syntax.typed import Declared, Typed
-from ingest.code.syntax.typed_expressions import TYPE_MARK, Made, braces
+from ingest.code.syntax.typed_expressions import TYPE_MARK, Derivation, braces
 
 METHOD_MARK = "()"
 # These take expressions, so the grammar may read them as calls.
@@ -92,7 +92,7 @@ class RustExpressions(Typed):
             return then(self.lookup(names[0], 0), *chains.members(*names[1:]))
         return self.path_chain(names, position)
 
-    def from_scoped_identifier(self, node: Node) -> Made:
+    def from_scoped_identifier(self, node: Node) -> Derivation:
         path = node.child_by_field_name("path")
         name = self.text(node.child_by_field_name("name"))
         if path and path.type == "bracketed_type":
@@ -102,10 +102,10 @@ class RustExpressions(Typed):
         *holder, last = self.type_chain(names, node.start_byte).split(chains.SEPARATOR)
         return (chains.SEPARATOR.join(holder), (last,)) if holder else (last, ())
 
-    def from_identifier(self, node: Node) -> Made | None:
+    def from_identifier(self, node: Node) -> Derivation | None:
         return (self.type_chain(("Self",), node.start_byte), ()) if self.text(node) == "Self" else None
 
-    def from_call_expression(self, node: Node) -> Made | None:
+    def from_call_expression(self, node: Node) -> Derivation | None:
         receiver, name = self.call_parts(node) or (None, "")
         callee = node.child_by_field_name("function")
         if callee and callee.type == "field_expression":
@@ -115,20 +115,20 @@ class RustExpressions(Typed):
             return given[0], (chains.SEQUENCE,) if is_held.re is _HOLDING else ()
         return None
 
-    def from_macro_invocation(self, node: Node) -> Made:
+    def from_macro_invocation(self, node: Node) -> Derivation:
         name = self.text(node.child_by_field_name("macro")).rpartition(":")[2]
         return self.lookup(f"{name}!", node.start_byte), (chains.CALL,)
 
-    def from_try_expression(self, node: Node) -> Made:
+    def from_try_expression(self, node: Node) -> Derivation:
         return children(node)[0], (chains.ITERATE,)
 
-    def from_reference_expression(self, node: Node) -> Made:
+    def from_reference_expression(self, node: Node) -> Derivation:
         return last_child(node), ()
 
-    def from_unary_expression(self, node: Node) -> Made:
+    def from_unary_expression(self, node: Node) -> Derivation:
         return last_child(node), ()
 
-    def from_type_cast_expression(self, node: Node) -> Made:
+    def from_type_cast_expression(self, node: Node) -> Derivation:
         return self.cast(node)
 
     def call_parts(self, node: Node) -> tuple[Node | None, str] | None:

@@ -32,7 +32,7 @@ class Slot:
     key: str
     holder: str = ""  # the qualified name under which its members are bound
     is_field: bool = False
-    is_announced: bool = False  # and not defined in this file
+    is_prototype: bool = False  # declared in this file, but not defined in it
     visible_from: int = 0
     assigned: list[Term | Chain] = field(default_factory=list)
     declared: list[Term | Chain] = field(default_factory=list)  # a declared type outranks what is assigned

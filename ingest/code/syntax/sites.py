@@ -1,33 +1,41 @@
-"""The expressions of a file that may speak to another service, kept as forms."""
+"""Finds a file's sites, the expressions that may communicate with another service, and keeps them as forms."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from sys import intern
 from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
 from ingest.code import chains
-from ingest.code.forms import EITHER, INDEXED, JOINED, LIST, RECORD, Call, Form, Function, Name, Parameter
+from ingest.code.forms import (
+    CONFIGURED,
+    EITHER,
+    INDEXED,
+    JOINED,
+    LIST,
+    QUERY,
+    RECORD,
+    Call,
+    Form,
+    Function,
+    Name,
+    Parameter,
+    encode_form,
+)
 from ingest.code.syntax.nodes import anonymous, children, first_of, last_child
 from ingest.code.syntax.scopes import Slot, Term
 
 if TYPE_CHECKING:
     from ingest.code.syntax.dialect import Dialect
-from collections import defaultdict
-from collections.abc import Iterable
-from functools import cached_property
-from sys import intern
-from typing import TYPE_CHECKING
 
-from ingest.code.forms import CONFIGURED, QUERY, encode_form
-
-if TYPE_CHECKING:
-    from ingest.code.syntax.dialect import Dialect
-
-SUMS = frozenset({"binary_expression", "binary_operator"})
+_SUMS = frozenset({"binary_expression", "binary_operator"})
 _STRINGS = {"string", "template_string", "concatenated_string", "interpolated_string_expression"}
 _HOLES = ("interpolation", "template_substitution")
 _FUNCTIONS = {"lambda", "lambda_expression", "arrow_function", "function_expression", "func_literal"}
+_FUNCTIONS |= {"closure_expression", "method_definition"}
 
 # Wide on purpose: the rules that decide come later, when imports are resolved.
 _HINT = re.compile(
@@ -42,10 +50,6 @@ _SHORT_STRING = 120
 _MOST_VALUES = 6
 
 
-# From syntax to forms. The grammars name these nodes so alike that one reader serves them all.
-
-
-_FUNCTIONS |= {"closure_expression", "method_definition"}
 _LISTS = {"list", "tuple", "set", "array", "array_expression", "element_value_array_initializer", "array_initializer"}
 _LISTS |= {"collection_expression", "initializer_list", "tuple_expression"}
 _RECORDS = {"dictionary", "object", "literal_value"}
@@ -64,36 +68,118 @@ _MOST_DEPTH = 30
 _MOST_CHARS = 4000
 
 
-def is_string(node: Node) -> bool:
+class SiteReader:
+    """Selects the sites by hints in their text, such as a path or the word `topic`."""
+
+    def __init__(self, dialect: "Dialect") -> None:
+        self._dialect = dialect
+        self._lowered = dialect.source.lower()
+        self._sites: defaultdict[str, list[Form]] = defaultdict(list)
+        self._forms = _FormReader(dialect)
+
+    @cached_property
+    def _tests(self) -> set[str]:
+        return set(self._dialect.tests)
+
+    @cached_property
+    def _decorators(self) -> set[int]:
+        return {each.id for each in self._dialect.decorators}
+
+    def offer(self, call: Node) -> None:
+        """Keeps the outermost call of a method chain, if it may be a site."""
+        owner = self._dialect.owners.at(call.start_byte)
+        if owner not in self._tests and call.id not in self._decorators and self._has_hint(call):
+            self._sites[owner].append(self._forms.read(call))
+
+    def bindings(self, shared: Iterable[Slot]) -> dict[str, tuple[str, ...]]:
+        """The encoded sites and forms, as entries of FileParse.bindings. Call it after the last `offer`."""
+        self._read_decorators()
+        self._read_queries()
+        for key, value in self._dialect.configured:
+            if (owner := self._dialect.owners.at(key.start_byte)) not in self._tests and self._has_hint(value):
+                self._sites[owner].append(Call(CONFIGURED, (self._forms.read(key), self._forms.read(value))))
+        found = {chains.sites_key(owner): forms for owner, forms in self._sites.items()}
+        for slot in list(shared):
+            nodes = _value_nodes(slot)
+            if len(nodes) <= _MOST_VALUES and any(self._may_hold_address(node, slot.key) for node in nodes):
+                found[chains.forms_key(slot.key)] = [self._forms.read_slot(slot)]
+        return {intern(key): tuple(map(encode_form, forms)) for key, forms in found.items()}
+
+    def _has_hint(self, node: Node) -> bool:
+        start, end = node.start_byte, node.end_byte
+        if end - start <= 2 * _HINT_BYTES:
+            return _HINT.search(self._lowered, start, end) is not None
+        return any(_HINT.search(self._lowered, at, at + _HINT_BYTES) for at in (start, end - _HINT_BYTES))
+
+    def _may_hold_address(self, node: Node, key: str) -> bool:
+        if _is_string(node) and node.end_byte - node.start_byte < _SHORT_STRING:
+            return b" " not in self._lowered[node.start_byte : node.end_byte] or self._has_hint(node)
+        if key.endswith(("\tbases", "\talias")) or node.type.endswith(("function", "definition", "lambda", "class")):
+            return False
+        local = (
+            self._dialect.scopes.at(node.start_byte).find(self._dialect.text(node), node.start_byte)
+            if node.type == "identifier"
+            else None
+        )
+        if local and not self._dialect.is_shared(local) and any(map(self._has_hint, _value_nodes(local))):
+            return True
+        return self._has_hint(node) or _HINT.search(key.rpartition(".")[2].lower().encode()) is not None
+
+    def _read_decorators(self) -> None:
+        for node in self._dialect.decorators:
+            owner = self._dialect.owners.at(node.start_byte)
+            is_irrelevant = owner in self._tests and not self._has_hint(node)
+            if not is_irrelevant and isinstance(form := self._forms.read(node), Call):
+                self._sites[owner].append(form._replace(is_decorator=True))
+
+    def _read_queries(self) -> None:
+        seen = set()
+        for match in _SQL.finditer(self._lowered):
+            owner = self._dialect.owners.at(match.start())
+            node = self._dialect.root.named_descendant_for_byte_range(match.start(), match.end())
+            if owner in self._tests or node is None or not _is_string(node):
+                continue
+            for _ in range(100):
+                if (parent := node.parent) is None or not (parent.type in _SUMS or _is_string(parent)):
+                    break
+                node = parent
+            if node.id not in seen:
+                seen.add(node.id)
+                self._sites[owner].append(Call(QUERY, (self._forms.read(node),), line=node.start_point[0] + 1))
+
+
+def _is_string(node: Node) -> bool:
     return node.type in _STRINGS or node.type.endswith("string_literal")
 
 
-def value_nodes(slot: Slot) -> list[Node]:
+def _value_nodes(slot: Slot) -> list[Node]:
     terms = (each for each in slot.assigned if isinstance(each, Term) and not each.is_type and not each.steps)
     return [*(each.node for each in terms), *slot.written]
 
 
-class Former:
+class _FormReader:
+    """Turns syntax nodes into forms. The grammars name these nodes so alike that one reader serves them all."""
+
     def __init__(self, dialect: "Dialect") -> None:
         self._dialect = dialect
         self._table = dialect.expressions
-        self._room = 0
+        self._budget = 0
         self._depth = 0
         self._open: set[str] = set()
 
     def read(self, node: Node) -> Form:
-        self._room = _MOST_NODES
+        self._budget = _MOST_NODES
         return self._form(node)
 
     def read_slot(self, slot: Slot) -> Form:
-        self._room = _MOST_NODES
+        self._budget = _MOST_NODES
         return self._values(slot)
 
     def _values(self, slot: Slot) -> Form:
         if slot.key in self._open:
             return None
         self._open.add(slot.key)
-        values = [self._form(node) for node in value_nodes(slot) if node.type not in self._table.nothing]
+        values = [self._form(node) for node in _value_nodes(slot) if node.type not in self._table.nothing]
         form = values[0] if len(values) == 1 else Call(EITHER, tuple(values)) if values else None
         if slot.appended:
             form = Call(JOINED, (form, *map(self._form, slot.appended)))
@@ -101,9 +187,9 @@ class Former:
         return form
 
     def _form(self, node: Node | None) -> Form:
-        if node is None or self._room <= 0 or self._depth > _MOST_DEPTH:
+        if node is None or self._budget <= 0 or self._depth > _MOST_DEPTH:
             return None
-        self._room -= 1
+        self._budget -= 1
         self._depth += 1
         try:
             return self._read(node)
@@ -114,7 +200,7 @@ class Former:
         kind, dialect = node.type, self._dialect
         if kind in self._table.names:
             return self._name(node)
-        if is_string(node):
+        if _is_string(node):
             return self._string(node)
         if parts := dialect.call_parts(node):
             return self._call(node, *parts)
@@ -127,7 +213,7 @@ class Former:
         return self._form(last_child(node)) if kind in _HAVE_LAST else self._compound(node)
 
     def _compound(self, node: Node) -> Form:
-        if node.type in SUMS:
+        if node.type in _SUMS:
             return self._sum(node)
         if node.type in _FUNCTIONS:
             return Function(anonymous(node))
@@ -171,7 +257,7 @@ class Former:
         """In a loop, since a long query is a sum that leans to the left."""
         parts: list[Node | None] = []
         left: Node | None = node
-        while left is not None and left.type in SUMS and self._operator(left) == "+":
+        while left is not None and left.type in _SUMS and self._operator(left) == "+":
             parts.append(left.child_by_field_name("right"))
             left = left.child_by_field_name("left")
         if parts:
@@ -187,7 +273,7 @@ class Former:
 
     def _call(self, node: Node, receiver: Node | None, name: str) -> Form:
         listed = node.child_by_field_name("arguments") or first_of(node, *_ARGUMENTS)
-        items = [listed] if listed and is_string(listed) else children(listed)
+        items = [listed] if listed and _is_string(listed) else children(listed)
         # The receiver is read first: in a row of calls, it holds what the last one is about.
         holder = self._form(receiver)
         given, named = self._arguments([*items, *children(first_of(node, *_INITIALIZERS))])
@@ -213,84 +299,3 @@ class Former:
 
 def _literal(raw: bytes) -> str:
     return _ESCAPE.sub(lambda match: " " * (len(match[0]) - 1), raw[:_MOST_CHARS].decode("utf-8", "ignore"))
-
-
-# Which expressions of a file may speak to another service. They are kept as forms.
-
-
-class SiteReader:
-    def __init__(self, dialect: "Dialect") -> None:
-        self._dialect = dialect
-        self._lowered = dialect.source.lower()
-        self._sites: defaultdict[str, list[Form]] = defaultdict(list)
-        self._former = Former(dialect)
-
-    @cached_property
-    def _tests(self) -> set[str]:
-        return set(self._dialect.tests)
-
-    @cached_property
-    def _decorators(self) -> set[int]:
-        return {each.id for each in self._dialect.decorators}
-
-    def offer(self, call: Node) -> None:
-        """The outermost of a row of calls."""
-        owner = self._dialect.owners.at(call.start_byte)
-        if owner not in self._tests and call.id not in self._decorators and self._has_hint(call):
-            self._sites[owner].append(self._former.read(call))
-
-    def bindings(self, shared: Iterable[Slot]) -> dict[str, tuple[str, ...]]:
-        """Call it after the last offer."""
-        self._read_decorators()
-        self._read_queries()
-        for key, value in self._dialect.configured:
-            if (owner := self._dialect.owners.at(key.start_byte)) not in self._tests and self._has_hint(value):
-                self._sites[owner].append(Call(CONFIGURED, (self._former.read(key), self._former.read(value))))
-        found = {chains.sites_key(owner): forms for owner, forms in self._sites.items()}
-        for slot in list(shared):
-            nodes = value_nodes(slot)
-            if len(nodes) <= _MOST_VALUES and any(self._is_telling(node, slot.key) for node in nodes):
-                found[chains.forms_key(slot.key)] = [self._former.read_slot(slot)]
-        return {intern(key): tuple(map(encode_form, forms)) for key, forms in found.items()}
-
-    def _has_hint(self, node: Node) -> bool:
-        start, end = node.start_byte, node.end_byte
-        if end - start <= 2 * _HINT_BYTES:
-            return _HINT.search(self._lowered, start, end) is not None
-        return any(_HINT.search(self._lowered, at, at + _HINT_BYTES) for at in (start, end - _HINT_BYTES))
-
-    def _is_telling(self, node: Node, key: str) -> bool:
-        if is_string(node) and node.end_byte - node.start_byte < _SHORT_STRING:
-            return b" " not in self._lowered[node.start_byte : node.end_byte] or self._has_hint(node)
-        if key.endswith(("\tbases", "\talias")) or node.type.endswith(("function", "definition", "lambda", "class")):
-            return False
-        local = (
-            self._dialect.scopes.at(node.start_byte).find(self._dialect.text(node), node.start_byte)
-            if node.type == "identifier"
-            else None
-        )
-        if local and not self._dialect.is_shared(local) and any(map(self._has_hint, value_nodes(local))):
-            return True
-        return self._has_hint(node) or _HINT.search(key.rpartition(".")[2].lower().encode()) is not None
-
-    def _read_decorators(self) -> None:
-        for node in self._dialect.decorators:
-            owner = self._dialect.owners.at(node.start_byte)
-            is_idle = owner in self._tests and not self._has_hint(node)
-            if not is_idle and isinstance(form := self._former.read(node), Call):
-                self._sites[owner].append(form._replace(is_decorator=True))
-
-    def _read_queries(self) -> None:
-        seen = set()
-        for match in _SQL.finditer(self._lowered):
-            owner = self._dialect.owners.at(match.start())
-            node = self._dialect.root.named_descendant_for_byte_range(match.start(), match.end())
-            if owner in self._tests or node is None or not is_string(node):
-                continue
-            for _ in range(100):
-                if (parent := node.parent) is None or not (parent.type in SUMS or is_string(parent)):
-                    break
-                node = parent
-            if node.id not in seen:
-                seen.add(node.id)
-                self._sites[owner].append(Call(QUERY, (self._former.read(node),), line=node.start_point[0] + 1))

@@ -11,11 +11,11 @@ from ingest.code import chains
 from ingest.code.chains import Chain, then
 from ingest.code.syntax.dialect import Dialect
 from ingest.code.syntax.nodes import children
-from ingest.code.syntax.python_types import Admitted
+from ingest.code.syntax.python_types import AnnotatedType
 from ingest.code.syntax.recovery import Layout
 from ingest.code.syntax.scopes import Scope
 
-BUILTIN = Admitted((), (chains.LITERAL,))
+BUILTIN = AnnotatedType((), (chains.LITERAL,))
 _MAX_LENGTH = 300  # also bounds the recursion below
 _NAME = re.compile(r"(?:global)?(?:::)?((?:[^\W\d][\w$]*(?:\s*(?:\.|::)\s*(?=\w))?)+)\s*")
 _NOISE = re.compile(
@@ -25,7 +25,20 @@ _NOISE = re.compile(
 _PRIMITIVES = """void bool boolean byte char short int long float double signed unsigned string str rune error decimal
     size_t uint ulong usize isize f32 f64 float32 float64 String"""
 _PRIMITIVE = re.compile(rf"(?:{'|'.join(_PRIMITIVES.split())}|u?int\d+(?:_t)?|[iu]\d+)\b(?!\.|::)")
-_UNTOLD = {"var", "auto", "any", "dynamic", "object", "interface", "func", "fn", "Fn", "FnMut", "FnOnce", "decltype"}
+_UNINFORMATIVE = {
+    "var",
+    "auto",
+    "any",
+    "dynamic",
+    "object",
+    "interface",
+    "func",
+    "fn",
+    "Fn",
+    "FnMut",
+    "FnOnce",
+    "decltype",
+}
 _SEQUENCES = """List ArrayList LinkedList CopyOnWriteArrayList Set HashSet LinkedHashSet TreeSet SortedSet Collection
     Iterable Iterator Enumeration Queue Deque ArrayDeque BlockingQueue ConcurrentLinkedQueue Stack Vector Stream
     Optional Future CompletableFuture Supplier ThreadLocal AtomicReference WeakReference IEnumerable IAsyncEnumerable
@@ -36,18 +49,18 @@ _MAPPING = re.compile(r"(?:Hash|LinkedHash|Tree|Concurrent|ConcurrentHash|BTree|
 _SEE_THROUGH = {"Box", "Rc", "Arc", "Pin", "Cow", "Ref", "RefMut", "MutexGuard", "Task", "ValueTask", "Nullable"}
 
 # What an expression is made from: another one or a head, and the steps from there.
-Made: TypeAlias = tuple[Node | Chain | None, tuple[str, ...]]
+Derivation: TypeAlias = tuple[Node | Chain | None, tuple[str, ...]]
 TYPE_MARK = "<"  # keeps a scope's types apart from its variables
 _BARE_LOCAL = re.compile(r"v[^\t]*#\d+")
 
 
 @lru_cache(maxsize=8192)
-def type_name(text: str, *, has_pointers: bool = False) -> Admitted:
+def type_name(text: str, *, has_pointers: bool = False) -> AnnotatedType:
     """With `has_pointers`, a pointer is a sequence. Otherwise it is what it points at."""
-    return _read(_NOISE.sub("", text).strip(), has_pointers) if len(text) <= _MAX_LENGTH else Admitted(())
+    return _read(_NOISE.sub("", text).strip(), has_pointers) if len(text) <= _MAX_LENGTH else AnnotatedType(())
 
 
-def _read(text: str, has_pointers: bool) -> Admitted:
+def _read(text: str, has_pointers: bool) -> AnnotatedType:
     text = text.strip(" \n\t&?" if has_pointers else " \n\t&?*")
     if inner := _element(text, has_pointers):
         return _holding(_read(inner[0], has_pointers), inner[1])
@@ -55,14 +68,14 @@ def _read(text: str, has_pointers: bool) -> Admitted:
         return BUILTIN
     text = re.sub(r"<[^<>]*>(?=::)", "", text)
     named = _NAME.match(text)
-    if not named or named[1] in _UNTOLD:
-        return Admitted(())
+    if not named or named[1] in _UNINFORMATIVE:
+        return AnnotatedType(())
     names = tuple(each.strip() for each in re.split(r"\.|::", named[1]))
     rest = text[named.end() :]
     if not rest.startswith("<"):
-        return Admitted(names, (chains.DECLARED,))
+        return AnnotatedType(names, (chains.DECLARED,))
     if not rest.endswith(">") and "+" not in rest:
-        return Admitted(())
+        return AnnotatedType(())
     arguments = _split(rest[1 : rest.rfind(">")]) or [""]
     if names[-1] in _SEE_THROUGH:
         return _read(arguments[0], has_pointers)
@@ -70,7 +83,7 @@ def _read(text: str, has_pointers: bool) -> Admitted:
         return _holding(_read(arguments[0].removeprefix("Item ="), has_pointers), chains.SEQUENCE)
     if _MAPPING.fullmatch(names[-1]):
         return _holding(_read(arguments[min(1, len(arguments) - 1)], has_pointers), chains.MAPPING)
-    return Admitted(names, (chains.DECLARED,))
+    return AnnotatedType(names, (chains.DECLARED,))
 
 
 def _element(text: str, has_pointers: bool) -> tuple[str, str] | None:
@@ -82,8 +95,8 @@ def _element(text: str, has_pointers: bool) -> tuple[str, str] | None:
     return (text[:-1], chains.SEQUENCE) if has_pointers and text.endswith("*") else None
 
 
-def _holding(element: Admitted, step: str) -> Admitted:
-    return Admitted(element.names, (*(element.steps or (chains.UNKNOWN,)), step))
+def _holding(element: AnnotatedType, step: str) -> AnnotatedType:
+    return AnnotatedType(element.names, (*(element.steps or (chains.UNKNOWN,)), step))
 
 
 def _split(arguments: str) -> list[str]:
@@ -173,7 +186,7 @@ class TypedExpressions(Dialect):
         names, _ = type_name(re.split(r"(?<=\w)\s*[<\[]", self.text(node).replace("::<", "<"))[0])
         return self.type_chain(names, node.start_byte) if names and node else chains.LITERAL
 
-    def cast(self, node: Node, field: str = "type") -> Made:
+    def cast(self, node: Node, field: str = "type") -> Derivation:
         target = node.child_by_field_name(field)
         return self.types(target)[0] if target else None, ()
 
@@ -185,7 +198,7 @@ class TypedExpressions(Dialect):
             node = inner
             if seen is not None:
                 seen.add(node.id)
-            inner, steps = self._made(node)
+            inner, steps = self._derivation(node)
             parts.extend(reversed(steps))
             if mark and steps and steps[-1][0] == chains.MEMBER:
                 parts[-len(steps)] += mark
@@ -195,10 +208,10 @@ class TypedExpressions(Dialect):
         parts.append(head + mark if head[0] == chains.INSIDE and chains.SEPARATOR not in head else head)
         return chains.SEPARATOR.join(reversed(parts))
 
-    def _made(self, node: Node) -> Made:
+    def _derivation(self, node: Node) -> Derivation:
         kind, table = node.type, self.expressions
         if special := getattr(self, f"from_{kind}", None):
-            made: Made | None = special(node)
+            made: Derivation | None = special(node)
             if made:
                 return made
         if kind in self.type_nodes:
@@ -219,5 +232,5 @@ class TypedExpressions(Dialect):
         yield from super().implied_chains()
         yield from ((node.start_byte, self.named_type(node)) for node in self._type_mentions)
 
-    def is_idle(self, chain: Chain) -> bool:
-        return super().is_idle(chain) or _BARE_LOCAL.fullmatch(chain) is not None
+    def is_irrelevant(self, chain: Chain) -> bool:
+        return super().is_irrelevant(chain) or _BARE_LOCAL.fullmatch(chain) is not None

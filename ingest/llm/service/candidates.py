@@ -1,4 +1,4 @@
-"""A place that could become an anchor, and how likely its text is to be misjudged."""
+"""The locations that could become anchors (the passages shown to a model), and how likely each is to be misjudged."""
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ _WORDS = {
 _CUES = {risk: frozenset(count_terms(words)) for risk, words in _WORDS.items()}
 _ALL = frozenset[str]().union(*_CUES.values())
 _IN_NAME = 3
-# Past this a text is only long.
+# More cues than this show only that a text is long.
 _MOST_IN_BODY = 3
 
 ANCHOR_CHARS = 6000
@@ -58,9 +58,6 @@ def _risk(name: Set[str], body: Set[str]) -> Risk:
     return Risk(sum(scores.values()), sorted(filter(scores.__getitem__, scores), key=lambda risk: -scores[risk]))
 
 
-# A place that could become an anchor. Its text is loaded only if its turn comes.
-
-
 @dataclass
 class Content:
     passages: list[Passage]
@@ -69,13 +66,15 @@ class Content:
     incident: str | None = None
 
 
-class Spot(NamedTuple):
+class Location(NamedTuple):
+    """A place that could become an anchor. Its text is loaded only when its turn comes."""
+
     id: str
     source: str  # the name of the source under which its findings are kept
     risk: Risk
     load: Callable[[], Content]
     text: str | None = None  # of that source, unless it is stored already
-    paths: Sequence[str] = ()  # further files that choose it
+    paths: Sequence[str] = ()  # further paths by which a user can select it
 
 
 def is_chat(berth: Berth) -> bool:
@@ -94,7 +93,7 @@ def passage(name: str, text: str, source: str | None, *, most: int = ANCHOR_CHAR
 
 
 def pieces(text: str, joint: str, most: int = ANCHOR_CHARS) -> Iterator[str]:
-    """Each ends at a `joint` where there is one in its second half."""
+    """Splits a text into pieces of up to `most` characters. Each ends at a `joint` or line end in its second half."""
     start = 0
     while len(text) - start > most:
         ends = (text.rfind(each, start + most // 2, start + most) for each in (joint, "\n"))

@@ -1,4 +1,4 @@
-"""The service's part in the work of a model, which it never calls itself."""
+"""The service's side of `extract model`. The service never calls a model, and never learns its key."""
 
 from dataclasses import replace
 
@@ -20,50 +20,11 @@ from graph.store.erasures import known_erasures
 from graph.store.views import open_view
 from graph.text.hashing import digest
 from ingest.llm.service.anchors import choose_anchors
-from ingest.llm.service.intake import Intake, unfounded
+from ingest.llm.service.intake import Intake, proposals_without_quote
 from ingest.sources.intake import apply_extraction, scope_of
 
 _MOST_NAMED = 10
 _MOST_MENTIONS = 20
-
-
-def briefing(context: ReadContext, repo: str, sentence: str | None) -> Briefing:
-    """Only a lesson that a reviewer approved, and that nothing has put in doubt, may instruct a model."""
-    view = context.view
-    claims = (each for each in context.knowledge.live(Claim) if each.kind == "modelling" and not each.gap)
-    standing = (each for each in claims if each.status == "active" and is_current(each, view.moment))
-    return Briefing(
-        repo=repo,
-        revision=view.revision,
-        ontology=context.knowledge.ontology(),
-        lessons={each.id: _whole(each) for each in standing if view.is_in_focus(each.scopes)},
-        erasures=digest(*sorted(each.salt for each in known_erasures(context.store.database))),
-        mentions=_mentions(context, sentence) if sentence else [],
-    )
-
-
-def _mentions(context: ReadContext, sentence: str) -> list[Mention]:
-    knowledge = context.knowledge
-    things = [each.document.id for each in named(context, sentence)][:_MOST_NAMED]
-    alike = [each.document.id for each in resembling(context, sentence, vectors=True) if each.anchors]
-    about = [each.id for thing in things for each in knowledge.under(thing, Statement)]
-    found = []
-    for document in filter(None, map(context.document, dict.fromkeys([*things, *alike, *about]))):
-        record = knowledge.get(document.id)
-        if record is None or record.is_live:
-            text = shortened(_whole(record), 600) if record else document.qualname or document.path or document.name
-            found.append(Mention(id=document.id, kind=document.kind, text=text))
-    return found[:_MOST_MENTIONS]
-
-
-def _whole(record: Record) -> str:
-    if not isinstance(record, Statement):
-        return record.title
-    limits = {"when": record.conditions, "except": record.exceptions}
-    return record.title + "".join(f" ({word}: {'; '.join(map(str, each))})" for word, each in limits.items() if each)
-
-
-# The service's part in the work of a model. The service never calls one, and never learns its key.
 
 
 class Modelling:
@@ -75,7 +36,7 @@ class Modelling:
         repo = scope_of(self._writer, caller, request.repo, request.checkout)
         caller.require("reader", [repo])
         self._writer.refuse_erased(request)
-        return briefing(self._context(caller, repo, may_be_new=True), repo, request.sentence)
+        return _briefing(self._context(caller, repo, may_be_new=True), repo, request.sentence)
 
     def anchors(self, caller: Caller, request: wire.AnchorsRequest) -> wire.Anchors:
         # Now, and not when the first reply has been paid for.
@@ -96,7 +57,7 @@ class Modelling:
     def sweep(self, caller: Caller, request: wire.SweepRequest) -> wire.Receipts:
         caller.require("reader", [request.repo])
         context = self._context(caller, request.repo)
-        lapsed, sources = unfounded(context, request.repo), context.knowledge.live(Document)
+        lapsed, sources = proposals_without_quote(context, request.repo), context.knowledge.live(Document)
         files = (each for each in sources if each.scope == request.repo and each.text is None)
         gone = [each.id for each in files if not context.document(file_id(each.scope, each.name))]
 
@@ -116,3 +77,43 @@ class Modelling:
         """Projects are in focus too, since a team's lessons about modelling may lie in one."""
         view = open_view(self._writer.sources.store, caller, ReadRequest(repo=None if may_be_new else repo))
         return ReadContext(self._writer.sources, replace(view, focus=repo, focus_is_named=False))
+
+
+def _briefing(context: ReadContext, repo: str, sentence: str | None) -> Briefing:
+    """Only a lesson that a reviewer approved, and that nothing has put in doubt, may instruct a model."""
+    view = context.view
+    claims = (each for each in context.knowledge.live(Claim) if each.kind == "modelling" and not each.gap)
+    standing = (each for each in claims if each.status == "active" and is_current(each, view.moment))
+    return Briefing(
+        repo=repo,
+        revision=view.revision,
+        ontology=context.knowledge.ontology(),
+        lessons={each.id: _with_conditions(each) for each in standing if view.is_in_focus(each.scopes)},
+        erasures=digest(*sorted(each.salt for each in known_erasures(context.store.database))),
+        mentions=_mentions(context, sentence) if sentence else [],
+    )
+
+
+def _mentions(context: ReadContext, sentence: str) -> list[Mention]:
+    knowledge = context.knowledge
+    things = [each.document.id for each in named(context, sentence)][:_MOST_NAMED]
+    alike = [each.document.id for each in resembling(context, sentence, vectors=True) if each.anchors]
+    about = [each.id for thing in things for each in knowledge.under(thing, Statement)]
+    found = []
+    for document in filter(None, map(context.document, dict.fromkeys([*things, *alike, *about]))):
+        record = knowledge.get(document.id)
+        if record is None or record.is_live:
+            text = (
+                shortened(_with_conditions(record), 600)
+                if record
+                else document.qualname or document.path or document.name
+            )
+            found.append(Mention(id=document.id, kind=document.kind, text=text))
+    return found[:_MOST_MENTIONS]
+
+
+def _with_conditions(record: Record) -> str:
+    if not isinstance(record, Statement):
+        return record.title
+    limits = {"when": record.conditions, "except": record.exceptions}
+    return record.title + "".join(f" ({word}: {'; '.join(map(str, each))})" for word, each in limits.items() if each)

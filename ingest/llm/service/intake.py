@@ -26,77 +26,16 @@ from ingest.llm.service.candidates import is_chat, source_of
 _BY_A_MODEL = "extracted by model/"
 
 
-# What is in effect or awaits review already. A model words a thing anew each time, so words cannot tell.
-
-
-class Precedents:
-    def __init__(self, knowledge: Knowledge, scope: str, *, replaced: Collection[str]) -> None:
-        """`replaced` are being proposed anew. They do not count, nor does what they were to supersede."""
-        self._knowledge = knowledge
-        self._scope = scope
-        waiting = (knowledge.get(proposal_key(each)) for each in replaced)
-        olds = [getattr(each.operations[0], "id", "") for each in waiting if isinstance(each, Proposal)]
-        self._replaced = {*replaced, *olds}
-
-    def concept(self, name: str) -> str | None:
-        records = [*self._knowledge.under(name_key(units_of(name)), Record), *self._knowledge.live(Proposal)]
-        cards = ((key, each) for key, each in self._bodies(records) if isinstance(each, ConceptBody))
-        return next(
-            (key for key, each in cards if name.casefold() in map(str.casefold, [each.name, *each.aliases])), None
-        )
-
-    def claim(self, claim: ClaimBody) -> str | None:
-        """One of the same kind, from the same words of the same source."""
-        quotes = _quotes(claim)
-        records = [each for source, _ in quotes for each in self._knowledge.under(source or "", Record)]
-        claims = ((key, each) for key, each in self._bodies(records) if isinstance(each, ClaimBody))
-        return next((key for key, each in claims if each.kind == claim.kind and quotes & _quotes(each)), None)
-
-    def _bodies(self, records: list[Record]) -> Iterator[tuple[str, Stated]]:
-        for record in records:
-            key, body = public_id(record) if isinstance(record, Proposal) else record.id, body_of(record)
-            if body and record.is_live and body.scope == self._scope and key not in self._replaced:
-                yield key, body
-
-
-def body_of(record: Record) -> Stated | None:
-    """A statement, or the first that a proposal would add."""
-    body = getattr(record.operations[0], "by", record.operations[0]) if isinstance(record, Proposal) else record
-    return body if isinstance(body, Stated) else None
-
-
-def unfounded(context: ReadContext, repo: str) -> list[str]:
-    """A model's waiting proposals whose quote is gone. No later run would end them if their anchor is gone too."""
-    waiting = (each for each in context.knowledge.live(Proposal) if (each.reason or "").startswith(_BY_A_MODEL))
-    # A reviewer cannot read another person's chat, and so cannot tell.
-    readable = (each for each in waiting if not each.is_from_chat or each.author == context.view.caller.user)
-    bodies = ((each.id, body_of(each)) for each in readable if each.named_scope == repo)
-    return [key for key, body in bodies if body and not all(still_quoted(context, each) for each in body.evidence)]
-
-
-def still_quoted(context: ReadContext, evidence: Evidence) -> bool:
-    try:
-        checked_evidence(context, evidence.model_copy(update={"commit": None}))
-    except BadInput:
-        return False
-    return True
-
-
-def _quotes(body: Stated) -> set[tuple[str | None, str]]:
-    return {(each.source, " ".join(each.quote.split())) for each in body.evidence if each.quote}
-
-
-# Takes one anchor's candidates into the review queue. None is accepted, whoever sends it.
-
-
 class Intake:
+    """Takes one anchor's candidates into the review queue. None is accepted without review, whoever sends it."""
+
     def __init__(self, changes: Changes, upload: CandidateUpload) -> None:
         self._changes = changes
         self._upload = upload
         self._earlier = self._yields()
         self._keeps = [key for key, each in self._earlier.items() if self._is_decided(each)]
         replaced = [each.id for key, each in self._earlier.items() if key not in self._keeps]
-        self._precedents = Precedents(changes.visible.knowledge, upload.repo, replaced=replaced)
+        self._existing = _ExistingStatements(changes.visible.knowledge, upload.repo, replaced=replaced)
         self._own: dict[str, str] = {}  # the concepts that go along, by name
         self.receipts: dict[str, Receipt] = {}
 
@@ -128,7 +67,7 @@ class Intake:
             self.receipts[key] = self._receipt(self._earlier[key].id, Receipt(fate="known"))
             return None
         if isinstance(body, ConceptBody):
-            if other := self._precedents.concept(body.name):
+            if other := self._existing.concept(body.name):
                 self.receipts[key] = Receipt(id=other, fate="known", reason="there is a concept of this name")
                 return None
             body = body.model_copy(update={"sources": self._sources(body)}) if body.sources else body
@@ -139,15 +78,15 @@ class Intake:
             body = body.model_copy(update={"source": self._end(body.source), "target": self._end(body.target)})
             if body.source == body.target:
                 raise BadInput("it links a thing to itself")
-        elif other := self._precedents.claim(body):
+        elif other := self._existing.claim(body):
             self.receipts[key] = Receipt(id=other, fate="known", reason="a claim rests on this quote already")
             return None
         elif body.assertion:
-            self.receipts[key] = Receipt(fate="proposed", verified=self._is_borne_out(body))
+            self.receipts[key] = Receipt(fate="proposed", verified=self._is_verified(body))
         return body
 
     def _join(self, key: str, link: RelationBody) -> RelationBody | None:
-        """One that is stored already has had its verdict, or will get it without a review."""
+        """Proposes a join, unless it is stored already. A stored one is checked against the data without a review."""
         child, parent = self._tabular(link.source), self._tabular(link.target)
         receipt = self.receipts[key] = Receipt(fate="proposed", join=(child.name, parent.name))
         if (known := known_join(self._changes, join_key([(child.id, parent.id)]))) is None:
@@ -169,7 +108,7 @@ class Intake:
             raise BadInput(f"{ref[:80]!r} is not one table or column of {self._upload.repo}")
         return own[0]
 
-    def _is_borne_out(self, body: ClaimBody) -> bool:
+    def _is_verified(self, body: ClaimBody) -> bool:
         """Raises if the code graph shows the opposite."""
         code, assertion = self._changes.visible, body.assertion
         if not assertion or not all(map(code.document, (assertion.source, assertion.target))):
@@ -184,14 +123,14 @@ class Intake:
         if not ref.startswith(BY_NAME):
             return ref
         name = ref.removeprefix(BY_NAME)
-        if found := self._own.get(name.casefold()) or self._precedents.concept(name):
+        if found := self._own.get(name.casefold()) or self._existing.concept(name):
             return found
         raise BadInput(f"no concept is named {name[:80]!r}")
 
     def _is_decided(self, earlier: Yield) -> bool:
-        """What a reviewer decided stands while its quotes do, however a model words it the next time."""
+        """Whether a reviewer decided on it. That stands while its quotes do, however a model words it the next time."""
         record = self._standing(earlier.id)
-        body = body_of(record) if record else None
+        body = _body_of(record) if record else None
         if record is None or body is None or record.status == "needs_review":
             return False
         is_decided = isinstance(record, Statement) or record.status == "retracted"
@@ -201,7 +140,7 @@ class Intake:
         text = self._upload.berth.text
         if text and evidence.source == source_id(self._upload.repo, self._upload.berth.source):
             return " ".join((evidence.quote or "").split()) in " ".join(text.split())
-        return still_quoted(self._changes.code, evidence)
+        return _still_quoted(self._changes.code, evidence)
 
     def _receipt(self, statement_id: str, checked: Receipt) -> Receipt:
         record = self._standing(statement_id)
@@ -223,3 +162,62 @@ class Intake:
         source = self._source()
         extracted = source.harvests.get(self._upload.berth.extractor) if source else None
         return extracted.yields if extracted else {}
+
+
+def proposals_without_quote(context: ReadContext, repo: str) -> list[str]:
+    """A model's waiting proposals whose quote is gone. If their anchor is gone too, no later run would end them."""
+    waiting = (each for each in context.knowledge.live(Proposal) if (each.reason or "").startswith(_BY_A_MODEL))
+    # A reviewer cannot read another person's chat, and so cannot tell.
+    readable = (each for each in waiting if not each.is_from_chat or each.author == context.view.caller.user)
+    bodies = ((each.id, _body_of(each)) for each in readable if each.named_scope == repo)
+    return [key for key, body in bodies if body and not all(_still_quoted(context, each) for each in body.evidence)]
+
+
+class _ExistingStatements:
+    """Finds what is in effect or awaits review already, by name or by quote, since a model's wording varies."""
+
+    def __init__(self, knowledge: Knowledge, scope: str, *, replaced: Collection[str]) -> None:
+        """`replaced` are being proposed anew. They do not count, nor does what they were to supersede."""
+        self._knowledge = knowledge
+        self._scope = scope
+        waiting = (knowledge.get(proposal_key(each)) for each in replaced)
+        olds = [getattr(each.operations[0], "id", "") for each in waiting if isinstance(each, Proposal)]
+        self._replaced = {*replaced, *olds}
+
+    def concept(self, name: str) -> str | None:
+        records = [*self._knowledge.under(name_key(units_of(name)), Record), *self._knowledge.live(Proposal)]
+        cards = ((key, each) for key, each in self._bodies(records) if isinstance(each, ConceptBody))
+        return next(
+            (key for key, each in cards if name.casefold() in map(str.casefold, [each.name, *each.aliases])), None
+        )
+
+    def claim(self, claim: ClaimBody) -> str | None:
+        """One of the same kind, from the same words of the same source."""
+        quotes = _quotes(claim)
+        records = [each for source, _ in quotes for each in self._knowledge.under(source or "", Record)]
+        claims = ((key, each) for key, each in self._bodies(records) if isinstance(each, ClaimBody))
+        return next((key for key, each in claims if each.kind == claim.kind and quotes & _quotes(each)), None)
+
+    def _bodies(self, records: list[Record]) -> Iterator[tuple[str, Stated]]:
+        for record in records:
+            key, body = public_id(record) if isinstance(record, Proposal) else record.id, _body_of(record)
+            if body and record.is_live and body.scope == self._scope and key not in self._replaced:
+                yield key, body
+
+
+def _body_of(record: Record) -> Stated | None:
+    """A statement, or the first that a proposal would add."""
+    body = getattr(record.operations[0], "by", record.operations[0]) if isinstance(record, Proposal) else record
+    return body if isinstance(body, Stated) else None
+
+
+def _still_quoted(context: ReadContext, evidence: Evidence) -> bool:
+    try:
+        checked_evidence(context, evidence.model_copy(update={"commit": None}))
+    except BadInput:
+        return False
+    return True
+
+
+def _quotes(body: Stated) -> set[tuple[str | None, str]]:
+    return {(each.source, " ".join(each.quote.split())) for each in body.evidence if each.quote}

@@ -33,8 +33,8 @@ from ingest.llm.service.candidates import (
     SHORT_CHARS,
     Content,
     IndexedRisks,
+    Location,
     Risk,
-    Spot,
     code_of,
     lines_of,
     passage,
@@ -68,7 +68,7 @@ _MOST_KEYS = 4
 _MOST_VALUES = 20
 
 
-def code_spots(context: ReadContext, repo: str) -> Iterator[Spot]:
+def code_locations(context: ReadContext, repo: str) -> Iterator[Location]:
     corpus = context.code(repo)
     risks = IndexedRisks(corpus)
     for path, symbols in corpus.symbols_by_path.items():
@@ -77,20 +77,20 @@ def code_spots(context: ReadContext, repo: str) -> Iterator[Spot]:
         inner = tuple(f"{each.qualname}." for each in symbols if each.kind == "function")
         own = [each for each in symbols if not each.is_test and not each.qualname.startswith(inner)]
         for symbol in (each for each in own if each.kind in ("function", "class")):
-            risk = _with_past(Risk(0, []) if _is_accessor(symbol) else risks.of(symbol), corpus, symbol)
-            yield Spot(symbol.id, path, risk, partial(_symbol, context, corpus, symbol))
+            risk = _with_past_fixes(Risk(0, []) if _is_accessor(symbol) else risks.of(symbol), corpus, symbol)
+            yield Location(symbol.id, path, risk, partial(_symbol, context, corpus, symbol))
         if constants := [each for each in own if each.kind == "field" and "." not in each.qualname]:
             file = corpus.files[path]
-            yield Spot(file.id, path, max(map(risks.of, constants)), partial(_constants, context, file, constants))
+            yield Location(file.id, path, max(map(risks.of, constants)), partial(_constants, context, file, constants))
 
 
 def _is_accessor(symbol: Document) -> bool:
-    """`getId` names a risk and holds none."""
+    """A short getter or setter such as `getId` has a risky word in its name, but no logic to misjudge."""
     return bool(_ACCESSOR.match(symbol.name)) and len(symbol.counts) <= _MOST_ACCESSOR_TERMS
 
 
-def _with_past(risk: Risk, corpus: Corpus, symbol: Document) -> Risk:
-    """Where bugs were fixed, somebody has misjudged already."""
+def _with_past_fixes(risk: Risk, corpus: Corpus, symbol: Document) -> Risk:
+    """Raises the risk of code in which bugs were fixed, since somebody has misjudged it already."""
     return risk._replace(score=risk.score + min(len(corpus.history.fixes.get(symbol.id, ())), _MOST_FIXES))
 
 
@@ -116,7 +116,7 @@ def _constants(context: ReadContext, file: Document, constants: list[Document]) 
     return Content([passage(f"constants of {file.path}", text, file.id)], things, [file.id])
 
 
-def contract_spots(context: ReadContext, repo: str) -> Iterator[Spot]:
+def contract_locations(context: ReadContext, repo: str) -> Iterator[Location]:
     """A contract belongs to its consumer's repo, or two repos would each propose the same."""
     files, seen = context.code(repo).files, set()
     for each in sorted(system_of(context).joined.connections, key=lambda each: each.confidence):
@@ -126,7 +126,7 @@ def contract_spots(context: ReadContext, repo: str) -> Iterator[Spot]:
         is_there = all(map(context.document, (consumer.symbol, provider.symbol))) and consumer.path in files
         if consumer.repo == repo and is_between and is_there and name not in seen:
             seen.add(name)
-            yield Spot(name, consumer.path, _risk(each), partial(_sides, context, each))
+            yield Location(name, consumer.path, _risk(each), partial(_sides, context, each))
 
 
 def _risk(connection: Connection) -> Risk:
@@ -161,7 +161,7 @@ def _present(context: ReadContext, ids: Iterable[str]) -> list[Document]:
     return list(filter(None, map(context.document, dict.fromkeys(ids))))
 
 
-def fix_spots(context: ReadContext, repo: str) -> Iterator[Spot]:
+def fix_locations(context: ReadContext, repo: str) -> Iterator[Location]:
     """The newest first. A fix that was reverted, or whose code is gone, teaches nothing about the present."""
     corpus, lapsed = context.code(repo), superseded(context, repo)
     history, risks = corpus.history, IndexedRisks(corpus)
@@ -171,7 +171,7 @@ def fix_spots(context: ReadContext, repo: str) -> Iterator[Spot]:
         if 0 < len(places) <= _MOST_PLACES:
             load = partial(_fix, context, incident, commit_id(repo, sha), places)
             paths = [each.path for each in places]
-            yield Spot(incident.id, f"fix {sha[:12]}", risks.of(incident), load, incident.name, paths)
+            yield Location(incident.id, f"fix {sha[:12]}", risks.of(incident), load, incident.name, paths)
     for ticket in context.knowledge.under(tracked_in(repo), Ticket):
         told = ticket.delivery
         is_settled = ticket.is_live and told.state == "closed" and told.resolution in (None, "fixed")
@@ -181,13 +181,13 @@ def fix_spots(context: ReadContext, repo: str) -> Iterator[Spot]:
             and not any(each.verb == "FIXED_BY" for each in links_of_ticket(context, ticket.id))
         ):
             risk = risk_of_text(ticket.title, "")
-            yield Spot(ticket.id, f"ticket {ticket.id}", risk, partial(_ticket, context, ticket), ticket.title)
+            yield Location(ticket.id, f"ticket {ticket.id}", risk, partial(_ticket, context, ticket), ticket.title)
 
 
 def _fix(context: ReadContext, incident: Document, commit: str, places: list[Document]) -> Content:
     passages = [passage("the fix's message", context.versions([commit])[commit]["doc"], commit, most=SHORT_CHARS)]
     quoted = [each for each in told_of(context, commit) if each.ref.quoted]
-    passages += [_told(each.ref.id, each.text) for each in quoted[:_MOST_SHOWN]]
+    passages += [_ticket_passage(each.ref.id, each.text) for each in quoted[:_MOST_SHOWN]]
     for each in [each for each in places if each.kind == "function"][:_MOST_SHOWN]:
         shown = passage(f"{each.qualname} as it is now", code_of(context, each), each.id, most=SHORT_CHARS)
         # A lesson rests on what somebody said went wrong, which the repaired code cannot show.
@@ -196,10 +196,10 @@ def _fix(context: ReadContext, incident: Document, commit: str, places: list[Doc
 
 
 def _ticket(context: ReadContext, ticket: Ticket) -> Content:
-    return Content([_told(ticket.id, ticket.delivery)], about=surfaced_at(context, ticket.id)[:_MOST_PLACES])
+    return Content([_ticket_passage(ticket.id, ticket.delivery)], about=surfaced_at(context, ticket.id)[:_MOST_PLACES])
 
 
-def _told(ticket_id: str, told: Delivery) -> Passage:
+def _ticket_passage(ticket_id: str, told: Delivery) -> Passage:
     """The last comments, since the last word on a cause is more often right than the first."""
     comments = [each.text for each in told.comments if not each.deleted]
     texts = [(told.title or "", SHORT_CHARS), (told.body or "", SHORT_CHARS)]
@@ -209,7 +209,7 @@ def _told(ticket_id: str, told: Delivery) -> Passage:
     return Passage(name=f"{told.kind} {told.key}", text=text, source=ticket_id, cut=cut)
 
 
-def document_spots(context: ReadContext, repo: str) -> Iterator[Spot]:
+def document_locations(context: ReadContext, repo: str) -> Iterator[Location]:
     """A decision record that was superseded lays down nothing."""
     knowledge = context.knowledge
     for section in sorted(
@@ -223,7 +223,7 @@ def document_spots(context: ReadContext, repo: str) -> Iterator[Spot]:
         for number, text in enumerate(pieces(section.text, "\n\n"), 1):
             name = f"{repo}:{section.address}" + f"#{number}" * (number > 1)
             risk = risk_of_text("".join(section.headings[-1:]), text)
-            yield Spot(name, section.name, risk, partial(_section, context, section, text))
+            yield Location(name, section.name, risk, partial(_section, context, section, text))
 
 
 def _section(context: ReadContext, section: Section, text: str) -> Content:
@@ -238,7 +238,7 @@ def _section(context: ReadContext, section: Section, text: str) -> Content:
     return Content(passages, dict(things[:_MOST_NAMES]))
 
 
-def chat_spots(context: ReadContext, repo: str) -> Iterator[Spot]:
+def chat_locations(context: ReadContext, repo: str) -> Iterator[Location]:
     """The reader's own chats. A chat grows at its end, so its earlier pieces stay as they were read."""
     chats = {each.conversation: each for each in context.knowledge.live(Chat) if each.scope == repo and each.text}
     for _, chat in sorted(chats.items()):
@@ -246,7 +246,9 @@ def chat_spots(context: ReadContext, repo: str) -> Iterator[Spot]:
             first = run[0]
             for number, text in enumerate(pieces("\n\n".join(each.text or "" for each in run), "\n\n"), 1):
                 load = partial(_chat, context, repo, first.title, text, first.id)
-                yield Spot(f"{first.id}#{number}", first.name, risk_of_text("", text), load, paths=[chat.conversation])
+                yield Location(
+                    f"{first.id}#{number}", first.name, risk_of_text("", text), load, paths=[chat.conversation]
+                )
 
 
 def _runs(turns: Sequence[Chat]) -> list[list[Chat]]:
@@ -262,14 +264,14 @@ def _runs(turns: Sequence[Chat]) -> list[list[Chat]]:
 
 
 def _chat(context: ReadContext, repo: str, title: str, text: str, source: str) -> Content:
-    """It may be about the code that it names beyond doubt."""
+    """A piece of a chat, with the symbols that it names unambiguously."""
     names = [name for name, certainty in possible_identifiers(text).items() if certainty == 1]
     found = {name: named_exactly(context.code(repo), name) for name in names} if repo in context.view.steps else {}
     things = [(name, symbols[0].id) for name, symbols in found.items() if len(symbols) == 1]
     return Content([passage(title, text, source)], dict(things[:_MOST_NAMES]))
 
 
-def schema_spots(context: ReadContext, repo: str) -> Iterator[Spot]:
+def schema_locations(context: ReadContext, repo: str) -> Iterator[Location]:
     """A database has no file to quote, so a table's description is kept as a source."""
     tables = [each for each in context.knowledge.live(Table) if each.scope == repo and each.is_defined]
     for table in tables:
@@ -278,7 +280,7 @@ def schema_spots(context: ReadContext, repo: str) -> Iterator[Spot]:
         for number, text in enumerate(pieces("\n".join(lines), "\n", ANCHOR_CHARS // 2), 1):
             part = f"#{number}" * (number > 1)
             load = partial(_table, context, table, text, tables)
-            yield Spot(
+            yield Location(
                 table.id + part,
                 f"schema of {table.name}{part}",
                 risk_of_text(table.name, text),
