@@ -148,7 +148,7 @@ def split(text: str, *joints: str) -> list[str]:
 def calls(text: str) -> Iterator[tuple[str, str | None]]:
     """The outermost names in a chain or a list of annotations, each with its arguments if it has any."""
     depth, name, start = 0, "", 0
-    for piece in re.finditer(rf"{_STRING}|\w+(?:<[^()]{0, 300}>)?\(?|[()]", text):
+    for piece in re.finditer(rf"{_STRING}|\w+(?:<[^()]{{0,300}}>)?\(?|[()]", text):
         if piece[0].endswith("("):
             name, start = (name, start) if depth else (re.split("[<(]", piece[0])[0], piece.end())
             depth += 1

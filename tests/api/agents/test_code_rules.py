@@ -4,7 +4,7 @@ from graph.store.blobs import Blob
 from ingest.code.languages import language_of
 from ingest.code.parse import outline
 from ingest.code_rules.intake import find_candidates, text_of
-from ingest.code_rules.source import SourceFile
+from ingest.code_rules.source import SourceFile, calls
 
 
 def found(kind, files):
@@ -249,3 +249,7 @@ def test_what_lies_too_deep_is_named(depth, notes):
     text = "function f(a) {\n" + "if (a) {\n" * depth + "}\n" * depth + "}"
     file = SourceFile("a.ts", Blob(text, outline(text, "typescript")))
     assert find_candidates("r", lambda: [file], ["a.ts"], ["guards"]).notes == notes
+
+
+def test_a_call_with_type_arguments_is_known_by_its_name():
+    assert list(calls("array<Item>(x).optional()")) == [("array", "x"), ("optional", "")]

@@ -13,6 +13,7 @@ import pytest
 import yaml
 from pydantic import SecretStr
 
+from graph.model.sources import Pack
 from ingest.index import uploads
 from tests.graph.query.check.conftest import LIMITS, build_billing
 from tests.ingest.trackers.samples import github_event, github_issue
@@ -98,12 +99,12 @@ def test_a_push_sends_only_what_is_new_and_never_takes_the_head_back(lore, repo,
 
     sent = []
     blobs, commits = uploads.add_blobs, uploads.add_commits
-    monkeypatch.setattr(uploads, "add_blobs", lambda store, it: sent.extend(it.blobs) or blobs(store, it))
+    monkeypatch.setattr(uploads, "add_blobs", lambda *given: sent.extend(given[-1].blobs) or blobs(*given))
     monkeypatch.setattr(uploads, "add_commits", lambda store, it: sent.extend(it.commits) or commits(store, it))
     new = [repo.commit({"new.py": "def new():\n    pass\n"}), repo.commit({})]
     assert runner.github("push", new[1], {}).returncode == 0
     assert {each.sha for each in sent} == {repo.git("rev-parse", "HEAD:new.py"), *new}
-    assert '"new"' in sent[0].parse and runner.git("rev-parse", "--is-shallow-repository") == "true"
+    assert "new" in Pack.decode(sent[0].pack).outline and runner.git("rev-parse", "--is-shallow-repository") == "true"
 
     assert runner.github("push", first, {}).returncode == 0
     assert runner.github("push", branch(repo, {"x.py": ""}), {}, ref="refs/heads/topic").returncode == 0
