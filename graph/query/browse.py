@@ -1,4 +1,4 @@
-"""Entry points by exact name, words and meaning."""
+"""`browse`: one ranked list of everything that matches a text by exact name, by words or by meaning."""
 
 import heapq
 import posixpath
@@ -133,7 +133,7 @@ def _matches(
 def _best(
     matches: Sequence[_Match], query: Query, limit: int, *, is_wanted: Callable[[_Match], bool]
 ) -> list[tuple[_Match, float]]:
-    """With their scores. Names and records are read only for those that can still be among the best."""
+    """The best matches and their scores. Names and records are read only for matches that can still make the list."""
     by_text = sorted(matches, key=attrgetter("text"), reverse=True)
     best_text = next((each.text for each in by_text if is_wanted(each)), 0) or 1
     unnamed = [
@@ -168,7 +168,7 @@ def _is_wanted(context: ReadContext, match: _Match, kinds: Collection[str]) -> b
 
 
 def _exact(corpus: Corpus, text: str, key: str) -> dict[str, float]:
-    """An id, a path or a name; half as much for a name in another letter case."""
+    """Scores by id: 1 for an exact id, path or name, and 0.5 for a name in another letter case."""
     exact = {each.id: 0.5 for each in corpus.symbols_by_name.get(text.lower(), [])}
     exact |= {each.id: 1.0 for each in named_exactly(corpus, text)}
     files = corpus.files_by_name.get(posixpath.basename(text), [])

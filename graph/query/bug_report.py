@@ -1,4 +1,4 @@
-"""A bug report, split into the parts that tell different things: its title, prose, code and errors."""
+"""A bug report, split into parts that are weighted separately: its title, prose, code and errors."""
 
 import json
 import math
@@ -23,7 +23,8 @@ from graph.text.terms import count_terms
 # The share of bug reports, on any project, that have each of the commonest terms.
 COMMON_TERMS_FILE = Path(__file__).with_name("common_terms.json")
 RARE_SHARE = 0.02
-# `all` is the report as it stands. The others count for less the words that any report has.
+# The ways to weight a report's terms. `all` takes them as they are. The others discount terms that most reports have:
+# `telling` covers the whole report except its lists of versions, and each of the rest covers one part.
 VIEWS = ("all", "telling", "title", "prose", "code", "error")
 _TITLE_CHARS = 300
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -106,7 +107,7 @@ def _is_code(line: str) -> bool:
 
 
 def _telling(term: str) -> float:
-    """ "Seems" is rare in code, and still says nothing of where a bug is."""
+    """From 0 to 1, lower for a term that many bug reports have. "Seems" is rare in code, but locates no bug."""
     return math.log(min(_common_terms().get(term, RARE_SHARE), 0.9)) / math.log(RARE_SHARE)
 
 

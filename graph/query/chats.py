@@ -10,7 +10,7 @@ from graph.store.timelines import knowledge_timeline
 
 
 def may_read(store: Store, caller: Caller, record: Record) -> bool:
-    """What the scopes of a record do not decide."""
+    """The access rules beyond scopes: a chat is its author's, and reviewers may also read proposals from it."""
     if caller is SERVICE:
         return True
     if isinstance(record, Chat):
@@ -22,7 +22,7 @@ def may_read(store: Store, caller: Caller, record: Record) -> bool:
 
 
 def _first_writer(store: Store, chat: Chat) -> str:
-    """A revision names a token, and the token names its user."""
+    """The user whose token wrote the first version of the chat."""
 
     def read() -> str:
         first = store.versions.history(chat.id, {knowledge_timeline(chat.scopes): OPEN})[0].version["frm"]

@@ -18,6 +18,8 @@ from graph.text.path_patterns import matches
 
 @dataclass(frozen=True)
 class Situation:
+    """The version, repo and path that a question is asked about."""
+
     version: Version | None
     repo: str | None
     path: str | None
@@ -31,7 +33,7 @@ class Situation:
 
     @classmethod
     def in_view(cls, view: View, *, version: str | None = None, path: str | None = None) -> "Situation":
-        """In the repo that is in focus. A project in focus says nothing of the repo."""
+        """With the repo that is in focus. If a project is in focus, the repo is unknown."""
         return cls.of(version=version, repo=view.focus if view.focus in view.repos else None, path=path)
 
     def admits(self, statement: Statement) -> bool:
@@ -42,7 +44,7 @@ class Situation:
         return SpecifierSet(versions).contains(self.version, prereleases=True) if self.version else None
 
     def _meets(self, condition: Condition) -> bool | None:
-        """None where the asker did not say, or only a person could."""
+        """Whether the condition holds. None if the asker gave too little, or if it is free text."""
         verdicts: list[bool | None] = [None] if condition.text else []
         if condition.version:
             verdicts.append(self.is_in(condition.version))
@@ -54,6 +56,7 @@ class Situation:
 
 
 def path_rules(context: ReadContext) -> Iterator[Claim]:
+    """The current claims that apply to a path pattern and name no particular code."""
     knowledge = context.knowledge
     for document in filter(None, map(knowledge.document, knowledge.ids_under(form_key(Claim.label)))):
         # Decoding every claim would take longer than the rest of a read.

@@ -1,4 +1,4 @@
-"""One read: a View, and access to what lies inside it."""
+"""The context of one read: its View, and access to the code and knowledge that the View includes."""
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -48,7 +48,7 @@ class Sources:
 
 class ReadContext:
     def __init__(self, sources: Sources, view: View, *, unpublished: Corpus | None = None) -> None:
-        """`unpublished` stands in for its Step's corpus, for the writer that is about to publish it."""
+        """`unpublished` replaces its Step's corpus, for the writer that is about to publish that Step."""
         self.sources = sources
         self.store = sources.store
         self.worker = sources.worker
@@ -59,7 +59,7 @@ class ReadContext:
         self._code: dict[str, Corpus] = {}
 
     def given(self, knowledge: Knowledge) -> "ReadContext":
-        """The same view with other knowledge: that of a write in the making."""
+        """The same view with other knowledge, such as that of a write that is not yet committed."""
         context = ReadContext(self.sources, self.view, unpublished=self._unpublished)
         context.knowledge = knowledge
         return context
@@ -71,22 +71,22 @@ class ReadContext:
 
     @cached_property
     def corpora(self) -> dict[str, Corpus]:
-        """The code that search enters by."""
+        """The code to search, by timeline."""
         return {step.timeline: self.code(repo) for repo, step in self.view.focused_steps.items()}
 
     @cached_property
     def statement_corpora(self) -> dict[str, Corpus]:
-        """The knowledge that search enters by."""
+        """The knowledge to search, by timeline."""
         focused = (each for each in self.view.timelines if self.view.is_in_focus(each.scopes))
         return {each.name: self.knowledge.corpora[each.name] for each in focused}
 
     @cached_property
     def hidden(self) -> list[str]:
         """The ids of nodes and edges that the store still links, and that no walk may take."""
-        taken_back = {each for tombstone in self._tombstones for each in tombstone.about}
-        for repo in {repo_of(each) for each in taken_back if is_code_id(each)} & self.view.steps.keys():
-            taken_back |= retracted_ids(self._whole_code(repo), frozenset(taken_back))
-        return sorted(taken_back | self.knowledge.out_of_sight())
+        retracted = {each for tombstone in self._tombstones for each in tombstone.about}
+        for repo in {repo_of(each) for each in retracted if is_code_id(each)} & self.view.steps.keys():
+            retracted |= retracted_ids(self._whole_code(repo), frozenset(retracted))
+        return sorted(retracted | self.knowledge.out_of_sight())
 
     @cached_property
     def hidden_edges(self) -> list[list[str]]:
@@ -101,17 +101,19 @@ class ReadContext:
         return self.knowledge.tombstones()
 
     def code(self, repo: str) -> Corpus:
-        """A repo of the view, without what was retracted."""
+        """A repo's corpus, with the incidents that tickets add and without what was retracted."""
         if repo not in self._code:
-            taken_back = frozenset(each for stone in self._tombstones if repo in stone.scopes for each in stone.about)
-            self._code[repo] = without_retracted(self._whole_code(repo), taken_back)
+            retracted = frozenset(
+                each for tombstone in self._tombstones if repo in tombstone.scopes for each in tombstone.about
+            )
+            self._code[repo] = without_retracted(self._whole_code(repo), retracted)
         return self._code[repo]
 
     def _whole_code(self, repo: str) -> Corpus:
         return with_ticket_incidents(self.indexed(repo), repo, self.knowledge, self.view.as_at)
 
     def indexed(self, repo: str) -> Corpus:
-        """A repo of the view as `index` left it, which no knowledge has added to or taken from."""
+        """A repo's corpus as `index` wrote it, before tickets and retractions are applied."""
         step = self.view.steps[repo]
         if self._unpublished and self._unpublished.timeline == step.timeline:
             return self._unpublished
@@ -123,7 +125,7 @@ class ReadContext:
         return self.code(repo) if repo != entity_id and repo in self.view.steps else None
 
     def stated_as(self, entity_id: str) -> list[str]:
-        """The ids by which statements may name something: its own, and beside the head also the one it has there."""
+        """The ids by which statements may refer to something: its own and, on a branch, its id at the head."""
         if not (head := self.view.heads.get(repo_of(entity_id))) or not is_code_id(entity_id):
             return [entity_id]
         own, theirs = self.indexed(head.repo).history, self.sources.corpora.at(head.timeline, head.number).history
@@ -152,7 +154,7 @@ class ReadContext:
         return _VersionKey(entity_id, document.serial if document else -1)
 
     def _stored_as(self, entity_id: str) -> str:
-        """An incident that only a ticket tells of has the content of its commit."""
+        """The id that holds the content. An incident known only from a ticket uses that of its commit."""
         document, repo = self.document(entity_id), repo_of(entity_id)
         if document and document.kind == "incident" and entity_id not in self.indexed(repo).documents:
             return commit_id(repo, document.past.sha)
@@ -165,7 +167,7 @@ class ReadContext:
         return {entity_id: blobs[key] if key else Blob("", {}) for entity_id, key in keys.items()}
 
     def step(self, repo: str, number: int) -> Step:
-        """A published one."""
+        """A published Step, by its number."""
         step = self.sources.corpora.value(("step", repo, number), lambda: self.store.steps.numbered(repo, number))
         assert step and step.revision, "a view holds only published Steps"
         return step
@@ -174,7 +176,7 @@ class ReadContext:
         return self.sources.corpora.value(("revision", number), lambda: self.store.ledger.record(number))
 
     def complete(self, answer: A) -> A:
-        """Adds what the answer reflects and what it could not see."""
+        """Adds the revision and commits that the answer reflects, and notes on what it could not see."""
         steps = {repo: step for repo, step in self.view.steps.items() if repo in self._code} | self.view.focused_steps
         answer.revision = self.view.revision
         answer.commits = {repo: step.commit for repo, step in steps.items()}
@@ -188,7 +190,7 @@ class ReadContext:
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
-    """For a part of a read that mostly waits for Neo4j or the model, neither of which holds Python's lock."""
+    """Runs work in a thread. This helps where it waits for Neo4j or the model, which release the GIL."""
     return _background.submit(work)
 
 

@@ -1,4 +1,4 @@
-"""The edges of nodes as a read shows them: those stored, those that follow from them, and across renames."""
+"""The edges of nodes as a read shows them: stored edges, derived edges, and edges to a node's former ids."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -47,18 +47,21 @@ class Links:
         self._adjacency = Adjacency(context.store.database, context.sight, route)
 
     def has(self, node: str) -> bool:
-        """Whether its edges take no further query."""
+        """Whether the node's edges are already loaded."""
         return all(each in self._adjacency for each in self._needed([node]))
 
     def of(self, nodes: Sequence[str], *, hops: int = 1, probe: bool = False) -> Iterator[list[LinkGroup]]:
-        """For each node in turn. If that takes a query, it walks on as `Adjacency.load` says."""
+        """The edges of each node in turn. For `hops` and `probe`, see `Adjacency.load`."""
         for place, node in enumerate(nodes):
             if not self.has(node):
                 self._adjacency.load(self._needed(nodes[place:]), hops=hops, probe=probe)
             yield [group for direction in self._types for group in self._groups(node, direction)]
 
     def _needed(self, nodes: Sequence[str]) -> list[str]:
-        """The ids whose stored edges make up those of these nodes. Edges of lapsed fixes at them become hidden."""
+        """The ids whose stored edges must be loaded for these nodes.
+
+        Also hides the edges of fixes that no longer stand.
+        """
         ids = [*nodes, *(each for node in nodes for each in self._former_ids(node))]
         self._adjacency.hide(closed_ways(self._context, ids))
         if TESTS in self._types.get("out", ()):
@@ -66,7 +69,7 @@ class Links:
         return ids
 
     def _former_ids(self, node: str) -> list[str]:
-        """Those at which edges of the history may end."""
+        """The node's earlier ids, at which edges from commits and incidents may end."""
         if not self._history or not (corpus := self._context.corpus_of(node)):
             return []
         former = corpus.history.former_ids(node)
@@ -125,7 +128,7 @@ def _stored_types(types: Sequence[str]) -> list[str]:
 
 
 def _add_crossings(groups: list[LinkGroup], edges: list[Crossing], direction: Direction, fan_out: int) -> None:
-    """They go first: a package's own callers would otherwise crowd out those that its owner cannot see."""
+    """Adds edges between services or repos. They go first, so that a package's own callers do not crowd them out."""
     for edge_type in dict.fromkeys(each.type for each in edges):
         if not (group := next((each for each in groups if each.type == edge_type), None)):
             groups.append(group := LinkGroup(type=edge_type, direction=direction, total=0, edges=[]))
@@ -147,7 +150,7 @@ def _shown(context: ReadContext, group: Group, direction: Direction, fan_out: in
 
 
 def _in_documents_then(context: ReadContext, links: dict[str, Link], direction: Direction) -> dict[str, Link]:
-    """Without those that lead to a section which the read's commit lacks."""
+    """Drops the links to sections that do not exist at the read's commit."""
     absent = absent_sections(context, [far_end(each, direction) for each in links.values()])
     return {key: each for key, each in links.items() if far_end(each, direction) not in absent}
 

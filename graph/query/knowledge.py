@@ -41,8 +41,8 @@ class Knowledge:
         self.may_read = may_read
 
     def derived(self, code: Corpus, name: str, make: Callable[[], T], *, as_at: datetime | None) -> T:
-        """What follows from some code and these records, kept with the code's snapshot."""
-        if type(self) is not Knowledge:  # It is that of a write in the making.
+        """Caches a value that depends on some code and on these records, with the code's snapshot."""
+        if type(self) is not Knowledge:  # A subclass holds an uncommitted write, which must not be cached.
             return make()
         return code.derived(name, make, given=(as_at, *((key, each.position) for key, each in self.corpora.items())))
 
@@ -63,7 +63,7 @@ class Knowledge:
         return any(key in corpus.by_key for corpus in self.corpora.values())
 
     def under(self, key: str, kind: type[R]) -> Iterator[R]:
-        """The records of one class that refer to an id, or have another key. Retracted ones are under no id."""
+        """The records of one class that refer to an id, or have another key. An id finds no retracted records."""
         return (record for each in self.ids_under(key) if isinstance(record := self.get(each), kind))
 
     def live(self, kind: type[R]) -> Iterator[R]:

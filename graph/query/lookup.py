@@ -57,7 +57,7 @@ def _refuse_retracted(context: ReadContext, document: Document) -> None:
 def _or_tabular(
     context: ReadContext, asked: str, found: list[tuple[Document, str | None]]
 ) -> list[tuple[Document, str | None]]:
-    """A table or a column stands for the lines of SQL that define it, and gives way to anything else of its name."""
+    """Adds tables and columns of that name. They replace the SQL that defines them, but any other match wins."""
     tabular = [document for each in tabular_named(context, asked) if (document := context.document(each.id))]
     others = [each for each in found if not (each[0].qualname and each[0].path.lower().endswith(".sql"))]
     if tabular and others:
@@ -139,7 +139,7 @@ class EdgeInterval(NamedTuple):
 
 
 def edge_intervals(context: ReadContext, edge_id: str, source: str | None = None) -> list[EdgeInterval]:
-    """Each time that the edge began, oldest first. Without `source`, that must be in the view."""
+    """The intervals in which an edge existed, oldest first. Without `source`, the edge's source must be in the view."""
     corpora = [*map(context.code, context.view.steps), *context.knowledge.corpora.values()] if source is None else []
     sources = (
         [source] if source else [each for corpus in corpora for each in corpus.edge_sources.get(edge_id[:-16], ())]

@@ -19,27 +19,27 @@ _KINDS_FIRST = ("constraint", "lesson", "preference", "decision", "assumption")
 
 
 def reviewed(context: ReadContext) -> list[Statement]:
-    """The weightiest first. A flagged one is among them, marked: a doubt is no ground for silence."""
+    """The reviewed statements in focus, most important first. Flagged ones are included, and shown as flagged."""
     live, view = context.knowledge.live_statements(), context.view
     held = [each for each in live if view.is_in_focus(each.scopes) and is_accepted(context, each)]
-    return sorted(filter(Situation.in_view(view).admits, held), key=weight_order)
+    return sorted(filter(Situation.in_view(view).admits, held), key=_weight_order)
 
 
 def is_accepted(context: ReadContext, statement: Statement) -> bool:
-    """A waiver speaks of one change only."""
+    """Whether a statement is current and reviewed. Waivers are left out, since each is about one change."""
     moment = context.knowledge.moment
     is_waiver = isinstance(statement, Claim) and bool(statement.waives)
     is_graded = statement.grade_at(moment) in ("verified", "asserted", "gap")
     return is_current(statement, moment) and is_graded and not is_waiver
 
 
-def weight_order(statement: Statement) -> tuple[object, ...]:
+def _weight_order(statement: Statement) -> tuple[object, ...]:
     kind = kind_of(statement)
     rank = _KINDS_FIRST.index(kind) if kind in _KINDS_FIRST else len(_KINDS_FIRST) + isinstance(statement, Claim)
     return not (isinstance(statement, Claim) and statement.blocking), rank, trust_order(statement), statement.id
 
 
-def is_personal(statement: Statement) -> bool:
+def _is_personal(statement: Statement) -> bool:
     return any(scope.startswith("@") for scope in statement.scopes)
 
 
@@ -53,7 +53,7 @@ def impersonal(context: ReadContext) -> ReadContext:
     return ReadContext(context.sources, view.seen_by(reader, view.focus))
 
 
-def source_names(context: ReadContext, statement: Statement) -> list[str]:
+def _source_names(context: ReadContext, statement: Statement) -> list[str]:
     return [
         source.name
         for source in context.knowledge.under(yields_key(statement.id), Source)
@@ -66,7 +66,9 @@ def source_names(context: ReadContext, statement: Statement) -> list[str]:
 
 
 def is_read_from(context: ReadContext, statement: Statement, file_names: Collection[str]) -> bool:
-    return bool(file_names) and any(posixpath.basename(each) in file_names for each in source_names(context, statement))
+    return bool(file_names) and any(
+        posixpath.basename(each) in file_names for each in _source_names(context, statement)
+    )
 
 
 def sourced(context: ReadContext, statement: Statement, *, evidence: bool = False) -> Sourced:
@@ -77,7 +79,7 @@ def sourced(context: ReadContext, statement: Statement, *, evidence: bool = Fals
     origin = (
         "the schema or the data" if statement.is_found else f"proposed by {statement.author or 'an unknown author'}"
     )
-    return Sourced(**dict(shown), source=", ".join(source_names(context, statement)[:2]) or origin)
+    return Sourced(**dict(shown), source=", ".join(_source_names(context, statement)[:2]) or origin)
 
 
 def memory(context: ReadContext, request: MemoryRequest) -> Memory:
@@ -113,7 +115,7 @@ def code_paths(statement: Statement, repo: str | None = None) -> list[str]:
 
 
 def _layer(statement: Statement, scope: str | None, folder: str) -> Layer | None:
-    """Where no repo is known, another one's rules would pass for this one's."""
+    """The layer that a statement is listed in. If the repo is unknown, only personal statements are listed."""
     if scope is None:
         return "user" if statement.scopes and all(each.startswith("@") for each in statement.scopes) else None
     patterns = [each.path for each in statement.conditions if each.path]
@@ -122,7 +124,7 @@ def _layer(statement: Statement, scope: str | None, folder: str) -> Layer | None
         return None
     if paths and folder and not any(each.startswith(f"{folder}/") for each in paths):
         return None
-    return "user" if is_personal(statement) else "folder" if patterns or paths else "project"
+    return "user" if _is_personal(statement) else "folder" if patterns or paths else "project"
 
 
 def known_of_file(context: ReadContext, repo: str, request: FileMemoryRequest) -> list[Sourced]:
@@ -134,7 +136,7 @@ def known_of_file(context: ReadContext, repo: str, request: FileMemoryRequest) -
     statements = (each for each in found.values() if isinstance(each, Statement) and situation.admits(each))
     return [
         sourced(context, each)
-        for each in sorted(statements, key=weight_order)
+        for each in sorted(statements, key=_weight_order)
         if is_accepted(context, each) and not is_read_from(context, each, request.loaded)
     ]
 

@@ -32,7 +32,7 @@ def shared_parts(written: str, path: str) -> int:
 
 
 def best_files(files: Sequence[Document], written: str) -> tuple[list[Document], int]:
-    """Those that share the most trailing parts with `written`, and that number."""
+    """The files that share the most trailing parts with `written`, and the number of those parts."""
     shared = [shared_parts(written, each.path) for each in files]
     most = max(shared, default=0)
     best = [each for each, count in zip(files, shared, strict=True) if count == most > 0]

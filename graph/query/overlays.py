@@ -12,18 +12,18 @@ from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document, Partition, Past
 from graph.snapshot.history import Origin, origins_of
 
-# A repo's corpus with the Incidents that only tickets tell of. All search and ranking then counts them.
-
 
 def with_ticket_incidents(corpus: Corpus, repo: str, knowledge: Knowledge, as_at: datetime | None) -> Corpus:
+    """The corpus with the incidents that are known only from tickets, so that search and ranking find them."""
+
     def find() -> tuple[Document, ...]:
-        ties = {
-            tie.incident: tie
-            for tie in knowledge.under(keys.incidents_in(repo), TicketLink)
-            if tie.target in corpus.documents and tie.incident not in corpus.documents
-            if is_founded(knowledge, tie, as_at)
+        links = {
+            link.incident: link
+            for link in knowledge.under(keys.incidents_in(repo), TicketLink)
+            if link.target in corpus.documents and link.incident not in corpus.documents
+            if is_founded(knowledge, link, as_at)
         }
-        return tuple(_incident(corpus.documents[tie.target], name, tie) for name, tie in ties.items() if name)
+        return tuple(_incident(corpus.documents[link.target], name, link) for name, link in links.items() if name)
 
     def make() -> Corpus | None:
         if not (added := find()):
@@ -36,47 +36,46 @@ def with_ticket_incidents(corpus: Corpus, repo: str, knowledge: Knowledge, as_at
     return knowledge.derived(corpus, "with the incidents of tickets", make, as_at=as_at) or corpus
 
 
-def is_founded(knowledge: Knowledge, tie: TicketLink, as_at: datetime | None) -> bool:
-    """Whether it, and each record that it joins or rests on, is there and was not retracted."""
-    records = filter(None, map(knowledge.get, [tie.source, tie.target, *tie.rests_on]))
-    return tie.is_live and all(
-        each.is_live and (not isinstance(each, Tracked) or each.existed_at(as_at)) for each in records
-    )
-
-
-def _incident(commit: Document, incident: str, tie: TicketLink) -> Document:
-    past = Past(commit.past.sha, commit.past.time, (), tie.fixed_at, (), tests=tie.tests, by_ticket=True)
-    return commit._replace(id=incident, kind="incident", partition=Partition.INCIDENT.value, past=past)
-
-
-# A repo's corpus without the facts that were retracted. All search and ranking then ignores them.
-
-
-def retracted_ids(corpus: Corpus, retracted: frozenset[str]) -> set[str]:
-    """The retracted documents, with the symbols that they contain and the incident of a commit."""
-    taken_back = set()
-    for document in filter(None, map(corpus.documents.get, retracted)):
-        taken_back |= {each.id for each in corpus.members(document)}
-        taken_back |= {
-            document.id,
-            *([incident_id(repo_of(document.id), document.past.sha)] if document.past.sha else []),
-        }
-    return taken_back & corpus.documents.keys()
-
-
 def without_retracted(corpus: Corpus, retracted: frozenset[str]) -> Corpus:
+    """The corpus without the facts that were retracted, so that search and ranking ignore them."""
+
     def make() -> Corpus | None:
-        taken_back = retracted_ids(corpus, retracted)
-        corrected = [each for each in _corrected(corpus, retracted) if each.id not in taken_back]
-        removed = taken_back | {each.id for each in corrected}
+        gone = retracted_ids(corpus, retracted)
+        corrected = [each for each in _corrected(corpus, retracted) if each.id not in gone]
+        removed = gone | {each.id for each in corrected}
         # None in place of the corpus itself, which would then be freed only by the garbage collector.
         return corpus.moved(corpus.position, removed=removed, added=corrected) if removed else None
 
     return (corpus.derived("without tombstones", make, given=retracted) if retracted else None) or corpus
 
 
+def is_founded(knowledge: Knowledge, link: TicketLink, as_at: datetime | None) -> bool:
+    """Whether the link, and each record that it joins or rests on, exists and was not retracted."""
+    records = filter(None, map(knowledge.get, [link.source, link.target, *link.rests_on]))
+    return link.is_live and all(
+        each.is_live and (not isinstance(each, Tracked) or each.existed_at(as_at)) for each in records
+    )
+
+
+def _incident(commit: Document, incident: str, link: TicketLink) -> Document:
+    past = Past(commit.past.sha, commit.past.time, (), link.fixed_at, (), tests=link.tests, by_ticket=True)
+    return commit._replace(id=incident, kind="incident", partition=Partition.INCIDENT.value, past=past)
+
+
+def retracted_ids(corpus: Corpus, retracted: frozenset[str]) -> set[str]:
+    """The retracted documents, with the symbols that they contain and the incident of a commit."""
+    gone = set()
+    for document in filter(None, map(corpus.documents.get, retracted)):
+        gone |= {each.id for each in corpus.members(document)}
+        gone |= {
+            document.id,
+            *([incident_id(repo_of(document.id), document.past.sha)] if document.past.sha else []),
+        }
+    return gone & corpus.documents.keys()
+
+
 def _corrected(corpus: Corpus, retracted: frozenset[str]) -> Iterator[Document]:
-    """Commits and incidents carry a copy of their edges, for ranking."""
+    """Commits and incidents without their retracted edges, of which each holds a copy for ranking."""
     prefixes = {each[:-16] for each in retracted if is_edge_id(each)}
     sources = {source for prefix in prefixes for source in corpus.edge_sources.get(prefix, ())}
     for document in (*corpus.history.commits, *corpus.history.incidents.values()):

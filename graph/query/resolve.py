@@ -56,7 +56,41 @@ _SOURCE_LINES = {"summary": 0, "detail": 40, "evidence": 400}
 _MESSAGE_LINES = 20
 
 
-def only_links(
+def resolve(context: ReadContext, request: ResolveRequest) -> Resolved:
+    document, moved_from = look_up(context, id_of(context, request.id))
+    if request.links:
+        return _links_only(context, document, request.links, limit=request.limit, moved_from=moved_from)
+    content = in_background(partial(_content, context, document))
+    links, version = _links(context, document, request.limit), content.result()
+    doc = version.get("doc") or None
+    answer = Resolved(
+        id=document.id,
+        kind=document.kind,
+        name=document.name,
+        moved_from=moved_from,
+        signature=version.get("signature"),
+        doc=shortened(doc.partition("\n\n")[0], 300) if doc and request.depth == "summary" else doc,
+        author=version.get("author"),
+        date=day_of(version["time"]) if "time" in version else None,
+        links=links,
+        provenance=_provenance(context, version),
+    )
+    if document.path and (corpus := context.corpus_of(document.id)):
+        _add_source(context, answer, document, _SOURCE_LINES[request.depth])
+        answer.former_ids = corpus.history.former_ids(document.id)
+        _add_past(context, answer, corpus, document, request)
+    elif document.kind == "incident":
+        answer.incident = incident_card(context, document, answer.links, request.depth)
+    if any((each.type, each.direction) == ("OVERRIDES", "out") for each in answer.links):
+        callers = possible_callers(context, document)
+        answer.possible_callers, answer.possible_caller_count = callers[: request.limit], len(callers)
+    _add_knowledge(context, answer, request)
+    add_documents(context, answer, request)
+    _note_blind_spots(context, document, version)
+    return context.complete(answer)
+
+
+def _links_only(
     context: ReadContext, document: Document, choice: LinkChoice, *, limit: int, moved_from: str | None
 ) -> Resolved:
     types, direction = _EDGES[choice]
@@ -93,9 +127,9 @@ def _best(context: ReadContext, group: LinkGroup, limit: int) -> LinkGroup:
     return group.model_copy(update={"edges": edges[:limit]})
 
 
-def add_ticket(context: ReadContext, answer: Resolved, record: Tracked, request: ResolveRequest) -> None:
+def _add_ticket(context: ReadContext, answer: Resolved, record: Tracked, request: ResolveRequest) -> None:
     ticket = text_of(context, record)
-    ties = [
+    links = [
         TicketLinkShown(
             id=edge_id(each.verb, each.source, each.target),
             type=each.verb,
@@ -110,7 +144,7 @@ def add_ticket(context: ReadContext, answer: Resolved, record: Tracked, request:
     ]
     fields = ticket.model_dump(include=set(TicketCard.model_fields) - {"comments"}, exclude_none=True)
     card = answer.ticket = TicketCard(
-        **fields, standing=state_of(ticket), ties=ties, comment_count=len(ticket.comments)
+        **fields, standing=state_of(ticket), ties=links, comment_count=len(ticket.comments)
     )
     card.comments = ticket.comments[: request.limit] if request.depth != "summary" else []
     if card.body and len(card.body) > _BODY_CHARS.get(request.depth, len(card.body)):
@@ -125,7 +159,7 @@ def add_ticket(context: ReadContext, answer: Resolved, record: Tracked, request:
     as_at = context.view.as_at
     if as_at and not any(each.times[0] <= as_at for each in record.dossier.said["key"]):
         context.notes.append("it was first delivered after that time, so its text may have been edited since")
-    if ticket.state == "merged" and not ties:
+    if ticket.state == "merged" and not links:
         context.notes.append("it was merged, but not into the indexed history, or that is not indexed yet")
 
 
@@ -137,7 +171,7 @@ def _revert_of(context: ReadContext, merge: TicketLink) -> str | None:
     return f"reverted by {undone[commits[0]][:12]}" if commits and undone.keys() >= set(commits) else None
 
 
-def add_wiki(context: ReadContext, answer: Resolved, request: ResolveRequest) -> None:
+def add_documents(context: ReadContext, answer: Resolved, request: ResolveRequest) -> None:
     record = context.knowledge.get(answer.id)
     mentioning = sections_mentioning(context, answer.id)
     answer.mentioned_in = [_hit(each, answer.id) for each in mentioning[: request.limit]]
@@ -191,42 +225,8 @@ def _hit(section: Section, target: str = "") -> SectionHit:
     )
 
 
-def resolve(context: ReadContext, request: ResolveRequest) -> Resolved:
-    document, moved_from = look_up(context, id_of(context, request.id))
-    if request.links:
-        return only_links(context, document, request.links, limit=request.limit, moved_from=moved_from)
-    content = in_background(partial(_content, context, document))
-    links, version = _links(context, document, request.limit), content.result()
-    doc = version.get("doc") or None
-    answer = Resolved(
-        id=document.id,
-        kind=document.kind,
-        name=document.name,
-        moved_from=moved_from,
-        signature=version.get("signature"),
-        doc=shortened(doc.partition("\n\n")[0], 300) if doc and request.depth == "summary" else doc,
-        author=version.get("author"),
-        date=day_of(version["time"]) if "time" in version else None,
-        links=links,
-        provenance=_provenance(context, version),
-    )
-    if document.path and (corpus := context.corpus_of(document.id)):
-        _add_source(context, answer, document, _SOURCE_LINES[request.depth])
-        answer.former_ids = corpus.history.former_ids(document.id)
-        _add_past(context, answer, corpus, document, request)
-    elif document.kind == "incident":
-        answer.incident = incident_card(context, document, answer.links, request.depth)
-    if any((each.type, each.direction) == ("OVERRIDES", "out") for each in answer.links):
-        callers = possible_callers(context, document)
-        answer.possible_callers, answer.possible_caller_count = callers[: request.limit], len(callers)
-    _add_knowledge(context, answer, request)
-    add_wiki(context, answer, request)
-    _note_blind_spots(context, document, version)
-    return context.complete(answer)
-
-
 def _content(context: ReadContext, document: Document) -> StoredVersion:
-    """Fetches its file's text too."""
+    """The stored version. Also loads its file's text into the cache."""
     context.blobs([document] if document.path else [])
     return context.versions([document.id])[document.id]
 
@@ -280,7 +280,7 @@ def _add_knowledge(context: ReadContext, answer: Resolved, request: ResolveReque
     answer.claims = [summarised(each) if request.depth == "summary" else each for each in about[: request.limit]]
     answer.claim_count = len(about)
     if isinstance(record := context.knowledge.get(answer.id), Tracked):
-        add_ticket(context, answer, record, request)
+        _add_ticket(context, answer, record, request)
     elif record and (isinstance(record, Tabular) or not isinstance(record, Material)):
         statement = answer.statement = shown_in(context, record, evidence=request.depth != "summary")
         answer.text, answer.grade, answer.status = statement.text, statement.grade, statement.status

@@ -1,4 +1,4 @@
-"""Entry into the graph through the postings in memory and Neo4j's vector index."""
+"""Finds entry points into the graph: by words in the postings in memory, and by meaning in Neo4j's vector index."""
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -27,7 +27,7 @@ class Query:
 
     @classmethod
     def of(cls, text: str, *, among: Iterable[Corpus] = ()) -> "Query":
-        """A word that a pasted log repeats a hundred times is not a hundred times as telling."""
+        """Weights grow with the log of the count, since a pasted log may repeat a word a hundred times."""
         spellings: dict[str, str] = {}
         for word in dict.fromkeys(words(text)):
             for piece in pieces_of(word):
@@ -37,7 +37,7 @@ class Query:
         return cls(QueryTerms(weights, among), spellings)
 
     def spell(self, terms: Sequence[str]) -> str:
-        """An identifier is named only if it matched whole, and then its parts are not."""
+        """Matched terms as the asker wrote them. An identifier that matched whole is listed in place of its parts."""
         spelt = list(dict.fromkeys(self.spellings.get(term, term) for term in terms[: 4 * _MOST_SPELT]))
         parts = {part.lower() for word in spelt for part in pieces_of(word)[:-1]}
         return ", ".join([word for word in spelt if word.lower() not in parts][:_MOST_SPELT])
@@ -67,7 +67,7 @@ def text_hits(
 
 
 def vector_hits(context: ReadContext, corpora: Mapping[str, Corpus], text: str, *, limit: int) -> dict[str, float]:
-    """The cosine of the documents nearest to `text`, by id. Says in the reading if vectors are not all there."""
+    """The cosines of the documents nearest to `text`, by id. Adds a note if some vectors are missing."""
     searchable = with_vectors(context, corpora)
     if not searchable or (vector := query_vector(context, text)) is None:
         return {}
@@ -80,7 +80,7 @@ def vector_hits(context: ReadContext, corpora: Mapping[str, Corpus], text: str, 
 
 
 def with_vectors(context: ReadContext, corpora: Mapping[str, Corpus]) -> list[Corpus]:
-    """Those that have any. Says in the reading if vectors are not all there."""
+    """The corpora that have vectors. Adds a note if some vectors are missing."""
     worker = context.worker
     needed = context.view.at | {each.name: each.summarised for each in context.view.timelines}
     progress = worker.progress_to({name: needed[name] for name in corpora})
@@ -103,7 +103,7 @@ def _lacks(context: ReadContext, corpus: Corpus, done: int, needed: int) -> bool
 
 
 def query_vector(context: ReadContext, text: str) -> Vectors | None:
-    """None if the model has nothing to read or fails, which the reading then says."""
+    """The vector of a question. None if it has no words that the model reads, or, with a note, if the model fails."""
     embedder = context.worker.embedder
     try:
         if (rest := without_cjk(text)) != text and not embedder.reads_chinese:

@@ -11,14 +11,14 @@ from graph.store.progress import followed_steps
 
 
 def sections_mentioning(context: ReadContext, entity_id: str) -> list[Section]:
-    """Those that surely mean it first, and then those that speak of the fewest other things."""
+    """The sections that mention an id: certain mentions first, then sections that mention the fewest other things."""
     found = [each for each in context.knowledge.under(entity_id, Section) if entity_id in each.targets]
     order = {each.id: (each.targets[entity_id] != "certain", len(each.targets), each.address) for each in found}
     return sorted(holding(context, found), key=lambda each: order[each.id])
 
 
 def holding(context: ReadContext, sections: Iterable[Section]) -> list[Section]:
-    """Those that the read's commit has, word for word. Sections follow the head, and may lag behind it."""
+    """The sections whose text is in the read's commit. Sections are read from the head, and may lag behind it."""
     live = [each for each in sections if each.is_live]
     files = {each.id: context.document(file_id(each.scope, each.name)) for each in live if each.is_file}
     unsure = {
@@ -77,17 +77,17 @@ def source_text(context: ReadContext, scope: str, name: str) -> str:
 
 
 def first_line(section: Section, text: str) -> int:
-    """From 1, or 0 if the text lacks it."""
+    """The section's first line in `text`, counted from 1, or 0 if it is not there."""
     place = f"\n{text}".find(f"\n{section.text}")
     return text.count("\n", 0, place) + 1 if place >= 0 else 0
 
 
 def note_unread(context: ReadContext) -> ReadContext:
-    """Says so while a head's documents are still being read."""
+    """Adds a note while the documents of a head are still being read."""
     heads = {} if context.view.as_at else context.view.focused_steps
 
     def read(steps: list[tuple[str, str, int]]) -> dict[tuple[str, str, int], bool]:
-        """Only that they have been read is cached, since that lasts."""
+        """Returns only the finished Steps, since an unfinished one must not be cached."""
         followed = followed_steps(context.store.database, [repo for _, repo, _ in steps])
         return {each: True for each in steps if followed[each[1]] >= each[2]}
 

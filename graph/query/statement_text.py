@@ -36,7 +36,7 @@ _MAPPING_PARTS = {
 }
 
 
-def data_lines(card: dict[str, Any]) -> Iterator[str]:
+def _data_lines(card: dict[str, Any]) -> Iterator[str]:
     if "denominator" in card:
         yield from (f"{part}: {card[part]}" for part in ("numerator", "denominator") if part in card)
     yield from (f"grain: {card[name]}" for name in ("grain",) if name in card)
@@ -94,7 +94,7 @@ def statement_text(statement: Shown) -> str:
 
 
 def one_line(title: str, most: int = 200) -> str:
-    """Shortened, but never in a metric's formula, even if it has been through here before."""
+    """A title on one line. It is shortened, but a metric's formula is kept whole. Applying it twice changes nothing."""
     words, *formulas = (" ".join(each.split()) for each in title.replace(FORMULA, _INLINE).split(_INLINE))
     return _INLINE.join([shortened(words, most), *formulas])
 
@@ -164,7 +164,7 @@ def _card(kind: str, card: dict[str, Any]) -> Iterator[str]:
     yield from (f"{_LABELS[name]}: {card[name]}" for name in said)
     if "waives" in card:
         yield f"waives the change {card['waives']}"
-    yield from data_lines(card)
+    yield from _data_lines(card)
     yield from (f"{label}: {'; '.join(card[name])}" for name, label in _LISTS.items() if card.get(name))
     for mapping in card.get("mappings", []):
         parts = (f"{label} {mapping[name]}" for name, label in _MAPPING_PARTS.items() if name in mapping)

@@ -43,7 +43,7 @@ _CARD_FIELDS = {
 }
 
 
-def shown_lesson(knowledge: Knowledge, lesson_id: str, lesson: ClaimBody) -> ShownLesson:
+def _shown_lesson(knowledge: Knowledge, lesson_id: str, lesson: ClaimBody) -> ShownLesson:
     parts = (lesson.lesson or LessonParts()).model_dump()
     observations = (each for each in knowledge.under(lesson_id, RuledOut) if each.is_live)
     newest = sorted(observations, key=lambda each: each.time, reverse=True)
@@ -89,7 +89,7 @@ def formula_of(document: Document) -> str | None:
 
 
 def subjects_of(record: Record) -> list[str]:
-    """What it makes a statement about, as against what it rests on."""
+    """The ids that a record is about, as opposed to those that it rests on."""
     if isinstance(record, Concept):
         return list(
             dict.fromkeys([*(each.target for each in record.mappings), *record.sources, *tables_of(record.sources)])
@@ -125,7 +125,7 @@ def statements_about(context: ReadContext, ids: Iterable[str], *, evidence: bool
 
 
 def shown_in(context: ReadContext, record: Record, *, evidence: bool = False) -> Shown:
-    """With what only the code's history tells: that the fix behind a lesson no longer stands."""
+    """Like `shown`, and also says if the fix behind a lesson was reverted or its ticket reopened."""
     result = shown(context.knowledge, record, evidence=evidence)
     if result.lesson:
         result.lesson.learned_from = [each for each in result.lesson.learned_from if each not in context.hidden]
@@ -155,7 +155,7 @@ def shown(knowledge: Knowledge, record: Record, *, evidence: bool = False) -> Sh
         result.checks, result.evidence = record.checks, record.evidence if evidence else []
     result.card |= data_card(knowledge, record, figures=evidence)
     if isinstance(record, Claim) and record.kind == "lesson":
-        result.lesson = shown_lesson(knowledge, record.id, record)
+        result.lesson = _shown_lesson(knowledge, record.id, record)
     return result
 
 

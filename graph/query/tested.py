@@ -25,7 +25,7 @@ def calling_nodes(context: ReadContext, node: str, direction: Direction) -> list
 
 
 def tested_group(context: ReadContext, node: str, direction: Direction, calls: Iterable[Group]) -> Group:
-    """All TESTS edges of a node. `calls` has all CALLS edges of `calling_nodes` it."""
+    """All TESTS edges of a node. `calls` holds the CALLS edges of the node's `calling_nodes`."""
     is_out = direction == "out"
     retracted = {(source, target) for kind, source, target in context.hidden_edges if kind == TESTS}
     found: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""The keys under which `Knowledge` finds tickets, pull requests and their ties."""
+"""The keys under which `Knowledge` finds tickets, pull requests and their links."""
 
 from graph.model.ticket_names import Reference
 
@@ -35,15 +35,15 @@ def refers_to(family: str) -> str:
 
 
 def links_of_ticket(repo: str) -> str:
-    """The ties that were found in a repo's commits, pull requests and tickets. Retracted ones too."""
+    """The TicketLinks that were found in a repo's commits, pull requests and tickets, including retracted ones."""
     return f"#ties {repo}"
 
 
 def fixes_in(repo: str) -> str:
-    """Of those, the ones from a ticket to a commit that fixed it."""
+    """A repo's TicketLinks from a ticket to a commit that fixed it."""
     return f"#fixes {repo}"
 
 
 def incidents_in(repo: str) -> str:
-    """Of those, the ones that make an Incident of a commit whose message did not."""
+    """A repo's TicketLinks that make an Incident of a commit whose own message did not."""
     return f"#incidents {repo}"

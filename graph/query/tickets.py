@@ -32,10 +32,99 @@ _PULL_NUMBER = re.compile(r" \([#!]\d+\)$")
 _MERGES_SEARCHED = 200
 
 
-# Which commits of a Step stand reverted. It follows from the Step's history alone, so it is never stored.
+class FixedTicket(NamedTuple):
+    record: Tracked
+    corpus: Corpus  # of knowledge, which scores `document` in the partition of tickets
+    document: Document
+    commits: list[Document]  # in the repo's corpus
 
 
-def standing_reverts(commits: Commits, corpus: Corpus) -> Mapping[str, str]:
+class _Fixes(NamedTuple):
+    standing: dict[str, FixedTicket]
+    superseded: dict[str, str]
+
+
+def tickets_of(context: ReadContext, entity_id: str) -> list[Tracked]:
+    """For a commit or an incident: the tickets that it fixed, then its pull requests, certain ones first.
+
+    They stay listed when the fix is superseded; `superseded` tells.
+    """
+    if not (document := context.document(entity_id)) or not document.past.sha:
+        return []
+    links = links_of_ticket(context, commit_id(repo_of(entity_id), document.past.sha))
+    records = map(context.knowledge.get, dict.fromkeys(each.source for each in links if each.verb != "MENTIONED_BY"))
+    return sorted((each for each in records if isinstance(each, Tracked)), key=lambda x: isinstance(x, PullRequest))
+
+
+def fixes_of(context: ReadContext, ticket_id: str) -> list[str]:
+    """The ids of the commits that stand as a ticket's fix, or that a pull request brought in."""
+    links = (each for each in links_of_ticket(context, ticket_id) if each.verb in ("FIXED_BY", "INCLUDES"))
+    return [each.target for each in links if is_code_id(each.target) and not lapse_of(context, each)]
+
+
+def text_of(context: ReadContext, record: Tracked) -> Delivery:
+    """As it read at the time that was asked about, as far as its deliveries tell."""
+    return (context.view.as_at and record.dossier.at(context.view.as_at)) or record.delivery
+
+
+def surfaced_at(context: ReadContext, entity_id: str) -> list[str]:
+    """For an incident or a ticket: the present symbols or files where a reported traceback ends."""
+    tickets = [each.id for each in tickets_of(context, entity_id)] if is_code_id(entity_id) else [entity_id]
+    links = [link for each in tickets for link in links_of_ticket(context, each)]
+    places = [each.target for each in links if each.verb == "SURFACED_AT"]
+    places += [place for each in links if entity_id in (each.incident, each.source) for place in each.surfaced_at]
+    return [each for each in dict.fromkeys(places) if context.document(each)]
+
+
+def reverted(context: ReadContext, repo: str) -> Mapping[str, str]:
+    """The hash of each commit of the Step that stands reverted, with that of its revert. Cached."""
+    return _standing_reverts(context.store.commits, context.code(repo))
+
+
+def superseded(context: ReadContext, repo: str) -> Mapping[str, str]:
+    """By hash, why a commit no longer stands as a fix: "reverted by …", or all its tickets were reopened. Cached."""
+    return _fixes(context, repo).superseded
+
+
+def fixed_tickets(context: ReadContext, repo: str) -> Mapping[str, FixedTicket]:
+    """By id, each ticket of any scope with the commits of the repo's Step that stand as its fix. Cached."""
+    return _fixes(context, repo).standing
+
+
+def links_of_ticket(context: ReadContext, entity_id: str) -> list[TicketLink]:
+    """The links from or to a ticket, pull request or commit, certain ones first.
+
+    Fixes that no longer stand are included.
+    """
+    links = (each for each in context.knowledge.under(entity_id, TicketLink) if entity_id in (each.source, each.target))
+    present = (each for each in links if _is_present(context, each))
+    return sorted(present, key=lambda each: (each.confidence, each.verb, each.source, each.target))
+
+
+def lapse_of(context: ReadContext, link: TicketLink) -> str | None:
+    """Why a fix no longer stands."""
+    if link.verb != "FIXED_BY":
+        return None
+    undone = reverted(context, link.repo) if link.commits and link.repo in context.view.steps else {}
+    if undone and all(sha in undone for sha in link.commits):
+        return f"reverted by {undone[link.commits[0]][:12]}"
+    reopened = link.reopened_at(context.view.as_at)
+    return f"{link.source} was reopened on {reopened.date().isoformat()}" if reopened else None
+
+
+def closed_ways(context: ReadContext, ids: Iterable[str]) -> list[str]:
+    """The `via` of each edge at these nodes that a TicketLink made and that a walk must not follow."""
+    closed = []
+    for link in {link.id: link for each in ids for link in context.knowledge.under(each, TicketLink)}.values():
+        if not _is_present(context, link):
+            closed += [link.id, link.incident_via]
+        elif lapse_of(context, link):
+            # The edges of its incident stay: a revert does not change that the bug happened.
+            closed.append(link.id)
+    return closed
+
+
+def _standing_reverts(commits: Commits, corpus: Corpus) -> Mapping[str, str]:
     """The hash of each reverted commit, with that of its revert. A revert that was itself reverted does not count."""
     return corpus.derived("reverts", lambda: _standing(commits, corpus))
 
@@ -88,105 +177,16 @@ def _by_title(commits: Commits, lineage: Lineage, revert: Document) -> list[str]
     return [sha for sha in merges if title in messages[sha].splitlines()[:3]][:1]
 
 
-class FixedTicket(NamedTuple):
-    record: Tracked
-    corpus: Corpus  # of knowledge, which scores `document` on the shelf of tickets
-    document: Document
-    commits: list[Document]  # in the repo's corpus
-
-
-class _Fixes(NamedTuple):
-    standing: dict[str, FixedTicket]
-    superseded: dict[str, str]
-
-
-def tickets_of(context: ReadContext, entity_id: str) -> list[Tracked]:
-    """For a commit or an incident: the tickets that it fixed, then its pull requests, certain ones first.
-
-    They stay listed when the fix is superseded; `superseded` tells.
-    """
-    if not (document := context.document(entity_id)) or not document.past.sha:
-        return []
-    ties = links_of_ticket(context, commit_id(repo_of(entity_id), document.past.sha))
-    records = map(context.knowledge.get, dict.fromkeys(each.source for each in ties if each.verb != "MENTIONED_BY"))
-    return sorted((each for each in records if isinstance(each, Tracked)), key=lambda x: isinstance(x, PullRequest))
-
-
-def fixes_of(context: ReadContext, ticket_id: str) -> list[str]:
-    """The ids of the commits that stand as a ticket's fix, or that a pull request brought in."""
-    ties = (each for each in links_of_ticket(context, ticket_id) if each.verb in ("FIXED_BY", "INCLUDES"))
-    return [each.target for each in ties if is_code_id(each.target) and not lapse_of(context, each)]
-
-
-def text_of(context: ReadContext, record: Tracked) -> Delivery:
-    """As it read at the time that was asked about, as far as its deliveries tell."""
-    return (context.view.as_at and record.dossier.at(context.view.as_at)) or record.delivery
-
-
-def surfaced_at(context: ReadContext, entity_id: str) -> list[str]:
-    """For an incident or a ticket: the present symbols or files where a reported traceback ends."""
-    tickets = [each.id for each in tickets_of(context, entity_id)] if is_code_id(entity_id) else [entity_id]
-    ties = [tie for each in tickets for tie in links_of_ticket(context, each)]
-    places = [each.target for each in ties if each.verb == "SURFACED_AT"]
-    places += [place for each in ties if entity_id in (each.incident, each.source) for place in each.surfaced_at]
-    return [each for each in dict.fromkeys(places) if context.document(each)]
-
-
-def reverted(context: ReadContext, repo: str) -> Mapping[str, str]:
-    """The hash of each commit of the Step that stands reverted, with that of its revert. Cached."""
-    return standing_reverts(context.store.commits, context.code(repo))
-
-
-def superseded(context: ReadContext, repo: str) -> Mapping[str, str]:
-    """By hash, why a commit no longer stands as a fix: "reverted by …", or all its tickets were reopened. Cached."""
-    return _fixes(context, repo).superseded
-
-
-def fixed_tickets(context: ReadContext, repo: str) -> Mapping[str, FixedTicket]:
-    """By id, each ticket of any scope with the commits of the repo's Step that stand as its fix. Cached."""
-    return _fixes(context, repo).standing
-
-
-def links_of_ticket(context: ReadContext, entity_id: str) -> list[TicketLink]:
-    """From or to a ticket, a pull request or a commit, certain ones first. Lapsed fixes too."""
-    ties = (each for each in context.knowledge.under(entity_id, TicketLink) if entity_id in (each.source, each.target))
-    present = (each for each in ties if _is_present(context, each))
-    return sorted(present, key=lambda each: (each.confidence, each.verb, each.source, each.target))
-
-
-def lapse_of(context: ReadContext, tie: TicketLink) -> str | None:
-    """Why a fix no longer stands."""
-    if tie.verb != "FIXED_BY":
-        return None
-    undone = reverted(context, tie.repo) if tie.commits and tie.repo in context.view.steps else {}
-    if undone and all(sha in undone for sha in tie.commits):
-        return f"reverted by {undone[tie.commits[0]][:12]}"
-    reopened = tie.reopened_at(context.view.as_at)
-    return f"{tie.source} was reopened on {reopened.date().isoformat()}" if reopened else None
-
-
-def closed_ways(context: ReadContext, ids: Iterable[str]) -> list[str]:
-    """The `via` of each edge at these nodes that a tie made, and that a walk must not take."""
-    closed = []
-    for tie in {tie.id: tie for each in ids for tie in context.knowledge.under(each, TicketLink)}.values():
-        if not _is_present(context, tie):
-            closed += [tie.id, tie.incident_via]
-        elif lapse_of(context, tie):
-            # Its incident tells what happened once, which no revert undoes.
-            closed.append(tie.id)
-    return closed
-
-
-def _is_present(context: ReadContext, tie: TicketLink) -> bool:
+def _is_present(context: ReadContext, link: TicketLink) -> bool:
     as_at = context.view.as_at
-    target = context.document(tie.target)
-    if target is None or not is_founded(context.knowledge, tie, as_at):
+    target = context.document(link.target)
+    if target is None or not is_founded(context.knowledge, link, as_at):
         return False
     # A pull request is marked merged a moment after its commit is made.
-    is_in_step = tie.commit is not None and context.document(commit_id(tie.repo, tie.commit)) is not None
-    if as_at and tie.since and tie.since > as_at:
-        return is_in_step and context.view.steps[tie.repo].commit_time <= as_at.timestamp()
-    return is_in_step or tie.commit is None
+    is_in_step = link.commit is not None and context.document(commit_id(link.repo, link.commit)) is not None
+    if as_at and link.since and link.since > as_at:
+        return is_in_step and context.view.steps[link.repo].commit_time <= as_at.timestamp()
+    return is_in_step or link.commit is None
 
 
 def _fixes(context: ReadContext, repo: str) -> _Fixes:
@@ -198,13 +198,13 @@ def _fixes(context: ReadContext, repo: str) -> _Fixes:
 def _gather(context: ReadContext, repo: str) -> _Fixes:
     commits: defaultdict[str, list[Document]] = defaultdict(list)
     lapses = {}
-    for tie in context.knowledge.under(keys.fixes_in(repo), TicketLink):
-        if is_code_id(tie.target) and _is_present(context, tie):
-            commit = context.code(repo).documents[tie.target]
-            if lapse := lapse_of(context, tie):
+    for link in context.knowledge.under(keys.fixes_in(repo), TicketLink):
+        if is_code_id(link.target) and _is_present(context, link):
+            commit = context.code(repo).documents[link.target]
+            if lapse := lapse_of(context, link):
                 lapses[commit.past.sha] = lapse
             else:
-                commits[tie.source].append(commit)
+                commits[link.source].append(commit)
     standing = {
         name: FixedTicket(record, corpus, corpus.documents[name], found)
         for corpus in context.knowledge.corpora.values()

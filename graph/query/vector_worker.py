@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from functools import partial
 
 import numpy as np
+from more_itertools import chunked
 from numpy.typing import NDArray
 
 from embeddings.backend import EmbeddingError
@@ -25,7 +26,7 @@ from graph.store.vectors import Progress, Vectors
 
 _SUMMARIES_PER_BATCH = 200
 _BATCHES_AHEAD = 10
-# One proposal has no more. Beyond it are the sections of a large manual, for which no write should wait.
+# Enough for any proposal. More means the sections of a large manual, for which no write should wait.
 _MOST_AT_ONCE = 1000
 _IDLE_SECONDS = 5
 _RETRY_SECONDS = 60
@@ -64,7 +65,10 @@ class VectorWorker:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def progress_to(self, positions: Mapping[str, int]) -> dict[str, Progress]:
-        """Only an erasure takes vectors back, so the store is asked only about timelines that were last seen behind."""
+        """The progress of each timeline.
+
+        Only those last seen behind are queried, since only an erasure removes vectors.
+        """
         known = self._progress
         if behind := [name for name, needed in positions.items() if name not in known or known[name].position < needed]:
             known |= self.vectors.progress(behind)
@@ -76,7 +80,7 @@ class VectorWorker:
 
     @contextmanager
     def deferring(self) -> Iterator[None]:
-        """The writes that this thread makes meanwhile leave their vectors to the background."""
+        """Within this block, the vectors for this thread's writes are left to the background thread."""
         token = _is_deferring.set(True)
         try:
             yield
@@ -84,7 +88,7 @@ class VectorWorker:
             _is_deferring.reset(token)
 
     def embed_now(self, timeline: str, position: int) -> None:
-        """For a small write, which should be found at once although a large repo is being embedded."""
+        """Embeds a small write at once, so that it can be found even while a large repo is being embedded."""
         if _is_deferring.get() or not self.embedder.is_downloaded:
             return self.wake()
         try:
@@ -137,7 +141,7 @@ class VectorWorker:
         if wanted:
             lease.writing(partial(self.vectors.record, timeline=timeline, progress=Progress(done, left)))
             self._prepare()
-        batches = [wanted[start : start + _SUMMARIES_PER_BATCH] for start in range(0, left, _SUMMARIES_PER_BATCH)]
+        batches = list(chunked(wanted, _SUMMARIES_PER_BATCH))
         embedded = each(self.embedder.embed, [[summary for _, summary in batch] for batch in batches])
         for batch, vectors in zip(batches, embedded, strict=True):
             if self._stopping.is_set():

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from graph.breadth_first import Frontier, breadth_first
 from graph.errors import NotFound
 from graph.model.ids import is_code_id, is_edge_id, proposal_key, repo_of
 from graph.model.recall import Event, HistoryRequest, VersionHistory
@@ -72,19 +73,22 @@ def _events(context: ReadContext, subject: str) -> list[Event]:
         else [event for each in ids for event in _of_code(context, each)]
     )
     return events + [
-        event for stone in context.knowledge.under(subject, Tombstone) for event in _of_record(context, stone.id)
+        event
+        for tombstone in context.knowledge.under(subject, Tombstone)
+        for event in _of_record(context, tombstone.id)
     ]
 
 
 def _chain(context: ReadContext, start: str) -> list[str]:
     """The statement, all that it superseded, and all that superseded it."""
-    chain = [start]
-    for current in chain:
-        record = context.knowledge.get(current)
-        older = record.supersedes if isinstance(record, Statement) else []
-        newer = [each.id for each in context.knowledge.under(current, Statement) if current in each.supersedes]
-        chain += [each for each in dict.fromkeys([*older, *newer]) if each not in chain]
-    return chain
+
+    def neighbours(frontier: Frontier[str]) -> Iterator[str]:
+        for current in frontier.nodes:
+            record = context.knowledge.get(current)
+            yield from record.supersedes if isinstance(record, Statement) else []
+            yield from (each.id for each in context.knowledge.under(current, Statement) if current in each.supersedes)
+
+    return [start, *(each for _, each in breadth_first([start], neighbours))]
 
 
 def _of_record(context: ReadContext, key: str) -> Iterator[Event]:

@@ -35,7 +35,7 @@ class _Timeline:
 
 
 class _Generation:
-    """All that is cached between two erasures. A load that an erasure overtakes fills one that nobody reads."""
+    """Everything cached between two erasures. A load that began before an erasure fills a discarded generation."""
 
     def __init__(self, most_documents: int) -> None:
         self.timelines: LRUCache[str, _Timeline] = LRUCache(most_documents, lambda each: min(each.size, most_documents))
@@ -59,7 +59,7 @@ class SnapshotCache:
         record_of.cache_clear()
 
     def at(self, timeline: str, position: int) -> Corpus:
-        """`position` is a published one, whose facts no longer change."""
+        """The snapshot at a published position, whose facts no longer change."""
         cached = self._cached
         with self._lock:
             line = self._timeline(cached, timeline)
@@ -71,7 +71,7 @@ class SnapshotCache:
         return corpus
 
     def keep(self, corpus: Corpus) -> None:
-        """`corpus` is that of a published position."""
+        """Caches the snapshot of a published position."""
         cached = self._cached
         with self._lock:
             line = self._timeline(cached, corpus.timeline)
@@ -98,11 +98,11 @@ class SnapshotCache:
         return self.values([key], lambda _: {key: read()})[key]
 
     def derived(self, name: Hashable, make: Callable[[], T], *, given: Hashable) -> T:
-        """For what several timelines decide together, or what is needed without the documents of any."""
+        """Caches a value that depends on several timelines, or that is needed without loading a snapshot."""
         return self._cached.memo(name, make, given=given)
 
     def ports(self, step: Step) -> dict[str, Ports]:
-        """By path."""
+        """What each file serves and uses of contracts, by path."""
         return self._by_path("ports", step, self._store.versions.ports, Ports.model_validate_json)
 
     def surfaces(self, step: Step) -> dict[str, Surface]:

@@ -24,7 +24,10 @@ _EMPTY_PARTITION = Postings()
 
 
 class QueryTerms(dict[str, float]):
-    """Each term's weight. Its rarity counts `among` all the corpora searched, or a small repo would always lose."""
+    """A query's terms and weights.
+
+    IDF is counted `among` all the corpora searched, or a small repo would always lose.
+    """
 
     def __init__(self, weights: Mapping[str, float], among: Iterable["Corpus"] = ()) -> None:
         super().__init__(weights)
@@ -47,7 +50,7 @@ class QueryTerms(dict[str, float]):
         return self._by_id[corpus]
 
     def rarity(self, corpus: "Corpus", partition: str) -> Scores:
-        """Each term's IDF on a shelf, also where the corpus lacks the term."""
+        """Each term's IDF in a partition, also where the corpus lacks the term."""
         pool = self._among if corpus in self._among else frozenset([corpus])
         if (pool, partition) not in self._rarity:
             self._rarity[pool, partition] = self.rarity_over(pool, [partition])
@@ -62,7 +65,7 @@ class QueryTerms(dict[str, float]):
         return idf(holders, documents)
 
     def of_partition(self, corpus: "Corpus", partition: str, values: Scores) -> dict[str, float]:
-        """The values of the terms that the shelf has."""
+        """The values of the terms that the partition has."""
         holders = corpus.postings(partition).holders(self.ids(corpus)).tolist()
         return {term: value for term, value, count in zip(self, values.tolist(), holders, strict=True) if count}
 
@@ -72,7 +75,7 @@ class QueryTerms(dict[str, float]):
         return self._weights[corpus, partition]
 
     def scores(self, corpus: "Corpus", partition: str) -> Scores:
-        """BM25 of each document on a shelf."""
+        """BM25 of each document in a partition."""
         if (corpus, partition) not in self._scores:
             row = self._row(corpus, partition)
             self._scores[corpus, partition] = corpus.postings(partition).scores(self.ids(corpus), row[None])[0]
@@ -108,7 +111,7 @@ class Corpus:
         self._since: tuple[int, Set[str]] | None = None
 
     def moved(self, position: int, *, removed: Iterable[str], added: Sequence[Document]) -> "Corpus":
-        """Shares with this one whatever the difference does not touch."""
+        """The snapshot at another position. It shares with this one whatever the difference does not touch."""
         documents = dict(self.documents)
         gone = [documents.pop(entity_id) for entity_id in removed]
         added = sorted(added, key=attrgetter("id"))
@@ -148,18 +151,18 @@ class Corpus:
         return self._postings.get(partition, _EMPTY_PARTITION)
 
     def having(self, partition: str, terms: Iterable[str]) -> list[Document]:
-        """The documents of a shelf that have all the terms, of which there is at least one."""
+        """The documents of a partition that have all the terms, of which there is at least one."""
         postings = self.postings(partition)
         term_ids = np.array([self.vocabulary.get(term, -1) for term in set(terms)], np.intp)
         places, counts = np.unique(postings.hits(term_ids).owners, return_counts=True)
         return [postings.documents[place] for place in places[counts == len(term_ids)].tolist()]
 
     def weights(self, partition: str, query: QueryTerms) -> dict[str, float]:
-        """Each query term that the shelf has, weighted by its rarity there."""
+        """Each query term that the partition has, weighted by its rarity there."""
         return query.weights(self, partition)
 
     def score(self, documents: Sequence[Document], query: QueryTerms) -> Scores:
-        """BM25, each document by the statistics of its own shelf."""
+        """BM25, each document by the statistics of its own partition."""
         scores = np.zeros(len(documents))
         for partition, rows in _grouped((each.partition, row) for row, each in enumerate(documents)).items():
             scores[rows] = query.scores(self, partition)[
@@ -178,7 +181,7 @@ class Corpus:
         symbols = self.symbols_by_path.get(document.path, [])
         if not document.qualname:
             return list(symbols)
-        # A slash follows the full stop in order.
+        # "/" sorts right after ".", so these two bound all names that begin with `qualname.`.
         first, last = (bisect_left(symbols, document.qualname + end, key=attrgetter("qualname")) for end in "./")
         return symbols[first:last]
 

@@ -1,4 +1,4 @@
-"""The part of a version that ranking needs, and the groups within which documents are searched and weighed."""
+"""A Document is the part of a version that ranking needs. A Partition groups documents that share term statistics."""
 
 import sys
 from array import array
@@ -61,7 +61,7 @@ class Document(NamedTuple):
     keys: Sequence[str]
     signature: str
     lead: str  # the first line of the docstring of a file or a symbol
-    serial: int  # stands for this version in caches: no other that this process has loaded has it
+    serial: int  # a cache key for this version, unique within the process
 
     @classmethod
     def of(cls, entity_id: str, content: Content, vocabulary: Vocabulary) -> "Document":

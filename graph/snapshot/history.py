@@ -14,7 +14,7 @@ _SHORTEST_HASH = 7
 
 
 class Origin(NamedTuple):
-    """Where blame leads from some of the lines that a fix changed. What was retracted of it is empty."""
+    """What blame found for some of the lines that a fix changed. A retracted field is empty."""
 
     commit: str  # the hash of the commit that wrote them
     written_at: str  # the symbol or file that they were written in, by the id that it had then
@@ -58,7 +58,7 @@ class History:
             after, entity_id = move
 
     def id_before(self, entity_id: str, shared: Container[str]) -> str:
-        """The id that something had before the commits that another history, with the commits `shared`, lacks."""
+        """An id as it was before the moves of this history's own commits, which are those not in `shared`."""
         if entity_id not in self._origins and entity_id.partition("::")[0] not in self._origins:
             return entity_id
         for past in (each.past for each in reversed(self.commits) if each.past.moves and each.past.sha not in shared):
@@ -72,11 +72,11 @@ class History:
         return self._followed(past.past.touched, past)
 
     def symbols_of(self, commit: Document) -> list[str]:
-        """Likewise the symbols that it changed, which are known if it fixed a bug or closed a ticket."""
+        """The present ids of the symbols that a commit changed. They are known if it fixed a bug or closed a ticket."""
         return self._followed(commit.past.symbols, commit)
 
     def tests_of(self, incident: Document) -> list[str]:
-        """Likewise its regression tests."""
+        """The present ids of an incident's regression tests."""
         return self._followed(incident.past.tests, incident)
 
     def is_untraced(self, incident: Document) -> bool:
@@ -180,6 +180,8 @@ def _oldest_first(commits: list[Document]) -> Iterator[Document]:
 
 
 class Lineage:
+    """Finds commits by hash, and follows their parents."""
+
     def __init__(self, history: History) -> None:
         self.history = history
 
@@ -204,7 +206,7 @@ class Lineage:
         return len(self.commit(sha).past.parents) > 1
 
     def brought_in(self, merge: str) -> list[str]:
-        """The commits that a merge has and its first parent lacks, oldest first. None where that parent is unknown."""
+        """The commits that a merge has and its first parent lacks, oldest first. Empty if that parent is unknown."""
         order, parents = self.history.order, self.parents(merge)
         if len(parents) < 2 or parents[0] != self.commit(merge).past.parents[0]:
             return []

@@ -1,4 +1,4 @@
-"""The inverted index of one shelf of a corpus, and BM25. All text search and ranking is done with these."""
+"""The inverted index of one partition of a corpus, and BM25. All text search and ranking is done with these."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,7 @@ class Hits(NamedTuple):
 
 
 class Postings:
-    """A document's place is its rank by id. Never changed once made."""
+    """An immutable inverted index. A document's place is its index in the order of ids."""
 
     def __init__(self) -> None:
         self.documents: list[Document] = []
@@ -122,7 +122,7 @@ class Postings:
 
 
 def idf(holders: NDArray[Any], documents: int) -> Scores:
-    """How telling each term is, where `holders` of the documents have it."""
+    """The inverse document frequency of each term, given that `holders` of the documents have it."""
     rarity: Scores = np.log1p((documents - holders + 0.5) / (holders + 0.5))
     return rarity
 
@@ -134,7 +134,7 @@ def bm25(hits: Hits, lengths: Scores, mean_length: float, weights: Scores) -> Sc
 
 
 def best_places(scores: Scores, count: int) -> list[int]:
-    """Those of the highest positive scores, best first. Ties go to the earlier place."""
+    """The indexes of the highest positive scores, best first. Ties go to the lower index."""
     positive = np.flatnonzero(scores > 0)
     values = scores[positive].round(9)
     if len(positive) > count > 0:

@@ -1,4 +1,4 @@
-"""Lines of code without their layout and comments, and fingerprints by which a later change is known to hold them."""
+"""Lines of code without their layout and comments, and short hashes by which a later change can recognise them."""
 
 import re
 from collections.abc import Sequence
@@ -57,6 +57,6 @@ def _unless_comment(token: re.Match[str]) -> str:
 
 
 def _starts_statement(token: re.Match[str]) -> bool:
-    """A query or a template that stands on lines of its own follows a bracket or a comma."""
+    """Whether a triple-quoted string is a docstring. One that is an argument follows a bracket or a comma."""
     before = token.string[max(token.start() - _LOOK_BACK, 0) : token.start()].rstrip("rRuU")
     return not before.rpartition("\n")[2].strip() and not before.rstrip().endswith(("(", "[", ",", "\\"))

@@ -1,4 +1,4 @@
-"""How Lorebase knows its own text again, so that it never learns from it. Standard library only."""
+"""Tags and seals by which Lorebase recognises its own output, so that it never ingests it. Standard library only."""
 
 import re
 from typing import NamedTuple
@@ -24,17 +24,20 @@ class Seal(NamedTuple):
 
 
 def as_data(text: str) -> str:
-    """Inside a tag that it cannot close. Sources are read without it, so what was recalled never returns as new."""
+    """Wraps text in a tag that the text cannot close.
+
+    Ingestion skips such blocks, so recalled text is not stored again.
+    """
     return "\n".join([OPENING, _OUR_TAG.sub("&lt;", text), CLOSING])
 
 
 def without_blocks(text: str) -> str:
-    """The other lines keep their numbers."""
+    """Blanks the blocks that `as_data` made. The other lines keep their numbers."""
     return BLOCK.sub(lambda block: "\n" * block[0].count("\n"), text) if "<lorebase " in text else text
 
 
 def sealed_block(block: str) -> str:
-    """For a block that is kept in somebody's file."""
+    """Adds a checksum to a block that is kept in a user's file, so that edits to it can be detected."""
     seal = f"<!-- Do not edit: `lorebase memory` renews this block, seal {digest(_squeezed(block))[:12]} -->"
     return f"{block.removesuffix(CLOSING)}{seal}\n{CLOSING}"
 
@@ -44,13 +47,13 @@ def is_intact_block(block: str) -> bool:
 
 
 def sealed(path: str, body: str, *, owner: str, front_matter: str = "") -> str:
-    """A whole file. The seal covers its path too, so a copy under another name is its maker's."""
+    """A whole file with a checksum. That covers the path too, so a copy under another name counts as the user's own."""
     seal = digest(path, front_matter, body)[:12]
     return f"{front_matter}<!-- Written by Lorebase: {owner}, seal {seal} -->\n{body}"
 
 
 def seal_of(text: str, path: str = "") -> Seal | None:
-    """Git and editors may have changed the line ends."""
+    """A file's seal, if it has one. Line ends are ignored, since git and editors may change them."""
     if "<!-- Written by Lorebase: " not in text:
         return None
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")

@@ -245,6 +245,7 @@ class _Need(IntEnum):
 _LONGEST_WORD = 1000  # A longer value is neither a name nor a reference.
 _NAME_TAILS = {stem: re.compile(rf"{stem}[\w-]{{0,60}}+".encode()) for stem in _STEMS}
 _NAME_HEAD = re.compile(r"[\w.-]*+", re.ASCII)  # Matched against the reversed text.
+# Unlike the splitter in `terms`, this drops digits, so that `password2` is a `password`.
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _PASSWORD_NAME = re.compile(
     r"(?:passw(?:or)?d|pass_?(?:phrase|code)|secret|(?:api|secret)_?key|[a-z]_pwd?|[a-z]pwd"

@@ -105,7 +105,7 @@ def _in_words(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def _near_passwords(text: str) -> Iterator[Span]:
-    """However a sentence about a password is built, what looks like one in it goes."""
+    """Every word that looks like a password, in any sentence that mentions one."""
     for sentence in _SENTENCE.finditer(text):
         if any(name["password"] for name in _NAMED.finditer(sentence[0])):
             yield from _lookalikes(text, *sentence.span())
@@ -129,7 +129,7 @@ def _lookalikes(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def _is_odd(value: str, fewest: int) -> bool:
-    """It has a digit or a sign, as no word has."""
+    """Whether a value has a digit or a symbol, unlike an ordinary word."""
     return len(value) >= fewest and bool(re.search(r"[\d@#$%^&]|\w[!*]+\w", value.rstrip("!")))
 
 

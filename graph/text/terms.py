@@ -74,7 +74,7 @@ def plain_words(identifier: str) -> str:
 
 
 class _KnownWords(dict[str, tuple[str, ...]]):
-    """A look-up for every word of a tree is much cheaper here than in an `lru_cache`, which reorders on each."""
+    """A cache of each word's terms. A hit costs much less than in `lru_cache`, which reorders its entries each time."""
 
     def __missing__(self, word: str) -> tuple[str, ...]:
         if len(self) >= _WORDS_KEPT:
@@ -87,7 +87,7 @@ terms_of = _KnownWords().__getitem__
 
 
 def _terms_of(word: str) -> tuple[str, ...]:
-    """Also takes words that punctuation outside ASCII joins."""
+    """The terms of a word, or of several that are joined by non-ASCII punctuation."""
     is_plain = (word.islower() or word.istitle()) if word.isascii() else not _HAS_CJK(word)
     if is_plain and word.isalpha() and len(word) <= _MAX_WORD_CHARS:  # most words, and nearly all of a translation's
         if len(part := word.casefold()) < 2 or part in _STOP_WORDS:

@@ -1,4 +1,4 @@
-"""A diff as edits of the indexed files and symbols of the repo that it is for."""
+"""Applies a diff to the indexed files of its repo, to find which files and symbols it edits."""
 
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from graph.text.diffs.unified import Diff, FileDiff, read_diff
 from graph.text.phrasing import some
 
 _MOST_GUESSES = 5
-# A shorter line, such as `else:`, stands in too many files to tell them apart.
+# A shorter line, such as `else:`, occurs in too many files to tell them apart.
 _LEAST_TELLING_CHARS = 8
 
 _REMEDY = "Index the commit that the diff was made against, and pass it to --at"
@@ -65,7 +65,7 @@ class Edit:
 
     @cached_property
     def touched(self) -> dict[str, Touch]:
-        """By id: the file, and each symbol around a changed line. Where that is not known, every symbol may be."""
+        """The file and each symbol around a changed line, by id. If the lines are unknown, every symbol is possible."""
         changed = [row for row in self.rows if row.is_changed]
         touched = {self.id_of(): Touch(self.place_of(next(iter(changed), None)), is_direct=not self.blob.outline)}
         for row in (each for each in changed if each.text.strip()):
@@ -83,7 +83,7 @@ class Edit:
         return any(row.is_changed and row.text.strip() and not row.owners for row in self.rows)
 
     def resembles(self, blob: Blob) -> bool:
-        """Whether half of the lines that its hunks expect stand in that file."""
+        """Whether `blob` contains at least half of the lines that the hunks expect."""
         lines = (text.strip() for hunk in self.diffs[0].hunks for sign, text in hunk.lines if sign != "+")
         expected = {each for each in lines if len(each) >= _LEAST_TELLING_CHARS}
         return 2 * len(expected.intersection(map(str.strip, blob.lines))) >= max(len(expected), 1)
@@ -95,7 +95,7 @@ class Edit:
         return {self.id_of(name) for name in self.blob.outline if name not in kept and self.rows}
 
 
-def edits_of(context: ReadContext, repo: str, diffs: Sequence[FileDiff]) -> list[Edit]:
+def _edits_of(context: ReadContext, repo: str, diffs: Sequence[FileDiff]) -> list[Edit]:
     corpus, series = context.code(repo), _by_file(diffs)
     choices = [list(dict.fromkeys(_files_for(corpus, each))) for each in series]
     blobs = context.blobs([corpus.files[path] for paths in choices for path in paths])
@@ -104,7 +104,7 @@ def edits_of(context: ReadContext, repo: str, diffs: Sequence[FileDiff]) -> list
         tried = [_edit(repo, steps, corpus.files[path], blobs[file_id(repo, path)]) for path in paths]
         named = [each for each in tried if each.file and each.file.path in (steps[0].old, steps[-1].new)]
         fitting = [each for each in tried if each.fit not in ("misfit", "unread")]
-        # A path that the diff does not spell out is believed only where the text bears it out.
+        # A guessed path is accepted only if the hunks fit that file.
         edits.append(next(iter(fitting[:1] + named), None) or _edit(repo, steps, None, Blob("", {})))
     return edits
 
@@ -158,7 +158,10 @@ class Overlay(NamedTuple):
 
 
 def best_overlay(context: ReadContext, text: str, *, allow_empty: bool) -> tuple[ReadContext, Overlay]:
-    """In a checkout beside the head, a diff may be of uncommitted edits, or of the whole branch against the head."""
+    """Applies the diff to the checkout's commit or to the head, whichever it fits better.
+
+    On a branch, a diff may hold only the uncommitted edits, or the whole branch against the head.
+    """
     own = laid_over(context, text, allow_empty=allow_empty)
     if own.repo not in context.view.heads or not _misfit(own):
         return context, own
@@ -178,13 +181,13 @@ def laid_over(context: ReadContext, text: str, *, allow_empty: bool = False) -> 
     if not (diff.files or allow_empty):
         raise BadInput("the diff is empty; did the command that makes it fail?")
     repo = _repo(context, diff)
-    edits = edits_of(context, repo, diff.files)
+    edits = _edits_of(context, repo, diff.files)
     context.notes += _notes(edits)
     return Overlay(repo, edits, all(each.fit not in ("misfit", "unknown") for each in edits))
 
 
 def _repo(context: ReadContext, diff: Diff) -> str:
-    """A diff names none, so without --repo or a checkout its paths have to tell."""
+    """The repo that a diff is for. Without --repo or a checkout, the diff's paths must identify it."""
     repos = list(context.view.focused_steps)
     if not repos:
         raise NotFound(f"{context.view.focus or 'this service'} has no indexed code; run: lorebase index PATH")

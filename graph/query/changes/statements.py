@@ -30,7 +30,10 @@ class _Reach(NamedTuple):
 def touched_statements(
     context: ReadContext, situation: Situation, edits: Sequence[Edit], incidents: Sequence[TouchedIncident], change: str
 ) -> list[TouchedStatement]:
-    """`reading` is of the present, also where the diff is against an older commit: today's rules apply to it."""
+    """The statements that the edits touch, blocking ones first.
+
+    `context` is of the present even if the diff is against an older commit, since today's rules apply to it.
+    """
     knowledge = context.knowledge
     pending = [*_code(context, edits), *_by_path(context, edits), *_by_likeness(context, edits)]
     pending += [_Reach(each.id, "", Touch(each.place), each.place.path) for each in incidents]
@@ -42,7 +45,10 @@ def touched_statements(
 def with_hidden_rules(
     readable: Sequence[TouchedStatement], every: Sequence[TouchedStatement]
 ) -> list[TouchedStatement]:
-    """`readable` with the verdicts of `every`. Of a claim that the caller may not read, only the place is told."""
+    """The `readable` statements, blocking or waived as they are in `every`.
+
+    A blocking claim that the caller may not read is shown as a placeholder with only its file and line.
+    """
     waived = {each.id for each in every if each.waived_by}
     lifted = {"blocks": False, "waived_by": "a waiver that this token may not read"}
     listed = [each.model_copy(update=lifted) if each.blocks and each.id in waived else each for each in readable]
@@ -73,7 +79,7 @@ def _blocking_first(statements: Sequence[TouchedStatement]) -> list[TouchedState
 
 
 def statements_at(context: ReadContext, situation: Situation, places: Sequence[str]) -> list[Shown]:
-    """Those that a change at each place would touch, in the order of the places."""
+    """The statements that a change to each of these ids would touch, in the order of the ids."""
     knowledge, found = context.knowledge, dict[str, Shown]()
     for place in dict.fromkeys(stated for each in places for stated in context.stated_as(each)):
         if knowledge.has(place) or knowledge.document(place):
@@ -115,7 +121,7 @@ def _code(context: ReadContext, edits: Sequence[Edit]) -> Iterator[_Reach]:
 
 
 def _removed_already(context: ReadContext, edit: Edit) -> Iterator[tuple[str, Touch]]:
-    """Laid over a commit that already holds it, a diff shows nothing of the head's symbols that it removes."""
+    """The head's symbols that a diff removes, when it was applied to a commit that already lacks them."""
     file = context.document(edit.former_ids.get(edit.id_of(), edit.id_of())) if edit.fit == "applied" else None
     removed = [(row, set(re.findall(r"[\w$]+", row.text))) for row in edit.rows if file and not row.in_new]
     for symbol in context.code(edit.repo).members(file) if file else ():
@@ -132,7 +138,7 @@ def _by_path(context: ReadContext, edits: Sequence[Edit]) -> Iterator[_Reach]:
 
 
 def _by_likeness(context: ReadContext, edits: Sequence[Edit]) -> Iterator[_Reach]:
-    """A file that the commit lacks may be a guarded one under an earlier or a later name."""
+    """Matches unknown files by their text: one may be a file with blocking rules, under another name."""
     unknown = [each for each in edits if each.fit == "unknown"]
     if not unknown or (repo := unknown[0].repo) not in context.view.steps:
         return
@@ -160,7 +166,7 @@ def _guarded_ids(knowledge: Knowledge, repo: str) -> list[str]:
 
 
 def _paths(edit: Edit) -> list[str]:
-    """A branch does not leave a folder's rules behind by having moved the file out of it."""
+    """The old, new and former paths of a file, so that moving it out of a folder does not escape the folder's rules."""
     former = edit.former_ids.get(edit.id_of(), "").partition(":")[2]
     return [path for path in dict.fromkeys([edit.old_path, edit.new_path, former]) if path]
 
@@ -195,7 +201,7 @@ def _strength(reach: _Reach) -> tuple[bool, bool, bool]:
 
 
 def _is_worth_listing(statement: Statement) -> bool:
-    """A link only leads on, and a waiver is named with what it waives."""
+    """Relations are only followed, not listed. A waiver is shown with the claim that it waives."""
     return not isinstance(statement, Relation) and not (isinstance(statement, Claim) and statement.waives)
 
 

@@ -1,4 +1,4 @@
-"""`check`: what is known about the code that a diff changes, and which tests bear on it."""
+"""`check`: what is known about the code that a diff changes, and which tests to run. It writes nothing."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from graph.query.conditions import Situation
 from graph.query.context import ReadContext
 from graph.query.impact.answer import starts_of_edits
 from graph.query.impact.testing import listed_tests, tests_checking, tests_reached
-from graph.query.impact.walk import Spread
+from graph.query.impact.walk import ImpactWalk
 from graph.query.limits import Limiter
 from graph.store.views import view_at
 
@@ -29,10 +29,48 @@ _BOUNDARY = re.compile(
 )
 
 
-def tests_to_run(
+def check(context: ReadContext, present: ReadContext, request: CheckRequest) -> Checked:
+    """`context` has the commit that the diff is applied to, and `present` has the statements that hold now."""
+    context, (repo, edits, fits) = best_overlay(context, request.diff, allow_empty=request.allow_empty)
+    if present.view.heads:
+        present = ReadContext(present.sources, present.view.at_heads())
+    if (head := present.view.steps.get(repo)) and head != context.view.steps[repo]:
+        own, shared = context.indexed(repo).history, present.indexed(repo).history.order
+        for edit in edits:
+            edit.former_ids = {each: old for each in edit.touched if (old := own.id_before(each, shared)) != each}
+    situation = Situation.of(version=request.version, repo=repo, path=None)
+    change, past = change_key(edits), past_of(context, repo, edits)
+    incidents = [*past.undone, *past.incidents]
+    if present.view.focus is None:
+        # Another repo's rules for a path are not this one's.
+        present = ReadContext(present.sources, replace(present.view, focus=repo))
+    statements = readable = touched_statements(present, situation, edits, incidents, change)
+    if unscoped := _without_scopes(present):
+        statements = with_hidden_rules(readable, touched_statements(unscoped, situation, edits, incidents, change))
+    limited = Limiter(request.limit)
+    lessons, constraints = ([x for x in statements if (x.kind == "lesson") == is_so] for is_so in (True, False))
+    answer = Checked(
+        passed=not any(each.blocks for each in statements),
+        change=change,
+        fits=fits,
+        files=[_file(each) for each in edits],
+        constraints=limited("constraints", constraints, least=sum(each.blocks for each in constraints)),
+        lessons=limited("lessons", lessons, least=sum(each.blocks for each in lessons)),
+        undone=limited("undone", past.undone),
+        incidents=limited("incidents", past.incidents),
+        tests=limited("tests", _tests_to_run(context, edits, past, readable)),
+        untested=limited("untested", _untested_cases(context, edits, past, readable)),
+    )
+    answer.left_out = limited.left_out
+    context.complete(answer)
+    answer.commit, answer.commits = answer.commits[repo], {repo: answer.commits[repo]}
+    return answer
+
+
+def _tests_to_run(
     context: ReadContext, edits: Sequence[Edit], past: Past, statements: Sequence[TouchedStatement]
 ) -> list[TestToRun]:
-    """Those that were written for what the change touches, and then those that call it, nearest first."""
+    """The tests written for what the change touches, and then the tests that call it, nearest first."""
     found = [(test, f"regression test of {each.commit[:8]}") for each in past.undone for test in each.tests]
     found += tests_checking(statements)
     standing = [each for each in past.incidents if not each.superseded]
@@ -44,7 +82,7 @@ def tests_to_run(
     return [each for each in listed_tests(context, found) if each.id not in deleted]
 
 
-def untested_cases(
+def _untested_cases(
     context: ReadContext, edits: Sequence[Edit], past: Past, statements: Sequence[TouchedStatement]
 ) -> list[UntestedCase]:
     deleted = {each for edit in edits for each in edit.deleted}
@@ -91,55 +129,17 @@ def _cases(statement: TouchedStatement) -> Iterator[str]:
 
 
 def _callers(context: ReadContext, edits: Sequence[Edit]) -> Iterator[tuple[str, str]]:
-    spread = Spread(context, starts_of_edits(context, edits), hops=_MOST_HOPS, max_nodes=_MOST_WALKED)
-    if spread.stopped_by not in (None, "hops"):
+    walk = ImpactWalk(context, starts_of_edits(context, edits), hops=_MOST_HOPS, max_nodes=_MOST_WALKED)
+    if walk.stopped_by not in (None, "hops"):
         context.notes.append("the changed code has too many callers to follow them all, so more tests bear on it")
-    return tests_reached(context, spread)
-
-
-# `check`: what is known about the code that a diff changes. It writes nothing.
-
-
-def check(context: ReadContext, present: ReadContext, request: CheckRequest) -> Checked:
-    """`reading` has the commit that the diff is laid over, and `present` the statements that hold now."""
-    context, (repo, edits, fits) = best_overlay(context, request.diff, allow_empty=request.allow_empty)
-    if present.view.heads:
-        present = ReadContext(present.sources, present.view.at_heads())
-    if (head := present.view.steps.get(repo)) and head != context.view.steps[repo]:
-        own, shared = context.indexed(repo).history, present.indexed(repo).history.order
-        for edit in edits:
-            edit.former_ids = {each: old for each in edit.touched if (old := own.id_before(each, shared)) != each}
-    situation = Situation.of(version=request.version, repo=repo, path=None)
-    change, past = change_key(edits), past_of(context, repo, edits)
-    incidents = [*past.undone, *past.incidents]
-    if present.view.focus is None:
-        # Another repo's rules for a path are not this one's.
-        present = ReadContext(present.sources, replace(present.view, focus=repo))
-    statements = readable = touched_statements(present, situation, edits, incidents, change)
-    if unscoped := _without_scopes(present):
-        statements = with_hidden_rules(readable, touched_statements(unscoped, situation, edits, incidents, change))
-    limited = Limiter(request.limit)
-    lessons, constraints = ([x for x in statements if (x.kind == "lesson") == is_so] for is_so in (True, False))
-    answer = Checked(
-        passed=not any(each.blocks for each in statements),
-        change=change,
-        fits=fits,
-        files=[_file(each) for each in edits],
-        constraints=limited("constraints", constraints, least=sum(each.blocks for each in constraints)),
-        lessons=limited("lessons", lessons, least=sum(each.blocks for each in lessons)),
-        undone=limited("undone", past.undone),
-        incidents=limited("incidents", past.incidents),
-        tests=limited("tests", tests_to_run(context, edits, past, readable)),
-        untested=limited("untested", untested_cases(context, edits, past, readable)),
-    )
-    answer.left_out = limited.left_out
-    context.complete(answer)
-    answer.commit, answer.commits = answer.commits[repo], {repo: answer.commits[repo]}
-    return answer
+    return tests_reached(context, walk)
 
 
 def _without_scopes(context: ReadContext) -> ReadContext | None:
-    """With the knowledge of all repos, or None if the caller has that already. Every token gets the same verdict."""
+    """A context with the knowledge of all repos, so that every token gets the same verdict.
+
+    None if the caller can already read all of it.
+    """
     view = context.view
     caller = replace(view.caller, repos=None)
     timelines = view_at(context.store, caller, view.revision, view.moment).timelines

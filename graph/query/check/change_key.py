@@ -59,6 +59,6 @@ def _placed_changes(rows: Sequence[Row]) -> Iterator[object]:
 
 
 def _as_written(hunk: Hunk) -> object:
-    """Without the file's text, only the hunk says where it lies."""
+    """A hunk's lines, for a file whose text is unknown. Its line number counts only if it has no context lines."""
     has_context = any(sign == " " and text.strip() for sign, text in hunk.lines)
     return None if has_context else hunk.old_start, [sign + text.rstrip() for sign, text in hunk.lines]

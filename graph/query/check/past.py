@@ -27,9 +27,6 @@ _EFFECTS = ("restores", "removes", "edits")
 _PROSE = re.compile(r"\.(?:mdx?|rst|adoc)$|(?:^|/)(?:CHANGE|HISTORY|NEWS|README)[A-Z]*(?:\.txt)?$")
 
 
-# Whether a change takes back the lines of a past fix. Rewriting, reformatting or moving them is no undoing.
-
-
 class Part(NamedTuple):
     """What a fix did in one symbol."""
 
@@ -80,12 +77,14 @@ class CodeChange:
 
 
 class Undoing:
+    """Decides whether a change undoes the lines of a past fix. Rewriting, reformatting or moving them does not."""
+
     def __init__(self, changes: Iterable[CodeChange]) -> None:
         self._changes = list(changes)
 
     @cached_property
     def _balance(self) -> Counter[str]:
-        """Over the whole change, so a line that moves to another file counts for nothing."""
+        """Times added minus times removed, for each line of the whole change. A line that only moves has 0."""
         balance = _keys(line for each in self._changes for line in each.added)
         balance.subtract(_keys(line for each in self._changes for line in each.removed))
         return balance
@@ -127,7 +126,7 @@ class Undoing:
 
 
 def _is_rewrapped(lost: Sequence[_Line], added: Sequence[_Line]) -> bool:
-    """Breaking a line can leave a first half that is the line from before the fix."""
+    """Whether the lost lines were only wrapped. The first half of one can equal the line from before the fix."""
     parts = [without_layout(each.code) for each in added]
     whole, texts = "".join(parts), [without_layout(each.code) for each in lost]
     return bool(texts) and all(text in whole and not any(text in part for part in parts) for text in texts)
@@ -138,7 +137,10 @@ def _code(rows: Sequence[Row], path: str) -> dict[Row, str]:
 
 
 def _lines_only_in(side: Mapping[Row, str], other: Mapping[Row, str]) -> list[_Line]:
-    """A line that a new comment mark or docstring swallows is gone, though the diff does not list it."""
+    """The lines of code that the other side lacks.
+
+    That includes a line which a new comment mark or docstring now encloses, although the diff does not list it.
+    """
     differing = ((row, code) for row, code in side.items() if code != other.get(row))
     return [
         _Line(fingerprint(code), code, row)
@@ -155,8 +157,8 @@ def _words(lines: Iterable[_Line]) -> set[str]:
     return {word for each in lines for word in _WORD.findall(each.code)}
 
 
-class Brush(NamedTuple):
-    """One way in which a change meets an incident. The lowest rank tells most."""
+class Overlap(NamedTuple):
+    """One way in which a change overlaps an incident. The lowest rank is the most significant."""
 
     rank: int
     reason: str
@@ -171,25 +173,25 @@ class Past(NamedTuple):
 
 def past_of(context: ReadContext, repo: str, edits: Sequence[Edit]) -> Past:
     history, lapsed = context.code(repo).history, superseded(context, repo)
-    homes = _homes(history, edits)
-    shas = {fix.past.sha for place in homes for fix in history.fixes.get(place, ())}
+    where = _where_to_look(history, edits)
+    shas = {fix.past.sha for place in where for fix in history.fixes.get(place, ())}
     commits = {each["sha"]: each for each in context.versions(commit_id(repo, sha) for sha in shas).values()}
     changes = {id(edit): CodeChange(edit) for edit in edits if commits and not (edit.file and edit.file.is_test)}
     undoing = Undoing(changes.values())
-    brushes: defaultdict[str, list[Brush]] = defaultdict(list)
+    overlaps: defaultdict[str, list[Overlap]] = defaultdict(list)
     for sha, commit in commits.items():
         parts = dict(_parts(history, sha, commit.get("lines") or []))
         fixed_at = history.touched(history.incidents[sha])
         for place, part in parts.items():
-            edit, symbol = homes.get(place) or homes.get(place.partition("::")[0]) or (None, "")
+            edit, symbol = where.get(place) or where.get(place.partition("::")[0]) or (None, "")
             # A place whose edge to the incident was retracted says nothing of it.
             if edit and id(edit) in changes and any(_same_file(place, each) for each in fixed_at):
                 verdict = undoing.verdict(changes[id(edit)], symbol, part, list(parts.values()))
-                brushes[sha] += [_of_lines(verdict, symbol or edit.path)] if verdict else []
-    for sha, brush in _by_place(history, edits):
-        brushes[sha].append(brush)
+                overlaps[sha] += [_of_lines(verdict, symbol or edit.path)] if verdict else []
+    for sha, overlap in _by_place(history, edits):
+        overlaps[sha].append(overlap)
     past = Past([], [], {history.incidents[sha].id: each["doc"] for sha, each in commits.items()})
-    best = {sha: min(found, key=lambda each: each.rank) for sha, found in brushes.items() if found}
+    best = {sha: min(found, key=lambda each: each.rank) for sha, found in overlaps.items() if found}
     for sha in sorted(best, key=lambda sha: (sha in lapsed, best[sha].rank, -history.order[sha])):
         incident, rank = _shown(history, history.incidents[sha], best[sha], lapsed.get(sha)), best[sha].rank
         if rank < _EFFECTS.index("edits") and sha not in lapsed:
@@ -199,22 +201,22 @@ def past_of(context: ReadContext, repo: str, edits: Sequence[Edit]) -> Past:
     return past
 
 
-def _homes(history: History, edits: Sequence[Edit]) -> dict[str, tuple[Edit, str]]:
+def _where_to_look(history: History, edits: Sequence[Edit]) -> dict[str, tuple[Edit, str]]:
     """Where the lines of a fix at each id are to be looked for: in which edit, and which symbol of it."""
-    homes: dict[str, tuple[Edit, str]] = {}
+    where: dict[str, tuple[Edit, str]] = {}
     by_name: dict[str, tuple[Edit, str]] = {}
     for edit in (each for each in edits if each.file):
-        homes[edit.id_of()] = edit, ""
+        where[edit.id_of()] = edit, ""
         for name in edit.blob.outline:
-            homes[edit.id_of(name)] = edit, name
+            where[edit.id_of(name)] = edit, name
             if edit.id_of(name) in edit.touched:
                 by_name[name.rpartition(".")[2]] = edit, name
-    # The history does not know every move. A namesake is only a place to look: the lines themselves must match.
+    # The history does not know every move. A symbol of the same name is tried too; its lines must still match.
     for place in history.fixes:
         name = place.partition("::")[2].rpartition(".")[2]
         if name in by_name and not name.startswith("__") and not history.is_present(place):
-            homes[place] = by_name[name]
-    return homes
+            where[place] = by_name[name]
+    return where
 
 
 def _same_file(first: str, second: str) -> bool:
@@ -226,7 +228,7 @@ def _parts(history: History, sha: str, lines: Sequence[str]) -> Iterator[tuple[s
         yield history.follow(place, sha), Part(Counter(added.split()), Counter(removed.split()))
 
 
-def _of_lines(verdict: Verdict, name: str) -> Brush:
+def _of_lines(verdict: Verdict, name: str) -> Overlap:
     lost = f"{counted(verdict.lost, 'line')} that the fix added"
     back = f"brings back {counted(verdict.back, 'line')} that the fix removed"
     reasons = {
@@ -234,41 +236,41 @@ def _of_lines(verdict: Verdict, name: str) -> Brush:
         "removes": f"removes {lost}, with nothing like it in its place",
         "edits": f"changes {lost}",
     }
-    return Brush(_EFFECTS.index(verdict.effect), f"in {name}, this {reasons[verdict.effect]}", verdict.place)
+    return Overlap(_EFFECTS.index(verdict.effect), f"in {name}, this {reasons[verdict.effect]}", verdict.place)
 
 
-def _by_place(history: History, edits: Sequence[Edit]) -> Iterator[tuple[str, Brush]]:
+def _by_place(history: History, edits: Sequence[Edit]) -> Iterator[tuple[str, Overlap]]:
     rank = len(_EFFECTS)
     of_tests = (each for each in edits if each.file and each.file.is_test)
     deleted = {each: edit.touched.get(each) for edit in of_tests for each in edit.deleted}
     for sha, incident in history.incidents.items() if deleted else ():
         for touch in filter(None, map(deleted.get, history.tests_of(incident))):
-            yield sha, Brush(rank, "this deletes its regression test", touch.place)
+            yield sha, Overlap(rank, "this deletes its regression test", touch.place)
     # Every change edits the changelog, whatever was once fixed there.
     for edit in (each for each in edits if not _PROSE.search(each.path)):
         for incident in history.untraced_in(edit.id_of()):
             reason = (
                 f"fixed somewhere in {edit.path}; see `git show {incident.past.sha[:12]}` for whether this undoes it"
             )
-            yield incident.past.sha, Brush(rank + 2, reason, edit.touched[edit.id_of()].place)
+            yield incident.past.sha, Overlap(rank + 2, reason, edit.touched[edit.id_of()].place)
         for place, touch in edit.touched.items():
             if touch.is_direct:
                 name, is_file = place.partition("::")[2] or edit.path, place == edit.id_of()
                 for incident, origin in history.caused.get(place, ()):
                     reason = f"{'caused' if origin.confidence == 'certain' else 'possibly caused'} in {name}"
-                    yield incident.past.sha, Brush(rank + 2 * is_file, reason, touch.place)
+                    yield incident.past.sha, Overlap(rank + 2 * is_file, reason, touch.place)
                 for incident in history.fixes.get(place, ()):
-                    yield incident.past.sha, Brush(rank + 1 + 2 * is_file, f"fixed in {name}", touch.place)
+                    yield incident.past.sha, Overlap(rank + 1 + 2 * is_file, f"fixed in {name}", touch.place)
 
 
-def _shown(history: History, incident: Document, brush: Brush, lapse: str | None) -> TouchedIncident:
+def _shown(history: History, incident: Document, overlap: Overlap, lapse: str | None) -> TouchedIncident:
     return TouchedIncident(
         id=incident.id,
         commit=incident.past.sha,
         date=day_of(incident.past.time),
         title=incident.name,
-        reason=brush.reason,
-        place=brush.place,
+        reason=overlap.reason,
+        place=overlap.place,
         tests=history.present(history.tests_of(incident)),
         superseded=lapse,
     )

@@ -17,7 +17,7 @@ from graph.query.contracts.services import AllPorts
 from graph.query.contracts.sites import Connection
 from graph.query.contracts.system import System
 
-# From a caller to the code that gives its route a path. Only a change right there can matter to it.
+# From a caller to the code that sets the path of its route. Only a direct change to that code affects the caller.
 ROUTED_BY = "ROUTED_BY"
 
 
@@ -60,7 +60,7 @@ def crossings(context: ReadContext) -> Crossings:
 
 
 def visible(context: ReadContext, found: Iterable[Crossing]) -> list[Crossing]:
-    """Without those at retracted code."""
+    """The edges that do not start or end at retracted code."""
     return [each for each in found if context.document(each.source) and context.document(each.target)]
 
 
@@ -105,7 +105,7 @@ def _shortcuts(connection: Connection) -> Iterator[Crossing]:
 
 
 def _grouped(edges: Iterable[Crossing], place: int) -> dict[str, list[Crossing]]:
-    """The surest of each edge, by one of its ends."""
+    """Edges by their source (`place` 1) or target (2). Of duplicates, the most certain is kept."""
     groups: defaultdict[str, dict[tuple[str, ...], Crossing]] = defaultdict(dict)
     for edge in sorted(edges, key=lambda each: (each.confidence, not each.observed, each)):
         groups[str(edge[place])].setdefault(edge[:3], edge)

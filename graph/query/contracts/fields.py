@@ -17,14 +17,14 @@ class Difference(NamedTuple):
 
 
 def paired_fields(wanted: Sequence[RepoField], offered: Sequence[RepoField]) -> list[Pair]:
-    """By name, whatever its case and underscores: serialisers change those."""
+    """Pairs fields by name, ignoring case and underscores, which serialisers change."""
     by_name = {plain(each.field.name): each for each in offered}
     pairs = (Pair(each, other) for each in wanted if (other := by_name.get(plain(each.field.name))))
     return [each for each in pairs if each.consumer.id != each.provider.id]
 
 
 def paired_messages(wanted: Sequence[RepoField], offered: Sequence[RepoField]) -> list[Pair]:
-    """By name, and else by number, which is all that the wire knows."""
+    """Pairs protobuf fields by name, or else by number, which is all that the wire format has."""
     others = _by_shape(offered)
     pairs = []
     for shape, fields in _by_shape(wanted).items():
@@ -38,7 +38,7 @@ def paired_messages(wanted: Sequence[RepoField], offered: Sequence[RepoField]) -
 
 
 def paired_shapes(consumer: Site, provider: Site) -> list[Pair]:
-    """Each class of the consumer with the provider's likeliest: a namesake, or one that has most of its fields."""
+    """Pairs the fields of each consumer class with a provider class of the same name or mostly the same fields."""
     wanted, offered = (_by_shape([RepoField(each.repo, f) for f in each.end.fields]) for each in (consumer, provider))
     pairs = []
     for shape, fields in wanted.items():
@@ -53,7 +53,7 @@ def paired_shapes(consumer: Site, provider: Site) -> list[Pair]:
 
 
 def differences(ours: DataField, theirs: DataField) -> Iterator[Difference]:
-    """Only what both sides state. A message of protobuf states everything, also that there is no default."""
+    """Compares only what both sides declare. A protobuf message declares everything, including a missing default."""
     is_message = ours.number is not None and theirs.number is not None
     if is_message and ours.number != theirs.number:
         yield Difference("number", str(ours.number), str(theirs.number))

@@ -10,7 +10,7 @@ from graph.model.ports import ANY_METHOD, EVERY_ROUTER, Mount
 from graph.model.records import Confidence
 from graph.query.contracts.fields import paired_shapes
 from graph.query.contracts.services import AllPorts, Service, Services
-from graph.query.contracts.sites import Connection, Joined, Loose, Site
+from graph.query.contracts.sites import Connection, Joined, Site, Unmatched
 
 _PARAMETER = re.compile(
     r"\{(\*{0,2})(\w*)(\.\.\.)?[^/{}]*(?:\{[^/{}]*\}[^/{}]*)*\}|<(?:(path):|\w+:)?(\w+)(\.\.)?>|(?<![\w}]):(\w+)(?:\([^/]*\))?\??"
@@ -23,7 +23,7 @@ _MOST_MOUNTS = 6
 
 
 class Fit(NamedTuple):
-    """The greater fits better."""
+    """How well a path matches a route. Greater is better."""
 
     is_whole: bool  # and not just below a prefix
     literals: int
@@ -49,7 +49,10 @@ def literals(path: str) -> int:
 
 
 def fit(path: str, route: str, *, is_prefix: bool = False) -> Fit | None:
-    """A hole in the path fits only a parameter: nothing says that it holds a route's literal."""
+    """Matches a request's path to a route.
+
+    An unknown `{part}` of the path matches only a parameter, never a literal.
+    """
     asked, offered = segments(path), segments(route)
     if offered and offered[-1].endswith("*"):
         offered, is_prefix = [*offered[:-1], *filter(None, [offered[-1].rstrip("*")])], True
@@ -60,7 +63,7 @@ def fit(path: str, route: str, *, is_prefix: bool = False) -> Fit | None:
     return Fit(len(asked) == len(offered), literals("/".join(offered)))
 
 
-def is_forwarded(pattern: str, route: str) -> bool:
+def _is_forwarded(pattern: str, route: str) -> bool:
     """Whether a request that is passed on under a wildcard can reach the route."""
     start = pattern.rstrip("*")
     return route.lower().startswith(start.lower())
@@ -80,7 +83,7 @@ class Route(NamedTuple):
     set_up_by: tuple[str, ...]
 
 
-class _Aim(NamedTuple):
+class _Target(NamedTuple):
     services: Sequence[Service]
     confidence: Confidence
     basis: str
@@ -111,17 +114,17 @@ class Http:
                 into.connections += found
                 return
             reasons.append(found)
-        into.loose.append(Loose(site, reasons[0]))
+        into.unmatched.append(Unmatched(site, reasons[0]))
 
     def best(self, service: Service, method: str, path: str) -> list[Route]:
-        """Code outranks what a framework generates, and that a specification."""
+        """The best matching routes. Written code outranks generated routes, which outrank a specification."""
         routes = [
             each
             for each in self.routes[service]
             if ANY_METHOD in (method, each.site.end.method) or each.site.end.method == method
         ]
         if path.endswith("*"):
-            routes = [each for each in routes if is_forwarded(path, each.path)]
+            routes = [each for each in routes if _is_forwarded(path, each.path)]
             return [each for each in routes if each.site.end.role == "provides"] or routes
         fits = [(found, each) for each in routes if (found := fit(path, each.path, is_prefix=each.site.end.is_prefix))]
         # A route for every path says nothing of this one, unless it is for one method alone.
@@ -138,24 +141,24 @@ class Http:
         return [each for rank, (_, each) in zip(ranks, fits, strict=True) if rank == max(ranks)]
 
     def _connections(self, site: Site, host: str, path: str) -> list[Connection] | str:
-        """Or why there are none."""
+        """The connections of a request, or the reason why there are none."""
         is_unknown = "{" in host.partition(":")[0].partition(".")[0]
         known = [] if is_unknown or not host else self._services.at(host)
         if known is None:
             return "its host is not among the indexed services"
-        aims = [_Aim(known, "certain", f"the host {host}")] if known else list(self._guesses(site, host, path))
-        for aim in [*aims, *self._behind_prefixes(known, path)]:
-            rest = "/" + "/".join(segments(path)[aim.skipped :])
-            fitting = ((each, self._fitting(each, site, rest, is_unknown)) for each in aim.services)
+        targets = [_Target(known, "certain", f"the host {host}")] if known else list(self._guesses(site, host, path))
+        for target in [*targets, *self._behind_prefixes(known, path)]:
+            rest = "/" + "/".join(segments(path)[target.skipped :])
+            fitting = ((each, self._fitting(each, site, rest, is_unknown)) for each in target.services)
             found = {
                 each: routes
                 for each, routes in fitting
-                if routes and (literals(routes[0].path) or not aim.needs_literal)
+                if routes and (literals(routes[0].path) or not target.needs_literal)
             }
             if len(found) == 1:
                 (routes,) = found.values()
                 return [
-                    _connection(site, rest, each, self._described(each), aim, is_sole=len(routes) == 1)
+                    _connection(site, rest, each, self._described(each), target, is_sole=len(routes) == 1)
                     for each in routes
                 ]
             if found:
@@ -165,7 +168,7 @@ class Http:
         return "no indexed route fits" if literals(path) or not is_unknown else "its URL is known only at run time"
 
     def _described(self, route: Route) -> Site:
-        """Where its fields are told: in the code, or else in its service's specification."""
+        """The site that declares a route's fields: its code, or else its service's specification."""
         end = route.site.end
         stated = (
             each
@@ -175,27 +178,27 @@ class Http:
         same = (each.site for each in stated if fit(each.path, route.path) and fit(route.path, each.path))
         return route.site if end.fields else next(same, route.site)
 
-    def _guesses(self, site: Site, host: str, path: str) -> Iterator[_Aim]:
+    def _guesses(self, site: Site, host: str, path: str) -> Iterator[_Target]:
         if not host:
-            yield _Aim([site.service], "possible", "a relative URL")
+            yield _Target([site.service], "possible", "a relative URL")
         for hint in [*re.findall(r"[\w.-]+", host)[:1], *site.end.hints]:
-            yield _Aim(self._services.like(hint), "possible", f"the name {hint}")
+            yield _Target(self._services.like(hint), "possible", f"the name {hint}")
         is_named = re.match(r"(?!localhost|\d)[\w-]+(?:[.:]|$)", host)
         if not is_named and (literals(path) or not host):
-            yield _Aim(self._services.told_of(site.service), "possible", "an address in its service's settings")
+            yield _Target(self._services.told_of(site.service), "possible", "an address in its service's settings")
         if not is_named and literals(path) and not _EVERYWHERE.fullmatch(path):
             others = [each for each in self.routes if each is not site.service]
-            yield _Aim(others, "possible", "no other service has such a route", needs_literal=True)
-            yield _Aim([site.service], "possible", "its own service has such a route", needs_literal=True)
+            yield _Target(others, "possible", "no other service has such a route", needs_literal=True)
+            yield _Target([site.service], "possible", "its own service has such a route", needs_literal=True)
 
-    def _behind_prefixes(self, known: list[Service], path: str) -> Iterator[_Aim]:
-        """A gateway, or a context path that is set elsewhere, takes off a start that is named after the service."""
+    def _behind_prefixes(self, known: list[Service], path: str) -> Iterator[_Target]:
+        """Services that the start of the path names. A gateway or a context path strips such a prefix."""
         for count, part in enumerate(segments(path)[:-1][:3], 1):
             if named := self._services.like(part):
                 chosen = [each for each in named if each in known] or [
                     each for each in named if not any(map(self.routes.get, known))
                 ]
-                yield _Aim(chosen, "possible", f"the path names it, with /{part}", count)
+                yield _Target(chosen, "possible", f"the path names it, with /{part}", count)
 
     def _fitting(self, service: Service, site: Site, path: str, has_unknown_base: bool) -> list[Route]:
         found = self.best(service, site.end.method, path)
@@ -230,7 +233,7 @@ class Http:
 
 
 def operation_of(method: str, path: str, route: Route) -> str:
-    """Below a prefix, only the request tells which operation it is."""
+    """The method and path to show. For a route that serves a whole prefix, the path is the request's."""
     end = route.site.end
     shown = route.path
     if end.is_prefix:
@@ -238,14 +241,14 @@ def operation_of(method: str, path: str, route: Route) -> str:
     return f"{method if end.method == ANY_METHOD else end.method} {shown}"
 
 
-def _connection(site: Site, path: str, route: Route, described: Site, aim: _Aim, *, is_sole: bool) -> Connection:
+def _connection(site: Site, path: str, route: Route, described: Site, target: _Target, *, is_sole: bool) -> Connection:
     is_passed_on = path.endswith("*")
     return Connection(
         operation=operation_of(site.end.method, path, route),
-        confidence=aim.confidence if is_sole and not is_passed_on else "possible",
+        confidence=target.confidence if is_sole and not is_passed_on else "possible",
         consumer=site,
         provider=route.site,
-        basis=aim.basis
+        basis=target.basis
         + (f", to which {path} is passed on" if is_passed_on else "" if is_sole else ", where several routes fit"),
         set_up_by=route.set_up_by,
         pairs=paired_shapes(site, described),

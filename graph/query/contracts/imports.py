@@ -32,8 +32,38 @@ _BY_USE = ("go", "maven", "nuget")
 Published = tuple[str, str, Package]  # a repo, and the path of a manifest
 
 
+class Import(NamedTuple):
+    type: str
+    source: str
+    target: str
+    dependency: Dependency
+
+
+def imports_between(context: ReadContext, ports: AllPorts) -> Iterator[Import]:
+    # A project may say its name in two manifests.
+    """The imports across repos. Only the code of repos that publish an imported package is loaded."""
+    manifests = ((repo, path, each.package) for repo, files in ports.items() for path, each in files.items())
+    named = {
+        (repo, path.rpartition("/")[0], each.ecosystem): (repo, path, each)
+        for repo, path, each in manifests
+        if each and each.name
+    }
+    cache, steps = context.sources.corpora, context.view.steps
+    for repo in ports:
+        others = [each for each in named.values() if each[0] != repo]
+        wanted = partial(_wanted_by, context, repo, ports)
+        names = cache.derived(("wanted", repo), wanted, given=steps[repo].number) if others else set()
+        if offered := [each for each in others if _normal_name(each[2].name) in names]:
+            given = frozenset([steps[repo].key, *(steps[each[0]].key for each in offered)])
+            yield from cache.derived(("imports", repo), partial(_joined, context, repo, ports, offered), given=given)
+
+
 def admits(wanted: str, version: str, ecosystem: str) -> bool | None:
-    """None where that cannot be told, as for a path, a variable or a version that a build works out."""
+    """Whether a version is in a range.
+
+    None if that is unknown, as for a path, a variable or a computed version. Ranges are translated for `packaging` here
+    because `univers` cannot parse Cargo's syntax.
+    """
     number = re.match(r"v?(\d+(?:\.\d+)*)", version)
     if not number or not wanted or re.search(r"[$/:]", wanted):
         return None
@@ -66,15 +96,8 @@ def _term(sign: str, number: str, star: str, ecosystem: str) -> list[str]:
     return [f">={number}", f"=={'.'.join(parts[:fixed])}.*"]
 
 
-class Import(NamedTuple):
-    type: str
-    source: str
-    target: str
-    dependency: Dependency
-
-
 class Imports:
-    """Those of one repo."""
+    """Resolves the imports of one repo against the packages of others."""
 
     def __init__(self, repo: str, ports: Mapping[str, Ports], libraries: Sequence[Library]) -> None:
         self._repo = repo
@@ -111,7 +134,7 @@ class Imports:
             (manifest, wanted)
             for manifest, own in above
             for name, wanted in own.requires.items()
-            if own.ecosystem == package.ecosystem and normal_name(name) == normal_name(package.name)
+            if own.ecosystem == package.ecosystem and _normal_name(name) == _normal_name(package.name)
         ]
         manifest, wanted = next((each for each in asked if each[1] != "*"), asked[0] if asked else (None, None))
         is_met = admits(wanted, package.version, package.ecosystem) if wanted else None
@@ -137,36 +160,15 @@ def _edges(takers: Mapping[str, list[str]], place: Place, package: Package) -> I
 
 
 def _is_namesake(package: Package, route: str) -> bool:
-    return package.ecosystem != "pypi" or normal_name(route.partition("\t")[0]) == normal_name(package.name)
+    return package.ecosystem != "pypi" or _normal_name(route.partition("\t")[0]) == _normal_name(package.name)
 
 
-def normal_name(name: str) -> str:
+def _normal_name(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name.lower())
 
 
 def _deepest_first(manifest: tuple[str, Package]) -> tuple[int, str]:
     return -manifest[0].count("/"), manifest[0]
-
-
-# Which repos publish what a repo imports. Only their code is then loaded.
-
-
-def imports_between(context: ReadContext, ports: AllPorts) -> Iterator[Import]:
-    # A project may say its name in two manifests.
-    manifests = ((repo, path, each.package) for repo, files in ports.items() for path, each in files.items())
-    named = {
-        (repo, path.rpartition("/")[0], each.ecosystem): (repo, path, each)
-        for repo, path, each in manifests
-        if each and each.name
-    }
-    cache, steps = context.sources.corpora, context.view.steps
-    for repo in ports:
-        others = [each for each in named.values() if each[0] != repo]
-        wanted = partial(_wanted_by, context, repo, ports)
-        names = cache.derived(("wanted", repo), wanted, given=steps[repo].number) if others else set()
-        if offered := [each for each in others if normal_name(each[2].name) in names]:
-            given = frozenset([steps[repo].key, *(steps[each[0]].key for each in offered)])
-            yield from cache.derived(("imports", repo), partial(_joined, context, repo, ports, offered), given=given)
 
 
 def _wanted_by(context: ReadContext, repo: str, ports: AllPorts) -> set[str]:
@@ -176,7 +178,7 @@ def _wanted_by(context: ReadContext, repo: str, ports: AllPorts) -> set[str]:
     for first in {route.partition("\t")[0] for each in surfaces.values() for route in each.taken}:
         parts = first.split("/")
         names.update("/".join(parts[:length]) for length in range(1, len(parts) + 1))
-    return set(map(normal_name, names))
+    return set(map(_normal_name, names))
 
 
 def _joined(context: ReadContext, repo: str, ports: AllPorts, offered: list[Published]) -> list[Import]:

@@ -1,8 +1,11 @@
-"""Follows a route, as another repo's import gives it, into the code of a published package."""
+"""Resolves a name that another repo imports to a symbol of a published package. A route is the name's parts."""
 
 import posixpath
 from collections.abc import Mapping, Sequence
+from itertools import chain, groupby
+from operator import itemgetter
 
+from graph.breadth_first import Frontier, breadth_first
 from graph.model.ports import Package, Place, Ports, Surface
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
@@ -96,15 +99,14 @@ class Library:
             return place if is_class else self._surface(path).results.get(qualname)
         if not qualname:
             return self._of_module(path, name, set())
-        generation, seen = [place], {place}
-        while generation:
-            if found := set(filter(None, (self._member(*each, name) for each in generation))):
+        classes = chain([(0, place)], breadth_first([place], self._bases))
+        for _, generation in groupby(classes, key=itemgetter(0)):
+            if found := set(filter(None, (self._member(*each, name) for _, each in generation))):
                 return found.pop() if len(found) == 1 else None
-            generation = [
-                base for at, heir in generation for base in self._surface(at).bases.get(heir, ()) if base not in seen
-            ]
-            seen.update(generation)
         return None
+
+    def _bases(self, frontier: Frontier[Place]) -> list[Place]:
+        return [base for path, qualname in frontier.nodes for base in self._surface(path).bases.get(qualname, ())]
 
     def _member(self, path: str, qualname: str, name: str) -> Place | None:
         namesakes = self._corpus.symbols_by_name.get(name.lower(), [])
@@ -127,7 +129,7 @@ class Library:
         return found or next(filter(None, others), None)
 
     def _python_module(self, stem: str) -> Place | None:
-        """A namespace package gets the file that it lacks."""
+        """A module's file. For a namespace package, that is an `__init__.py` which does not exist."""
         if f"{stem}.py" in self._corpus.files and not self._corpus.files[f"{stem}.py"].is_test:
             return f"{stem}.py", ""
         return (f"{stem}/__init__.py", "") if stem in self._python_folders else None

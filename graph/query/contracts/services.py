@@ -24,7 +24,7 @@ def plain(name: str) -> str:
 
 
 def stem(name: str) -> str:
-    """Without the endings that only say what kind of thing it is."""
+    """A name without generic endings such as "service" or "url"."""
     endings = r"(?:service|svc|api|server|app|client|base|ur[il]|addr(?:ess)?|host|endpoint)+$"
     return re.sub(endings, "", plain(name)).removesuffix("s")
 
@@ -39,7 +39,7 @@ class Service:
     settings: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def learn(self, settings: Mapping[str, str]) -> None:
-        """What is learnt first counts first. Keys are compared as Spring and .NET relax them."""
+        """Adds settings, after those already known. Keys ignore case and punctuation, as in Spring and .NET."""
         for key, value in settings.items():
             self.settings[plain(key)] += [] if value in self.settings[plain(key)] else [value]
 
@@ -50,7 +50,10 @@ class Service:
                 yield own
 
     def expanded(self, text: str, depth: int = 5) -> list[str]:
-        """With each setting replaced by its values and then its default, or else by a hole."""
+        """Each text that results from replacing settings by their values or default.
+
+        An unknown one becomes `{name}`.
+        """
         text = _CAPITALS.sub(lambda hole: "$" * (plain(hole[1]) in self.settings) + hole[0], text) if depth else text
         match = _SETTING.search(text)
         if match is None or not depth:
@@ -61,7 +64,7 @@ class Service:
 
 
 class Services:
-    """Only folders with an end of a contract count, so that a folder of Dockerfiles takes no service's name."""
+    """All services. A folder counts only if it serves or uses a contract, so a folder of Dockerfiles is not one."""
 
     def __init__(self, ports: AllPorts) -> None:
         self._images = {repo: _folders(files, is_image=True) for repo, files in ports.items()}
@@ -80,26 +83,26 @@ class Services:
         self._read_files(ports, names_only=False)
 
     def of(self, repo: str, path: str) -> Service:
-        """For a file with ends."""
+        """The service of a file that serves or uses a contract."""
         return self._all[repo, self._root(repo, path)]
 
     def named(self, name: str) -> list[Service]:
         return [each for each in self._all.values() if plain(name) in each.names]
 
     def like(self, hint: str) -> list[Service]:
-        """Those that a variable's or a class's name, such as `ORDERS_URL`, suggests."""
+        """The services that a variable's or a class's name, such as `ORDERS_URL`, suggests."""
         word = stem(hint)
         return [each for each in self._all.values() if len(word) > 2 and word in map(stem, each.names)]
 
     def at(self, authority: str) -> list[Service] | None:
-        """None for a host on the internet."""
+        """The services at a host and port. None for a host on the internet."""
         host, _, port = authority.lower().rpartition("@")[2].partition(":")
         if host in _LOOPBACK:
             return [each for each in self._all.values() if port in each.ports]
         return self.named(host) or (self.named(host.partition(".")[0]) if _INTERNAL.fullmatch(host) else None)
 
     def told_of(self, service: Service) -> list[Service]:
-        """Those whose address is among its settings."""
+        """The services whose address is in the settings of `service`."""
         values = (value for given in service.settings.values() for each in given for value in service.expanded(each))
         hosts = (each.rpartition("//")[2].partition("/")[0] for each in values if ":" in each)
         return list(dict.fromkeys(other for host in hosts for other in self.at(host) or () if other is not service))

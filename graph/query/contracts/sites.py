@@ -1,4 +1,4 @@
-"""An end of a contract at its place, and two such that were joined."""
+"""A Site is code that serves or uses a contract. A Connection joins a consumer's Site to a provider's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -65,7 +65,10 @@ class Connection:
 
     @property
     def is_internal(self) -> bool:
-        """A database is a service of its own. So may each folder be, where a whole repo is one project."""
+        """Whether both sides are in one service.
+
+        A database counts as a separate service. So may each folder, if the whole repo is one project.
+        """
         consumer, provider = self.consumer, self.provider
         if consumer.service is not provider.service or provider.end.kind == "table":
             return False
@@ -73,7 +76,7 @@ class Connection:
         return bool(consumer.service.root) or is_beside or provider.end.kind == "http"
 
 
-class Loose(NamedTuple):
+class Unmatched(NamedTuple):
     site: Site
     reason: str
 
@@ -81,4 +84,4 @@ class Loose(NamedTuple):
 @dataclass
 class Joined:
     connections: list[Connection] = field(default_factory=list)
-    loose: list[Loose] = field(default_factory=list)
+    unmatched: list[Unmatched] = field(default_factory=list)

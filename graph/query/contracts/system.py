@@ -10,7 +10,7 @@ from graph.model.traces import Traffic
 from graph.query.contracts.fields import paired_fields, paired_messages, paired_shapes
 from graph.query.contracts.http import Http, normal_route, operation_of
 from graph.query.contracts.services import AllPorts, Service, Services, plain
-from graph.query.contracts.sites import Connection, Joined, Loose, RepoField, Site
+from graph.query.contracts.sites import Connection, Joined, RepoField, Site, Unmatched
 
 _MOST_SERVERS = 3
 
@@ -38,7 +38,9 @@ class Rpcs:
         servers = [(each, copy) for each, copy in copies if not (own and copy and own.end.name != copy.end.name)]
         count = len({each.service for each, _ in servers})
         if not 0 < count <= _MOST_SERVERS:
-            into.loose.append(Loose(site, f"{count} services serve it" if count else "no indexed code serves it"))
+            into.unmatched.append(
+                Unmatched(site, f"{count} services serve it" if count else "no indexed code serves it")
+            )
             return
         for server, copy in servers:
             declared = copy or own or next(iter(self._declared[rpc_key(site.end.name)]), None)
@@ -80,7 +82,10 @@ class Tables:
             self.defined[site.end.name.lower()].append(site)
 
     def join(self, site: Site, into: Joined) -> None:
-        """A model stands in for a table that nothing creates. In another repo, a name is all there is to go by."""
+        """Connects code to the table that it uses.
+
+        If nothing creates the table, an ORM model takes its place. Across repos, only the name is compared.
+        """
         every = [each for each in self.defined[site.end.name.lower()] if each is not site]
         roles = ("provides",) if site.end.role == "maps" else ("provides", "maps")
         circles = [
@@ -108,17 +113,17 @@ class Tables:
             )
             into.connections.append(connection)
         if not found and site.end.role == "consumes":
-            into.loose.append(Loose(site, "nothing indexed creates this table"))
+            into.unmatched.append(Unmatched(site, "nothing indexed creates this table"))
 
 
-def topic_of(site: Site) -> str:
+def _topic_of(site: Site) -> str:
     return site.service.expanded(site.end.name)[0]
 
 
-def join_topic(site: Site, sites: Sequence[Site], into: Joined) -> None:
-    wanted, found = topic_of(site), []
+def _join_topic(site: Site, sites: Sequence[Site], into: Joined) -> None:
+    wanted, found = _topic_of(site), []
     for publisher in (each for each in sites if (each.end.role, each.end.method) == ("provides", site.end.method)):
-        topic = topic_of(publisher)
+        topic = _topic_of(publisher)
         exchanges = {each.service.expanded("".join(each.end.uses[:1]))[0] for each in (site, publisher)}
         is_elsewhere = len(exchanges) == 2 and all(each and "{" not in each for each in exchanges)
         if not is_elsewhere and (topic == wanted or _covers(wanted, topic)):
@@ -130,11 +135,14 @@ def join_topic(site: Site, sites: Sequence[Site], into: Joined) -> None:
     is_bound = any(
         each.service is site.service and each.end.uses[1:] == [site.end.name] for each in sites if each is not site
     )
-    into.loose += [] if found or is_bound else [Loose(site, "no indexed code publishes to it")]
+    into.unmatched += [] if found or is_bound else [Unmatched(site, "no indexed code publishes to it")]
 
 
 def _covers(pattern: str, topic: str) -> bool:
-    """With the wildcards of AMQP, NATS and MQTT. A hole stands for one part."""
+    """Whether a pattern with the wildcards of AMQP, NATS or MQTT matches a topic.
+
+    An unknown `{part}` matches one part.
+    """
     asked, offered = re.split("[./:]", pattern), re.split("[./:]", topic)
     if asked[-1] in ("#", ">"):
         asked, offered = asked[:-1], offered[: len(asked) - 1]
@@ -163,7 +171,7 @@ class System:
         for kind, sites in self._sites.items():
             for site in (each for each in sites if each.end.role in ("consumes", "maps")):
                 if kind == "topic":
-                    join_topic(site, sites, self.joined)
+                    _join_topic(site, sites, self.joined)
                 else:
                     (self._http if kind == "http" else self._rpcs if kind == "grpc" else self._tables).join(
                         site, self.joined
@@ -174,8 +182,8 @@ class System:
         }
         self.joined.connections = list(distinct.values())
         linked = {(each.consumer.repo, each.consumer.path, each.consumer.end.line) for each in found}
-        self.joined.loose = [
-            each for each in self.joined.loose if (each.site.repo, each.site.path, each.site.end.line) not in linked
+        self.joined.unmatched = [
+            each for each in self.joined.unmatched if (each.site.repo, each.site.path, each.site.end.line) not in linked
         ]
 
     def _observe(self, traffic: Traffic) -> None:
@@ -217,14 +225,14 @@ class System:
         if traffic.kind == "grpc":
             sites = list(self._rpcs.servers[rpc_key(traffic.name)].values())
         elif traffic.kind == "topic":
-            sites = [each for each in self._publishers if topic_of(each) == traffic.name]
+            sites = [each for each in self._publishers if _topic_of(each) == traffic.name]
         else:
             sites = [each for each in self._tables.defined[traffic.name.lower()] if each.end.role == "provides"]
         sites = [each for each in sites if provider in (None, each.service)]
         return [(traffic.name, each) for each in sites] if len({each.service for each in sites}) == 1 else []
 
     def _file_of(self, service: Service, running: str) -> str:
-        """A span names the file as it lies where the service runs."""
+        """The repo's path for a span's file, which is named as it is where the service runs."""
         own = {each.path for sites in self._sites.values() for each in sites if each.service is service}
         return max(
             (each for each in sorted(own) if f"/{running}".endswith(f"/{each.removeprefix(service.root)}")),

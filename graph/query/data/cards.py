@@ -1,7 +1,10 @@
 """What an answer shows of a table, a column, a join, a metric or a reconciliation, besides its words."""
 
+from itertools import groupby, islice
+from operator import attrgetter, itemgetter
 from typing import Any
 
+from graph.breadth_first import Frontier, breadth_first
 from graph.model.measurements import JoinState
 from graph.model.records import Claim, Concept, Record, Relation
 from graph.model.schemas import REPO_ORIGIN
@@ -97,16 +100,16 @@ def _metric(knowledge: Knowledge, metric: Concept) -> dict[str, Any]:
 
 
 def _lineage(knowledge: Knowledge, starts: list[Tabular] | list[Column]) -> list[str]:
-    """For each, a line of the steps upstream."""
+    """For each table or column, one line that lists what it is made from, step by step."""
+
+    def upstream(frontier: Frontier[Tabular]) -> list[Tabular]:
+        sources = (knowledge.get(ref) for each in frontier.nodes for ref in each.made_from)
+        return [each for each in sources if isinstance(each, Tabular) and each.is_live]
+
     lines = []
     for start in starts:
-        steps, seen = [[start]], {start.id}
-        while len(steps) <= _MOST_STEPS:
-            ids = dict.fromkeys(ref for each in steps[-1] for ref in each.made_from if ref not in seen)
-            if not (step := [each for each in map(knowledge.get, ids) if isinstance(each, Tabular) and each.is_live]):
-                break
-            steps.append(step)
-            seen.update(ids)
+        levels = groupby(breadth_first([start], upstream, key=attrgetter("id")), key=itemgetter(0))
+        steps = [[start], *([each for _, each in level] for _, level in islice(levels, _MOST_STEPS))]
         names = [", ".join(each.name for each in step[:6]) + (", …" if step[6:] else "") for step in steps]
         lines += [" <- ".join(names) + (" <- …" if len(steps) > _MOST_STEPS else "")] if steps[1:] else []
     return lines

@@ -120,7 +120,7 @@ def _joins_made(context: ReadContext, pairs: Sequence[Pair]) -> Iterator[tuple[R
 
 
 def _departure(context: ReadContext, used: Sequence[Pair], query: _Query) -> str | None:
-    """Why the query may pair other rows than the equality of these stored columns does."""
+    """Why the query may match other rows than an equality of these stored columns would."""
     if any(frozenset(each) in query.optional for each in used):
         return "the condition can hold where these columns differ, as with OR or CASE"
     names = [each.table for each in used[0]]
@@ -147,7 +147,7 @@ def _doubt(join: Relation, used: Sequence[Pair]) -> str | None:
 
 
 def _is_on_own_key(context: ReadContext, pairs: Sequence[Pair]) -> bool:
-    """A table that is joined to itself by its key, as to a CTE of it, meets the same row."""
+    """Whether a table is joined to itself by its primary key, as to a CTE of it. Each row then matches itself."""
     tables = tables_named(context, pairs[0][0].table)
     same = {
         a.column.casefold()

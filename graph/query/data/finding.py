@@ -26,7 +26,10 @@ _LONGEST_NAME = 16
 
 
 def tables_named(context: ReadContext, name: str) -> list[Table]:
-    """Those of the scope in focus, or else of any project. The same name outranks one that differs by a schema."""
+    """The tables of that name in the scope in focus, or else in any project.
+
+    An exact name outranks one with another schema.
+    """
     namesakes = context.knowledge.under(table_key(name), Table)
     near = [each for each in namesakes if may_mean(name, each.name) and context.view.is_in_focus(each.scopes)]
     near = [each for each in near if each.scope == context.view.focus] or near
@@ -43,7 +46,7 @@ def tabular_named(context: ReadContext, name: str) -> list[Table | Column]:
 
 
 def joins_of(knowledge: Knowledge, table: str) -> list[Relation]:
-    """Those that hold at the time asked about, best first."""
+    """A table's joins that hold at the time asked about, best first."""
     found = (each for each in knowledge.under(joins_key(table), Relation) if each.holds_at(knowledge.moment))
     return sorted(found, key=lambda each: (rank(knowledge, each), each.sentence))
 
@@ -53,7 +56,7 @@ def rank(knowledge: Knowledge, join: Relation) -> int:
 
 
 def connecting(knowledge: Knowledge, tables: Sequence[str]) -> tuple[list[Relation], list[str]]:
-    """The fewest joins that tie the other tables to the first, and the tables that none reaches."""
+    """The fewest joins that connect the other tables to the first, and the tables that cannot be connected."""
     reached, joins, apart = set(tables[:1]), list[Relation](), []
     for table in tables[1:]:
         path = [] if table in reached else _path(knowledge, table, reached)
@@ -74,7 +77,10 @@ def ruled_out_between(knowledge: Knowledge, tables: Sequence[str]) -> Iterator[R
 
 
 def _path(knowledge: Knowledge, start: str, goals: set[str]) -> list[Relation] | None:
-    """Where two tables have several joins of the best grade, as for billing and shipping, it has them all."""
+    """The shortest chain of joins to a goal, and of those the one whose worst grade is best.
+
+    If two tables have several joins of the best grade, as for billing and shipping, all are included.
+    """
     paths: dict[str, list[Relation]] = {start: []}
     frontier = [start]
     for _ in range(_MOST_HOPS):
@@ -97,7 +103,9 @@ def _path(knowledge: Knowledge, start: str, goals: set[str]) -> list[Relation] |
 
 
 def called_keys(record: Tabular) -> list[str]:
-    """Where names are obscure, people call a table by the short Chinese comment that it has."""
+    """Lookup keys for the Chinese name or short comment of a table or column, which people use in place of an obscure
+    name.
+    """
     own = record.facts.name if isinstance(record, Column) else record.name.rpartition(".")[2]
     names = [own, re.split(r"[\s,.;:(，。；：（]", record.comment or "", maxsplit=1)[0]]
     spelt = (units_of(each) for each in names if not each.isascii())

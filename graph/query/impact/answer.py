@@ -1,4 +1,4 @@
-"""`impact`: what depends on some code, what is known on the way, and how to test it."""
+"""`impact`: what depends on some code, what is known about that code, and how to test it. It writes nothing."""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ from graph.query.contracts.crossings import ROUTED_BY, crossings
 from graph.query.impact.commands import commands_for
 from graph.query.impact.hierarchy import holders, last_name, members_of
 from graph.query.impact.testing import listed_tests, tests_checking, tests_reached
-from graph.query.impact.walk import Arrival, Spread
+from graph.query.impact.walk import Arrival, ImpactWalk
 from graph.query.limits import Limiter
 from graph.query.lookup import look_up
 from graph.query.statements import is_current, subjects_of
@@ -28,7 +28,53 @@ from graph.text.terms import terms_of
 _MOST_NAMES = 3
 
 
-def starts_of_thing(context: ReadContext, thing: Document) -> list[Arrival]:
+def impact(context: ReadContext, request: ImpactRequest) -> Impact:
+    situation = Situation.of(version=request.version, repo=None, path=None)
+    starts, asked = _starts(context, request)
+    walk = ImpactWalk(context, starts, hops=request.hops, max_nodes=request.max_nodes)
+    code = [each for each in walk.arrivals if each.hops and not each.document.is_test]
+    statements = statements_at(context, situation, [*asked, *_places(context, [*starts, *code])])
+    found = [*tests_checking(statements), *_regression_tests(context, starts), *tests_reached(context, walk)]
+    every_test = listed_tests(context, found)
+    known = {*(each.id for each in every_test), *(each.document.id for each in walk.arrivals)}
+    context.notes += hidden_callers(context, (each.document for each in walk.arrivals if not each.hops), known=known)
+    limited = Limiter(request.limit)
+    tests = limited("tests", every_test)
+    counts = Counter((each.hops, bool(each.doubts)) for each in code)
+    answer = Impact(
+        changed=limited("changed", [each.document.id for each in starts]),
+        reached=limited("reached", [_affected(each) for each in code if not each.doubts]),
+        possible=limited("possible", [_affected(each) for each in code if each.doubts]),
+        consumers=limited("consumers", [_affected(each) for each in code if each.is_across]),
+        depths=[
+            Depth(hops=hops, certain=counts[hops, False], possible=counts[hops, True])
+            for hops in sorted({each.hops for each in code})
+        ],
+        constraints=limited("constraints", [each for each in statements if each.kind != "lesson"]),
+        lessons=limited("lessons", [each for each in statements if each.kind == "lesson"]),
+        tests=tests,
+        commands=commands_for(context, [each.id for each in every_test]),
+        stopped_by=walk.stopped_by,
+    )
+    answer.left_out = limited.left_out
+    return context.complete(answer)
+
+
+def _starts(context: ReadContext, request: ImpactRequest) -> tuple[list[Arrival], list[str]]:
+    """Where the walk starts, and the ids that were asked about, which need not be code."""
+    if request.id:
+        thing, moved_from = look_up(context, request.id)
+        context.notes += [f"{moved_from} moved to {thing.id}"] if moved_from else []
+        return _starts_of_thing(context, thing), [thing.id]
+    edits = laid_over(context, request.diff or "").edits
+    if loose := [each.path for each in edits if each.blob.outline and each.has_loose_lines]:
+        context.notes.append(f"changed lines outside any indexed symbol were not followed in {some(loose, 2)}")
+    routing = (each.file for each in edits if each.file and each.has_loose_lines and _sets_routes(context, each.file))
+    starts = [*starts_of_edits(context, edits), *(Arrival.at_start(each, is_certain=False) for each in routing)]
+    return starts, [each.id_of() for each in edits]
+
+
+def _starts_of_thing(context: ReadContext, thing: Document) -> list[Arrival]:
     """A file or a class stands for all that is in it, and a statement for the code that it is about."""
     if isinstance(statement := context.knowledge.get(thing.id), Statement):
         code = list(_code_of(context, statement))
@@ -62,7 +108,7 @@ def starts_of_edits(context: ReadContext, edits: Sequence[Edit]) -> list[Arrival
     return starts
 
 
-def sets_routes(context: ReadContext, file: Document) -> bool:
+def _sets_routes(context: ReadContext, file: Document) -> bool:
     """Whether its top level has routes that another service calls."""
     return any(each.type == ROUTED_BY for each in crossings(context).dependants.get(file.id, ()))
 
@@ -81,7 +127,7 @@ def _code_of(context: ReadContext, statement: Statement) -> Iterator[Document]:
 
 
 def hidden_callers(context: ReadContext, starts: Iterable[Document], *, known: Container[str]) -> Iterator[str]:
-    """Notes. A shared name joins nothing, but whoever trusts a short list must know that it may be too short."""
+    """Notes that a function may have more callers, where symbols with unresolved calls mention its name."""
     functions = (each for each in starts if each.kind == "function" and not each.is_test)
     names = dict.fromkeys((repo_of(each.id), last_name(each)) for each in functions)
     for repo, name in names if len(names) <= _MOST_NAMES else ():
@@ -96,55 +142,6 @@ def hidden_callers(context: ReadContext, starts: Iterable[Document], *, known: C
                 f"{name} may have more callers: unresolved calls lie in {counted(len(suspects), 'other symbol')} "
                 f"with that word, such as {suspects[0]}"
             )
-
-
-# `impact`: what depends on some code, what is known on the way, and how to test it. It writes nothing.
-
-
-def impact(context: ReadContext, request: ImpactRequest) -> Impact:
-    situation = Situation.of(version=request.version, repo=None, path=None)
-    starts, asked = _starts(context, request)
-    spread = Spread(context, starts, hops=request.hops, max_nodes=request.max_nodes)
-    code = [each for each in spread.arrivals if each.hops and not each.document.is_test]
-    statements = statements_at(context, situation, [*asked, *_places(context, [*starts, *code])])
-    found = [*tests_checking(statements), *_regression_tests(context, starts), *tests_reached(context, spread)]
-    every_test = listed_tests(context, found)
-    known = {*(each.id for each in every_test), *(each.document.id for each in spread.arrivals)}
-    context.notes += hidden_callers(context, (each.document for each in spread.arrivals if not each.hops), known=known)
-    limited = Limiter(request.limit)
-    tests = limited("tests", every_test)
-    counts = Counter((each.hops, bool(each.doubts)) for each in code)
-    answer = Impact(
-        changed=limited("changed", [each.document.id for each in starts]),
-        reached=limited("reached", [_affected(each) for each in code if not each.doubts]),
-        possible=limited("possible", [_affected(each) for each in code if each.doubts]),
-        consumers=limited("consumers", [_affected(each) for each in code if each.is_across]),
-        depths=[
-            Depth(hops=hops, certain=counts[hops, False], possible=counts[hops, True])
-            for hops in sorted({each.hops for each in code})
-        ],
-        constraints=limited("constraints", [each for each in statements if each.kind != "lesson"]),
-        lessons=limited("lessons", [each for each in statements if each.kind == "lesson"]),
-        tests=tests,
-        commands=commands_for(context, [each.id for each in every_test]),
-        stopped_by=spread.stopped_by,
-    )
-    answer.left_out = limited.left_out
-    return context.complete(answer)
-
-
-def _starts(context: ReadContext, request: ImpactRequest) -> tuple[list[Arrival], list[str]]:
-    """And the ids that were named, which need not be code."""
-    if request.id:
-        thing, moved_from = look_up(context, request.id)
-        context.notes += [f"{moved_from} moved to {thing.id}"] if moved_from else []
-        return starts_of_thing(context, thing), [thing.id]
-    edits = laid_over(context, request.diff or "").edits
-    if loose := [each.path for each in edits if each.blob.outline and each.has_loose_lines]:
-        context.notes.append(f"changed lines outside any indexed symbol were not followed in {some(loose, 2)}")
-    routing = (each.file for each in edits if each.file and each.has_loose_lines and sets_routes(context, each.file))
-    starts = [*starts_of_edits(context, edits), *(Arrival.at_start(each, is_certain=False) for each in routing)]
-    return starts, [each.id_of() for each in edits]
 
 
 def _places(context: ReadContext, arrivals: Sequence[Arrival]) -> Iterator[str]:

@@ -66,7 +66,7 @@ class Runners:
         )
 
     def _node(self, folder: str) -> Runner | None:
-        """The test script says more than what is installed."""
+        """The runner in a folder's package.json. Its test script outranks its dependencies."""
         try:
             manifest = json.loads(self._project.text(folder, "package.json"))
             script = str(manifest.get("scripts", {}).get("test", ""))
@@ -111,13 +111,15 @@ def _command(context: ReadContext, repo: str, runner: Runner, tests: Sequence[Do
 def _targets(context: ReadContext, runner: Runner, tests: Sequence[Document]) -> Iterator[Target]:
     """A mixin's test runs only in the classes that inherit it, and a runner refuses the name of any other."""
     owners = {test.id: owner for test in tests if (owner := class_of(context, test))}
-    heirs, bases = ClassHierarchy(context, "in"), ClassHierarchy(context, "out")
-    heirs.load(owners.values())
+    subclasses, bases = ClassHierarchy(context, "in"), ClassHierarchy(context, "out")
+    subclasses.load(owners.values())
 
     def is_named_as_test(owner: Document) -> bool:
         return runner.takes == "node ids" and last_name(owner).startswith("Test")
 
-    classes = [each for owner in owners.values() for each in (owner, *heirs.of(owner)) if not is_named_as_test(each)]
+    classes = [
+        each for owner in owners.values() for each in (owner, *subclasses.of(owner)) if not is_named_as_test(each)
+    ]
     bases.load(classes)
     versions = context.versions({each.id for owner in classes for each in (owner, *bases.of(owner))})
 
@@ -133,7 +135,7 @@ def _targets(context: ReadContext, runner: Runner, tests: Sequence[Document]) ->
             yield test.path, test.qualname if is_named else ""
             continue
         name = last_name(test)
-        family = [owner, *(each for each in heirs.of(owner) if not member_of(context, each, name))]
+        family = [owner, *(each for each in subclasses.of(owner) if not member_of(context, each, name))]
         family = [each for each in family if each.path.startswith(_prefix(runner.folder))]
         named = [(each.path, f"{each.qualname}.{name}") for each in family if is_collected(each)]
         yield from named or [(each.path, "") for each in family]

@@ -1,4 +1,4 @@
-"""The edges that carry a change. A walk passes thousands and shows none, so they get no ids and no wire models."""
+"""The edges along which a change has impact. A walk passes thousands and shows none, so they are plain tuples."""
 
 from collections.abc import Collection
 from typing import NamedTuple

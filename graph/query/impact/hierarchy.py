@@ -11,7 +11,7 @@ from graph.query.impact.dependence import dependants, dependence
 from graph.snapshot.documents import Document
 from graph.store.walks import Adjacency, Route
 
-# Of a hierarchy, for one query.
+# How many levels of a class hierarchy one query loads.
 _GENERATIONS = 4
 
 _MOST_CALLERS = 1000
@@ -26,7 +26,7 @@ def label(document: Document) -> str:
 
 
 def holders(context: ReadContext, document: Document) -> Iterator[Document]:
-    """From the innermost to the file."""
+    """The symbols that enclose a symbol, innermost first, and then its file."""
     qualname, repo = document.qualname, repo_of(document.id)
     while qualname:
         qualname = qualname.rpartition(".")[0]
@@ -76,12 +76,12 @@ class _Hierarchy:
         self._direction = direction
 
     def load(self, symbols: Iterable[Document]) -> None:
-        """Spares `of` a query for each of them."""
+        """Loads the hierarchy of many symbols at once, which saves `of` a query for each."""
         for _ in breadth_first([each.id for each in symbols], self._onward):
             pass
 
     def of(self, symbol: Document) -> list[Document]:
-        """Nearest first."""
+        """All symbols above or below this one, nearest first."""
         found = (self._context.document(node) for _, node in breadth_first([symbol.id], self._onward))
         return list(filter(None, found))
 
@@ -100,7 +100,7 @@ class ClassHierarchy(_Hierarchy):
 
 
 class Overridden(_Hierarchy):
-    """The methods that a method stands in for, at any distance. `adjacency` is that of `dependence`."""
+    """The methods that a method overrides, at any distance. `adjacency` comes from `dependence`."""
 
     def __init__(self, context: ReadContext, adjacency: Adjacency) -> None:
         super().__init__(context, adjacency, "OVERRIDES", "out")

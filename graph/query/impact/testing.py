@@ -4,13 +4,15 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
+from more_itertools import unique_everseen
+
 from graph.model.check import TestToRun
 from graph.model.ids import file_id, repo_of
 from graph.model.knowledge import Shown
 from graph.query.context import ReadContext
 from graph.query.impact.builds.commands import is_built
 from graph.query.impact.hierarchy import ClassHierarchy, class_of, holders, label, last_name, members_of
-from graph.query.impact.walk import Arrival, Spread
+from graph.query.impact.walk import Arrival, ImpactWalk
 from graph.snapshot.documents import Document
 
 _TEST_AFFIX = re.compile(r"^tests?_|(?:_tests?|\.test|\.spec)?\.\w+$")
@@ -19,27 +21,27 @@ _BUILT_AFFIX = re.compile(r"^(?:[Tt]ests?(?![a-z])|Benchmark|Example|Fuzz)_?|(?:
 
 def listed_tests(context: ReadContext, found: Iterable[tuple[str, str]]) -> list[TestToRun]:
     """Each test that is present, once, with the first reason that was found for it."""
-    reasons: dict[str, str] = {}
-    for test, reason in found:
-        reasons.setdefault(test, reason)
-    return [TestToRun(id=test, reason=reason) for test, reason in reasons.items() if context.document(test)]
+    first = unique_everseen(found, key=lambda each: each[0])
+    return [TestToRun(id=test, reason=reason) for test, reason in first if context.document(test)]
 
 
 def tests_checking(statements: Iterable[Shown]) -> Iterator[tuple[str, str]]:
     return ((test, f"checks {each.id}") for each in statements for test in each.card.get("checked_by", []))
 
 
-def tests_reached(context: ReadContext, spread: Spread) -> Iterator[tuple[str, str]]:
+def tests_reached(context: ReadContext, walk: ImpactWalk) -> Iterator[tuple[str, str]]:
     """Ids and reasons, the surest first. A test may come more than once."""
-    in_tests = [each for each in spread.arrivals if each.document.is_test]
+    in_tests = [each for each in walk.arrivals if each.document.is_test]
     tests = [each for each in in_tests if each.document.kind == "test"]
     certain = [each for each in tests if not each.doubts]
     yield from ((each.document.id, _reason(each)) for each in certain)
     yield from _namesakes(context, certain)
-    helpers, heirs = [each for each in in_tests if each.document.kind != "test"], ClassHierarchy(context, "in")
-    heirs.load(filter(None, (class_of(context, each.document) for each in helpers if spread.is_unused(each.document))))
+    helpers, subclasses = [each for each in in_tests if each.document.kind != "test"], ClassHierarchy(context, "in")
+    subclasses.load(
+        filter(None, (class_of(context, each.document) for each in helpers if walk.is_unused(each.document)))
+    )
     for arrival in helpers:
-        yield from _served(context, heirs, arrival, is_unused=spread.is_unused(arrival.document))
+        yield from _served(context, subclasses, arrival, is_unused=walk.is_unused(arrival.document))
     yield from ((each.document.id, _reason(each)) for each in tests if each.doubts)
 
 
@@ -53,7 +55,10 @@ def _reason(arrival: Arrival) -> str:
 
 
 def _namesakes(context: ReadContext, certain: list[Arrival]) -> Iterator[tuple[str, str]]:
-    """A test may reach its subject through a template. Its name counts only where a neighbour calls that subject."""
+    """Tests named after the changed code, which may reach it through a template.
+
+    A name counts only if another test in the same file calls that code.
+    """
     subjects = {(repo_of(each.document.id), each.document.path, last_name(each.through)): each for each in certain}
     for (repo, path, name), arrival in subjects.items():
         if arrival.hops and name and (file := context.document(file_id(repo, path))):
@@ -79,14 +84,14 @@ def _is_named_after(test: Document, subject: Document) -> bool:
 
 
 def _served(
-    context: ReadContext, heirs: ClassHierarchy, arrival: Arrival, *, is_unused: bool
+    context: ReadContext, subclasses: ClassHierarchy, arrival: Arrival, *, is_unused: bool
 ) -> Iterator[tuple[str, str]]:
-    """A test class or a suite serves the tests in it. What no code calls is run by the framework, as a fixture is."""
+    """The tests that depend on a test class or helper. A helper that nothing calls is taken to be a fixture."""
     helper = arrival.document
     scopes = [helper]
     if is_unused and helper.kind == "function" and not _tests_in(context, helper):
         scopes = [holder := next(holders(context, helper))]
-        scopes += heirs.of(holder) if holder.kind == "class" else []
+        scopes += subclasses.of(holder) if holder.kind == "class" else []
     if any(each.kind == "file" and posixpath.basename(each.path) == "conftest.py" for each in scopes):
         folder = posixpath.dirname(helper.path) or "the repo"
         context.notes.append(f"{helper.path} is reached, so any test in {folder} may be")

@@ -50,7 +50,7 @@ class _Target(NamedTuple):
     why: str = ""
 
 
-class Spread:
+class ImpactWalk:
     def __init__(self, context: ReadContext, starts: Sequence[Arrival], *, hops: int, max_nodes: int) -> None:
         self._context = context
         self._hops = hops
@@ -63,7 +63,7 @@ class Spread:
         self.stopped_by: StopReason | None = None
         try:
             self._adjacency.load(self._found, hops=hops + 1)
-            # Otherwise a crowd of guesses near the change would use up the room for what is certain farther off.
+            # Certain edges go first, so that nearby guesses do not use up the budget for certain code farther off.
             self._walk([each for each in starts if not each.doubts], is_certain=True)
             self._walk(starts, is_certain=False)
         except OutOfTime:
@@ -87,7 +87,10 @@ class Spread:
                 self._room -= 1
 
     def _stop(self, reason: StopReason) -> None:
-        """A limit that lost something within the hops says more than that there is more beyond them."""
+        """Records why the walk stopped.
+
+        Any other limit outranks "hops", since it lost results within the hops asked for.
+        """
         if self.stopped_by in (None, "hops"):
             self.stopped_by = reason
 
@@ -165,6 +168,6 @@ def _may_override(document: Document) -> bool:
 
 
 def _order(arrival: Arrival) -> tuple[int, int, int, str]:
-    """Of two guesses, the one in the nearer folder is the likelier."""
+    """Certain and near arrivals first, and then those in the nearer folder."""
     shared = shared_parts(arrival.document.path, arrival.through.path)
     return arrival.doubts, arrival.hops, -shared, arrival.document.id

@@ -11,7 +11,7 @@ from graph.model.records import Proposal
 from graph.query.context import ReadContext, day_of
 from graph.query.excerpts import numbered
 from graph.query.hops import hop
-from graph.query.incidents.telling import Told, stories_of, told_of
+from graph.query.incidents.telling import TicketText, stories_of, told_of
 from graph.query.knowledge import taught_key
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
@@ -40,7 +40,7 @@ _MOST_SURFACED = 1000
 def incident_card(context: ReadContext, incident: Document, links: Sequence[LinkGroup], depth: Depth) -> IncidentCard:
     story = stories_of(context, [incident])[incident.id]
     edges = {group.type: group.edges for group in links if group.direction == "out"}
-    card = IncidentCard(**dict(at_depth(story, depth)))
+    card = IncidentCard(**dict(_at_depth(story, depth)))
     card.introduced_by = list(_commits(context, edges.get("INTRODUCED_BY", [])))
     missing = _why_missing(incident, story, context.code(repo_of(incident.id)).history)
     card.edge_gaps = {kind: why for kind, why in missing.items() if kind not in edges}
@@ -52,13 +52,13 @@ def incident_card(context: ReadContext, incident: Document, links: Sequence[Link
     return card
 
 
-def at_depth(story: Story, depth: Depth) -> Story:
-    """Where no cause was found, the author's account is the nearest thing to one, and stays in a summary."""
+def _at_depth(story: Story, depth: Depth) -> Story:
+    """Drops details from a summary. If no cause was found, the author's account stays in its place."""
     deeper = [each for each in _DETAIL if each != "account" or story.cause]
     return story.model_copy(update=dict.fromkeys(deeper)) if depth == "summary" else story
 
 
-def _text(told: Told) -> SourceText:
+def _text(told: TicketText) -> SourceText:
     whole = f"{told.ref.title}\n\n{told.text.body or ''}".strip()
     return SourceText(id=told.ref.id, text=whole[:_TEXT_CHARS], cut=len(whole) > _TEXT_CHARS)
 
@@ -82,7 +82,10 @@ def _why_missing(incident: Document, story: Story, history: History) -> dict[str
 
 
 def rationales(context: ReadContext, corpus: Corpus, symbol: Document, *, limit: int, depth: Depth) -> list[Rationale]:
-    """Newest first. A line is credited only to the last commit that is known to have added or removed its like."""
+    """The commits that wrote a symbol's lines, newest first.
+
+    A line is credited only to the last commit known to have added or removed an equal line.
+    """
     places = {each.id: each for each in (symbol, *corpus.members(symbol))}
     commits = _changers(corpus, list(places))
     if not commits:
@@ -102,7 +105,7 @@ def rationales(context: ReadContext, corpus: Corpus, symbol: Document, *, limit:
             title=commit.name,
             lines=numbered(blob.lines, numbers[: _LINES[depth]]),
             line_count=len(numbers),
-            story=at_depth(stories[commit.id], depth),
+            story=_at_depth(stories[commit.id], depth),
         )
         for commit, numbers in found[:limit]
     ]
@@ -141,7 +144,7 @@ def _credited(
 
 
 def _stands(corpus: Corpus, commit: Document, places: dict[str, Document]) -> bool:
-    """Not if the team has retracted that it fixed anything here."""
+    """False if it was retracted that the commit fixed anything in these places."""
     incident = corpus.history.incidents.get(commit.past.sha)
     return incident is None or not places.keys().isdisjoint(corpus.history.touched(incident))
 
@@ -170,11 +173,13 @@ def incident_hit(history: History, incident: Document, *, reason: str, excerpt: 
 
 def with_stories(context: ReadContext, hits: Sequence[IncidentHit], depth: Depth = "summary") -> list[IncidentHit]:
     stories = stories_of(context, [incident for each in hits if (incident := context.document(each.id))])
-    return [each.model_copy(update={"story": at_depth(stories[each.id], depth)}) for each in hits]
+    return [each.model_copy(update={"story": _at_depth(stories[each.id], depth)}) for each in hits]
 
 
 def incidents_at(context: ReadContext, corpus: Corpus, place: Document) -> list[tuple[Document, list[str]]]:
-    """What broke in a file or a symbol, members included: newest first, each with the parts that the place played."""
+    """The incidents of a file or symbol and its members, newest first, each with whether it was fixed, caused or seen
+    there.
+    """
     history = corpus.history
     ids = [place.id, *(each.id for each in corpus.members(place))]
     parts: defaultdict[str, list[str]] = defaultdict(list)

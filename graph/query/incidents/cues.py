@@ -1,4 +1,4 @@
-"""What one sentence tells of a bug, in English or Chinese. A wrong label misleads, so doubt means no."""
+"""Keyword rules for what a sentence says about a bug, in English or Chinese. In doubt they answer no."""
 
 import re
 
@@ -151,14 +151,14 @@ def tells_failure(sentence: str) -> bool:
 
 
 def complains(sentence: str) -> bool:
-    """Too weak a sign for any sentence, and enough in a report's title or under a heading for the symptom."""
+    """A weak sign of a failure, which is enough only in a report's title or under a heading for the symptom."""
     main_clause = re.split(r" (?:that|which) ", sentence)[0]
     is_wish = _NO_FAULT.search(sentence) or _ORDER.match(sentence)
     return bool(_COMPLAINT.search(main_clause)) and not (is_wish or _IS_FINE.search(sentence))
 
 
 def tells_change(sentence: str) -> bool:
-    """In a fix's own text, such a sentence is about the cure and not the bug."""
+    """Whether a sentence of a fix's own text describes the change, and not the bug."""
     return bool(_CHANGE.search(sentence) or _ORDER.match(sentence) or _REMEDY.search(sentence))
 
 
@@ -167,7 +167,7 @@ def names_repair(title: str) -> bool:
 
 
 def names_remedy(subject: str) -> bool:
-    """It says what was done, where "Fix the key" and "Prevent a crash" say only that something was."""
+    """Whether a subject says what was done. "Fix the key" and "Prevent a crash" do not."""
     rest = _AREA.sub("", _REFERENCE_TO_TICKET.sub("", subject))
     is_deed = _ORDER.match(rest) or _DEED.match(rest)
     return bool(is_deed) and not (
@@ -193,7 +193,7 @@ def tells_origin(sentence: str) -> bool:
 
 
 def dangles(sentence: str) -> bool:
-    """What matters comes after it, as code or a list."""
+    """Whether the sentence only introduces what follows, such as code or a list."""
     return bool(re.search(r"(?:[:：,，]|\b(?:with|as|to|following|like|is|of|the))$", sentence))
 
 
@@ -217,7 +217,7 @@ def repairs_last(sentence: str) -> bool:
 
 
 def tells_contract(sentence: str) -> bool:
-    """What another piece of code counts on, which a fix gives as its ground."""
+    """Whether the sentence says what other code expects, which a fix gives as its reason."""
     return bool(_CONTRACT.search(sentence))
 
 

@@ -1,4 +1,4 @@
-"""A report or a commit message in sections and sentences. Whatever comes out stands in the text, word for word."""
+"""Splits a report or a commit message into sections and sentences, keeping its exact words."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What one text says of a bug: for each part of the story, its plainest passage, or nothing."""
+"""Extracts the story of a bug from one text: the clearest passage for its symptom, cause, fix and other parts."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -10,7 +10,7 @@ from graph.query.incidents.sections import Section, sections_of
 from graph.text.prose import FENCE
 
 Part = Literal["version", "environment", "symptom", "conditions", "cause", "fix", "check", "exception", "account"]
-# A fix is told by whoever made it, a report by whoever met the bug, and a comment by anybody.
+# Who wrote a text: the author of the fix, the reporter of the bug, or anybody who commented.
 Voice = Literal["fix", "report", "comment"]
 
 _MOST_QUOTE_CHARS = 450
@@ -43,7 +43,7 @@ class Strength(IntEnum):
     TITLE = 1  # a subject, which names the matter and no more
     HINT = 2
     PROSE = 3
-    PLAIN = 4  # in so many words
+    PLAIN = 4  # stated explicitly
     LABELLED = 5
 
 
@@ -94,7 +94,7 @@ def _from_labels(sections: list[Section], voice: Voice) -> Found:
         part, text = _UNDER.get(section.role), section.opening()
         if section.role == "environment" and text and voice == "report":
             yield "environment", labelled(text)
-        # In a report, a fix is a wish. In a comment, a symptom may be that of another bug.
+        # In a report, a fix is only a suggestion. In a comment, a symptom may be that of another bug.
         if part is None or (voice, part) == ("report", "fix") or (voice == "comment" and part not in ("cause", "fix")):
             continue
         # Without other labels, "Fix: …" is the subject of a commit that was squashed or merged.
@@ -130,7 +130,7 @@ def _symptom_under(section: Section) -> Passage:
 
 
 def labelled(text: str) -> Passage:
-    """A long one is cut after a line or a sentence, and says so."""
+    """A passage from under a heading. A long one is cut after a line or a sentence, and marked as cut."""
     if len(text) <= _MOST_QUOTE_CHARS:
         return Passage(text, Strength.LABELLED)
     end = max(text.rfind(mark, 0, _MOST_QUOTE_CHARS) for mark in ("\n", ". ", "。"))
@@ -220,6 +220,6 @@ def _of_the_bug(sentence: str, before: str, *, is_fix: bool) -> Found:
 
 
 def _is_statement(sentence: str) -> bool:
-    """Of how things were, and one that can stand alone."""
+    """Whether the sentence describes the state before the fix, and can be quoted on its own."""
     leans = re.match(r"(?:this|that|it)\b", sentence, re.IGNORECASE)
     return cues.says_something(sentence) and not (leans or cues.is_unsure(sentence) or cues.tells_change(sentence))

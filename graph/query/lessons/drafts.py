@@ -1,7 +1,9 @@
-"""A lesson as an incident's own texts tell it. Each part is a quote or a gap."""
+"""Drafts a lesson from an incident's own texts. Each part is a quote, or is left empty."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from more_itertools import chunked
 
 from graph.model.incidents import Story
 from graph.model.operations import AddClaim
@@ -22,8 +24,7 @@ class Draft(NamedTuple):
 
 
 def drafts_of(context: ReadContext, incidents: list[Document]) -> Iterator[Draft]:
-    for start in range(0, len(incidents), _BATCH):
-        batch = incidents[start : start + _BATCH]
+    for batch in chunked(incidents, _BATCH):
         stories = stories_of(context, batch)
         for each in batch:
             if corpus := context.corpus_of(each.id):

@@ -66,7 +66,7 @@ def lessons_for(
 
 
 def lessons_resembling(context: ReadContext, report: Report, *, vectors: bool) -> list[Route]:
-    """Those that a report leads to by its text alone."""
+    """The lessons that match the report's text."""
     claims = (
         each for corpus in context.statement_corpora.values() for each in corpus.postings(Partition.CLAIM).documents
     )
@@ -82,7 +82,7 @@ def taught_by(knowledge: Knowledge, incidents: Iterable[str]) -> list[Claim]:
 
 
 def _strength(routes: Sequence[Route]) -> float:
-    """Further ways count for less and less, or a lesson about ten places would always lead."""
+    """Each further route counts half as much, or a lesson about ten places would always come first."""
     return sum(strength / 2**place for place, (_, strength, _) in enumerate(routes))
 
 
@@ -156,7 +156,7 @@ def _by_message(context: ReadContext, commits: Sequence[tuple[Document, float]])
 
 
 def _by_ticket(context: ReadContext, report: Report) -> list[_Match]:
-    """A reporter's words are nearer to an earlier reporter's than to a commit message."""
+    """Incidents whose ticket matches the report. A report resembles earlier reports more than commit messages."""
     matches = []
     for repo in context.view.focused_steps:
         fixed, incidents = fixed_tickets(context, repo), context.code(repo).history.incidents
@@ -174,7 +174,7 @@ def _by_ticket(context: ReadContext, report: Report) -> list[_Match]:
 
 
 def _is_telling(match: _Match, report: Report) -> bool:
-    """One shared word is chance, unless the report has hardly more."""
+    """Whether enough words are shared. A single one counts only if the report is very short."""
     asked = report.query.weights
     return len(match.corpus.matched(match.text, asked)) >= (_LEAST_SHARED if len(asked) > _LEAST_SHARED else 1)
 

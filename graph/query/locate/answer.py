@@ -44,6 +44,33 @@ class Ranking(NamedTuple):
     symbols: list[Ranked]
 
 
+def locate(context: ReadContext, request: LocateRequest) -> Located:
+    if not context.corpora:
+        raise NotFound("; ".join([*context.notes, "there is no indexed code to search; run: lorebase index PATH"]))
+    report = Report.of(request.text, among=context.corpora.values())
+    gathered = gather(context, report, vectors=request.vectors, limit=request.limit)
+    weights = weights_for([file.path for each in gathered.features for file in each.files])
+    names = {step.timeline: repo for repo, step in context.view.focused_steps.items()}
+    ranked = [names[each.clues.corpus.timeline] for each in gathered.features]
+    tunings = {repo: tuning_of(context.knowledge, repo) for repo in ranked}
+    if others := len(names) - len(ranked):
+        passed_over = f"{counted(others, 'other repo')} matched the report less; name a repo to search it"
+        context.notes.append(f"ranked only in {', '.join(ranked)}, since {passed_over}")
+    repos = list(zip(gathered.features, tunings.values(), strict=True))
+    ranking = rank(repos, weights, title_terms(report), request.limit)
+    context.notes += [
+        f"ranked with what `evolve` learned; see `lorebase history {tuning_id(repo)}`"
+        for repo, tuning in tunings.items()
+        if tuning.alters_ranking
+    ]
+    files = [_file_hit(hit, report) for hit in ranking.files]
+    symbols = [_symbol_hit(hit, report) for hit in ranking.symbols]
+    _note_weakness(context, report, ranking.files)
+    incidents = similar_incidents(context, report, gathered.similar, request.limit)
+    lessons = lessons_for(context, request, resembled=gathered.lessons, places=[symbols, files], incidents=incidents)
+    return context.complete(Located(files=files, symbols=symbols, incidents=incidents, lessons=lessons))
+
+
 def rank(repos: Sequence[tuple[Features, Tuning]], weights: Weights, terms: Set[str], limit: int) -> Ranking:
     """`terms` are those of the report's title."""
     rankings = [_rank(features, weights, tuning, terms, limit) for features, tuning in repos]
@@ -82,7 +109,7 @@ def _rank(features: Features, usual: Weights, tuning: Tuning, terms: Set[str], l
 
 
 def _on_scale_of(usual: Scored, tuned: Scored) -> Scored:
-    """A tuning was judged within its repo, so it must not lift that repo's hits over another's."""
+    """Shifts tuned scores to the usual top score, so that a tuning cannot lift one repo's hits over another's."""
     if tuned.file_order and usual.file_order:
         tuned = tuned._replace(
             files=tuned.files + (usual.files[usual.file_order[0]] - tuned.files[tuned.file_order[0]])
@@ -97,33 +124,6 @@ def _gains(table: Table, row: int, document: Document, weights: Mapping[str, flo
     for signal, weight in weights.items():
         if signal in table.columns and signal not in PRIORS and (amount := weight * table.columns[signal][row]) > 0:
             yield Gain(signal, document, float(amount))
-
-
-def locate(context: ReadContext, request: LocateRequest) -> Located:
-    if not context.corpora:
-        raise NotFound("; ".join([*context.notes, "there is no indexed code to search; run: lorebase index PATH"]))
-    report = Report.of(request.text, among=context.corpora.values())
-    gathered = gather(context, report, vectors=request.vectors, limit=request.limit)
-    weights = weights_for([file.path for each in gathered.features for file in each.files])
-    names = {step.timeline: repo for repo, step in context.view.focused_steps.items()}
-    ranked = [names[each.clues.corpus.timeline] for each in gathered.features]
-    tunings = {repo: tuning_of(context.knowledge, repo) for repo in ranked}
-    if others := len(names) - len(ranked):
-        passed_over = f"{counted(others, 'other repo')} matched the report less; name a repo to search it"
-        context.notes.append(f"ranked only in {', '.join(ranked)}, since {passed_over}")
-    repos = list(zip(gathered.features, tunings.values(), strict=True))
-    ranking = rank(repos, weights, title_terms(report), request.limit)
-    context.notes += [
-        f"ranked with what `evolve` learned; see `lorebase history {tuning_id(repo)}`"
-        for repo, tuning in tunings.items()
-        if tuning.alters_ranking
-    ]
-    files = [_file_hit(hit, report) for hit in ranking.files]
-    symbols = [_symbol_hit(hit, report) for hit in ranking.symbols]
-    _note_weakness(context, report, ranking.files)
-    incidents = similar_incidents(context, report, gathered.similar, request.limit)
-    lessons = lessons_for(context, request, resembled=gathered.lessons, places=[symbols, files], incidents=incidents)
-    return context.complete(Located(files=files, symbols=symbols, incidents=incidents, lessons=lessons))
 
 
 def _file_hit(hit: Ranked, report: Report) -> FileHit:
@@ -184,7 +184,7 @@ def _reason(hit: Ranked, gain: Gain) -> str:
 
 
 def _note_weakness(context: ReadContext, report: Report, files: Sequence[Ranked]) -> None:
-    """A ranking always has a first place, which must not pass for a finding when little supports it."""
+    """Adds a note when little supports the best hit, since a ranking always has a first place."""
     if not files:
         context.notes.append("nothing indexed matches this report; is it about another repo?")
         return

@@ -15,7 +15,7 @@ _DAY = 86_400
 
 
 class Incidence:
-    """Pairs of a commit and a place that it changed. A commit is its place on the corpus's shelf."""
+    """A sparse matrix of commits and the places that they changed. A commit is its index in the commit postings."""
 
     def __init__(self, corpus: Corpus, changed: Iterable[tuple[int, Sequence[str]]]) -> None:
         self.places: dict[str, int] = {}

@@ -27,7 +27,48 @@ _LINKED_LINE = re.compile(r"#L(\d{1,7})")
 _NODE_PACKAGE = re.compile(r"(?:@[^/]+/)?([^/]+)/")
 
 
-def compiled_file(corpus: Corpus, frame: Frame) -> Document | None:
+def note_frames(context: ReadContext, clues: Clues, report: Report) -> None:
+    for stack in report.stacks:
+        ours = ((frame, file) for frame in dict.fromkeys(stack) if (file := _file_of(clues.corpus, frame)))
+        placed = list(islice(ours, _MOST_FRAMES))
+        blobs = context.blobs([file for _, file in placed])
+        depth = 0
+        for frame, file in placed:
+            symbol = _symbol_of(clues.corpus, frame, file, blobs[file.id])
+            where = f"{frame.function or 'line'}{f':{frame.line}' if frame.line else ''}"
+            reason = f"traceback: {where}, " + (
+                f"{depth} above the innermost frame here" if depth else "innermost frame here"
+            )
+            clues.note("traceback", symbol or file, 1 / (1 + depth / 2), reason)
+            clues.note("innermost", symbol or file, float(not depth), reason)
+            _remember_line(clues, frame, file, symbol, blobs[file.id])
+            depth += not file.is_test
+
+
+def note_linked_lines(context: ReadContext, clues: Clues, report: Report) -> None:
+    links = list(_LINKED_LINE.finditer(report.text))[:_MOST_FRAMES]
+    for link in links:
+        path = report.text[max(link.start() - 300, 0) : link.start()]
+        files, shared = best_files(clues.corpus.files_by_name.get(posixpath.basename(path), []), path)
+        if len(files) == 1 and (shared > 1 or "/" not in files[0].path):
+            frame, blob = Frame(path, int(link[1]), ""), context.blobs(files)[files[0].id]
+            symbol = _symbol_of(clues.corpus, frame, files[0], blob)
+            clues.note("linked_line", symbol or files[0], 1, f"the report links to line {frame.line}")
+            _remember_line(clues, frame, files[0], symbol, blob)
+
+
+def has_frame(corpus: Corpus, frames: Sequence[Frame]) -> bool:
+    return any(_file_of(corpus, each) for each in frames)
+
+
+def place_of(corpus: Corpus, frame: Frame) -> Document | None:
+    """By name alone, for an old report: its symbol where that is unique in its file, or else the file."""
+    file = _file_of(corpus, frame)
+    named = _named(corpus, frame, file) if file else []
+    return named[0] if len(named) == 1 else file
+
+
+def _compiled_file(corpus: Corpus, frame: Frame) -> Document | None:
     if frame.is_runtime:
         return None
     if not frame.path:
@@ -41,14 +82,14 @@ def compiled_file(corpus: Corpus, frame: Frame) -> Document | None:
     return files[0] if len(files) == 1 else None
 
 
-def compiled_symbols(corpus: Corpus, frame: Frame, file: Document) -> list[Document]:
-    """Those of the function's name whose holders agree best with the frame's."""
+def _compiled_symbols(corpus: Corpus, frame: Frame, file: Document) -> list[Document]:
+    """The file's symbols with the frame's function name whose enclosing types agree best with the frame's."""
     named = [(_shared_names(frame, each), each) for each in corpus.symbols_by_path.get(file.path, [])]
     most = max((count for count, _ in named), default=0)
     best = [each for count, each in named if count == most > 0]
     if not best and frame.scope and frame.function.lstrip("~") == frame.scope[-1]:
         # The compiler wrote this constructor or destructor.
-        return compiled_symbols(corpus, frame._replace(function=frame.scope[-1], scope=frame.scope[:-1]), file)
+        return _compiled_symbols(corpus, frame._replace(function=frame.scope[-1], scope=frame.scope[:-1]), file)
     return best
 
 
@@ -71,7 +112,7 @@ def _may_be(corpus: Corpus, frame: Frame, path: str, file: Document) -> bool:
 
 
 def _by_name(corpus: Corpus, frame: Frame) -> list[Document]:
-    """A release build names no files."""
+    """The files for a frame without a path, as from a release build, found by its function's name."""
     named = corpus.symbols_by_name.get(frame.function.lower(), [])
     named = [each for each in named if each.path.endswith(_SUFFIXES[frame.platform]) and _is_called(frame, each)]
     files = [corpus.files[path] for path in dict.fromkeys(each.path for each in named)]
@@ -110,7 +151,7 @@ def _is_namespace_of(frame: Frame, file: Document) -> bool:
 
 def _agreement(corpus: Corpus, frame: Frame, file: Document) -> int:
     """1 if the file has the function, and more if it has it in the same type."""
-    symbols = compiled_symbols(corpus, frame, file)
+    symbols = _compiled_symbols(corpus, frame, file)
     return max((_shared_names(frame, each) for each in symbols if _is_called(frame, each)), default=0)
 
 
@@ -136,44 +177,10 @@ def _ends_with(path: str, tail: str) -> bool:
     return f"/{path}".endswith(f"/{tail}")
 
 
-def note_frames(context: ReadContext, clues: Clues, report: Report) -> None:
-    for stack in report.stacks:
-        ours = ((frame, file) for frame in dict.fromkeys(stack) if (file := _file_of(clues.corpus, frame)))
-        placed = list(islice(ours, _MOST_FRAMES))
-        blobs = context.blobs([file for _, file in placed])
-        depth = 0
-        for frame, file in placed:
-            symbol = _symbol_of(clues.corpus, frame, file, blobs[file.id])
-            where = f"{frame.function or 'line'}{f':{frame.line}' if frame.line else ''}"
-            reason = f"traceback: {where}, " + (
-                f"{depth} above the innermost frame here" if depth else "innermost frame here"
-            )
-            clues.note("traceback", symbol or file, 1 / (1 + depth / 2), reason)
-            clues.note("innermost", symbol or file, float(not depth), reason)
-            _remember_line(clues, frame, file, symbol, blobs[file.id])
-            depth += not file.is_test
-
-
-def has_frame(corpus: Corpus, frames: Sequence[Frame]) -> bool:
-    return any(_file_of(corpus, each) for each in frames)
-
-
-def note_linked_lines(context: ReadContext, clues: Clues, report: Report) -> None:
-    links = list(_LINKED_LINE.finditer(report.text))[:_MOST_FRAMES]
-    for link in links:
-        path = report.text[max(link.start() - 300, 0) : link.start()]
-        files, shared = best_files(clues.corpus.files_by_name.get(posixpath.basename(path), []), path)
-        if len(files) == 1 and (shared > 1 or "/" not in files[0].path):
-            frame, blob = Frame(path, int(link[1]), ""), context.blobs(files)[files[0].id]
-            symbol = _symbol_of(clues.corpus, frame, files[0], blob)
-            clues.note("linked_line", symbol or files[0], 1, f"the report links to line {frame.line}")
-            _remember_line(clues, frame, files[0], symbol, blob)
-
-
 def _file_of(corpus: Corpus, frame: Frame) -> Document | None:
     """Every library has a `utils.py`, so a file name alone is not enough."""
     if frame.platform != "script":
-        return compiled_file(corpus, frame)
+        return _compiled_file(corpus, frame)
     files, shared = best_files(corpus.files_by_name.get(posixpath.basename(frame.path), []), frame.path)
     if library := _LIBRARY.fullmatch(frame.path):
         inside = library[1]
@@ -205,7 +212,7 @@ def _defines(corpus: Corpus, file: Document, function: str) -> list[Document]:
 
 def _named(corpus: Corpus, frame: Frame, file: Document) -> list[Document]:
     is_script = frame.platform == "script"
-    return _defines(corpus, file, frame.function) if is_script else compiled_symbols(corpus, frame, file)
+    return _defines(corpus, file, frame.function) if is_script else _compiled_symbols(corpus, frame, file)
 
 
 def _symbol_of(corpus: Corpus, frame: Frame, file: Document, blob: Blob) -> Document | None:
@@ -228,10 +235,3 @@ def _remember_line(clues: Clues, frame: Frame, file: Document, symbol: Document 
 
 def _distance(ranges: Sequence[Sequence[int]], line: int) -> int:
     return min(max(first - line, line - last, 0) for first, last in ranges)
-
-
-def place_of(corpus: Corpus, frame: Frame) -> Document | None:
-    """By name alone, for an old report: its symbol where that is unique in its file, or else the file."""
-    file = _file_of(corpus, frame)
-    named = _named(corpus, frame, file) if file else []
-    return named[0] if len(named) == 1 else file

@@ -78,7 +78,10 @@ class Candidates:
         self._enter_members(voted_for, Layer.COMMITS, _SYMBOLS_PER_SIGNAL)
 
     def chosen(self) -> tuple[list[Document], list[Document]]:
-        """Files and symbols by id. A file without symbols stands in for them, since its language may have no parser."""
+        """The candidate files and symbols.
+
+        A file without symbols, as in a language with no parser, is in both lists.
+        """
         for file in [each for each in self.layers if not self._documents[each].qualname]:
             self._enter_members([file], self.layers[file], _SYMBOLS_PER_FILE)
         documents = [self._documents[each] for each in sorted(self.layers)]
@@ -156,8 +159,8 @@ class _Repo:
         past.note_changed_with(clues, "fixed_with_named", seeds, symbols=True)
         note_lessons(clues, lessons)
         note_semantics(context, clues, report, seeds)
-        told = ticket_matches(context, clues.corpus, report)
-        similar = past.note_past(clues, report, matches, self._meaning, near=self._near, told=told)
+        by_tickets = ticket_matches(context, clues.corpus, report)
+        similar = past.note_past(clues, report, matches, self._meaning, near=self._near, by_tickets=by_tickets)
         clues.signals |= walked.result().signals
         return similar
 
@@ -215,6 +218,6 @@ class _Repo:
 
 
 def _leading(scores: Mapping[str, float], *, power: int = 3) -> dict[str, float]:
-    """As shares of the best, with the runners-up pushed back."""
+    """Scores as shares of the best, raised to a power that widens the gaps."""
     best = max(scores.values(), default=0)
     return {each: (score / best) ** power for each, score in scores.items() if score > 0}

@@ -1,4 +1,4 @@
-"""A repo's tuning, laid over a report's candidates. `evolve` scores with the function that `locate` ranks with."""
+"""Applies a repo's learned tuning to a report's candidates. `evolve` and `locate` both use it."""
 
 from collections.abc import Sequence, Set
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from graph.text.terms import count_terms, name_terms
 LEARNED = "learned"
 _DEMOTED, _OVER_BUDGET = "demoted", "over_budget"
 _DEMOTION = -2.5
-_UNHEARD = -1000.0
+_IGNORED = -1000.0
 
 
 class Adjusted(NamedTuple):
@@ -30,7 +30,7 @@ def tuning_id(repo: str) -> str:
 
 
 def tuning_of(knowledge: Knowledge, repo: str) -> Tuning:
-    """Links count only while the ontology has their verb."""
+    """A repo's tuning. Its `masks` count only while the ontology has their verb."""
     record = knowledge.get(tuning_id(repo))
     if not (isinstance(record, Tuned) and record.is_live):
         return Tuning()
@@ -53,7 +53,7 @@ def holds(alias: Alias, terms: Set[str]) -> bool:
 
 
 def adjusted(tables: Tables, weights: Weights, tuning: Tuning, paths: Sequence[str], terms: Set[str]) -> Adjusted:
-    """It reorders the candidates and adds none, so a tuning costs no more retrieval than its parent."""
+    """Applies a tuning. It reorders the candidates and adds none, so it needs no further retrieval."""
     if not tuning.alters_ranking:
         return Adjusted(tables, weights, {})
     if tuning.symbols_per_file:
@@ -62,7 +62,7 @@ def adjusted(tables: Tables, weights: Weights, tuning: Tuning, paths: Sequence[s
     shifted = {name: weights["files"].get(name, 0) + shift for name, shift in tuning.shifts.items()}
     weights = {
         **weights,
-        "evidence": {**weights["evidence"], _OVER_BUDGET: _UNHEARD},
+        "evidence": {**weights["evidence"], _OVER_BUDGET: _IGNORED},
         "files": {**weights["files"], **shifted, LEARNED: 1, _DEMOTED: _DEMOTION},
     }
     folders = tuple(each for each in tuning.demoted if each.endswith("/"))

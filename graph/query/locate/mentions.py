@@ -74,7 +74,10 @@ def _symbols(corpus: Corpus, parts: Sequence[str]) -> list[Document]:
 
 
 def _called(corpus: Corpus, name: str) -> list[Document]:
-    """Thousands of symbols are called `name` or `get`, and most reports have those words."""
+    """The symbols of that name.
+
+    Cached, since thousands are called `name` or `get` and most reports have those words.
+    """
     known = corpus.derived("symbols that a word means", dict[str, list[Document]])
     if name not in known and (symbols := named_exactly(corpus, name)):
         known[name] = [each for each in symbols if not each.is_test] or [

@@ -22,7 +22,7 @@ _REFERS, _EXTENDS = ("CALLS", "USES"), ("EXTENDS",)
 Strengths = Mapping[str, float]
 
 
-class _Ask(NamedTuple):
+class _Expansion(NamedTuple):
     seeds: Strengths
     types: Sequence[str]
     direction: Direction
@@ -61,15 +61,15 @@ def walk(context: ReadContext, corpus: Corpus, *, seeds: Strengths, classes: Str
     callees, callers, tested, bases = _spread(
         context,
         corpus,
-        _Ask(seeds, _REFERS, "out"),
-        _Ask(seeds, _REFERS, "in", 2 * _FAN_OUT),
-        _Ask(tests, _REFERS, "out"),
-        _Ask(classes, _EXTENDS, "out"),
+        _Expansion(seeds, _REFERS, "out"),
+        _Expansion(seeds, _REFERS, "in", 2 * _FAN_OUT),
+        _Expansion(tests, _REFERS, "out"),
+        _Expansion(classes, _EXTENDS, "out"),
     )
     for signal, votes in (("callee", callees), ("caller", callers), ("tested", tested)):
         clues.note_sums(signal, votes)
     called = clues.strongest(["callee"], symbols=True, count=2 * _SEEDS)
-    further, second_bases = _spread(context, corpus, _Ask(called, ("CALLS",), "out"), _above(bases))
+    further, second_bases = _spread(context, corpus, _Expansion(called, ("CALLS",), "out"), _above(bases))
     clues.note_sums("second_callee", further)
     (third_bases,) = _spread(context, corpus, _above(second_bases))
     for base in (*bases, *second_bases, *third_bases):
@@ -102,27 +102,32 @@ def _path_terms(file: Document) -> frozenset[str]:
     return name_terms(posixpath.splitext(file.path)[0].replace("_", " ")) - {"test", "spec", "src", "lib", "init"}
 
 
-def _above(bases: Sequence[Vote]) -> _Ask:
+def _above(bases: Sequence[Vote]) -> _Expansion:
     strengths = {base.document.id: 0.7 * base.strength for base in sorted(bases, key=lambda each: each.strength)}
-    return _Ask(strengths, _EXTENDS, "out")
+    return _Expansion(strengths, _EXTENDS, "out")
 
 
-def _spread(context: ReadContext, corpus: Corpus, *asks: _Ask) -> list[list[Vote]]:
-    hops = (Hop(list(each.seeds), each.types, each.direction, each.fan_out) for each in asks)
+def _spread(context: ReadContext, corpus: Corpus, *expansions: _Expansion) -> list[list[Vote]]:
+    hops = (Hop(list(each.seeds), each.types, each.direction, each.fan_out) for each in expansions)
     found = context.store.edges.groups(context.sight, *hops)
-    return [list(_votes(corpus, ask, groups)) for ask, groups in zip(asks, found, strict=True)]
+    return [list(_votes(corpus, expansion, groups)) for expansion, groups in zip(expansions, found, strict=True)]
 
 
-def _votes(corpus: Corpus, ask: _Ask, groups: Sequence[Group]) -> Iterator[Vote]:
+def _votes(corpus: Corpus, expansion: _Expansion, groups: Sequence[Group]) -> Iterator[Vote]:
     by_seed = {(each.node, each.type): each for each in groups}
-    for seed, edge_type, total, edges in filter(None, map(by_seed.get, product(ask.seeds, ask.types))):
+    for seed, edge_type, total, edges in filter(None, map(by_seed.get, product(expansion.seeds, expansion.types))):
         ends = ((corpus.documents.get(end), confidence) for end, confidence in edges)
         voted = [(end, confidence) for end, confidence in ends if end and not end.is_test and end.id != seed]
-        share, near = ask.seeds[seed] / math.sqrt(len(voted) + total - len(edges) or 1), _called(corpus.documents[seed])
+        share, near = (
+            expansion.seeds[seed] / math.sqrt(len(voted) + total - len(edges) or 1),
+            _called(corpus.documents[seed]),
+        )
         for end, confidence in voted:
             certain = confidence == "certain"
             verb = ("" if certain else "possibly ") + edge_type.lower()
-            reason = f"{near} {verb} {_called(end)}" if ask.direction == "out" else f"{_called(end)} {verb} {near}"
+            reason = (
+                f"{near} {verb} {_called(end)}" if expansion.direction == "out" else f"{_called(end)} {verb} {near}"
+            )
             yield Vote(end, share * (1 if certain else 0.5), reason)
 
 

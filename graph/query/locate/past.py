@@ -36,7 +36,7 @@ _TICKETS = 100
 _UNSEEN_TICKETS, _UNSEEN_HOLDERS = 49, 0.5
 _STRONGEST = 1.3
 
-# Such a lesson counts as much as the most similar past fix, whose weight it borrows.
+# A lesson that resembles the report is counted under the signal `similar_fix`, at this strength.
 _AS_A_FIX = 0.5
 
 
@@ -46,11 +46,20 @@ class SimilarCommit(NamedTuple):
 
 
 def note_past(
-    clues: Clues, report: Report, matches: Matches, meaning: Meaning, *, near: Future[list[Document]], told: Scores
+    clues: Clues,
+    report: Report,
+    matches: Matches,
+    meaning: Meaning,
+    *,
+    near: Future[list[Document]],
+    by_tickets: Scores,
 ) -> list[SimilarCommit]:
-    """`told` is how well each commit's tickets match. Returns the commits of the most similar fixes, best first."""
+    """Notes the votes of similar and cited commits, and returns the most similar fixes, best first.
+
+    `by_tickets` is the result of `ticket_matches`.
+    """
     changes = changes_of(clues.corpus)
-    similarity = np.maximum(changes.with_branches(matches.overall(Partition.COMMIT)), told)
+    similarity = np.maximum(changes.with_branches(matches.overall(Partition.COMMIT)), by_tickets)
     votes = _only_best(similarity * (changes.files.votes > 0), _VOTERS) ** 3
     votes *= changes.freshness(_SIMILAR_HALF_LIFE_DAYS) / 2 + 0.5
     _note_votes(clues, "similar_commit", changes, changes.files, votes, _SIMILAR)
@@ -154,20 +163,17 @@ def _reason(changes: Changes, place: int, why: str) -> str:
     return f'{why.format(kind)} changed it: {commit.past.sha[:8]} "{commit.name[:60]}"'
 
 
-# How well the tickets behind each commit match a report. One reporter's words are nearest to another's.
-
-
 def ticket_matches(context: ReadContext, code: Corpus, report: Report) -> Scores:
-    """For each commit on the shelf. 1 is as strong as the best match among the commits' own messages."""
+    """How well the tickets of each commit match the report. 1 is as strong as the best match among commit messages."""
     commits = code.postings(Partition.COMMIT)
-    told = np.zeros(len(commits.documents))
+    by_tickets = np.zeros(len(commits.documents))
     fixed = fixed_tickets(context, repo_of(commits.documents[0].id)) if commits.documents else {}
     for corpus in {each.corpus.timeline: each.corpus for each in fixed.values()}.values():
         tickets, shares = corpus.postings(Partition.TICKET).documents, _shares(corpus, report)
         for place in best_places(shares * [each.id in fixed for each in tickets], _TICKETS):
             fixes = commits.places_of(each.id for each in fixed[tickets[place].id].commits)
-            told[fixes] = np.maximum(told[fixes], min(shares[place], _STRONGEST))
-    return told
+            by_tickets[fixes] = np.maximum(by_tickets[fixes], min(shares[place], _STRONGEST))
+    return by_tickets
 
 
 def _shares(corpus: Corpus, report: Report) -> Scores:

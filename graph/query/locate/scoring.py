@@ -45,7 +45,7 @@ _SIGNALS = {
     Layer.INCIDENTS: ("similar_fix", "near_fix", "cited_fix", "regression_test", "fixed_with_named"),
     Layer.SEMANTICS: ("concept", "lesson_on_named", "defined_with", "documented", "documented_with"),
 }
-# These say nothing of the report, so they order hits and never make one.
+# These do not depend on the report, so they only order hits and never create one.
 _PRIORS = {
     Layer.WORDS: ("size", "is_class", "is_field", "is_private", "is_special", "is_test", "is_sideline", "not_source"),
     Layer.CODE: ("importers", "is_package"),
@@ -54,11 +54,6 @@ _PRIORS = {
 }
 LAYER_OF = {name: layer for table in (_SIGNALS, _PRIORS) for layer, names in table.items() for name in names}
 PRIORS = frozenset(name for names in _PRIORS.values() for name in names)
-
-
-# Signals to scores, in three weighted sums, so that each hit can say what put it there. 1. `evidence`: each symbol by
-# its own signals. 2. `files`: each file by its own signals and by the evidence for its symbols. 3. `symbols`: each
-# symbol again, now also by its file's score.
 
 
 class Table(NamedTuple):
@@ -120,6 +115,11 @@ def weights_for(paths: Sequence[str]) -> Weights:
 
 
 def score(tables: Tables, weights: Weights) -> Scored:
+    """Scores in three weighted sums, so that each hit can say what put it there.
+
+    First `evidence` scores each symbol by its own signals. Then `files` scores each file by its own signals and its
+    symbols' evidence. Last, `symbols` scores each symbol again, now also by its file's score.
+    """
     files = tables.files_given(tables.symbols.sum(weights["evidence"]))
     file_scores = files.sum(weights["files"])
     symbol_scores = tables.symbols_given(files, file_scores).sum(weights["symbols"])

@@ -56,7 +56,7 @@ def note_semantics(context: ReadContext, clues: Clues, report: Report, seeds: Ma
 
 
 class _Walk:
-    """Only through statements that are active, no gap, and apply to this repo."""
+    """Follows only statements that are active, are not gaps, and apply to this repo."""
 
     def __init__(self, context: ReadContext, code: Corpus) -> None:
         self._knowledge, self._code = context.knowledge, code
@@ -112,7 +112,7 @@ def concepts_in(context: ReadContext, report: Report) -> Iterator[tuple[Concept,
 
 
 def _similar_sections(context: ReadContext, corpus: Corpus, report: Report) -> list[tuple[Section, float]]:
-    """As shares of the best, with the runners-up pushed back."""
+    """The best matching sections, scored as shares of the best, raised to a power that widens the gaps."""
     partition = corpus.postings(Partition.SECTION)
     if not partition.documents:
         return []

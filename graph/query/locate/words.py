@@ -39,9 +39,11 @@ PHRASES = tuple(_SIGNALS)
 
 
 class Matches:
+    """A report's BM25 scores for every file, symbol and commit of one repo."""
+
     def __init__(self, corpus: Corpus, report: Report) -> None:
         self.corpus = corpus
-        self.scores: dict[str, Scores] = {}  # per shelf, a row for each view
+        self.scores: dict[str, Scores] = {}  # per partition, a row for each view
         terms = self._terms = report.query.weights
         self.term_ids = terms.ids(corpus)
         self.weights: dict[str, Scores] = {}
@@ -51,11 +53,11 @@ class Matches:
         self.commit_hits = corpus.postings(Partition.COMMIT).hits(self.term_ids)
 
     def rarity(self, partition: str) -> dict[str, float]:
-        """Of the report's terms that the shelf has."""
+        """Of the report's terms that the partition has."""
         return self._terms.of_partition(self.corpus, partition, self._terms.rarity(self.corpus, partition))
 
     def overall(self, partition: str) -> Scores:
-        """The title and the whole report alike."""
+        """The mean of the scores for the title and for the whole report."""
         scores: Scores = (self.scores[partition][TELLING] + self.scores[partition][TITLE]) / 2
         return scores
 
@@ -82,7 +84,7 @@ class Matches:
 
     @cached_property
     def _symbol_order(self) -> Scores:
-        """Over both shelves of symbols. The best is the least."""
+        """Sort keys for the product symbols followed by the test symbols. The best has the lowest."""
         return (-2 * np.concatenate([self.overall(each) for each in SYMBOL_PARTITIONS])).round(9)
 
     def of(self, documents: Sequence[Document]) -> Scores:
@@ -96,7 +98,7 @@ class Matches:
 
 
 def make_relative(repos: Sequence[Matches]) -> None:
-    """BM25 has no scale. All repos share one, so that the best file of an unrelated repo stays as weak as it is."""
+    """Divides BM25 scores by the best of all repos, so that the best file of an unrelated repo still scores low."""
     for partitions in (FILE_PARTITIONS, SYMBOL_PARTITIONS, (Partition.COMMIT,)):
         best = [
             np.max([each.scores[partition].max(axis=1, initial=0) for each in repos], axis=0)
@@ -163,7 +165,7 @@ def _hashed_texts(
 
 
 def _own_lines(corpus: Corpus, document: Document, blob: Blob) -> tuple[int, int] | None:
-    """Of a class, whose methods speak for themselves."""
+    """For a class, the lines before its first method, since methods are scored separately."""
     if document.kind != "class":
         return None
     first, last = blob.outline[document.qualname][0]

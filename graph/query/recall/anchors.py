@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from more_itertools import unique_everseen
+
 from graph.model.records import Concept
 from graph.query.context import ReadContext
 from graph.query.data.finding import named_tabular
@@ -63,14 +65,11 @@ def named(context: ReadContext, text: str) -> list[Found]:
 
 
 def distinct(found: Iterable[Found]) -> list[Found]:
-    first: dict[str, Found] = {}
-    for each in found:
-        first.setdefault(each.document.id, each)
-    return list(first.values())
+    return list(unique_everseen(found, key=lambda each: each.document.id))
 
 
 def resembling(context: ReadContext, text: str, *, vectors: bool) -> list[Resemblance]:
-    """Best first."""
+    """The statements that resemble a text in words or meaning, best first."""
     corpora, query = context.statement_corpora, Query.of(text)
     cosines = vector_hits(context, corpora, text, limit=_CANDIDATES // 2) if vectors else {}
     found = []
@@ -131,7 +130,7 @@ def _code(context: ReadContext, text: str) -> Iterator[Found]:
 
 
 def only_points(text: str) -> bool:
-    """A question such as "Who sends it?" says too little to be matched by resemblance."""
+    """Whether a question is little more than a pronoun, as "Who sends it?" is. It cannot be matched by resemblance."""
     return _PRONOUN.search(text) is not None and len(count_terms(text)) < 2
 
 

@@ -28,55 +28,6 @@ _ASKS_FOR_RULES = re.compile(r"(?i)\b(?:rules?|conventions?|guidelines?)\b|è§„åˆ
 _NEAR_MISSES = 5
 
 
-def pending(context: ReadContext, text: str, subjects: Collection[str], situation: Situation) -> list[Shown]:
-    """Those about the subjects, and those that have most of the question's words. They have no vectors."""
-    terms, knowledge = count_terms(text).keys(), context.knowledge
-    found = []
-    for proposal in (each for each in knowledge.live(Proposal) if context.view.is_in_focus(each.scopes)):
-        for draft in filter(situation.admits, _drafts(proposal)):
-            coverage = len(terms & name_terms(draft.title)) / max(len(terms), 2)
-            is_about = any(each in subjects for each in subjects_of(draft))
-            is_named = isinstance(draft, Concept) and frozenset() < name_terms(draft.name) <= terms
-            if is_about or is_named or coverage >= COVERED:
-                found.append((-coverage - is_about - is_named, draft.id, draft))
-    return [as_unreviewed(shown(knowledge, draft)) for *_, draft in sorted(found)]
-
-
-def _drafts(proposal: Proposal) -> Iterator[Claim | Concept]:
-    for number, operation in enumerate(proposal.operations):
-        body = getattr(operation, "by", operation)
-        for form, stated, stored in (("claim", ClaimBody, Claim), ("concept", ConceptBody, Concept)):
-            if isinstance(body, stated):
-                fields: dict[str, Any] = {"form": form} | {name: getattr(body, name) for name in stated.model_fields}
-                own_id = created_id(proposal.id.removeprefix(proposal_key("")), form, number)
-                yield stored.model_construct(**fields, id=own_id, scopes=proposal.scopes)
-
-
-def asked_file(
-    context: ReadContext, situation: Situation, text: str, others: Sequence[EntryPoint]
-) -> Iterator[EntryPoint]:
-    """A question for the rules is about the file that the asker works on."""
-    if situation.path and _ASKS_FOR_RULES.search(text):
-        taken = {each.document.id for each in others}
-        files = (context.document(file_id(repo, situation.path)) for repo in context.view.focused_steps)
-        yield from (EntryPoint(each, "--path", is_named=True) for each in files if each and each.id not in taken)
-
-
-def folder_rules(
-    context: ReadContext, situation: Situation, anchors: Sequence[EntryPoint], relevance: Mapping[str, float]
-) -> list[Bundle]:
-    """Those that hold for a file among the anchors: the most relevant first, and then those of the nearest folder."""
-    paths = [each.document.path for each in anchors if each.document.kind == "file"]
-    found = []
-    for claim in path_rules(context) if paths else ():
-        depth = max(len(each.path or "") for each in claim.conditions)
-        path = next((each for each in paths if replace(situation, path=each).admits(claim)), None)
-        if path:
-            order = (-round(relevance.get(claim.id, 0), 1), claim.kind != "constraint", -depth, claim.id)
-            found.append((order, Bundle([claim], f"applies to {path}")))
-    return [bundle for _, bundle in sorted(found, key=lambda each: each[0])]
-
-
 class Group(NamedTuple):
     members: Sequence[Shown | Passage]
     after: str | None = None  # the statement that it must not be shown without
@@ -88,10 +39,10 @@ def recall(context: ReadContext, request: RecallRequest) -> Recalled:
     conversation = Conversation(context, request.conversation)
     referent, text = conversation.referent(request.text)
     entries = enter(context, request, text, referent, situation)
-    anchors = [*entries.chosen, *asked_file(context, situation, text, entries.chosen)]
+    anchors = [*entries.chosen, *_asked_file(context, situation, text, entries.chosen)]
     bundler = Bundler(context, situation, entries.scores, expired=request.candidates)
     bundles = bundler.bundles([each.document for each in anchors if each.document.partition != Partition.SECTION])
-    bundles += folder_rules(context, situation, anchors, entries.scores)
+    bundles += _folder_rules(context, situation, anchors, entries.scores)
     waiting = pending(context, text, bundler.subjects, situation) if request.candidates else []
     if not (anchors or waiting):
         return context.complete(_refusal(context, request, entries.near))
@@ -114,6 +65,55 @@ def recall(context: ReadContext, request: RecallRequest) -> Recalled:
     _fill(answer, [*groups[:place], *(Group([each]) for each in waiting), *groups[place:]], request)
     answer.filtered = len(bundler.filtered)
     return context.complete(answer)
+
+
+def pending(context: ReadContext, text: str, subjects: Collection[str], situation: Situation) -> list[Shown]:
+    """Unreviewed statements that are about the subjects or have most of the question's words. They have no vectors."""
+    terms, knowledge = count_terms(text).keys(), context.knowledge
+    found = []
+    for proposal in (each for each in knowledge.live(Proposal) if context.view.is_in_focus(each.scopes)):
+        for draft in filter(situation.admits, _drafts(proposal)):
+            coverage = len(terms & name_terms(draft.title)) / max(len(terms), 2)
+            is_about = any(each in subjects for each in subjects_of(draft))
+            is_named = isinstance(draft, Concept) and frozenset() < name_terms(draft.name) <= terms
+            if is_about or is_named or coverage >= COVERED:
+                found.append((-coverage - is_about - is_named, draft.id, draft))
+    return [as_unreviewed(shown(knowledge, draft)) for *_, draft in sorted(found)]
+
+
+def _drafts(proposal: Proposal) -> Iterator[Claim | Concept]:
+    for number, operation in enumerate(proposal.operations):
+        body = getattr(operation, "by", operation)
+        for form, stated, stored in (("claim", ClaimBody, Claim), ("concept", ConceptBody, Concept)):
+            if isinstance(body, stated):
+                fields: dict[str, Any] = {"form": form} | {name: getattr(body, name) for name in stated.model_fields}
+                own_id = created_id(proposal.id.removeprefix(proposal_key("")), form, number)
+                yield stored.model_construct(**fields, id=own_id, scopes=proposal.scopes)
+
+
+def _asked_file(
+    context: ReadContext, situation: Situation, text: str, others: Sequence[EntryPoint]
+) -> Iterator[EntryPoint]:
+    """A question for the rules is about the file that the asker works on."""
+    if situation.path and _ASKS_FOR_RULES.search(text):
+        taken = {each.document.id for each in others}
+        files = (context.document(file_id(repo, situation.path)) for repo in context.view.focused_steps)
+        yield from (EntryPoint(each, "--path", is_named=True) for each in files if each and each.id not in taken)
+
+
+def _folder_rules(
+    context: ReadContext, situation: Situation, anchors: Sequence[EntryPoint], relevance: Mapping[str, float]
+) -> list[Bundle]:
+    """The path rules for the files among the anchors: the most relevant first, then those of the nearest folder."""
+    paths = [each.document.path for each in anchors if each.document.kind == "file"]
+    found = []
+    for claim in path_rules(context) if paths else ():
+        depth = max(len(each.path or "") for each in claim.conditions)
+        path = next((each for each in paths if replace(situation, path=each).admits(claim)), None)
+        if path:
+            order = (-round(relevance.get(claim.id, 0), 1), claim.kind != "constraint", -depth, claim.id)
+            found.append((order, Bundle([claim], f"applies to {path}")))
+    return [bundle for _, bundle in sorted(found, key=lambda each: each[0])]
 
 
 def _refusal(context: ReadContext, request: RecallRequest, nearest: Sequence[Document]) -> Recalled:

@@ -42,7 +42,10 @@ class Bundler:
         self.subjects: dict[str, str] = {}
 
     def bundles(self, anchors: Sequence[Document]) -> list[Bundle]:
-        """Nearest to an anchor first. The walk goes on only through statements that are active and no gap."""
+        """The bundles, nearest to an anchor first.
+
+        The walk continues only through active statements that are not gaps.
+        """
         named = (self._knowledge.get(each.id) for each in anchors)
         self._asked = {each.id: each for each in named if isinstance(each, Tabular) and each.is_live}
         entries: list[tuple[Record, str]] = [
@@ -111,7 +114,11 @@ class Bundler:
                     yield statement, via
 
     def _bears(self, statement: Statement, subject: str) -> bool:
-        """Sharing a table does not make two metrics bear on each other, and a doubtful join must be asked for."""
+        """Whether a statement is relevant to a subject.
+
+        Two metrics are not related by sharing a table, and an unverified join is shown only if its table was asked
+        about.
+        """
         is_asked = subject in self._asked or any(each in self._asked for each in tables_of([subject]))
         if isinstance(statement, Relation) and statement.join:
             grade = statement.grade_at(self._knowledge.moment)
@@ -182,7 +189,7 @@ class Bundler:
 
 
 def _metrics_first(bundles: list[Bundle]) -> list[Bundle]:
-    """What has a table of a metric that was asked about waits for that metric's card."""
+    """Orders each bundle that has a table of a metric that was asked about after that metric's own bundle."""
     metrics: dict[str, str] = {}
     for bundle in (each for each in bundles if each.via == _ASKED):
         if isinstance(metric := bundle.statements[0], Concept):

@@ -1,4 +1,4 @@
-"""Where the answer to a question starts, best first, or that nothing known fits it."""
+"""Chooses the entry points for a question, best first. There are none if nothing known fits it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -84,7 +84,7 @@ def _close(exact: Sequence[EntryPoint], ranked: Sequence[EntryPoint], question: 
 
 
 def _applying_first(context: ReadContext, close: Sequence[EntryPoint], situation: Situation) -> list[EntryPoint]:
-    """What does not apply to the asker is counted later, and must not use up the places."""
+    """Puts statements that do not apply to the asker last, so that they take no place from those that do."""
     records = ((each, context.knowledge.get(each.document.id)) for each in close)
     apart = [each for each, record in records if isinstance(record, Statement) and not situation.admits(record)]
     return [*[each for each in close if each not in apart][:_MOST_RESEMBLING], *apart[:_MOST_RESEMBLING]]
@@ -135,7 +135,7 @@ def _is_rule(document: Document) -> bool:
 
 
 def _has_rules(context: ReadContext, document: Document) -> bool:
-    """Whoever names it should hear of those, whatever else they ask."""
+    """Whether statements are about it. A question that names it gets those, whatever else it asks."""
     about = context.knowledge.under(document.id, Statement)
     return any(document.id in subjects_of(each) and each.is_live for each in about)
 

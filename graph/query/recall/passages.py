@@ -23,8 +23,37 @@ _DOCUMENTS = "document"
 _MOST_SUCCESSIONS = 10
 
 
+class Offer(NamedTuple):
+    statement: Statement | None  # what the passage says, or must not be read without
+    passage: Passage | None
+
+
+def offer_of(context: ReadContext, section: Section, sentence: str) -> Offer:
+    """What a section may add to an answer. Text is withheld if a statement drawn from it is no longer current."""
+    moment = context.knowledge.moment
+    records = list(_drawn_from(context, section))
+    for is_decision, record in records:
+        if is_decision and isinstance(record, Statement):
+            if is_current(record, moment):
+                return Offer(record, None if _quotes(record, sentence) else _passage(section, sentence))
+            return Offer(_successor(context, record), None)
+        if is_decision:
+            caution = "from a decision record that is not accepted"
+            return Offer(None, _passage(section, sentence, caution) if record.is_live else None)
+    for _, record in records:
+        if isinstance(record, Statement) and _quotes(record, sentence):
+            return Offer(record if is_current(record, moment) else None, None)
+    passage = _passage(section, sentence)
+    defined = [each for _, each in records if isinstance(each, Concept) and _is_quoted_from(each, section.text)]
+    if len(defined) == 1:
+        return Offer(defined[0], passage) if is_current(defined[0], moment) else Offer(None, None)
+    # The rest of the passage must not repeat a statement that is no longer current.
+    outdated = (each for _, each in records if isinstance(each, Statement) and not is_current(each, moment))
+    return Offer(None, None if any(_is_quoted_from(each, passage.text) for each in outdated) else passage)
+
+
 def telling_sentences(text: str, weights: Mapping[str, float], count: int) -> list[str]:
-    """Those with most of the question's words, and failing that the first. Each is a piece of `text`."""
+    """The sentences with most of the question's words, or else the first ones. Each is a substring of `text`."""
     pieces = (each.strip() for each in MARKDOWN_SENTENCE_END.split(_FENCED.sub("\n\n", text[:_MOST_READ])))
     sentences = [each[:_MOST_CHARS] for each in pieces if len(each) >= _LEAST_CHARS and not each.startswith("#")]
     return sorted(sentences, key=lambda each: -weight_of(each, weights))[:count]
@@ -43,37 +72,6 @@ def around(text: str, sentence: str) -> tuple[int, int]:
     while first and breaks[last] - breaks[first - 1] <= _SHOWN_CHARS:
         first -= 1
     return breaks[first], breaks[last]
-
-
-# What a section of a document may add to an answer. Its words never outlive what was decided about them.
-
-
-class Offer(NamedTuple):
-    statement: Statement | None  # what the passage says, or must not be read without
-    passage: Passage | None
-
-
-def offer_of(context: ReadContext, section: Section, sentence: str) -> Offer:
-    moment = context.knowledge.moment
-    records = list(_drawn_from(context, section))
-    for is_decision, record in records:
-        if is_decision and isinstance(record, Statement):
-            if is_current(record, moment):
-                return Offer(record, None if _quotes(record, sentence) else _passage(section, sentence))
-            return Offer(_successor(context, record), None)
-        if is_decision:
-            caution = "from a decision record that is not accepted"
-            return Offer(None, _passage(section, sentence, caution) if record.is_live else None)
-    for _, record in records:
-        if isinstance(record, Statement) and _quotes(record, sentence):
-            return Offer(record if is_current(record, moment) else None, None)
-    passage = _passage(section, sentence)
-    defined = [each for _, each in records if isinstance(each, Concept) and _is_quoted_from(each, section.text)]
-    if len(defined) == 1:
-        return Offer(defined[0], passage) if is_current(defined[0], moment) else Offer(None, None)
-    # The rest of the passage must not bring back what was taken back.
-    fallen = (each for _, each in records if isinstance(each, Statement) and not is_current(each, moment))
-    return Offer(None, None if any(_is_quoted_from(each, passage.text) for each in fallen) else passage)
 
 
 def _drawn_from(context: ReadContext, section: Section) -> Iterator[tuple[bool, Record]]:

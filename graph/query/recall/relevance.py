@@ -55,11 +55,11 @@ class Question:
 
     @property
     def is_understood(self) -> bool:
-        """Whether a low cosine says anything."""
+        """Whether the embedding model could read the question. If not, a low cosine means nothing."""
         return self._vector is not None
 
     def fits(self, named: Sequence[Document], wanted: Callable[[Document], bool]) -> list[Fit]:
-        """Of what is `named`, and of the best that the indexes offer. Best first."""
+        """The fit of each `named` document and of the best search results, best first."""
         found = [each for each in self._candidates(named) if wanted(each.document)]
         named_ids = {each.id for each in named[:_READ_CLOSELY]}
         ordered = _best_first(found)
@@ -92,7 +92,7 @@ class Question:
             yield Fit(document, cosines.get(document.id, 0), len(matched) / max(len(weights), 2), share * rare)
 
     def _read_closely(self, fits: Sequence[Fit]) -> None:
-        """A stored vector is of a text's beginning, and the answer may be one sentence further on."""
+        """Embeds single sentences, since a stored vector covers only the beginning of a text."""
         unread: list[tuple[Fit, list[str], list[str]]] = []
         for fit in fits:
             record = self._context.knowledge.get(fit.document.id)
@@ -118,7 +118,7 @@ class Question:
             fit.cosine, fit.sentence = max(fit.cosine, float(cosines.max())), sentences[int(cosines.argmax())]
 
     def _embed(self, texts: list[str]) -> dict[str, Vectors]:
-        """On all cores."""
+        """Embeds the texts, split over all cores."""
         shares = [texts[start::_CORES] for start in range(min(_CORES, len(texts)))]
         made = [in_background(partial(self._context.worker.embedder.embed, each)) for each in shares]
         return {

@@ -1,4 +1,4 @@
-"""Lays a diff's hunks over a file's indexed text, and finds the symbols that the changed lines lie in."""
+"""Applies a diff's hunks to a file's indexed text, and finds the symbols that the changed lines lie in."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -112,7 +112,10 @@ class _Finder:
         return None
 
     def _indexed(self, line: str) -> str:
-        """A hunk lacks its file's syntax tree and most of its context, so it may be redacted more or less."""
+        """A hunk's line as the index has it.
+
+        A hunk has less context than its file, so it may be redacted differently.
+        """
         if line in self._places or self._lookups >= _MOST_LOOKUPS:
             return line
         self._lookups += 1
@@ -143,9 +146,6 @@ def _skeleton(text: str) -> str:
     return "".join(text.encode("ascii", errors="ignore").decode().replace("?", "").split())
 
 
-# Which indexed symbols the lines of a change lie in. A line that the index lacks goes by its indentation.
-
-
 class _Span(NamedTuple):
     name: str
     first: int
@@ -153,6 +153,7 @@ class _Span(NamedTuple):
 
 
 def assign_owners(rows: Sequence[Row], outline: Mapping[str, Sequence[Sequence[int]]]) -> None:
+    """Sets the symbols that each row lies in. A line that the indexed file lacks is placed by its indentation."""
     indexed = {row.number: row for row in rows if row.number}
     spans: defaultdict[int, list[_Span]] = defaultdict(list)
     for span in (_Span(name, first, last) for name, ranges in outline.items() for first, last in ranges):
@@ -177,7 +178,10 @@ def assign_owners(rows: Sequence[Row], outline: Mapping[str, Sequence[Sequence[i
 
 
 def innermost(names: Sequence[str]) -> list[str]:
-    """By name and not by size: the field that `self.x = 1` defines lies in a method, and both count."""
+    """The names that enclose no other.
+
+    Names are compared, not ranges, so for `self.x = 1` both field and method count.
+    """
     return [name for name in names if not any(other.startswith(f"{name}.") for other in names)]
 
 

@@ -1,4 +1,4 @@
-"""Paths as git prints them where it cannot end them with a NUL."""
+"""Decodes the quoted paths that git prints without `-z`."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""A diff's text as it would be without a terminal, an editor or a secret. The CLI imports this, so it is light."""
+"""A diff's lines without colour codes, carriage returns and secrets. The CLI imports this, so keep it light."""
 
 import re
 

@@ -1,4 +1,7 @@
-"""Reads unified diffs: those of git and `diff -u`, and series of them with messages in between."""
+"""Reads unified diffs: those of git and `diff -u`, and series of them with messages in between.
+
+`unidiff` is not used because it silently drops changed lines past a hunk's count, which would then go unchecked.
+"""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -33,31 +36,31 @@ def named(label: str) -> str | None:
     return None if name in ("/dev/null", "NUL", "nul") else unquoted(name)
 
 
-def is_dated_absent(label: str) -> bool:
+def _is_dated_absent(label: str) -> bool:
     """`diff -N` gives a missing file the time zero. So do some archives, so the hunk has to agree."""
     return _ABSENT.search(label) is not None
 
 
-def git_path(names: str) -> str | None:
+def _git_path(names: str) -> str | None:
     """From the rest of a `diff --git` line, whose two names are the same apart from their prefixes."""
     if quoted := _QUOTED_PAIR.fullmatch(names):
         first, second = (unquoted(each) for each in quoted.groups() if each)
-        return shared_tail(first, second) or None
+        return _shared_tail(first, second) or None
     # A name may hold spaces, so the space between the two is the one at which they agree.
     spaces = (space.start() for space in islice(re.finditer(" ", names), _MOST_PARTS))
-    return max((shared_tail(names[:at], names[at + 1 :]) for at in spaces), key=len, default="") or None
+    return max((_shared_tail(names[:at], names[at + 1 :]) for at in spaces), key=len, default="") or None
 
 
-def plain_paths(old: str | None, new: str | None) -> list[str]:
+def _plain_paths(old: str | None, new: str | None) -> list[str]:
     """What another tool's two names may stand for in a repository, likeliest first."""
     names = [_tidy(each) for each in (new, old) if each]
-    tail = shared_tail(*names) if len(set(names)) == 2 else ""
+    tail = _shared_tail(*names) if len(set(names)) == 2 else ""
     likeliest = [tail] if tail else [re.sub("^[ab]/", "", each) for each in names]
     tails = (name.split("/", depth)[-1] for name in names for depth in range(min(name.count("/") + 1, _MOST_PARTS)))
     return list(dict.fromkeys([*likeliest, *tails]))
 
 
-def shared_tail(first: str, second: str) -> str:
+def _shared_tail(first: str, second: str) -> str:
     pairs = zip(reversed(first.split("/")), reversed(second.split("/")), strict=False)
     return "/".join(reversed([ours for ours, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]))
 
@@ -133,7 +136,7 @@ class _Reader:
         return diff
 
     def _git_file(self) -> FileDiff:
-        path, start = git_path(self._line().removeprefix("diff --git ").rstrip()), self._at
+        path, start = _git_path(self._line().removeprefix("diff --git ").rstrip()), self._at
         self._at += 1
         said: dict[str, str] = {}
         while header := _GIT_HEADER.fullmatch(self._line().rstrip()):
@@ -169,8 +172,8 @@ class _Reader:
             hunks.append(self._hunk())
         if file is None:
             file, signs = _plain_file(old, new), {sign for hunk in hunks for sign, _ in hunk.lines}
-            file.old = None if is_dated_absent(labels[0]) and signs == {"+"} and not hunks[0].old_start else file.old
-            file.new = None if is_dated_absent(labels[1]) and signs == {"-"} and not hunks[0].new_start else file.new
+            file.old = None if _is_dated_absent(labels[0]) and signs == {"+"} and not hunks[0].old_start else file.old
+            file.new = None if _is_dated_absent(labels[1]) and signs == {"-"} and not hunks[0].new_start else file.new
         return replace(file, old=old and file.old, new=new and file.new, hunks=hunks)
 
     def _hunk(self) -> Hunk:
@@ -215,5 +218,5 @@ class _Reader:
 
 
 def _plain_file(old: str | None, new: str | None) -> FileDiff:
-    path, *others = plain_paths(old, new) or ["/dev/null"]
+    path, *others = _plain_paths(old, new) or ["/dev/null"]
     return FileDiff(old and path, new and path, others)

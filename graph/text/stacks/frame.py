@@ -17,7 +17,7 @@ class Frame(NamedTuple):
 
 
 class Found(NamedTuple):
-    """What a reader makes of the first of some lines."""
+    """The frames that a reader found at the start of some lines, and how many lines they take up."""
 
     frames: list[Frame]
     lines: int = 1

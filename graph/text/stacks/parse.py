@@ -57,7 +57,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _ends(line: str) -> str:
-    """A C++ frame has its place behind a name of any length."""
+    """Shortens a long line. A C++ frame keeps both ends, since its file and line follow a name of any length."""
     if len(line) > _MOST_LINE_CHARS and line.lstrip().startswith(("#", "==")):
         return f"{line[: _MOST_LINE_CHARS - 200]} {line[-200:]}"
     return line[:_MOST_LINE_CHARS]

@@ -52,13 +52,13 @@ class UnparsableError(BadInput):
 
 
 def dialects_for(text: str) -> list[str]:
-    """The likeliest first."""
+    """The SQL dialects to try, the likeliest first."""
     marked = (name for name, mark in _MARKS.items() if re.search(mark, text[:MOST_CHARS], re.IGNORECASE | re.MULTILINE))
     return list(dict.fromkeys([*marked, *_DIALECTS]))
 
 
 def statements(text: str, dialect: str) -> Iterator[tuple[str, int]]:
-    """Each with its first line. Nothing is parsed, so a dump's rows cost little."""
+    """Each statement and the number of its first line. Nothing is parsed, so the rows of a dump cost little."""
     tokens = _ESCAPING_TOKENS if dialect in ("mysql", "doris", "bigquery", "spark", "clickhouse") else _TOKENS
     start = counted = 0
     line = 1

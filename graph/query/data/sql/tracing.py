@@ -27,7 +27,7 @@ _MOST_WORK = 1_000_000
 _QUERY_COST = 200  # against a pair of columns or of sources
 
 
-def may_equate(node: exp.Expr, clause: exp.Expr) -> bool:
+def _may_equate(node: exp.Expr, clause: exp.Expr) -> bool:
     """`not (a = b)` is `a <> b`, and the reverse. Inside a function or a CASE, an equality may count either way."""
     if not isinstance(node, (*_EQUAL, *_UNEQUAL)):
         return False
@@ -38,17 +38,17 @@ def may_equate(node: exp.Expr, clause: exp.Expr) -> bool:
     denials = sum(isinstance(each, exp.Not) for each in above)
     if not all(isinstance(each, (*_WRAPPERS, exp.Not, exp.And, exp.Or)) for each in above):
         return isinstance(node, _EQUAL) or denials > 0
-    return is_lookup(node) or isinstance(node, _UNEQUAL) == bool(denials % 2)
+    return _is_lookup(node) or isinstance(node, _UNEQUAL) == bool(denials % 2)
 
 
-def is_lookup(node: exp.Expr) -> bool:
+def _is_lookup(node: exp.Expr) -> bool:
     """`IN` a subquery matches by equality, whatever is then made of the answer."""
     is_any = isinstance(node, exp.EQ) and isinstance(node.expression, exp.Any) and node.expression.find(exp.Select)
     return bool(is_any or (isinstance(node, exp.In) and node.args.get("query")))
 
 
 def required(node: exp.Expr, equated: Callable[[exp.Expr], set[T]], *, is_denied: bool = False) -> set[T]:
-    """Of what `equated` gives for each equality, that which no row can pass without."""
+    """Of the values that `equated` gives for each equality, those that must hold for any row to pass."""
     if isinstance(node, (*_WRAPPERS, exp.Not)):
         return required(node.this, equated, is_denied=is_denied != isinstance(node, exp.Not))
     if isinstance(node, exp.And | exp.Or):
@@ -68,7 +68,7 @@ class Tracer:
     def __init__(self, known: Callable[[str], Known]) -> None:
         self._known = known
         self._work = 0
-        self._ties: defaultdict[tuple[object, ...], dict[Pair, None]] = defaultdict(dict)
+        self._join_pairs: defaultdict[tuple[object, ...], dict[Pair, None]] = defaultdict(dict)
         self._equalities: set[Equality] = set()
         self._required: set[Equality] = set()
         self._linked: list[tuple[Source, Source]] = []
@@ -79,7 +79,7 @@ class Tracer:
     @property
     def joins(self) -> list[list[Pair]]:
         """For each two tables, the pairs of columns that must all be equal."""
-        return [list(each) for each in dict.fromkeys(tuple(pairs) for pairs in self._ties.values())]
+        return [list(each) for each in dict.fromkeys(tuple(pairs) for pairs in self._join_pairs.values())]
 
     @property
     def optional(self) -> set[frozenset[Origin]]:
@@ -160,7 +160,7 @@ class Tracer:
                 left, right = (bound(name, "", [side]) or _anywhere(name, side) for side in (before, added))
                 self.used.update(origin for _, origins in (*left, *right) for origin in origins)
                 left = [*left[:1], *((each, unsure(origins)) for each, origins in left[1:])]
-                self._tie(left, right, None)
+                self._add_join(left, right, None)
                 self._required |= _equalities(left, right)
             if condition := node.args.get("on"):
                 self._read(condition, ctes, [sources, *outer], filters=added if node.side else sources)
@@ -178,11 +178,11 @@ class Tracer:
             return (source or Source()).named(node.alias_or_name, node.alias_column_names)
         if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Table):
             return self.trace(exp.select("*").from_(node.this.copy()), ctes, frames).named(node.alias)
-        tied = len(self._linked)
+        linked_before = len(self._linked)
         inner = [self.trace(each, ctes, frames) for each in _own(node) if isinstance(each, _QUERIES)]
         source = (inner[0] if inner else Source()).named(node.alias, node.alias_column_names)
         # A lateral subquery is joined by the conditions inside it.
-        self._linked += [(source, end) for pair in self._linked[tied:] for end in pair if end in frames[0]]
+        self._linked += [(source, end) for pair in self._linked[linked_before:] for end in pair if end in frames[0]]
         return source
 
     def _project(self, node: exp.Expr, result: Source, ctes: Ctes, frames: Frames) -> None:
@@ -238,13 +238,13 @@ class Tracer:
             found = (each for sides in _compared(node, values) for each in _equalities(*sides))
             return {each for each in found if any(source in filters for source, _ in each)}
 
-        for node in (each for each in (clause, *_own(clause)) if may_equate(each, clause)):
+        for node in (each for each in (clause, *_own(clause)) if _may_equate(each, clause)):
             for left, right in _compared(node, values):
-                self._tie(left, right, _branch_of(node, clause))
-            self._required |= equated(node) if is_lookup(node) else set()
+                self._add_join(left, right, _branch_of(node, clause))
+            self._required |= equated(node) if _is_lookup(node) else set()
         self._required |= required(clause, equated)
 
-    def _tie(self, left: Bound, right: Bound, branch: int | None) -> None:
+    def _add_join(self, left: Bound, right: Bound, branch: int | None) -> None:
         self._spend(10 * prod(sum(len(origins) + 1 for _, origins in side) for side in (left, right)))
         self._equalities |= _equalities(left, right)
         for (one, ones), (other, others) in product(left, right):
@@ -252,9 +252,9 @@ class Tracer:
             if pairs or not (one.tables and other.tables):
                 self._linked.append((one, other))
             for a, b in pairs:
-                is_turned = (other, one, branch, b.table, a.table) in self._ties
+                is_turned = (other, one, branch, b.table, a.table) in self._join_pairs
                 key = (other, one, branch, b.table, a.table) if is_turned else (one, other, branch, a.table, b.table)
-                self._ties[key][(b, a) if is_turned else (a, b)] = None
+                self._join_pairs[key][(b, a) if is_turned else (a, b)] = None
 
     def _note_loose(self, sources: Sequence[Source]) -> None:
         groups = {each: {each} for each in sources}
@@ -269,7 +269,7 @@ class Tracer:
 
 
 def _own(node: exp.Expr) -> Iterator[exp.Expr]:
-    """What lies in it, down to the queries inside and not into them."""
+    """The nodes inside `node`, including subqueries but not their contents."""
     stops = (*_QUERIES, *_CHANGES, exp.With)
     found = node.dfs(prune=lambda each: each is not node and isinstance(each, stops))
     return (each for each in found if each is not node)
@@ -284,7 +284,7 @@ def _branches(node: exp.Expr) -> list[exp.Expr]:
 
 
 def _anywhere(name: str, sources: Sequence[Source]) -> Bound:
-    """For a column that no table is known to have."""
+    """Binds a column that no table is known to have to the last source."""
     return [(each, each.origins(name)) for each in sources[-1:]]
 
 
@@ -307,7 +307,7 @@ def _equalities(left: Bound, right: Bound) -> set[Equality]:
 
 
 def _operands(node: exp.Expr, values: Mapping[int, list[Bound]]) -> list[Bound]:
-    """One, or one for each part of a row."""
+    """The columns behind an operand, or behind each element of a tuple."""
     if isinstance(node, exp.Tuple):
         return [each for part in node.expressions for each in _operands(part, values)[:1]]
     parts = [values[id(each)] for each in (node, *_own(node)) if id(each) in values]

@@ -25,14 +25,14 @@ Selection = tuple[Invocation, str]
 
 
 class NoCommand(Exception):
-    """Says why."""
+    """No command can be built for a test. The message says why."""
 
 
 class Project:
     def __init__(self, context: ReadContext, repo: str) -> None:
         self.context = context
         self.corpus = context.code(repo)
-        self._heirs = ClassHierarchy(context, "in")
+        self._subclasses = ClassHierarchy(context, "in")
         self._texts: dict[str, str] = {}
 
     def has(self, folder: str, name: str) -> bool:
@@ -55,8 +55,8 @@ class Project:
     def classes_running(self, test: Document) -> list[Document]:
         """Its own class, unless that is abstract, and those that inherit the test."""
         owner = class_of(self.context, test)
-        heirs = self._heirs.of(owner) if owner else []
-        family = [*filter(None, [owner]), *(x for x in heirs if not member_of(self.context, x, last_name(test)))]
+        subclasses = self._subclasses.of(owner) if owner else []
+        family = [*filter(None, [owner]), *(x for x in subclasses if not member_of(self.context, x, last_name(test)))]
         if concrete := [each for each in family if not self._is_abstract(each)]:
             return concrete
         raise NoCommand("no class is known to run its tests")

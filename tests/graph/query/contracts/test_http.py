@@ -216,7 +216,7 @@ def caller(url):
 def test_the_host_decides_and_a_path_alone_is_only_possible(url, expected):
     found = {"web": caller(url), "one": server("/items/{id}", "/items/new"), "two": server("/items/{id}", "/only")}
     assert joined(**found) == expected
-    assert len(system(**found).joined.loose) == (not expected)
+    assert len(system(**found).joined.unmatched) == (not expected)
 
 
 @pytest.mark.parametrize(
