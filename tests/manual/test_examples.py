@@ -18,6 +18,13 @@ from tests.manual.example import build
 from tests.manual.pages import MANUAL, blocks, commands, lorebase_commands
 from tests.repos import GitRepo
 
+# As much of Flask's src/flask/sessions.py as the tutorial names.
+FLASK_SESSIONS = """class SecureCookieSessionInterface:
+    def get_signing_serializer(self, app):
+        keys = list(app.config["SECRET_KEY_FALLBACKS"])
+        keys.append(app.secret_key)
+        return keys
+"""
 # Lines that begin so are only parsed, by test_text.py. Every other `lorebase` line runs, and must exit with 0.
 ONLY_PARSED = {
     "changes the store for all tests": ["token create", "token revoke", "erase", "ontology apply", "undo before-"],
@@ -29,13 +36,16 @@ ONLY_PARSED = {
     "opens a web browser": ["review open"],
     "needs GitHub or a language model": ["sync github", "extract model", "tell"],
 }
-# Their other lines build on `evolve` and on containers.
-PAGES_ONLY_PARSED = {"docs/evolve.md", "docs/deployment.md"}
+# The first builds on `evolve`, and the second has a repo and a test of its own.
+OTHER_PAGES = {"docs/evolve.md", "docs/tutorial.md"}
 # What these show is from another repo.
 OUTPUT_NOT_COMPARED = {"README.md"}
 # Each of these lines must also print this, so that an empty answer does not pass for a working example.
 MUST_PRINT = {
     "locate A coupon": "shop/pricing.py",
+    "resolve apply_discount --links": "Cart.total",
+    "traverse Cart.total": "apply_discount",
+    "check --diff": "get_signing_serializer",
     "browse discount": "apply_discount",
     "traverse apply_discount": "Cart.total",
     "recall how are prices": "whole cents",
@@ -65,7 +75,7 @@ def runs(command):
 
 def has_examples(page):
     has_query = any(language == "cypher" for language, _ in blocks(page))
-    return page not in PAGES_ONLY_PARSED and (has_query or any(map(runs, lorebase_commands(page))))
+    return page not in OTHER_PAGES and (has_query or any(map(runs, lorebase_commands(page))))
 
 
 class Reader:
@@ -186,6 +196,32 @@ def test_examples_run(page, reader, monkeypatch):
     finally:
         reader.git("reset", "--hard", reader.head)
     assert reader.done > before
+
+
+def test_the_tutorials_rule_stops_a_change_until_it_is_retracted(lore, tmp_path, monkeypatch):
+    flask = GitRepo(tmp_path / f"flask{uuid.uuid4().hex[:8]}")
+    flask.commit({"src/flask/sessions.py": FLASK_SESSIONS}, f"Start {flask.path.name}")
+    monkeypatch.chdir(flask.path)
+    monkeypatch.setenv("LOREBASE_URL", lore.url)
+    claim, output, verdicts = "", "", []
+    for language, text in blocks("docs/tutorial.md"):
+        if language == "yaml":
+            (flask.path / "rule.yaml").write_text(text)
+        for command in commands(language, text):
+            program, *words = (claim if each == "ID" else each for each in command.words)
+            if program == "lorebase" and runs(command):
+                done = CliRunner().invoke(app, words, input=output if command.piped else "", catch_exceptions=False)
+                if words[0] == "check":
+                    verdicts.append(done.exit_code)
+                else:
+                    assert done.exit_code == 0, (words, done.output)
+                if words[0] == "propose":
+                    claim = re.search(r"claim-\w+", done.stdout)[0]
+            elif program == "git" and words[0] != "clone":
+                output = flask.git(*words) + "\n"
+            elif program == "perl":
+                subprocess.run(command.words, check=True)
+    assert verdicts == [1, 0]
 
 
 def test_the_lists_above_name_real_lines():
