@@ -82,7 +82,7 @@ class Trial:
         database = {"NEO4J_URI": f"bolt://127.0.0.1:{bolt.port}", "NEO4J_PASSWORD": address.password}
         with self.scratch.serving(**database) as replica:
             http = Proxy(urlsplit(replica.url).port or 0)
-            self.env = {"LOREBASE_URL": f"http://127.0.0.1:{http.port}"}
+            self.env = {"LOREBASE_URL": f"http://127.0.0.1:{http.port}", "LOREBASE_TOKEN": self.scratch.owner_key()}
             packets: dict[tuple[Proxy, str], int] = {}
             lines = {"Neo4j": bolt, "the service": http}
             for kind in self.writes.kinds:

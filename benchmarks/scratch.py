@@ -63,7 +63,10 @@ class Scratch:
     def client(self, url: str | None = None) -> Client:
         """As the owner of this home. Without `url`, of the resident service, which it starts."""
         url = url or self.run("up")[1]["url"]
-        return Client(url, token=(self.home / "service" / "owner-key").read_text())
+        return Client(url, token=self.owner_key())
+
+    def owner_key(self) -> str:
+        return (self.home / "service" / "owner-key").read_text()
 
     def start(self, *arguments: object, **env: str) -> subprocess.Popen[str]:
         """A command that may fail, or run on."""

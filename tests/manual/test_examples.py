@@ -30,7 +30,7 @@ ONLY_PARSED = {
     "changes the store for all tests": ["token create", "token revoke", "erase", "ontology apply", "undo before-"],
     "starts, stops or checks the local servers": ["up", "down", "serve", "doctor", "browser"],
     "starts a Neo4j of its own": ["eval .", "eval --cases", "evolve"],
-    "needs a store of its own, as in tests/trust": ["export", "import", "verify"],
+    "needs a store of its own, as in tests/graph/trust": ["export", "import", "verify"],
     "changes what the other examples read": ["retire", "index . --default-branch"],
     "never ends": ["index . --watch"],
     "opens a web browser": ["review open"],

@@ -82,6 +82,7 @@ PARTS = {
 
 @pytest.mark.parametrize("parts", PARTS.values(), ids=PARTS)
 def test_nothing_of_a_confidential_issue_stays(lore, parts):
+    earlier = lore.ask("verify")["faults"]  # Other tests delete tokens from the shared store.
     orders = list(permutations(parts)) if not isinstance(parts[-1], str) else [parts]
     for order in [*([[each] for each in order] for order in orders), [parts]]:
         scope = Scope(lore)
@@ -91,7 +92,7 @@ def test_nothing_of_a_confidential_issue_stays(lore, parts):
         for key in ("7", "SHOP-7"):
             with pytest.raises(NotFound):
                 scope.comments(key)
-    assert not lore.ask("verify")["faults"]
+    assert lore.ask("verify")["faults"] == earlier
 
 
 def test_comments_wait_for_their_issue_and_an_issue_may_be_opened_again(scope):
