@@ -67,7 +67,7 @@ class View:
 
     def is_in_focus(self, scopes: Sequence[str]) -> bool:
         """A user's general preferences go with every repo, and so do projects unless a scope was asked for by name."""
-        if self.focus is None or self.focus in scopes or all(each[0] in "@#" for each in scopes):
+        if self.focus is None or self.focus in scopes or _is_personal(scopes):
             return True
         return not self.focus_is_named and self.repos.isdisjoint(scopes)
 
@@ -206,7 +206,7 @@ def _by_date(store: Store, view: View, at: str, moment: datetime) -> View:
     found = {repo: each for repo, each in heads if each}
     steps = {repo: step for repo, (step, _) in found.items()}
     too_young = [repo for repo in view.focused_steps if repo not in steps]
-    has_knowledge = any(view.is_in_focus(each.scopes) for each in view.timelines)
+    has_knowledge = any(view.is_in_focus(each.scopes) and not _is_personal(each.scopes) for each in view.timelines)
     if too_young and len(too_young) == len(view.focused_steps) and not has_knowledge:
         raise NotIndexed(
             f"no indexed head of {', '.join(too_young)} is as old as {at}; index a commit of that time with "
@@ -216,6 +216,10 @@ def _by_date(store: Store, view: View, at: str, moment: datetime) -> View:
     abandoned = [repo for repo in view.focused_steps if repo in found and not found[repo][1]]
     notes += tuple(f"{repo}'s head at {at} is not known to be an ancestor of its present head" for repo in abandoned)
     return replace(view, steps=steps, moment=moment, as_at=moment, notes=view.notes + notes)
+
+
+def _is_personal(scopes: Sequence[str]) -> bool:
+    return all(each[0] in "@#" for each in scopes)
 
 
 def _not_indexed(at: str, repos: Sequence[str], revision: int) -> NotIndexed:

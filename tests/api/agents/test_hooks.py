@@ -92,7 +92,7 @@ def test_what_was_cut_or_revised_comes_later_and_a_fixs_lesson_too(lore, hook, r
 
 
 def test_a_turn_is_ingested_without_what_the_hook_said(lore, known, hook, repo, tmp_path):
-    repo.commit({"a.py": ""})
+    repo.commit({"a.py": ""}, repo.path.name)  # With another test's history, it would be a clone of that repo.
     told = edit(hook, known, "web/view.py")
     transcript = tmp_path / "chat.jsonl"
     said = ("Add a cache.", f"{told}\nNever log card numbers.")

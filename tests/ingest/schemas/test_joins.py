@@ -164,7 +164,7 @@ def test_thresholds_are_settings(monkeypatch):
 
 
 def test_the_walk_through(lore):
-    environment = {**os.environ, "LOREBASE_URL": lore.url}
+    environment = {**os.environ, "LOREBASE_URL": lore.url, "LOREBASE_TOKEN": lore.token}
     done = subprocess.run([sys.executable, EXAMPLE], env=environment, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr
     _, joins, metric, summary, flagged, blocked = done.stdout.split("\n# ")
