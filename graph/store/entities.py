@@ -76,7 +76,7 @@ class Version(StructuredNode, _Recorded):
     timeline = StringProperty()
     frm = IntegerProperty()
     to = IntegerProperty()
-    partition = StringProperty()
+    shelf = StringProperty()  # the stored name of its `Partition`
     terms = BytesProperty()
     summary = StringProperty()
     body = StringProperty()

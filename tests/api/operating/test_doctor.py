@@ -165,7 +165,7 @@ def test_an_index_that_is_missing_behind_outdated_or_cut_off(lore, shop, repo, m
     monkeypatch.setenv("LOREBASE_URL", lore.url)
     monkeypatch.setenv("LOREBASE_TOKEN", lore.token)
     monkeypatch.chdir(repo.path)
-    repo.commit({"a.py": "def one():\n    pass\n"})
+    repo.commit({"a.py": "def one():\n    pass\n"}, name)  # With another test's history, it would be that repo's clone.
     assert_one(faults(servers.service, "this checkout"), "not indexed", "lorebase index .")
     lore.index(repo)
     lore.await_vectors(repo)

@@ -68,7 +68,7 @@ def test_a_crash_names_its_request_and_the_log_has_the_place(lore, http, log, mo
         logging.getLogger("graph.store").warning("on the way")
         raise KeyError(PRIVATE)
 
-    monkeypatch.setattr(lore.service, "reading", broken)
+    monkeypatch.setattr(lore.service, "context", broken)
     reply = http.post("/v1/locate", json={"text": PRIVATE})
     line, request = line_of(reply, log), reply.headers["X-Request-ID"]
     assert reply.status_code == 500 and request in reply.json()["message"]

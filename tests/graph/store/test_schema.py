@@ -107,7 +107,7 @@ def test_no_query_scans_a_whole_label(lore, shop):
                 if any(scan in plan for scan in ("AllNodesScan", "ByLabel", "AllRelationshipsScan", "TypeScan")):
                     scanning.add(name)
     # These read a handful of nodes, or look for text that no index holds.
-    small = {"steps.heads", "knowledge.timelines", "tokens.all", "tokens.any"}
-    # These are rare: `doctor`, `retire`, and the first index of a checkout.
-    rare = {"doctor.interrupted", "checkouts.candidates", "checkouts.governed", "checkouts.retire"}
+    small = {"ledger.state", "steps.heads", "knowledge.timelines", "tokens.all", "tokens.any"}
+    # These are rare: `doctor`, `retire`, the first index of a checkout, `verify` and a migration.
+    rare = {"doctor.interrupted", "checkouts.candidates", "checkouts.governed", "checkouts.retire", "present.all_ids"}
     assert {name for name in scanning if not name.startswith("erasure.")} == small | rare

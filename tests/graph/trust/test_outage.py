@@ -53,7 +53,7 @@ def test_every_route_answers_503_and_the_service_recovers_by_itself(lore, proxie
     assert before and service.ask("browse", **question)["items"] == before
 
 
-@pytest.mark.parametrize("packets", [3, 6, 12])
+@pytest.mark.parametrize("packets", [1, 2, 3])
 def test_a_connection_that_drops_during_a_read_changes_no_answer(proxied, shop, packets):
     service, proxy = proxied
     question, cuts = {"id": "apply_discount", "hops": 2}, proxy.cuts
