@@ -32,6 +32,7 @@ class Past(NamedTuple):
     causes: Sequence[str] = ()  # read them with `History.causes_of`
     blamed: str | None = None  # "wholly", "partly", or None if blame has not run
     by_ticket: bool = False  # an incident that its commit's message does not tell of
+    author: str = ""
 
 
 _LEAD_CHARS = 256
@@ -103,6 +104,7 @@ def _past_of(content: Content) -> Past:
         tests=content.get("tests") or (),
         causes=content.get("causes") or (),
         blamed=content.get("blamed"),
+        author=sys.intern(content.get("author") or ""),
     )
 
 
