@@ -97,6 +97,7 @@ TOOLS = [
             "about": _TEXTS | {"description": "ids; a folder is a condition's path"},
             "conditions": {"type": "array", "items": _record("text", "path", "version")},
             "exceptions": _TEXTS,
+            "asked_as": _TEXTS | {"description": "4 questions, symptoms or tasks that need it, in other words"},
             "evidence": {"type": "array", "items": _record("source", "quote", "note")},
             "lesson": _record("symptom", "trigger", "reason", "remedy", "check"),
             "learned_from": _TEXTS | {"description": "incident ids"},

@@ -20,6 +20,7 @@ from graph.model.govern import (
     QueueItem,
     SnapshotList,
 )
+from graph.model.parts import MAX_PHRASING_CHARS
 from graph.query.paging import Block, page
 from graph.query.statement_text import one_line, statement_text
 from graph.text.phrasing import counted
@@ -142,6 +143,7 @@ def _limits(statement: Queued) -> Iterator[str]:
     yield from (f"not if: {each}" for each in statement.exceptions)
     for each in statement.rejected_options:
         yield f"rejected: {each.option}" + (f", because {each.reason}" if each.reason else "")
+    yield from (f"asked as: {each}" for each in statement.asked_as)
 
 
 def _whole(changes: Sequence[Altered], *, once_approved: bool = False) -> Iterator[str]:
@@ -150,6 +152,8 @@ def _whole(changes: Sequence[Altered], *, once_approved: bool = False) -> Iterat
         yield f"{'once approved, ' * once_approved}{each.change}{grade}:"
         if shown := each.after or each.before:
             yield statement_text(shown)
+        yield from (f"  asked as: {one_line(text, MAX_PHRASING_CHARS)}" for text in each.asked_as)
+        yield from (f"  no longer asked as: {one_line(text)}" for text in each.no_longer_asked_as)
         if each.before and each.after and each.before.text != each.after.text:
             yield f"  was: {one_line(each.before.text)}"
     yield from _rest(len(changes) - _MOST_WHOLE)

@@ -136,11 +136,11 @@ def flags_of(changes: Changes, statement: Statement) -> list[Flag]:
 
 
 def meaning_of(record: Record) -> str:
-    """A hash that stays the same when cited code moves, a check runs or a flag is raised."""
+    """A hash that stays the same when cited code moves, a check runs, a flag is raised or a phrasing is added."""
     if isinstance(record, Tombstone):
         return digest(record.text, record.valid_from, record.status)
     blanked = with_refs(record, lambda ref: "code" if is_code_id(ref) or ref.startswith("edge-") else ref)
-    said = blanked.model_dump_json(exclude={*BOOKKEEPING, "checks", "evidence"})
+    said = blanked.model_dump_json(exclude={*BOOKKEEPING, "checks", "evidence", "asked_as"})
     return digest(said, record.is_live or record.status)
 
 

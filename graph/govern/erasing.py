@@ -34,7 +34,7 @@ from graph.store.erasures import (
     strings_in,
 )
 from graph.store.fact_packs import links_in, packed, versions_in
-from graph.store.facts import version_prefix
+from graph.store.facts import embedded_texts, version_prefix
 from graph.store.leases import Lease
 from graph.store.ledger import Cause, lock
 from graph.store.nodes import version_row
@@ -340,7 +340,7 @@ class _Rewrite:
             self._write("set_version", key=node["key"], ids=ids, properties=resealed(labels, node, changes))
 
     def _drop_vectors(self, timeline: str, changed: Iterable[tuple[Any, Any]]) -> None:
-        summaries = [was["summary"] for was, now in changed if was.get("summary") not in (None, now.get("summary"))]
+        summaries = [text for was, now in changed for text in embedded_texts(was) if text not in embedded_texts(now)]
         if summaries:
             self._write("drop_vectors", keys=list(map(digest, summaries)))
             self._write("embed_again", timelines=[timeline])

@@ -196,7 +196,9 @@ class SourceUpdater:
         return with_refs(body, lambda ref: local[ref[1:]].id if ref[0] == "$" and ref[1:] in local else ref)
 
     def _content_hash(self, body: Body) -> str:
-        return digest(self._scope, body.model_dump_json(exclude={"evidence", "scope"}, exclude_defaults=True))
+        return digest(
+            self._scope, body.model_dump_json(exclude={"evidence", "scope", "asked_as"}, exclude_defaults=True)
+        )
 
     def _id_for(self, body: Body, said: str, *, revive: bool = False) -> str:
         """The first id for this content that is not superseded. With `revive`, the last that its source ended."""

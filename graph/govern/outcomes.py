@@ -23,5 +23,8 @@ def outcome_of(changes: Changes, **fields: object) -> Outcome:
                 id=after.id, change=describe_change(before, after), after=shown(seen, after, evidence=direct)
             )
             altered.before = shown(seen.base, before) if before and direct else None
+            had, has = (getattr(each, "asked_as", []) for each in (before, after))
+            altered.asked_as = [each for each in has if each not in had]
+            altered.no_longer_asked_as = [each for each in had if each not in has]
             (outcome.changes if direct else outcome.dependants).append(altered)
     return outcome

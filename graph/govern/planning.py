@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from more_itertools import unique_everseen
 from pydantic import ValidationError
 
 from graph.errors import BadInput, LorebaseError, NotFound, StaleProposal
@@ -22,7 +23,7 @@ from graph.model.ids import created_id, is_edge_id, repo_of
 from graph.model.ontology import Ontology, Verb
 from graph.model.operations import Retract
 from graph.model.origins import Chat
-from graph.model.parts import ClaimBody, ConceptBody, M, RelationBody, Stated, with_refs
+from graph.model.parts import MAX_PHRASINGS, ClaimBody, ConceptBody, M, RelationBody, Stated, with_refs
 from graph.model.records import Claim, Concept, Material, Relation, Statement, Tombstone
 from graph.model.tuning import MASKS, AddVerb
 from graph.query.chats import turns_of
@@ -41,7 +42,7 @@ _FORMS: dict[str, tuple[type[Stated], type[Statement]]] = {
 # Revising only these fields does not change a statement's meaning, so no flag is raised or cleared.
 _INCIDENTAL = {
     *("aliases", "evidence", "checked_by", "assertion", "confused_with", "rejected_options", "expires"),
-    *("blocking", "learned_from"),
+    *("blocking", "learned_from", "asked_as"),
 }
 
 
@@ -82,6 +83,8 @@ class Planner:
                 self._revise(self._statement(op.id), op.model_dump(exclude_unset=True, exclude={"op", "id"}))
             case ops.Narrow():
                 self._narrow(self._statement(op.id), op)
+            case ops.AddPhrasings():
+                self._add_phrasings(self._statement(op.id), op.asked_as)
             case ops.Confirm():
                 self._confirm(self._statement(op.id))
             case ops.Retract():
@@ -112,6 +115,9 @@ class Planner:
         new = self._new(op.by, number, inherits=old)
         if type(new) is not type(old):
             raise BadInput(f"{old.id} is a {old.label.lower()}, and only another can supersede it")
+        if old.asked_as and not new.asked_as:
+            # The questions that led to the old statement must lead to its correction.
+            new = new.model_copy(update={"asked_as": old.asked_as})
         retire(self._changes, old, by=new, reason="a newer statement replaces it")
         self._settle(new, op.ref)
         flag_referrers(self._changes, [old.id], "was superseded")
@@ -144,6 +150,13 @@ class Planner:
         self._changes.caller.require("proposer", narrowed.scopes)
         check_conditions(self._changes, narrowed)
         flag_derived(self._changes, statement.id, "was narrowed")
+
+    def _add_phrasings(self, statement: Statement, given: list[str]) -> None:
+        self._changes.caller.require("proposer", statement.scopes)
+        phrasings = list(unique_everseen([*statement.asked_as, *given], key=str.casefold))
+        if len(phrasings) > MAX_PHRASINGS:
+            raise BadInput(f"{statement.id} would have over {MAX_PHRASINGS} phrasings; `revise` its `asked_as` instead")
+        self._changes.update(statement, direct=True, asked_as=phrasings)
 
     def _confirm(self, statement: Statement) -> None:
         """Clears a statement's flags on a reviewer's word. It keeps its references to sources that ended."""

@@ -14,7 +14,7 @@ from graph.model.access import EVERYTHING
 from graph.model.evolution import Tuned
 from graph.model.govern import Outcome, ProposeRequest
 from graph.model.ids import is_code_id, proposal_key
-from graph.model.operations import Merge, Operation, Split, Supersede, Undo
+from graph.model.operations import AddPhrasings, Merge, Operation, Split, Supersede, Undo
 from graph.model.parts import Evidence, M
 from graph.model.records import Citation, Claim, Proposal, Record, Risk, Statement
 from graph.query.knowledge import ONTOLOGY_ID, Knowledge
@@ -165,6 +165,8 @@ def _risk(changes: Changes, operations: Sequence[Operation], asked: Risk) -> Ris
     """High if a mistake would spread to other statements, block work, or look verified."""
     if asked == "high" or any(isinstance(each, Merge | Split | Undo) for each in operations):
         return "high"
+    if all(isinstance(each, AddPhrasings) for each in operations):
+        return "low"
     for before, after in changes.altered():
         if after.id in changes.direct and (_blocks_or_waives(before) or _blocks_or_waives(after)):
             return "high"

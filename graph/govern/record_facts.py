@@ -107,7 +107,9 @@ def content_of(record: Record, keys: list[str]) -> Content:
         if _stands(record) and not is_doubtful:
             content["shelf"] = record.label.lower()
             content["summary"] = words = record.title.partition(FORMULA)[0]
-            content["terms"] = stored_terms(count_terms(" ".join([words, *_further_text(record)])))
+            content["terms"] = stored_terms(count_terms(" ".join([words, *_further_text(record), *record.asked_as])))
+            if record.asked_as:
+                content["asked_as"] = record.asked_as
     return content
 
 

@@ -8,7 +8,7 @@ from graph.govern.changes import Changes
 from graph.govern.contradictions import find_contradictions, retire
 from graph.govern.dependants import flag, flag_referrers, reassess
 from graph.govern.validation import check_vocabulary, ground, sentence_of, without_checks
-from graph.model.parts import with_refs
+from graph.model.parts import MAX_PHRASINGS, with_refs
 from graph.model.records import Concept, Relation, Statement
 
 T = TypeVar("T")
@@ -32,6 +32,8 @@ def merge(changes: Changes, old: Statement, into: Statement) -> None:
     aliases = [each for each in _joined(into.aliases, [old.name, *old.aliases]) if each != into.name]
     changes.update(old, direct=True, status="superseded", status_reason="merged")
     fields |= {"aliases": aliases, "supersedes": [*into.supersedes, old.id]}
+    if old.asked_as:
+        fields["asked_as"] = _joined(into.asked_as, old.asked_as)[:MAX_PHRASINGS]
     merged = into.model_copy(update=fields | {"cites": old.cites | into.cites, "despite": into.despite + old.despite})
     if any(getattr(merged, name) != getattr(into, name) for name in ("mappings", "invariants", *_SINGLE_FIELDS)):
         merged = without_checks(changes, merged)

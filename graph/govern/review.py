@@ -158,7 +158,10 @@ def _item(knowledge: Knowledge, record: Record) -> QueueItem:
     if isinstance(record, Proposal):
         item.id, item.kind, item.about = proposals.public_id(record), "proposal", list(record.cited | record.bases)
         item.author, item.reason, item.risk = record.author, record.reason, record.risk
-        item.statements = [_as_proposed(knowledge, each) for each in record.operations[:_MOST_OPERATIONS]]
+        item.statements = [
+            _as_proposed(knowledge, each).model_copy(update={"asked_as": _phrasings(each)})
+            for each in record.operations[:_MOST_OPERATIONS]
+        ]
         if stale := proposals.stale_base(knowledge, record.bases):
             item.reason = f"stale, since {stale} has changed; it can only be rejected"
     elif isinstance(record, Feedback):
@@ -204,6 +207,10 @@ def _as_proposed(knowledge: Knowledge, operation: Operation) -> Queued:
         target = target.model_copy(update=added)
     unreviewed = {"grade": "candidate", "status": None} if isinstance(operation, Revise | Narrow) else {}
     return _as_it_stands(knowledge, target).model_copy(update={"op": operation.op, **unreviewed})
+
+
+def _phrasings(operation: Operation) -> list[str]:
+    return getattr(getattr(operation, "by", operation), "asked_as", None) or []
 
 
 def _limits(body: Statement | ClaimBody | ConceptBody | RelationBody) -> dict[str, object]:

@@ -46,6 +46,8 @@ class PendingWrite:
         new.opened_edges += new_edges - old_edges if stays else new_edges
         if isinstance(after, Statement | Tracked) and not (before and stays and before.title == after.title):
             self._summarised.add(tuple(after.scopes))
+        if isinstance(after, Statement) and after.asked_as != getattr(before, "asked_as", []):
+            self._summarised.add(tuple(after.scopes))
         if isinstance(after, Material) and after.words:
             self._summarised.add(tuple(after.scopes))
 

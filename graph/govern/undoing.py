@@ -1,6 +1,7 @@
 """Undoing a revision, and snapshots: naming a revision, comparing it with another, and returning to it."""
 
 import re
+from typing import TypeVar
 
 from graph.errors import BadInput, Conflict, NotFound
 from graph.govern.changes import Changes
@@ -25,6 +26,7 @@ from graph.model.documents import Section
 from graph.model.govern import Altered, Diff, DiffRequest, SnapshotInfo, SnapshotList
 from graph.model.ids import proposal_key
 from graph.model.origins import Source
+from graph.model.parts import MAX_PHRASINGS
 from graph.model.records import (
     DELETED,
     WITHHELD,
@@ -53,6 +55,7 @@ from graph.query.versions import describe_change
 from graph.store.views import view_at
 from graph.text.hashing import digest
 
+T = TypeVar("T")
 GOVERNED = "governance"
 # The reason of a revision that extractors wrote.
 EXTRACTION = "extract from sources"
@@ -200,11 +203,9 @@ class _Undoing:
                     )
                 continue
             if isinstance(old, Statement) and isinstance(made, Statement) and isinstance(now, Statement):
-                # Only the flags that this revision raised or cleared change. Those raised since stay.
-                had, got, has = (flags_of(changes, each) for each in (old, made, now))
-                flags = [each for each in had if each not in got and each not in has]
-                flags += [each for each in has if each in had or each not in got]
-                old = (now if is_consequence else old).model_copy(update={"flags": flags})
+                flags = _reversed(*(flags_of(changes, each) for each in (old, made, now)))
+                phrasings = _reversed(old.asked_as, made.asked_as, now.asked_as)[:MAX_PHRASINGS]
+                old = (now if is_consequence else old).model_copy(update={"flags": flags, "asked_as": phrasings})
             self._restore(now, old, direct=not is_consequence)
 
     def return_to(self, snapshot: Snapshot, scope: str | None) -> None:
@@ -337,6 +338,12 @@ class _Undoing:
         return bool(now and then and then.is_live and meaning_of(then) != meaning_of(now))
 
 
+def _reversed(had: list[T], got: list[T], has: list[T]) -> list[T]:
+    """What a list `has` now, without the change from `had` to `got`. What was added since stays."""
+    back = [each for each in had if each not in got and each not in has]
+    return back + [each for each in has if each in had or each not in got]
+
+
 def _restore_order(record: Record) -> int:
     """Sorts sources and tombstones first, then statements, then contradictions, since each affects the next."""
     return 2 if isinstance(record, Contradiction) else isinstance(record, Statement)
@@ -347,10 +354,10 @@ def _active(record: Record) -> Record:
 
 
 def _decided_parts(statement: Statement) -> object:
-    """What people decided about a statement, apart from flags: its meaning, its evidence and the approved code."""
+    """What people decided about a statement, apart from flags: its meaning, evidence, phrasings and approved code."""
     cited = sorted((each.origin or ref, each.text_hash) for ref, each in statement.cites.items())
     quoted = [(each.quote, each.note) for each in statement.evidence]
-    return meaning_of(statement), quoted, cited, len(statement.despite)
+    return meaning_of(statement), quoted, statement.asked_as, cited, len(statement.despite)
 
 
 def _from_files(record: Record | None) -> object:

@@ -141,6 +141,8 @@ class Altered(BaseModel):
     before: Shown | None = None
     after: Shown | None = None
     grade_once_approved: Grade | None = Field(default=None, description="Until then, `after` is a candidate.")
+    asked_as: list[str] = Field([], description="The phrasings that it gains. Only a reviewer is shown phrasings.")
+    no_longer_asked_as: list[str] = []
 
 
 class Duplicate(BaseModel):
@@ -178,6 +180,7 @@ class Queued(BaseModel):
     conditions: list[str] = []
     exceptions: list[str] = []
     rejected_options: list[RejectedOption] = []
+    asked_as: list[str] = Field([], description="The phrasings that the operation gives it.")
 
 
 class QueueItem(BaseModel):

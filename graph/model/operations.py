@@ -16,6 +16,7 @@ from graph.model.parts import (
     Mapping,
     Moment,
     Name,
+    Phrasings,
     Prose,
     Ref,
     Refs,
@@ -63,6 +64,7 @@ class Revise(Request):
     checked_by: Refs | None = None
     valid_from: Moment | None = None
     expires: Moment | None = None
+    asked_as: Phrasings | None = None
     name: Name | None = None
     definition: Prose | None = None
     aliases: list[Name] | None = None
@@ -88,6 +90,14 @@ class Narrow(Request):
     id: Ref
     conditions: Conditions = []
     exceptions: Conditions = []
+
+
+class AddPhrasings(Request):
+    """Adds to the ways in which a statement is asked for. Its id, meaning, grade and flags stay."""
+
+    op: Literal["add_phrasings"]
+    id: Ref
+    asked_as: Phrasings = Field(min_length=1)
 
 
 class Supersede(Creates):
@@ -141,6 +151,18 @@ class Adopt(Request):
 
 
 Operation = Annotated[
-    AddClaim | AddConcept | Link | Revise | Narrow | Supersede | Retract | Confirm | Merge | Split | Undo | Adopt,
+    AddClaim
+    | AddConcept
+    | Link
+    | Revise
+    | Narrow
+    | AddPhrasings
+    | Supersede
+    | Retract
+    | Confirm
+    | Merge
+    | Split
+    | Undo
+    | Adopt,
     Field(discriminator="op"),
 ]

@@ -16,6 +16,8 @@ from graph.model.ontology import verb_name
 M = TypeVar("M", bound=BaseModel)
 MAX_LIST = 200
 MAX_PROSE_CHARS = 8000
+MAX_PHRASINGS = 50
+MAX_PHRASING_CHARS = 500
 METRIC_PARTS = ("numerator", "denominator", "filters", "grain", "sources", "built_on")
 _FILLER = {"", "n/a", "na", "none", "unknown", "tbd", "todo", "gap", "无", "暂无", "未知", "待定", "不详"}
 
@@ -33,6 +35,10 @@ def _prose(text: str) -> str:
     if not text.strip():
         raise ValueError("the text is empty")
     return text.strip().replace("\r\n", "\n")
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
 
 
 def _version_range(text: str) -> str:
@@ -54,6 +60,8 @@ Ref = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(_mappe
 Refs = Annotated[list[Ref], Field(max_length=MAX_LIST)]
 Prose = Annotated[str, Field(max_length=MAX_PROSE_CHARS), AfterValidator(_prose)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(_prose)]
+Phrasing = Annotated[str, Field(max_length=MAX_PHRASING_CHARS), AfterValidator(_prose)]
+Phrasings = Annotated[list[Phrasing], Field(max_length=MAX_PHRASINGS), BeforeValidator(_as_list)]
 VersionRange = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_version_range)]
 Moment = Annotated[
     datetime, BeforeValidator(_iso_only), AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))
@@ -165,6 +173,12 @@ class Stated(Request):
     checked_by: Refs = Field([], description="Tests whose passing verifies it.")
     valid_from: Moment | None = None
     expires: Moment | None = None
+    asked_as: Phrasings = Field(
+        [],
+        exclude_if=not_,
+        description="Questions, symptoms and tasks, in other words or languages, by which someone would come to need "
+        "it. They only find it, and answers never show them.",
+    )
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:

@@ -133,12 +133,12 @@ def nearest_documents(
         searched, pending = zip(pending, context.worker.vectors.nearest(timelines, vector, asked), strict=True), []
         for place, nearest in searched:
             near = [each for each in nearest if each[2] >= NEAR]
-            found[place] = {
-                each.id: cosine
-                for timeline, key, cosine in near
-                for each in corpora[timeline].by_summary.get(key, ())
-                if tests or not each.is_test
-            }
+            found[place] = {}
+            for timeline, key, cosine in near:
+                for each in corpora[timeline].by_summary.get(key, ()):
+                    if tests or not each.is_test:
+                        # A statement with phrasings has several vectors, and the nearest counts.
+                        found[place].setdefault(each.id, cosine)
             # The index holds the summaries of all Steps; ask again if those of other Steps crowded these out.
             if len(found[place]) < enough and len(near) == asked < _MOST_NEIGHBOURS:
                 pending.append(place)

@@ -130,7 +130,7 @@ class Corpus:
             self.symbols_by_path, lambda each: (each.path,) if each.qualname else (), "qualname"
         )
         new.symbols_by_name = regrouped(self.symbols_by_name, _symbol_name)
-        new.by_summary = regrouped(self.by_summary, lambda each: (each.summary_key,) if each.summary_key else ())
+        new.by_summary = regrouped(self.by_summary, attrgetter("vector_keys"))
         new.by_key = regrouped(self.by_key, attrgetter("keys"))
         new.skipped = [each for each in new.files.values() if each.skip]
         new.unresolved = self.unresolved + sum(e.unresolved for e in added) - sum(e.unresolved for e in gone)

@@ -63,6 +63,11 @@ class Document(NamedTuple):
     signature: str
     lead: str  # the first line of the docstring of a file or a symbol
     serial: int  # a cache key for this version, unique within the process
+    phrasing_keys: Sequence[str] = ()  # like `summary_key`, for a statement's phrasings
+
+    @property
+    def vector_keys(self) -> Sequence[str]:
+        return (self.summary_key, *self.phrasing_keys) if self.summary_key else ()
 
     @classmethod
     def of(cls, entity_id: str, content: Content, vocabulary: Vocabulary) -> "Document":
@@ -90,6 +95,7 @@ class Document(NamedTuple):
             signature=content.get("signature") or "",
             lead="" if "sha" in content else (content.get("doc") or "").partition("\n")[0][:_LEAD_CHARS],
             serial=next(_serials),
+            phrasing_keys=tuple(map(digest, content.get("asked_as", ()))),
         )
 
 

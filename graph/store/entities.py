@@ -79,6 +79,7 @@ class Version(StructuredNode, _Recorded):
     shelf = StringProperty()  # the stored name of its `Partition`
     terms = BytesProperty()
     summary = StringProperty()
+    asked_as = ArrayProperty(StringProperty())
     body = StringProperty()
     lookup_keys = ArrayProperty(StringProperty(), db_property="keys")
     seal = IntegerProperty()

@@ -18,6 +18,7 @@ class Content(TypedDict, total=False):
     shelf: str  # its search partition: the documents among which it is ranked
     terms: dict[str, int]  # how often it has each search term
     summary: str  # for the vector index
+    asked_as: list[str]  # a statement's phrasings, each of which has a vector too
     bundle: str  # on an owner: a hash of all that its facts were made from
     path: str
     qualname: str
@@ -55,6 +56,11 @@ class Content(TypedDict, total=False):
 class StoredVersion(Content):
     id: str
     frm: int  # the position at which this content began
+
+
+def embedded_texts(content: Content) -> list[str]:
+    """The texts by whose vectors a version is found."""
+    return [content["summary"], *content.get("asked_as", ())] if "summary" in content else []
 
 
 class Identity(NamedTuple):

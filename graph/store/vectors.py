@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cypher.catalog import queries
 from graph.store.database import Database, Transaction
-from graph.store.facts import timeline_key
+from graph.store.facts import embedded_texts, timeline_key
 from graph.store.versions import Versions
 from graph.text.hashing import digest
 
@@ -43,9 +43,10 @@ class Vectors:
     def wanted(self, timeline: str, *, after: int, until: int) -> list[tuple[str, str]]:
         """Key and text of the summaries that lack a vector: live code, past fixes, then the rest. Tests get none."""
         ranked = sorted(
-            (2 if to <= until else int(version["kind"] == "incident"), digest(version["summary"]), version["summary"])
+            (2 if to <= until else int(version["kind"] == "incident"), digest(text), text)
             for version, _, to in Versions(self._database).opened(timeline, after=after, until=until)
-            if "summary" in version and not version.get("is_test")
+            if not version.get("is_test")
+            for text in embedded_texts(version)
         )
         summaries = {key: summary for _, key, summary in ranked}
         found = self._database.read("vectors.lacking", keys=list(summaries), prefix=self._prefix(timeline))
