@@ -17,6 +17,7 @@ from api.service import Memories, Service
 from evolve.learn.commands import Evolution
 from graph.errors import BadInput
 from graph.model.access import Caller
+from graph.model.slips import valid_form
 from graph.query.recall import text
 from graph.store.progress import sync_cursor
 from ingest.chats.intake import store_chats
@@ -136,10 +137,16 @@ def commands(service: Service) -> list[Command]:
     return [each._replace(run=service.intake(each.name, each.run)) for each in table]
 
 
-def invalid(faults: Iterable[tuple[Sequence[str | int], str]]) -> BadInput:
-    """From each fault's place and message. It names the fields, and does not echo their values, which may be huge."""
-    named = (
-        f"{'.'.join(map(str, place)) or 'the body'}: {message.removeprefix('Value error, ')}"
-        for place, message in islice(faults, _MOST_FAULTS)
-    )
+def invalid(faults: Iterable[tuple[Sequence[str | int], str]], *, skipped: int = 0) -> BadInput:
+    """From each fault's place and message. It names the fields, and does not echo their values, which may be huge.
+
+    The first `skipped` parts of a place are not shown. For a fault in an operation, it adds a valid one.
+    """
+    first = list(islice(faults, _MOST_FAULTS))
+    named = [
+        f"{'.'.join(map(str, place[skipped:] or place)) or 'the body'}: {message.removeprefix('Value error, ')}"
+        for place, message in first
+    ]
+    if places := [place for place, _ in first if "operations" in place[:1]]:
+        named.append(valid_form("".join(map(str, places[0][2:3])), [str(each[-1]) for each in places if each[3:]]))
     return BadInput("; ".join(named))

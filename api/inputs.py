@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from graph.errors import BadInput
+from graph.text.fences import unfenced
 
 _MOST_INPUT_BYTES = 10_000_000
 
@@ -39,19 +40,21 @@ def file_bytes(name: str, *, most_bytes: int = _MOST_INPUT_BYTES) -> bytes:
 
 
 def structured_file(name: str) -> object:
-    """JSON, JSON Lines or YAML."""
-    text = file_text(name).strip()
+    """JSON, JSON Lines or YAML, perhaps in a code fence. JSON may also stand in place of the file's name."""
+    is_inline = unfenced(name).startswith(("{", "[")) and not os.path.lexists(name)
+    text, name = (unfenced(name), "the argument") if is_inline else (unfenced(file_text(name)), input_name(name))
     try:
         if not text.startswith(("{", "[")) or name.lower().endswith((".yaml", ".yml")):
             from api.yaml_input import load_yaml
 
             return load_yaml(text)
         try:
-            return json.loads(text)
+            return json.loads(text, strict=False)
         except json.JSONDecodeError as error:
-            if error.msg != "Extra data":
-                raise
-            return [json.loads(line) for line in text.split("\n") if line.strip()]
+            if error.msg == "Extra data":
+                return [json.loads(line) for line in text.split("\n") if line.strip()]
+            # Nothing but a comma before a closing bracket is forgiven. The first alternative passes over strings.
+            return json.loads(re.sub(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[\]}])', r"\1", text), strict=False)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{name} is not valid JSON or YAML: {error}") from error
 

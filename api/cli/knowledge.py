@@ -1,6 +1,8 @@
 """The commands that change and review knowledge."""
 
 import json
+import os
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +11,7 @@ import typer
 from api.checkout.place import checkout_marks
 from api.cli.launch import command_group
 from api.cli.options import IdempotencyKey, Json, Limit, Preview, Reason, Repo, ask, send, takes
-from api.inputs import structured_file, text_argument
+from api.inputs import input_name, structured_file, text_argument
 from graph.errors import BadInput
 from graph.model import options
 
@@ -24,8 +26,14 @@ Target = Annotated[str, typer.Argument(metavar="REVISION|SNAPSHOT")]
 @commands.command()
 def propose(
     file: Annotated[
-        str, typer.Argument(help="JSON or YAML: one operation, a list, or {operations: [...]}. - is stdin.")
-    ],
+        str | None, typer.Argument(help="A JSON or YAML file with one operation or a list, or JSON itself. - is stdin.")
+    ] = None,
+    text: Annotated[str | None, typer.Option(help="In place of a file: the words of one claim.")] = None,
+    kind: Annotated[str | None, typer.Option(help="Of that claim: constraint (default), decision, lesson…")] = None,
+    about: Annotated[list[str] | None, typer.Option(help="Its symbol, file or folder; may be repeated.")] = None,
+    source: Annotated[str | None, typer.Option(help="The file, commit or pull request that shows it.")] = None,
+    quote: Annotated[str | None, typer.Option(help="Words from that source.")] = None,
+    by: Annotated[str | None, typer.Option(help="The agent or model that wrote it, for reviewers.")] = None,
     repo: Annotated[str | None, typer.Option(help="The scope of what names none itself.")] = None,
     reason: Annotated[str | None, typer.Option(help="Why.")] = None,
     base_revision: Annotated[int | None, typer.Option(help="Refuse it if its targets changed after this.")] = None,
@@ -33,11 +41,20 @@ def propose(
     idempotency_key: IdempotencyKey = None,
     as_json: Json = False,
 ) -> None:
-    """Propose a rule, a term or another change to knowledge. It is validated, previewed and queued for review."""
-    content = structured_file(file)
+    """Propose a rule, a term or another change to knowledge. It is validated, previewed and queued for review.
+
+    \b
+    {"kind": "constraint", "text": "…", "about": ["path/to/file::Class.method"], "conditions": ["…"],
+     "evidence": [{"source": "a file, symbol, commit or #12", "quote": "…"}], "asked_as": ["…"]}
+    """
+    if (file is None and text is None and sys.stdin.isatty()) or (file and " " in file and not _is_content(file)):
+        raise BadInput('give a file, JSON, or --text "…" with --about; `lorebase propose --help` shows the form')
+    content = structured_file(file or "-") if file or text is None else {}
     if not isinstance(content, dict | list):
-        raise BadInput(f"{file} holds no operation; see docs/knowledge.md")
+        raise BadInput(f"{input_name(file or '-')} holds no operation; `lorebase propose --help` shows the form")
     flags: dict[str, object] = {
+        "text": text, "kind": kind, "about": about or None, "source": source, "quote": quote,
+        "written_by": by,
         "repo": repo,
         "reason": reason,
         "base_revision": base_revision,
@@ -47,6 +64,11 @@ def propose(
     body = {"operations": content} if isinstance(content, list) else content
     # A null in the file clears a field, so only the flags' are left out.
     send("propose", json.dumps(body | {name: value for name, value in flags.items() if value is not None}), as_json)
+
+
+def _is_content(argument: str) -> bool:
+    """Whether it is a file or JSON, and not the sentence that was to be proposed."""
+    return os.path.lexists(argument) or argument.endswith((".json", ".yaml", ".yml")) or "{" in argument
 
 
 @review.command("list")

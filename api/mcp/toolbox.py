@@ -76,8 +76,6 @@ class Toolbox:
             name = "check/sql" if "sql" in given else name
         elif name == "resolve" and "links" in given:
             defaults["limit"] = _LINKS_LIMIT
-        elif name == "propose" and "operations" not in given:
-            defaults["op"] = "add_claim"
         elif name == "feedback":
             name, given = _feedback(given)
             if name in ("run/close", "run/note"):  # A run knows its own repo.
@@ -198,5 +196,4 @@ def _request(command: Command, fields: dict[str, Any]) -> BaseModel:
     except ValidationError as error:
         # The fields of a single operation stand at the top, and so does a fault in them.
         skipped = 3 if kind is ProposeRequest and "operations" not in fields else 0
-        faults = ((each["loc"][skipped:] or each["loc"], each["msg"]) for each in error.errors())
-        raise invalid(faults) from None
+        raise invalid(((each["loc"], each["msg"]) for each in error.errors()), skipped=skipped) from None

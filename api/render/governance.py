@@ -49,7 +49,8 @@ def queue_text(queue: Queue, _: int) -> str:
         marks = [
             item.kind,
             *(["high risk"] if item.risk == "high" else []),
-            *([f"by {item.author}"] if item.author else []),
+            *([f"by {' for '.join(filter(None, [item.written_by, item.author]))}"] if item.author else []),
+            *([f"value {item.value:.2f}"] if item.value is not None else []),
         ]
         lines.append(
             f"- {item.id} [{', '.join(marks)}] {one_line(item.text)}"

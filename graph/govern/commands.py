@@ -9,6 +9,7 @@ from graph.govern.changes import Changes
 from graph.govern.lessons import draft_lessons, rule_out
 from graph.govern.ontology import extend_ontology
 from graph.govern.outcomes import outcome_of
+from graph.govern.references import References
 from graph.govern.undoing import revision_number, take_snapshot
 from graph.govern.writer import Writer
 from graph.model import govern as wire
@@ -131,19 +132,26 @@ class Governance:
     ) -> Outcome:
         caller.require("proposer")
         proposal_id = proposals.new_proposal_id(request.operations)
+
+        def plan(changes: Changes) -> Outcome:
+            notes: list[str] = []
+            operations = References(changes.visible, notes).completed(request.operations)
+            meant = request.model_copy(update={"operations": operations})
+            outcome = (_preview if request.preview else act)(changes, meant, proposal_id)
+            return outcome.model_copy(update={"notes": [*dict.fromkeys(notes), *outcome.notes]})
+
         if request.preview:
-            outcome = self.writer.preview(
-                caller, lambda changes: proposals.draft(changes, request, proposal_id).outcome, focus=home
-            )
-            return review.unapproved(outcome.model_copy(update={"id": None}))
-        reason = request.reason or "propose"
-        outcome = self.writer.write(
-            caller, request, lambda changes: act(changes, request, proposal_id), reason=reason, focus=home
+            return review.unapproved(self.writer.preview(caller, plan, focus=home))
+        return review.unapproved(
+            self.writer.write(caller, request, plan, reason=request.reason or "propose", focus=home)
         )
-        return review.unapproved(outcome)
 
     def _context(self, caller: Caller, repo: str | None = None) -> ReadContext:
         return ReadContext(self._sources, open_view(self._sources.store, caller, ReadRequest(repo=repo)))
+
+
+def _preview(changes: Changes, request: ProposeRequest, proposal_id: str) -> Outcome:
+    return proposals.draft(changes, request, proposal_id).outcome.model_copy(update={"id": None})
 
 
 def _offer_duplicates(context: ReadContext, outcome: Outcome) -> Outcome:

@@ -292,7 +292,7 @@ class SourceUpdater:
         for end in self._waiting_ends(operation):
             proposals.replan(trial, end)
             reason += f"; approve {proposals.public_id(end)} first"
-        request = ProposeRequest(operations=[operation], reason=reason, repo=self._scope)
+        request = ProposeRequest(operations=[operation], reason=reason, repo=self._scope, written_by="a parser")
         self._changes.put(proposals.draft(trial.nested(), request, statement_id).proposal, direct=True)
         self.counts.proposed += 1
 

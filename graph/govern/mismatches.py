@@ -32,8 +32,9 @@ def propose_mismatches(writer: Writer, caller: Caller, repo: str) -> tuple[int |
             changes.update(proposal, direct=True, status="superseded", status_reason=_WITHDRAWN)
         for each in new:
             claim = AddClaim(op="add_claim", kind="mapping", text=each.text, about=[each.provider, each.consumer])
+            request = ProposeRequest(operations=[claim], reason=_REASON, written_by="a parser")
             with suppress(BadInput, NotFound):  # as when one of the fields was retracted
-                if proposals.propose(changes, ProposeRequest(operations=[claim], reason=_REASON), each.claim).id:
+                if proposals.propose(changes, request, each.claim).id:
                     made.append(each)
         return Outcome(revision=changes.revision, state="pending")
 

@@ -55,6 +55,7 @@ def draft(changes: Changes, request: ProposeRequest, proposal_id: str) -> Drafte
         scopes=changes.direct_scopes(),
         text=summary + (f"; and {len(outcome.changes) - 3} more" if len(outcome.changes) > 3 else ""),
         author=author,
+        written_by=request.written_by or ("an agent" if changes.caller.agent else None),
         reason=request.reason,
         operations=operations,
         named_scope=request.repo,

@@ -1,6 +1,7 @@
 """Checks that a quote occurs in its source. That shows where the words are, not that they are true."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from graph.errors import BadInput, NotIndexed
@@ -13,6 +14,13 @@ from graph.query.context import ReadContext
 from graph.snapshot.documents import Partition
 from graph.text.hashing import digest
 from graph.text.redaction import REDACTED
+from graph.text.terms import count_terms
+
+# What begins a line of a comment, of a quotation or of a diff.
+_MARGIN = r"^[ \t]*+(?:[+-](?=\s))?[ \t]*+(?:\#++:?|//[/!]?|/\*++|\*++/?|--|;++|>++)?"
+_LAYOUT = re.compile(rf"""(?m){_MARGIN}(?=[^\n])|[\s"'`“”‘’]""")
+_JOINED_MARKER = re.compile(r" (?:#|//[/!]?|\*|--) ")
+_NEAREST_CHARS = 200
 
 
 def checked_evidence(context: ReadContext, evidence: Evidence) -> Evidence:
@@ -26,13 +34,57 @@ def checked_evidence(context: ReadContext, evidence: Evidence) -> Evidence:
         return _as_said(evidence, evidence.quote, said, "document" if is_written else "person")
     if evidence.source is None or context.corpus_of(evidence.source) is None:
         raise BadInput(
-            "a quote needs its `source`, the id of an indexed file, symbol or commit, or of a ticket or source"
+            f"the quote {evidence.quote[:60]!r} needs its `source`: the file, symbol, commit, ticket or stored source "
+            'that has these words. For what somebody said, give {"note": "…"} instead'
         )
     then = _at_commit(context, repo_of(evidence.source), evidence.commit)
     if found := find_quote(then, evidence):
         return found
     commit = then.view.steps[repo_of(evidence.source)].commit
-    raise BadInput(f"the quote {evidence.quote[:60]!r} is not in {evidence.source} at {commit[:12]}")
+    nearest = nearest_passage(evidence.quote, texts_of(then, evidence.source))
+    raise BadInput(f"the quote {evidence.quote[:60]!r} is not in {evidence.source} at {commit[:12]}{nearest}")
+
+
+def texts_of(context: ReadContext, source: str) -> list[str]:
+    """All that may be quoted from a source."""
+    if (said := _words_of(context, source)) is not None:
+        return said
+    if (document := context.document(source)) is None or not document.path:
+        return []
+    blob = context.blobs([document])[document.id]
+    ranges = blob.outline.get(document.qualname, ()) if document.qualname else [(1, len(blob.lines))]
+    return ["\n".join(blob.lines[start - 1 : end]) for start, end in ranges]
+
+
+def as_written(quote: str, texts: Sequence[str]) -> str | None:
+    """The quote as one of the texts has it. Case, quotation marks and the markers of a comment's lines may differ."""
+    if any(map(_pattern(quote).search, texts)):
+        return quote
+    wanted = dict.fromkeys(_bare(each)[0].rstrip(".,;:") for each in (quote, _JOINED_MARKER.sub(" ", quote)))
+    for text in texts:
+        bare, places = _bare(text)
+        for each in filter(None, wanted):
+            if (start := bare.find(each)) >= 0:
+                return text[places[start] : places[start + len(each) - 1] + 1]
+    return None
+
+
+def nearest_passage(quote: str, texts: Sequence[str]) -> str:
+    """The end of a refusal: the line that shares the most words with a quote, if any shares one."""
+    terms = count_terms(quote).keys()
+    lines = (line.strip()[:_NEAREST_CHARS] for text in texts for line in text.split("\n"))
+    count, line = max(((len(terms & count_terms(each).keys()), each) for each in lines), default=(0, ""))
+    return f"; the nearest line there is {line!r}" if count else "; copy its words exactly, or give a `note` instead"
+
+
+def _bare(text: str) -> tuple[str, list[int]]:
+    """A text in lower case and without its layout, and where each character stood."""
+    kept, start = list[int](), 0
+    for layout in _LAYOUT.finditer(text):
+        kept += range(start, layout.start())
+        start = layout.end()
+    kept += range(start, len(text))
+    return "".join(text[each].lower()[0] for each in kept), kept
 
 
 def find_quote(context: ReadContext, evidence: Evidence) -> Evidence | None:
@@ -85,7 +137,7 @@ def _words_of(context: ReadContext, source: str) -> list[str] | None:
 def _as_said(evidence: Evidence, quote: str, texts: list[str], basis: str) -> Evidence:
     match = next(filter(None, map(_pattern(quote).search, texts)), None)
     if match is None:
-        raise BadInput(f"the quote {quote[:60]!r} is not in {evidence.source}")
+        raise BadInput(f"the quote {quote[:60]!r} is not in {evidence.source}{nearest_passage(quote, texts)}")
     basis = "name" if evidence.basis == "name" else basis
     fields = evidence.model_dump(include={"source", "quote", "note"})
     return Evidence.model_validate(fields | {"basis": basis, "content_hash": digest(match[0])})

@@ -162,6 +162,7 @@ def _item(knowledge: Knowledge, record: Record) -> QueueItem:
             _as_proposed(knowledge, each).model_copy(update={"asked_as": _phrasings(each)})
             for each in record.operations[:_MOST_OPERATIONS]
         ]
+        item.written_by, item.value = record.written_by, record.value
         if stale := proposals.stale_base(knowledge, record.bases):
             item.reason = f"stale, since {stale} has changed; it can only be rejected"
     elif isinstance(record, Feedback):

@@ -15,6 +15,7 @@ from graph.model.options import Grade, Id, Limit
 from graph.model.parts import Name, Prose, Refs, RejectedOption
 from graph.model.reads import Answer, ReadRequest
 from graph.model.records import Risk, Status
+from graph.model.slips import proposal_of
 from graph.model.sources import Sha
 
 MAX_OPERATIONS = 1000
@@ -36,19 +37,15 @@ class ProposeRequest(Write, Scoped):
 
     operations: list[Operation] = Field(min_length=1, max_length=MAX_OPERATIONS)
     reason: Prose | None = None
+    written_by: Name | None = Field(None, description="The agent, model or program that wrote it, for reviewers.")
     base_revision: int | None = Field(None, ge=0, description="The revision that was read. Later changes refuse it.")
     risk: Risk = Field("low", description="`high` asks for a second person even where the rules would not.")
     preview: bool = Field(False, description="Show the change, and store nothing.")
 
     @model_validator(mode="before")
     @classmethod
-    def _single(cls, body: Any) -> Any:
-        if not isinstance(body, dict) or "op" not in body or "operations" in body:
-            return body
-        outer = {name: value for name, value in body.items() if name in cls.model_fields}
-        inner = {name: value for name, value in body.items() if name not in outer}
-        reason = {"reason": body["reason"]} if body["op"] == "retract" and "reason" in body else {}
-        return outer | {"operations": [inner | reason]}
+    def _as_meant(cls, body: Any) -> Any:
+        return proposal_of(body, cls.model_fields) if isinstance(body, dict) else body
 
 
 class ApproveRequest(Write):
@@ -189,6 +186,8 @@ class QueueItem(BaseModel):
     text: str
     about: list[str]
     author: str | None = None
+    written_by: str | None = Field(default=None, description="The agent, model or program that wrote a proposal.")
+    value: float | None = Field(default=None, description="Of the lead that `study` drew it from, from 0 to 1.")
     reason: str | None = None
     risk: Risk | None = None
     statements: list[Queued] = Field([], description="Its first operations, its two sides, or what is flagged.")

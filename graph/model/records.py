@@ -286,6 +286,9 @@ class Proposal(Remark):
     cited: dict[str, str] = Field(description="A hash of the code that it cites, likewise.")
     cites: dict[str, dict[str, Citation]] = Field({}, description="The same in full, for each statement.")
     decided_in: int | None = None
+    written_by: str | None = Field(None, description="The agent, model or program that wrote it for its author.")
+    lead: str | None = Field(None, description="The lead of `study` that it answers.")
+    value: float | None = Field(None, description="Of that lead, from 0 to 1.")
 
     @property
     def is_from_chat(self) -> bool:

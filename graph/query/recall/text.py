@@ -45,7 +45,9 @@ def _formula(node: Node) -> str:
 def version_history_text(answer: VersionHistory, budget: int) -> str:
     blocks = []
     for age, event in zip(range(len(answer.events), 0, -1), answer.events, strict=True):
-        cause = f" by {event.actor} ({shortened(event.reason or '', 100)})" if event.actor else ""
+        # A retraction's reason is also that of its revision.
+        reason = "" if event.change.endswith(event.reason or "") else f" ({shortened(event.reason or '', 100)})"
+        cause = f" by {event.actor}{reason}" if event.actor else ""
         head = f"r{event.revision} {event.time[:19]} {short_id(answer, event.id)}: {event.change}{cause}"
         text = one_line(" ".join(filter(None, [event.grade and f"[{event.grade}]", event.text])))
         blocks.append(Block("", "earlier events", age, f"{head}\n  {text}".rstrip()))
