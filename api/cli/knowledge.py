@@ -53,7 +53,11 @@ def propose(
     if not isinstance(content, dict | list):
         raise BadInput(f"{input_name(file or '-')} holds no operation; `lorebase propose --help` shows the form")
     flags: dict[str, object] = {
-        "text": text, "kind": kind, "about": about or None, "source": source, "quote": quote,
+        "text": text,
+        "kind": kind,
+        "about": about or None,
+        "source": source,
+        "quote": quote,
         "written_by": by,
         "repo": repo,
         "reason": reason,

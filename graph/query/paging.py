@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from graph.model.reads import Answer, Line
 from graph.query.excerpts import shortened
-from graph.text.phrasing import counted
+from graph.text.phrasing import counted, counted_from_plural
 from graph.text.terminal import printable
 
 _ROOM_FOR_CUTS = 150
@@ -35,7 +35,8 @@ def page(answer: Answer, blocks: Sequence[Block], budget: int) -> str:
             section = block.section
         lines.append(block.text)
     if cut:
-        foot.insert(0, f"cut to fit: {', '.join(f'{n} {noun}' for noun, n in cut.items())}; use --max-chars or --json")
+        left_out = ", ".join(counted_from_plural(count, noun) for noun, count in cut.items())
+        foot.insert(0, f"cut to fit: {left_out}; use --max-chars or --json")
     return printable("\n".join([*lines, *([""] if foot else []), *foot]))
 
 

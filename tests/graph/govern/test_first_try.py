@@ -111,3 +111,9 @@ def test_a_refusal_shows_the_nearest_valid_form(lore, client):
         previewed(lore, client, condtions=["v2"])
     with pytest.raises(BadInput, match="the nearest line there is 'The gateway bans a client'"):
         previewed(lore, client, source=client.fix, quote="The gateway blocks a client")
+
+
+def test_history_gives_the_reason_of_a_retraction_once(lore, client):
+    claim = lore.claim(client, "Retries are free.")
+    lore.ask("retract", id=claim, reason="they cost money")
+    assert lore.text("history", id=claim).count("they cost money") == 1

@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from graph.text.phrasing import counted_from_plural
 from graph.text.terms import count_terms, plain_words
 
 
@@ -24,3 +25,10 @@ def test_plain_words():
 @given(st.text())
 def test_no_term_holds_a_separator(text):
     assert not [term for term in count_terms(text) if term.split() != [term] or set(term) & set('"\\')]
+
+
+def test_one_of_something_is_counted_in_the_singular():
+    plurals = ("past fixes", "stories", "lines of its doc", "mismatches", "reasons why it is here")
+    singulars = ["1 past fix", "1 story", "1 line of its doc", "1 mismatch", "1 reason why it is here"]
+    assert [counted_from_plural(1, each) for each in plurals] == singulars
+    assert counted_from_plural(2, "past fixes") == "2 past fixes"
