@@ -60,6 +60,7 @@ from graph.query.status import gaps, status
 from graph.query.traverse import traverse
 from graph.query.vector_worker import VectorWorker
 from graph.query.versions import history
+from graph.query.working_copy import with_working_copy, without_files_of
 from graph.snapshot.cache import SnapshotCache
 from graph.store.store import Store
 from graph.store.views import listing_view, open_view, repos_read_in
@@ -73,6 +74,7 @@ from ingest.git.content import file_secrets
 from ingest.index import uploads
 from ingest.index.following import Following
 from ingest.index.indexer import Indexer, index_result
+from ingest.index.overlays import Overlays
 from ingest.reports.intake import ingest_reports
 from ingest.reports.traces import store_traces
 from ingest.sources.destination import Destination
@@ -96,7 +98,8 @@ class Service:
         self.store = Store(settings)
         self.vectors = VectorWorker(self.store, Embedder(settings.model, cache=cache_folder()))
         snapshots = SnapshotCache(self.store, most_documents=settings.cached_documents)
-        self._sources = Sources(self.store, snapshots, self.vectors)
+        self.overlays = Overlays(self.store, snapshots)
+        self._sources = Sources(self.store, snapshots, self.vectors, self.overlays)
         self._indexer = Indexer(self.store, partial(on_new_head, self._sources, Linker(prepare, relink)))
         self.governance = Governance(self._sources)
         self.runs = RunCommands(self.governance)
@@ -231,6 +234,7 @@ class Service:
         return recall(self._of_documents(caller, request), request)
 
     def check(self, caller: Caller, request: CheckRequest) -> Checked:
+        request = request.model_copy(update={"working_copy": None})  # The diff is applied to the indexed commit.
         context = self.context(caller, request)
         if request.checkout and context.view.focus is None:
             raise NotFound(
@@ -242,10 +246,11 @@ class Service:
         return answer
 
     def impact(self, caller: Caller, request: ImpactRequest) -> Impact:
-        return impact(self.context(caller, request, about=request.id), request)
+        return impact(self.context(caller, without_files_of(request.diff, request), about=request.id), request)
 
     def contracts(self, caller: Caller, request: ContractsRequest) -> Contracts:
-        return contracts(self.listing(caller, request, with_projects=True), request)
+        view = listing_view(self.store, caller, request, with_projects=True)
+        return contracts(ReadContext(self._sources, with_working_copy(self._sources, view, request)), request)
 
     def tables(self, caller: Caller, request: TablesRequest) -> Tables:
         return list_tables(self.listing(caller, request, with_projects=True), request)
@@ -261,7 +266,8 @@ class Service:
         return answer
 
     def history(self, caller: Caller, request: HistoryRequest) -> VersionHistory:
-        return history(self.context(caller, request, about=request.id), request)
+        stored = request.model_copy(update={"working_copy": None})  # Only what was stored has versions.
+        return history(self.context(caller, stored, about=request.id), request)
 
     def gaps(self, caller: Caller, request: govern.GapsRequest) -> govern.Gaps:
         return gaps(self.listing(caller, request), request)
@@ -310,13 +316,14 @@ class Service:
         return self.store.tokens.revoke(caller, request.name)
 
     def reflected(self, checkout: Sequence[str], answer: reads.Answer) -> tuple[str, str] | None:
-        """The repo and commit of the caller's checkout that an answer is based on, for the client's staleness check."""
+        """The repo and commit of the caller's checkout that an answer is based on."""
         repos = repos_read_in(self.store, checkout)
         return next(((each, commit) for each in repos if (commit := answer.commits.get(each))), None)
 
     def context(self, caller: Caller, request: reads.ReadRequest, *, about: str | None = None) -> ReadContext:
         repo = repo_of(about) if about and is_code_id(about) else None
-        return ReadContext(self._sources, open_view(self.store, caller, request, about=repo))
+        view = open_view(self.store, caller, request, about=repo)
+        return ReadContext(self._sources, with_working_copy(self._sources, view, request))
 
     def listing(self, caller: Caller, request: reads.ReadRequest, *, with_projects: bool = False) -> ReadContext:
         return ReadContext(self._sources, listing_view(self.store, caller, request, with_projects=with_projects))

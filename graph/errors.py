@@ -8,6 +8,8 @@ LorebaseError
 │   │   ├── NameTaken      another repository is indexed under that name
 │   │   ├── StaleProposal  what it changes has changed since
 │   │   ├── UnknownBase    the tree that an `index` builds on is no longer held
+│   │   ├── OtherBase      a working copy must be compared with one of the commits that the message lists
+│   │   ├── MissingFiles   the service lacks the contents whose hashes the message lists
 │   │   └── Importing      the store is being restored
 │   ├── TooLarge         HTTP 413
 │   ├── Unauthorized     HTTP 401
@@ -54,6 +56,14 @@ class StaleProposal(Conflict):
 
 class UnknownBase(Conflict):
     code = "unknown_base"
+
+
+class OtherBase(Conflict):
+    code = "other_base"
+
+
+class MissingFiles(Conflict):
+    code = "missing_files"
 
 
 class Importing(Conflict):

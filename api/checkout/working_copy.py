@@ -98,6 +98,12 @@ class WorkingCopy:
         """Without those that git ignores."""
         return self._paths("ls-files", "-z", "--others", "--exclude-standard")
 
+    def staged(self, path: str) -> bytes | None:
+        """What git's index has for a path."""
+        with suppress(GitFailed):
+            return self._git("cat-file", "blob", f":0:{path}")
+        return None
+
     def confirmed(self, differences: Sequence[Difference]) -> list[Difference]:
         """The differences without the files whose time changed but whose content did not."""
         unsure = [each for each in differences if each.unless_blob and os.access(self.root / each.path, os.R_OK)]

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from api.checkout.place import checkout_marks
+from api.checkout.sending import Sender
 from api.cli.launch import command_group
 from api.cli.options import IdempotencyKey, Json, Limit, Preview, Reason, Repo, ask, send, takes
 from api.inputs import input_name, structured_file, text_argument
@@ -64,10 +65,11 @@ def propose(
         "base_revision": base_revision,
         "idempotency_key": idempotency_key,
     }
-    flags |= {"preview": preview or None, "checkout": checkout_marks(Path())}
+    flags |= {"preview": preview or None}
     body = {"operations": content} if isinstance(content, list) else content
     # A null in the file clears a field, so only the flags' are left out.
-    send("propose", json.dumps(body | {name: value for name, value in flags.items() if value is not None}), as_json)
+    body = body | {name: value for name, value in flags.items() if value is not None}
+    Sender(Path()).send(lambda checkout: send("propose", json.dumps(body | checkout), as_json))
 
 
 def _is_content(argument: str) -> bool:

@@ -1,19 +1,17 @@
 """What the commands share: options, input, and sending a request and printing its answer."""
 
-import json
 import os
 from collections.abc import Callable, Mapping
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from threading import Thread
 from typing import Annotated, Any
 
 import typer
 
 from api.checkout.place import checkout_marks, local_commit
-from api.checkout.staleness import Comparison, flagged_report
-from api.client import Client, Reply
+from api.checkout.sending import Sender
+from api.client import Client
 from api.inputs import text_argument
 from graph.errors import NotIndexed
 from graph.model.options import Declared, Locate, Read, declared
@@ -91,39 +89,21 @@ def ask(command: str, *, as_json: bool, **flags: object) -> None:
 
 
 def answer_to(command: str, *, as_json: bool, **flags: object) -> str:
-    """Sends a read, and adds to its answer which of the files have changed in this checkout since they were indexed."""
-    marks = checkout_marks(Path())
-    reads_the_present = flags.get("at") is None and flags.get("known_at") is None
-    # In a large tree git takes as long as the service, and an answer mostly reflects the checkout's own commit.
-    expected = next((each.removeprefix("line:") for each in marks if each.startswith("line:")), "")
-    compared: dict[str, Comparison] = {}
-    comparing = Thread(
-        target=lambda: compared.update({expected: Comparison(Path(), expected)} if reads_the_present else {})
-    )
-    comparing.start()
-    reply = _reply(command, flags | {"checkout": marks}, as_text=not as_json)
-    if not reply.repo or not reads_the_present:
-        return reply.text
-    comparing.join()
-    answer = json.loads(reply.text) if as_json else reply.text
-    comparison = compared.get(reply.commit) or Comparison(Path(), reply.commit)
-    if not (stale := comparison.staleness(answer, reply.repo)):
-        return reply.text
-    if isinstance(answer, str):
-        return flagged_report(answer, "text", stale)
-    if form := flags.get("format"):
-        answer["report"] = flagged_report(answer["report"], str(form), stale)
-    return json.dumps(stale.added_to(answer), ensure_ascii=False, separators=(",", ":"))
+    """Sends a read. One of the present sees this checkout's working copy."""
+    if flags.get("at") is None and flags.get("known_at") is None:
+        client = Client.connect()
+        return Sender(Path()).send(lambda checkout: client.post(command, flags | checkout, as_text=not as_json))
+    return _of_the_past(command, flags | {"checkout": checkout_marks(Path())}, as_text=not as_json)
 
 
-def _reply(command: str, flags: dict[str, object], *, as_text: bool) -> Reply:
+def _of_the_past(command: str, flags: dict[str, object], *, as_text: bool) -> str:
     try:
-        return Client.connect().exchange(command, flags, as_text=as_text)
+        return Client.connect().post(command, flags, as_text=as_text)
     except NotIndexed as refusal:
         # The service knows commits and indexed tags. Only the checkout knows its branches.
         if not (commit := local_commit(str(flags["at"]))) or commit.startswith(str(flags["at"])):
             raise
         try:
-            return Client.connect().exchange(command, flags | {"at": commit}, as_text=as_text)
+            return Client.connect().post(command, flags | {"at": commit}, as_text=as_text)
         except NotIndexed:
             raise refusal from None

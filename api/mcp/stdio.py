@@ -1,7 +1,6 @@
 """MCP over stdio: a client of the service, like the CLI, which adds what only the checkout knows."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from mcp.server.stdio import stdio_server
 
 from api.checkout.place import checkout_marks
 from api.checkout.run_evidence import evidence_here
-from api.checkout.staleness import Comparison
+from api.checkout.sending import Sender
 from api.checkout.working_copy import WorkingCopy
 from api.client import Client
 from api.inputs import diff_text
@@ -19,7 +18,10 @@ from api.mcp.tools import TOOLS
 from graph.errors import BadInput
 from graph.model.tools import ToolCall, ToolReply
 
-_READS = {each.name for each in TOOLS if each.annotations and each.annotations.read_only_hint}
+_SEE_THE_WORKING_COPY = {
+    "propose",
+    *(each.name for each in TOOLS if each.annotations and each.annotations.read_only_hint),
+}
 
 
 def serve_stdio(folder: Path, *, repo: str | None) -> None:
@@ -41,28 +43,17 @@ def _are_paths(reports: object) -> bool:
 class Relay:
     def __init__(self, folder: Path, repo: str | None) -> None:
         self._repo, self._folder, self._copy = repo, folder, WorkingCopy.around(folder)
-        self._comparing = ThreadPoolExecutor()
-        self._last_commit = ""
 
     def answer(self, _: object, call: ToolCall) -> ToolReply:
         arguments = self._local(call.name, dict(call.arguments))
-        # The checkout may be on another branch than at the last call.
-        body = {"name": call.name, "arguments": arguments, "repo": self._repo, "checkout": checkout_marks(self._folder)}
-        reads_the_present = call.name in _READS and not (arguments.get("at") or arguments.get("known_at"))
-        copy = self._copy if reads_the_present else None
-        # In a large tree git takes as long as the service, and an answer mostly reflects the commit that the last did.
-        expected = self._last_commit
-        begun = self._comparing.submit(Comparison, copy.root, expected) if copy else None
-        reply = ToolReply.model_validate_json(Client.connect().post("mcp/call", json.dumps(body)))
-        if copy and begun and reply.checkout:
-            repo, commit = reply.checkout
-            self._last_commit = commit
-            stale = (begun.result() if commit == expected else Comparison(copy.root, commit)).staleness(
-                reply.text, repo
-            )
-            if stale and (lines := stale.lines()):
-                reply.text, reply.outline = "\n".join([reply.text, *lines]), reply.outline | stale.fields()
-        return reply
+        client, body = Client.connect(), {"name": call.name, "arguments": arguments, "repo": self._repo}
+
+        def post(checkout: dict[str, Any]) -> ToolReply:
+            return ToolReply.model_validate_json(client.post("mcp/call", json.dumps(body | checkout)))
+
+        if call.name not in _SEE_THE_WORKING_COPY or arguments.get("at") or arguments.get("known_at"):
+            return post({"checkout": checkout_marks(self._folder)})
+        return Sender(self._folder).send(post)
 
     def _local(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """Paths from the top of the checkout, and the files that a call stands for."""

@@ -61,7 +61,6 @@ class Toolbox:
             text=text,
             outline=outline(answer, text),
             next=_next_calls(request, answer),
-            checkout=self._service.reflected(call.checkout, answer) if isinstance(answer, Answer) else None,
         )
 
     def _translated(self, call: ToolCall) -> tuple[Command, dict[str, Any]]:
@@ -80,7 +79,8 @@ class Toolbox:
             name, given = _feedback(given)
             if name in ("run/close", "run/note"):  # A run knows its own repo.
                 return self._commands[name], given
-        return self._commands[name], defaults | given | {"checkout": call.checkout}
+        copy = {"working_copy": call.working_copy} if call.working_copy and name != "feedback" else {}
+        return self._commands[name], defaults | given | {"checkout": call.checkout} | copy
 
 
 def _next_calls(request: BaseModel, answer: BaseModel) -> list[NextCall]:

@@ -27,6 +27,12 @@ RETURN COLLECT {
   RETURN version {.*, terms: null}
 } AS records
 
+// name: of_files
+UNWIND $files AS file
+MATCH (pack:FactPack) USING INDEX pack:FactPack(bucket, to)
+WHERE pack.bucket = file[0] AND pack.to > $position AND pack.frm <= $position AND pack.owner = file[1]
+RETURN collect(pack {.owner, .contents, .links, .ports, .ports_of, .surface, .surface_of}) AS packs
+
 // name: packs_of
 MATCH (pack:FactPack) USING INDEX pack:FactPack(bucket, to)
 WHERE pack.bucket = $bucket AND pack.to > 0 AND pack.frm <= $at[pack.timeline]

@@ -204,6 +204,8 @@ def _logged(command: str, request: ReadRequest, answer: Answer, text: str | None
     lists = (value for name, value in answer if name not in _POINTERS and isinstance(value, list))
     entries += [Served(id=each, kind="other") for each in answer.changed] if isinstance(answer, Impact) else []
     entries += [each for value in lists for each in value if getattr(each, "id", None)]
+    private = answer.working_copy.new_ids if answer.working_copy else frozenset()
+    entries = [each for each in entries if each.id not in private]
     shown = {each.id: _kind(each) for each in entries if text is None or _is_in(text, answer, each)}
     return LoggedRead(
         command=command,
@@ -214,7 +216,7 @@ def _logged(command: str, request: ReadRequest, answer: Answer, text: str | None
         commit=step.commit if step else None,
         step=step.number if step else None,
         items=[Served(id=name, kind=kind) for name, kind in shown.items()],
-        ranking=[each.id for each in answer.files] if isinstance(answer, Located) else [],
+        ranking=[each.id for each in answer.files if each.id not in private] if isinstance(answer, Located) else [],
         refused=isinstance(answer, Recalled) and not answer.anchored,
     )
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from copy import copy
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from graph.govern.record_facts import all_refs, lookup_keys
@@ -11,6 +12,7 @@ from graph.model.origins import Chat
 from graph.model.records import Claim, EdgeRef, Record, Statement, Tombstone
 from graph.query.context import ReadContext
 from graph.query.knowledge import Knowledge
+from graph.store.views import View
 
 R = TypeVar("R", bound=Record)
 
@@ -64,6 +66,15 @@ class Changes(Overlay):
     def again(self) -> "Changes":
         """A fresh working copy of the same revision, without these changes."""
         return Changes(self.everything, self.visible)
+
+    def in_tree(self, tree: View) -> "Changes":
+        """Like `again`, with the code that a read of that view sees."""
+
+        def seeing(context: ReadContext) -> ReadContext:
+            steps = context.view.steps | {repo: tree.steps[repo] for repo in tree.heads}
+            return ReadContext(context.sources, replace(context.view, steps=steps, overlay=tree.overlay))
+
+        return Changes(seeing(self.everything), seeing(self.visible))
 
     def nested(self) -> "Changes":
         """A working copy on top of this one, for a step that may fail halfway. `absorb` keeps its result."""

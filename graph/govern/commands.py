@@ -23,7 +23,8 @@ from graph.query.context import ReadContext, Sources
 from graph.query.knowledge import ONTOLOGY_ID
 from graph.query.recall.anchors import resembling
 from graph.query.statements import is_current
-from graph.store.views import checkout_repos, listing_view, not_indexed_here, open_view
+from graph.query.working_copy import with_working_copy
+from graph.store.views import View, checkout_repos, listing_view, not_indexed_here, open_view
 from graph.text.terms import count_terms
 
 _MOST_STATEMENTS = 25
@@ -39,7 +40,13 @@ class Governance:
         self.writer = Writer(sources)
 
     def propose(self, caller: Caller, request: ProposeRequest) -> Outcome:
-        outcome = self._submit(caller, request, proposals.propose, self.home_of(caller, request))
+        caller.require("proposer")
+        asked = ReadRequest(checkout=request.checkout, working_copy=request.working_copy)
+        tree = None
+        if request.working_copy:
+            tree = with_working_copy(self._sources, open_view(self._sources.store, caller, asked), asked)
+        act = partial(proposals.propose, tree=tree)
+        outcome = self._submit(caller, request, act, self.home_of(caller, request), tree=tree)
         return _offer_duplicates(self._context(caller), outcome)
 
     def retract(self, caller: Caller, request: wire.RetractRequest) -> Outcome:
@@ -129,15 +136,17 @@ class Governance:
         request: ProposeRequest,
         act: Callable[[Changes, ProposeRequest, str], Outcome],
         home: str | None,
+        *,
+        tree: View | None = None,
     ) -> Outcome:
         caller.require("proposer")
         proposal_id = proposals.new_proposal_id(request.operations)
 
         def plan(changes: Changes) -> Outcome:
             notes: list[str] = []
-            operations = References(changes.visible, notes).completed(request.operations)
+            operations = References((changes.in_tree(tree) if tree else changes).visible, notes).completed(request.operations)
             meant = request.model_copy(update={"operations": operations})
-            outcome = (_preview if request.preview else act)(changes, meant, proposal_id)
+            outcome = (partial(_preview, tree) if request.preview else act)(changes, meant, proposal_id)
             return outcome.model_copy(update={"notes": [*dict.fromkeys(notes), *outcome.notes]})
 
         if request.preview:
@@ -150,8 +159,8 @@ class Governance:
         return ReadContext(self._sources, open_view(self._sources.store, caller, ReadRequest(repo=repo)))
 
 
-def _preview(changes: Changes, request: ProposeRequest, proposal_id: str) -> Outcome:
-    return proposals.draft(changes, request, proposal_id).outcome.model_copy(update={"id": None})
+def _preview(tree: View | None, changes: Changes, request: ProposeRequest, proposal_id: str) -> Outcome:
+    return proposals.draft_in(tree, changes, request, proposal_id).outcome.model_copy(update={"id": None})
 
 
 def _offer_duplicates(context: ReadContext, outcome: Outcome) -> Outcome:

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graph.errors import Forbidden, StaleProposal
+from graph.errors import BadInput, Forbidden, NotFound, StaleProposal
 from graph.govern.changes import Changes
 from graph.govern.dependants import meaning_of, reassess
 from graph.govern.outcomes import outcome_of
@@ -19,7 +19,9 @@ from graph.model.parts import Evidence, M
 from graph.model.records import Citation, Claim, Proposal, Record, Risk, Statement
 from graph.query.knowledge import ONTOLOGY_ID, Knowledge
 from graph.query.statement_text import one_line
+from graph.store.views import View
 from graph.text.hashing import digest
+from graph.text.phrasing import some
 
 
 class Drafted(NamedTuple):
@@ -69,8 +71,30 @@ def draft(changes: Changes, request: ProposeRequest, proposal_id: str) -> Drafte
     return Drafted(proposal, outcome)
 
 
-def propose(changes: Changes, request: ProposeRequest, proposal_id: str) -> Outcome:
-    proposal, outcome = draft(changes.again(), request, proposal_id)
+def draft_in(tree: View | None, changes: Changes, request: ProposeRequest, proposal_id: str) -> Drafted:
+    """Drafts against the code that the proposer has, or else against the head. It leaves `changes` as they are."""
+    if not tree or not (tree.overlay or tree.heads):
+        return draft(changes.again(), request, proposal_id)
+    try:
+        drafted = draft(changes.in_tree(tree), request, proposal_id)
+    except BadInput as refusal:
+        try:
+            return draft(changes.again(), request, proposal_id)
+        except BadInput:
+            raise refusal from None
+    if absent := _not_at_head(changes, drafted.proposal):
+        drafted.outcome.notes.append(f"it can be approved once the indexed default branch has {some(absent, 3)}")
+    return drafted
+
+
+def _not_at_head(changes: Changes, proposal: Proposal) -> list[str]:
+    """The code that it cites, which the head has under no name."""
+    corpora = ((ref, changes.visible.corpus_of(ref)) for ref in proposal.cited)
+    return [ref for ref, corpus in corpora if corpus and corpus.history.follow(ref) not in corpus.documents]
+
+
+def propose(changes: Changes, request: ProposeRequest, proposal_id: str, *, tree: View | None = None) -> Outcome:
+    proposal, outcome = draft_in(tree, changes, request, proposal_id)
     if not outcome.changes:
         return outcome.model_copy(update={"id": None, "state": "unchanged"})
     changes.put(proposal, direct=True)
@@ -91,7 +115,12 @@ def propose_and_approve(changes: Changes, request: ProposeRequest, proposal_id: 
 def replan(changes: Changes, proposal: Proposal) -> Outcome:
     """Applies a stored proposal to `changes`, as of now. Raises StaleProposal if its bases have changed."""
     _refuse_stale(proposal.bases, changes)
-    _plan(changes, proposal)
+    try:
+        _plan(changes, proposal)
+    except NotFound as error:
+        if not _not_at_head(changes, proposal):
+            raise
+        raise NotFound(f"{error}. If that code is new, the proposal waits until it is merged and indexed") from error
     cited = _cited(changes)
     changed = [ref for ref, text_hash in proposal.cited.items() if cited.get(ref, text_hash) != text_hash]
     risk = _risk(changes, proposal.operations, proposal.asked_risk)

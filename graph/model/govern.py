@@ -17,6 +17,7 @@ from graph.model.reads import Answer, ReadRequest
 from graph.model.records import Risk, Status
 from graph.model.slips import proposal_of
 from graph.model.sources import Sha
+from graph.model.working_copy import WorkingCopyField
 
 MAX_OPERATIONS = 1000
 # The `change` of what a reviewer is shown unchanged.
@@ -41,6 +42,7 @@ class ProposeRequest(Write, Scoped):
     base_revision: int | None = Field(None, ge=0, description="The revision that was read. Later changes refuse it.")
     risk: Risk = Field("low", description="`high` asks for a second person even where the rules would not.")
     preview: bool = Field(False, description="Show the change, and store nothing.")
+    working_copy: WorkingCopyField = None
 
     @model_validator(mode="before")
     @classmethod

@@ -12,6 +12,7 @@ from graph.model.documents import Mention
 from graph.model.incidents import IncidentCard, Story
 from graph.model.knowledge import Shown
 from graph.model.ticket import Comment
+from graph.model.working_copy import CopyRead, WorkingCopyField
 
 Direction = Literal["in", "out"]
 StopReason = Literal["hops", "max_nodes", "fan_out", "time"]
@@ -19,6 +20,7 @@ StopReason = Literal["hops", "max_nodes", "fan_out", "time"]
 
 class ReadRequest(options.Read, Request):
     checkout: Marks = Field([], description="Hashes by which the CLI identifies its working folder.")
+    working_copy: WorkingCopyField = None
 
 
 class LocateRequest(options.Locate, ReadRequest):
@@ -43,6 +45,7 @@ class Answer(BaseModel):
     revision: int = 0
     commit: str | None = Field(None, description="Null where the answer spans several repos.")
     commits: dict[str, str] = {}
+    working_copy: CopyRead | None = Field(None, description="The caller's, if it was read over its repo's commit.")
     skipped_files: int = 0
     unresolved_calls: int = 0
     vectors_pending: bool = False

@@ -8,7 +8,6 @@ import msgspec
 import zstandard
 from pydantic import BaseModel, Field
 
-MAX_FILE_BYTES = 2 * 1024 * 1024
 MAX_PACK_BYTES = 64 * 1024 * 1024  # of one that is sent, before compression
 MAX_MESSAGE_CHARS = 16_000
 MAX_AUTHOR_CHARS = 400

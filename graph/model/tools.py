@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from graph.model.base import Marks, Request
+from graph.model.working_copy import WorkingCopyField
 
 
 class ToolCall(Request):
@@ -12,6 +13,7 @@ class ToolCall(Request):
     arguments: dict[str, Any] = {}
     repo: str | None = Field(default=None, description="The default for the argument of that name.")
     checkout: Marks = []
+    working_copy: WorkingCopyField = None
 
 
 class NextCall(BaseModel):
@@ -24,4 +26,3 @@ class ToolReply(BaseModel):
     text: str
     outline: dict[str, Any] = Field(description="The verdicts and ids of the text, for a program.")
     next: list[NextCall] = []
-    checkout: tuple[str, str] | None = Field(None, description="The repo and commit that it reflects of the checkout.")

@@ -1,16 +1,19 @@
 """The context of one read: its View, and access to the code and knowledge that the View includes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from graph.errors import LorebaseError
 from graph.model.ids import commit_id, is_code_id, repo_of
+from graph.model.ports import Ports, Surface
 from graph.model.reads import Answer
 from graph.model.records import Tombstone
+from graph.model.sources import Pack
+from graph.model.working_copy import CopyRead, SentCopy
 from graph.query.chats import may_read
 from graph.query.knowledge import Knowledge
 from graph.query.overlays import retracted_ids, with_ticket_incidents, without_retracted
@@ -23,6 +26,7 @@ from graph.store.blobs import Blob
 from graph.store.edges import Sight
 from graph.store.facts import StoredVersion
 from graph.store.models import Revision
+from graph.store.overlay import Overlay
 from graph.store.steps import Step
 from graph.store.store import Store
 from graph.store.views import View
@@ -37,6 +41,14 @@ class _VersionKey(NamedTuple):
     serial: int
 
 
+class OverlayMaker(Protocol):
+    """Parses and links changed files over a Step. `ingest` supplies it."""
+
+    def of_copy(self, step: Step, copy: SentCopy, *, user: str) -> Overlay | None: ...
+
+    def with_files(self, step: Step, below: Overlay | None, contents: Mapping[str, bytes | None]) -> Overlay | None: ...
+
+
 @dataclass(frozen=True)
 class Sources:
     """What every read of one service draws on."""
@@ -44,6 +56,7 @@ class Sources:
     store: Store
     corpora: SnapshotCache
     worker: VectorWorker
+    overlays: OverlayMaker
 
 
 class ReadContext:
@@ -63,6 +76,31 @@ class ReadContext:
         context = ReadContext(self.sources, self.view, unpublished=self._unpublished)
         context.knowledge = knowledge
         return context
+
+    def as_indexed(self) -> "ReadContext":
+        """The same Steps, without the working copy or any other changed files."""
+        return ReadContext(self.sources, replace(self.view, overlay=None, checkout=None)) if self.overlay else self
+
+    def with_files(self, repo: str, files: Mapping[str, bytes | None]) -> "ReadContext":
+        """The same view, with these files of a repo replaced. None deletes one."""
+        overlay = self.sources.overlays.with_files(self.view.steps[repo], self.overlay_of(repo), files)
+        return ReadContext(self.sources, replace(self.view, overlay=overlay))
+
+    @cached_property
+    def overlay(self) -> Overlay | None:
+        """The view's, unless its repo is read at another Step than it was made for."""
+        overlay = self.view.overlay
+        return overlay if overlay and self.view.steps.get(overlay.step.repo) == overlay.step else None
+
+    def overlay_of(self, repo: str) -> Overlay | None:
+        return self.overlay if self.overlay and self.overlay.step.repo == repo else None
+
+    def ports(self, repo: str) -> dict[str, Ports]:
+        """What each file serves and uses of contracts, by path."""
+        return self.sources.corpora.ports(self.view.steps[repo], self.overlay_of(repo))
+
+    def surfaces(self, repo: str) -> dict[str, Surface]:
+        return self.sources.corpora.surfaces(self.view.steps[repo], self.overlay_of(repo))
 
     @cached_property
     def knowledge(self) -> Knowledge:
@@ -94,7 +132,7 @@ class ReadContext:
 
     @property
     def sight(self) -> Sight:
-        return Sight(self.view.at, self.hidden, self.hidden_edges)
+        return Sight(self.view.at, self.hidden, self.hidden_edges, self.overlay)
 
     @cached_property
     def _tombstones(self) -> list[Tombstone]:
@@ -113,8 +151,10 @@ class ReadContext:
         return with_ticket_incidents(self.indexed(repo), repo, self.knowledge, self.view.as_at)
 
     def indexed(self, repo: str) -> Corpus:
-        """A repo's corpus as `index` wrote it, before tickets and retractions are applied."""
+        """A repo's corpus as `index` wrote it or would write it, before tickets and retractions are applied."""
         step = self.view.steps[repo]
+        if overlay := self.overlay_of(repo):
+            return self.sources.corpora.over(overlay)
         if self._unpublished and self._unpublished.timeline == step.timeline:
             return self._unpublished
         return self.sources.corpora.at(step.timeline, step.number)
@@ -126,7 +166,8 @@ class ReadContext:
 
     def stated_as(self, entity_id: str) -> list[str]:
         """The ids by which statements may refer to something: its own and, on a branch, its id at the head."""
-        if not (head := self.view.heads.get(repo_of(entity_id))) or not is_code_id(entity_id):
+        overlay = self.overlay_of(repo := repo_of(entity_id))
+        if not (head := self.view.heads.get(repo) or (overlay.step if overlay else None)) or not is_code_id(entity_id):
             return [entity_id]
         own, theirs = self.indexed(head.repo).history, self.sources.corpora.at(head.timeline, head.number).history
         return list(dict.fromkeys([entity_id, theirs.follow(own.id_before(entity_id, theirs.order))]))
@@ -138,7 +179,8 @@ class ReadContext:
     def versions(self, ids: Iterable[str]) -> dict[str, StoredVersion]:
         """The whole content of entities that are present."""
         stored_as = {each: self._stored_as(each) for each in ids}
-        keys = {each: self._version_key(each) for each in stored_as.values()}
+        changed = self.overlay.versions if self.overlay else {}
+        keys = {each: self._version_key(each) for each in stored_as.values() if each not in changed}
 
         def read(missing: list[_VersionKey]) -> dict[_VersionKey, StoredVersion]:
             found = self.store.versions.at((each.id for each in missing), self.view.at)
@@ -147,7 +189,9 @@ class ReadContext:
             return {each: found[each.id] for each in missing}
 
         versions = self.sources.corpora.values(keys.values(), read)
-        return {each: versions[keys[source]] | {"id": each} for each, source in stored_as.items()}
+        return {
+            each: (changed.get(source) or versions[keys[source]]) | {"id": each} for each, source in stored_as.items()
+        }
 
     def _version_key(self, entity_id: str) -> _VersionKey:
         document = self.document(entity_id)
@@ -163,8 +207,17 @@ class ReadContext:
     def blobs(self, documents: Sequence[Document]) -> dict[str, Blob]:
         """The stored text of the file that each document lies in, by the document's id."""
         keys = {each.id: corpus.files[each.path].blob for each in documents if (corpus := self.corpus_of(each.id))}
-        blobs = self.sources.corpora.blobs(filter(None, keys.values()))
+        changed = self.overlay.blobs if self.overlay else {}
+        blobs = changed | self.sources.corpora.blobs(key for key in keys.values() if key and key not in changed)
         return {entity_id: blobs[key] if key else Blob("", {}) for entity_id, key in keys.items()}
+
+    def pack(self, document: Document) -> Pack:
+        """Of the file that a document lies in. Unlike a blob it has the parse, and is not cached."""
+        if not (key := self.indexed(repo_of(document.id)).files[document.path].blob):
+            return Pack()
+        if self.overlay and key in self.overlay.packs:
+            return self.overlay.packs[key]
+        return dict(self.store.blobs.packs([key]))[key]
 
     def step(self, repo: str, number: int) -> Step:
         """A published Step, by its number."""
@@ -181,6 +234,9 @@ class ReadContext:
         answer.revision = self.view.revision
         answer.commits = {repo: step.commit for repo, step in steps.items()}
         answer.commit = next(iter(answer.commits.values())) if len(steps) == 1 else None
+        if self.view.checkout and (repo := self.view.checkout[0]) in steps:
+            changed, new = (len(self.overlay.paths), self.overlay.added_ids) if self.overlay else (0, frozenset())
+            answer.working_copy = CopyRead(repo=repo, name=self.view.checkout[1], changed_files=changed, new_ids=new)
         answer.skipped_files = sum(len(corpus.skipped) for corpus in self._code.values())
         answer.unresolved_calls = sum(corpus.unresolved for corpus in self._code.values())
         answer.vectors_pending = self.vectors_pending

@@ -103,12 +103,17 @@ def _by_name(corpus: Corpus, asked: str) -> list[Document]:
 def _unknown(context: ReadContext, asked: str, spellings: list[str]) -> NotFound:
     where = ", ".join(f"{repo} at {step.commit[:12]}" for repo, step in context.view.focused_steps.items())
     where = "; ".join([where or "what is stored", *context.view.notes])
+    where += " with the working copy" if context.overlay and not context.view.notes else ""
     if isinstance(proposal := context.knowledge.get(proposal_key(asked)), Proposal):
         state = "awaits review" if proposal.is_live else "is a proposal that was decided"
         return NotFound(f"{asked} {state}; see `lorebase review show {asked}`")
     for entity_id in filter(is_code_id, spellings):
         if entity_id in context.hidden:
             return NotFound(f"{entity_id} was retracted; see `lorebase history`")
+        if context.overlay and entity_id in context.overlay.removed_ids:
+            return NotFound(
+                f"{entity_id} is not in the working copy; see it with --at {context.overlay.step.commit[:12]}"
+            )
         spans = context.store.versions.history(entity_id, context.view.at)
         position = max((each.to - 1 for each in spans if each.to <= context.view.at[each.timeline]), default=0)
         if position and (step := context.store.steps.numbered(repo_of(entity_id), position)):
@@ -144,7 +149,7 @@ def edge_intervals(context: ReadContext, edge_id: str, source: str | None = None
     sources = (
         [source] if source else [each for corpus in corpora for each in corpus.edge_sources.get(edge_id[:-16], ())]
     )
-    found = context.store.edges.intervals(sources, context.view.at)
+    found = context.store.edges.intervals(sources, context.view.at, context.overlay)
     for case in sources:
         found += tested_intervals(context, case, edge_id, own=[each for each in found if each.source == case])
     intervals = (EdgeInterval(EdgeRef.between(each.type, each.source, each.target), *each[3:]) for each in found)

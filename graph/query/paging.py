@@ -73,9 +73,17 @@ def _fit(blocks: Sequence[Block], room: int) -> tuple[list[Block], Counter[str]]
 
 
 def basis(answer: Answer) -> str:
-    repos = [f"{repo} at {commit[:12]}" for repo, commit in answer.commits.items()]
+    repos = [f"{repo} at {commit[:12]}{_working_copy(answer, repo)}" for repo, commit in answer.commits.items()]
     more = [f"and {len(repos) - 8} more"] if len(repos) > 8 else []
     return ", ".join([*repos[:8], *more, f"revision {answer.revision}"])
+
+
+def _working_copy(answer: Answer, repo: str) -> str:
+    """Its folder goes without saying if it has the repo's name."""
+    if not (copy := answer.working_copy) or copy.repo != repo:
+        return ""
+    changes = f" + {counted(copy.changed_files, 'changed file')}" if copy.changed_files else ""
+    return changes + (f" in {copy.name}/" if copy.name not in ("", repo) else "")
 
 
 def _unseen(answer: Answer) -> list[str]:

@@ -288,7 +288,10 @@ def _add_knowledge(context: ReadContext, answer: Resolved, request: ResolveReque
             context.notes.append("this does not hold yet at the time asked about")
 
 
-def _provenance(context: ReadContext, version: StoredVersion) -> Provenance:
+def _provenance(context: ReadContext, version: StoredVersion) -> Provenance | None:
+    """None for a version that only the working copy has."""
+    if context.overlay and version["id"] in context.overlay.versions:
+        return None
     step = context.step(repo_of(version["id"]), version["frm"]) if is_code_id(version["id"]) else None
     stamp = stamp_of(context, step.revision or 0 if step else version["frm"])
     provenance = Provenance(revision=stamp.revision, recorded=stamp.time, actor=stamp.actor)

@@ -45,7 +45,7 @@ def tested_intervals(context: ReadContext, case: str, wanted: str, *, own: Seque
         return []
     stored = list(own)
     while inner := {each.target for each in own if each.type == "DEFINES" and not _is_case(context, each.target)}:
-        stored += (own := context.store.edges.intervals(inner, context.view.at))
+        stored += (own := context.store.edges.intervals(inner, context.view.at, context.overlay))
     calls = [
         each
         for each in stored

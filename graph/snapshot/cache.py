@@ -9,9 +9,10 @@ from cachetools import LRUCache
 from graph.collector import collector_paused
 from graph.model.ports import Ports, Surface
 from graph.snapshot.corpus import Corpus
-from graph.snapshot.documents import Document
-from graph.snapshot.memo import Memo
+from graph.snapshot.documents import Document, Vocabulary
+from graph.snapshot.memo import Memo, Once
 from graph.store.blobs import Blob
+from graph.store.overlay import Overlay
 from graph.store.steps import Step
 from graph.store.store import Store
 from graph.store.timelines import record_of
@@ -21,6 +22,7 @@ T = TypeVar("T")
 _POSITIONS_KEPT = 3
 _TEXT_CHARS_KEPT = 24_000_000
 _VALUES_KEPT = 50_000
+_OVERLAYS_KEPT = 6
 
 
 class _Timeline:
@@ -41,6 +43,7 @@ class _Generation:
         self.timelines: LRUCache[str, _Timeline] = LRUCache(most_documents, lambda each: min(each.size, most_documents))
         self.blobs: LRUCache[str, Blob] = LRUCache(_TEXT_CHARS_KEPT, lambda each: min(len(each.text), _TEXT_CHARS_KEPT))
         self.values: LRUCache[Hashable, Any] = LRUCache(_VALUES_KEPT)
+        self.overlaid: LRUCache[str, Once[Corpus]] = LRUCache(_OVERLAYS_KEPT)
         self.memo = Memo()
 
 
@@ -69,6 +72,24 @@ class SnapshotCache:
             corpus = self._load(line, position)
             self._keep(cached, line, corpus)
         return corpus
+
+    def over(self, overlay: Overlay) -> Corpus:
+        """The snapshot of an overlay's Step, with its changes."""
+
+        def make() -> Corpus:
+            base = self.at(overlay.step.timeline, overlay.step.number)
+            # A vocabulary of its own, so that the words of a working copy reach no other snapshot.
+            vocabulary = Vocabulary(base.vocabulary)
+            added = [Document.of(entity_id, each, vocabulary) for entity_id, each in overlay.versions.items()]
+            removed = overlay.removed_ids | (overlay.versions.keys() - overlay.added_ids)
+            corpus = base.moved(base.position, removed=removed, added=added)
+            corpus.vocabulary, corpus.later_moves = vocabulary, overlay.moves
+            corpus.history = base.history.over(corpus.documents, overlay.moves)
+            return corpus
+
+        with self._lock:
+            once = self._cached.overlaid.setdefault(overlay.key, Once())
+        return once.get(make)
 
     def keep(self, corpus: Corpus) -> None:
         """Caches the snapshot of a published position."""
@@ -101,12 +122,14 @@ class SnapshotCache:
         """Caches a value that depends on several timelines, or that is needed without loading a snapshot."""
         return self._cached.memo(name, make, given=given)
 
-    def ports(self, step: Step) -> dict[str, Ports]:
+    def ports(self, step: Step, overlay: Overlay | None = None) -> dict[str, Ports]:
         """What each file serves and uses of contracts, by path."""
-        return self._by_path("ports", step, self._store.versions.ports, Ports.model_validate_json)
+        stored = self._by_path("ports", step, self._store.versions.ports, Ports.model_validate_json)
+        return _changed(stored, overlay.changed_json("ports"), Ports.model_validate_json) if overlay else stored
 
-    def surfaces(self, step: Step) -> dict[str, Surface]:
-        return self._by_path("surfaces", step, self._store.versions.surfaces, Surface.model_validate_json)
+    def surfaces(self, step: Step, overlay: Overlay | None = None) -> dict[str, Surface]:
+        stored = self._by_path("surfaces", step, self._store.versions.surfaces, Surface.model_validate_json)
+        return _changed(stored, overlay.changed_json("surface"), Surface.model_validate_json) if overlay else stored
 
     def _by_path(
         self, name: str, step: Step, read: Callable[[str, int], dict[str, str]], decode: Callable[[str], T]
@@ -153,3 +176,8 @@ class SnapshotCache:
         removed, added = self._store.versions.changes(base.timeline, base=base.position, position=position)
         documents = [Document.of(each["id"], each, base.vocabulary) for each in added]
         return base.moved(position, removed=removed, added=documents)
+
+
+def _changed(stored: Mapping[str, T], changes: Mapping[str, str | None], decode: Callable[[str], T]) -> dict[str, T]:
+    kept = {path: each for path, each in stored.items() if path not in changes}
+    return dict(sorted((kept | {path: decode(text) for path, text in changes.items() if text}).items()))

@@ -102,6 +102,7 @@ class Corpus:
         self.by_key: Groups = {}
         self.skipped: list[Document] = []
         self.unresolved = 0
+        self.later_moves: Sequence[tuple[str, str]] = ()  # those of an overlay, which no commit has
         # For whatever else follows from this snapshot. It ends with the snapshot.
         self.derived = Memo()
         # For what holds at every position of the timeline, such as what a commit's message says.
@@ -122,6 +123,7 @@ class Corpus:
 
         new = Corpus(self.timeline)
         new.position, new.documents, new.vocabulary, new.shared = position, documents, self.vocabulary, self.shared
+        new.later_moves = self.later_moves
         if self.documents:
             new._since = self.position, {each.id for each in gone} ^ {each.id for each in added}
         new.files_by_name = regrouped(self.files_by_name, _file_name)
@@ -200,7 +202,8 @@ class Corpus:
         commits, incidents = (
             self.postings(partition).documents for partition in (Partition.COMMIT, Partition.INCIDENT)
         )
-        return History(self.documents, commits, incidents)
+        history = History(self.documents, commits, incidents)
+        return history.over(self.documents, self.later_moves) if self.later_moves else history
 
     def _files(self, gone: Sequence[Document], added: Sequence[Document]) -> dict[str, Document]:
         files = dict(self.files)

@@ -4,6 +4,7 @@ import heapq
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from typing import NamedTuple
 
 from graph.breadth_first import Frontier, breadth_first
@@ -40,6 +41,23 @@ class History:
                 self._moves[old].append((place, new))
                 self._origins[new].add(old)
         self._moved_files = {each.partition("::")[0] for each in self._moves}
+        self._later_moves: dict[str, str] = {}  # the old id of each new one
+
+    def over(self, documents: Mapping[str, Document], moves: Sequence[tuple[str, str]]) -> "History":
+        """The same commits for a changed tree, whose moves come after them all."""
+        new = copy(self)
+        for name in ("fixes", "fixes once", "caused", "caused once"):
+            vars(new).pop(name, None)
+        new._documents, new._later_moves = documents, {later: old for old, later in moves}
+        new._moves, new._origins = copy(self._moves), copy(self._origins)
+        for old, later in moves:
+            new._moves[old] = [*self._moves.get(old, ()), (len(self.commits), later)]
+            new._origins[later] = {*self._origins.get(later, ()), old}
+        new._moved_files = self._moved_files | {old.partition("::")[0] for old, _ in moves}
+        came_or_went = documents.keys() ^ self._documents.keys()
+        if not moves and self._moved_files.isdisjoint(each.partition("::")[0] for each in came_or_went):
+            new.fixes = self.fixes
+        return new
 
     def follow(self, entity_id: str, sha: str | None = None) -> str:
         """The present id of what had `entity_id` at commit `sha`, or else when that id was last in use."""
@@ -61,8 +79,8 @@ class History:
         """An id as it was before the moves of this history's own commits, which are those not in `shared`."""
         if entity_id not in self._origins and entity_id.partition("::")[0] not in self._origins:
             return entity_id
-        for past in (each.past for each in reversed(self.commits) if each.past.moves and each.past.sha not in shared):
-            origins = dict(zip(past.moves[1::2], past.moves[::2], strict=True))
+        own = (each.past.moves for each in reversed(self.commits) if each.past.moves and each.past.sha not in shared)
+        for origins in (self._later_moves, *(dict(zip(each[1::2], each[::2], strict=True)) for each in own)):
             file, separator, qualname = entity_id.partition("::")
             entity_id = origins.get(entity_id) or origins.get(file, file) + separator + qualname
         return entity_id

@@ -1,13 +1,17 @@
 """Reads the edges that hold at a read's positions."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import product
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from cypher.catalog import queries
 from graph.store.database import Database, Transaction
 from graph.store.entities import PAST
-from graph.store.facts import Interval
+from graph.store.facts import OPEN, Edge, Interval
+from graph.store.overlay import Overlay
 from graph.store.writes import lock_graph
 
 Direction = Literal["in", "out"]
@@ -20,6 +24,33 @@ class Sight(NamedTuple):
     at: Mapping[str, int]  # the position on each timeline that it may see
     hidden: Sequence[str] = ()  # no edge leads to these ids, or comes from them as its `via`
     hidden_edges: Sequence[Sequence[str]] = ()  # type, source and target
+    overlay: Overlay | None = None  # Neo4j knows nothing of it, so its edges are put into what a query returns
+
+    def parameters(self) -> dict[str, object]:
+        return {"at": self.at, "hidden": self.hidden, "hidden_edges": self.hidden_edges}
+
+    def widened(self, fan_out: int) -> int:
+        """How many stored edges to ask for, so that `fan_out` are left without those that the overlay removes."""
+        return fan_out + (self.overlay.most_removed if self.overlay else 0)
+
+    def overlaid(self, stored: "Group", direction: Direction, confidences: Sequence[str]) -> "Group":
+        """A group with the overlay's edges added and removed."""
+        key = stored.node, direction, stored.type
+        if not self.overlay or not (key in self.overlay.added_groups or key in self.overlay.removed_groups):
+            return stored
+
+        def ends(edges: Iterable[Edge]) -> Counter[tuple[str, str]]:
+            return Counter(
+                (end, each.confidence)
+                for each in edges
+                if (end := each.target if direction == "out" else each.source) not in self.hidden
+                if each.confidence in confidences and list(each[:3]) not in self.hidden_edges
+            )
+
+        added, removed = (ends(each.get(key, ())) for each in (self.overlay.added_groups, self.overlay.removed_groups))
+        edges = (Counter((end, confidence) for end, confidence in stored.edges) - removed + added).elements()
+        total = stored.total - removed.total() + added.total()
+        return stored._replace(total=total, edges=sorted(edges, key=itemgetter(1, 0)))
 
 
 class Hop(NamedTuple):
@@ -47,20 +78,38 @@ class Edges:
         """The groups of each hop, all from one query."""
         found: list[list[Group]] = [[] for _ in hops]
         asked = [
-            hop._asdict() | {"ids": list(hop.ids), "place": place, "past_types": [PAST + each for each in hop.types]}
+            hop._replace(fan_out=sight.widened(hop.fan_out))._asdict()
+            | {"ids": list(hop.ids), "place": place, "past_types": [PAST + each for each in hop.types]}
             for place, hop in enumerate(hops)
             if hop.ids and hop.types
         ]
         for place, *group in self._rows("edges.groups", sight, hops=asked) if asked else ():
             found[place].append(Group(*group))
-        return found
+        return [_overlaid(sight, *each) for each in zip(hops, found, strict=True)] if sight.overlay else found
 
-    def intervals(self, sources: Collection[str], at: Mapping[str, int]) -> list[Interval]:
+    def intervals(
+        self, sources: Collection[str], at: Mapping[str, int], overlay: Overlay | None = None
+    ) -> list[Interval]:
         """Every edge from these nodes that had begun by then, oldest first."""
-        return [Interval(*row) for row in self._rows("edges.intervals", Sight(at), sources=list(sources))]
+        stored = [Interval(*row) for row in self._rows("edges.intervals", Sight(at), sources=list(sources))]
+        if not overlay:
+            return stored
+        timeline, position = overlay.step.timeline, overlay.step.number
+        kept = [each for each in stored if each.to <= position or each.edge not in overlay.removed_edges]
+        added = sorted(each for each in overlay.added_edges if each.source in sources)
+        return kept + [
+            Interval(x.source, x.type, x.target, x.confidence, timeline, position, OPEN, None) for x in added
+        ]
 
     def _rows(self, query: str, sight: Sight, **parameters: object) -> list[Any]:
-        return whole_rows(self._database, query, **sight._asdict(), **parameters)
+        return whole_rows(self._database, query, **sight.parameters(), **parameters)
+
+
+def _overlaid(sight: Sight, hop: Hop, stored: Sequence[Group]) -> list[Group]:
+    known = {(each.node, each.type): each for each in stored}
+    groups = (known.get(key) or Group(*key, 0, ()) for key in product(dict.fromkeys(hop.ids), hop.types))
+    changed = (sight.overlaid(each, hop.direction, hop.confidences) for each in groups)
+    return [each._replace(edges=each.edges[: hop.fan_out]) for each in changed if each.total]
 
 
 def whole_rows(database: Database, query: str, **parameters: object) -> list[Any]:

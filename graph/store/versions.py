@@ -1,13 +1,13 @@
 """Reads the content that code and records had at any position of their timeline."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 from cypher.catalog import queries
 from graph.model.ids import code_timeline, is_code_id, repo_of
 from graph.store.database import Database
 from graph.store.fact_packs import bucket_of, decode, links_in, versions_in
-from graph.store.facts import StoredVersion, is_code_timeline
+from graph.store.facts import Bundle, Content, Identity, StoredVersion, is_code_timeline
 
 
 class Changes(NamedTuple):
@@ -71,6 +71,12 @@ class Versions:
         packs, records = self._database.read("versions.at", packs=list(buckets), records=list(wanted - code), at=at)[0]
         return {each["id"]: each for node in (*packs, *records) for each in _versions_of(node) if each["id"] in wanted}
 
+    def bundles(self, files: Sequence[str], position: int) -> dict[str, Bundle]:
+        """By id, what files of one repo state at a position, without search terms."""
+        asked = [[bucket_of(each), each] for each in files]
+        packs = self._database.read("versions.of_files", files=asked, position=position)[0]["packs"] if files else []
+        return {pack["owner"]: _bundle_of(pack) for pack in packs}
+
     def history(self, entity_id: str, at: Mapping[str, int]) -> list[Span]:
         """Every version that had begun by then, oldest first. One that still held then has some later end."""
         if is_code_id(entity_id):
@@ -99,6 +105,15 @@ class Versions:
         place = {"timeline": timeline, "after": after, "until": until}
         found = self._database.query(text, place | {"alive_at": until, "terms": False, "links": False} | options)
         return [node for (node,) in found]
+
+
+def _bundle_of(pack: dict[str, Any]) -> Bundle:
+    bundle = Bundle(edges=links_in(pack))
+    for each in versions_in(pack):
+        label = {"file": "File", "contract": "Contract"}.get(each["kind"], "Symbol")
+        identity = Identity(label, each["id"], each.get("qualname") or each["name"], pack["owner"])
+        bundle.versions[identity] = cast(Content, {name: each[name] for name in each.keys() - {"id", "frm"}})  # type: ignore[literal-required]
+    return bundle
 
 
 def _versions_of(node: dict[str, Any]) -> list[StoredVersion]:

@@ -7,10 +7,11 @@ from datetime import UTC, date, datetime, time
 from difflib import get_close_matches
 from functools import cached_property, partial
 
-from graph.errors import BadInput, NotFound, NotIndexed
+from graph.errors import BadInput, NotFound, NotIndexed, OtherBase
 from graph.model.access import Caller
 from graph.model.reads import ReadRequest
 from graph.store.checkouts import CheckoutMarks
+from graph.store.overlay import Overlay
 from graph.store.steps import Step
 from graph.store.store import Store
 from graph.store.timelines import Timeline
@@ -35,6 +36,8 @@ class View:
     as_at: datetime | None = None  # `moment`, if it was asked for
     # Of the repos that are read at another Step. Statements name code by the ids that it has at the head.
     heads: dict[str, Step] = field(default_factory=dict)
+    overlay: Overlay | None = None  # changed files over one of `steps`, such as those of the caller's working copy
+    checkout: tuple[str, str] | None = None  # the repo and the name of the working copy that is read
 
     @cached_property
     def at(self) -> dict[str, int]:
@@ -63,7 +66,7 @@ class View:
         return replace(self, steps=self.steps | {step.repo: step}, heads={step.repo: self.steps[step.repo]})
 
     def at_heads(self) -> "View":
-        return replace(self, steps=self.steps | self.heads, heads={})
+        return replace(self, steps=self.steps | self.heads, heads={}, overlay=None, checkout=None)
 
     def is_in_focus(self, scopes: Sequence[str]) -> bool:
         """A user's general preferences go with every repo, and so do projects unless a scope was asked for by name."""
@@ -172,6 +175,22 @@ def _at_checkout(store: Store, view: View, repo: str, marks: Sequence[str]) -> V
     step = store.ledger.cached((view.revision, repo, *line), nearest) if line else None
     # From a former head, the checkout may have gone on towards the present one.
     return view.beside_head(step) if step and (step.commit == line[0] or step.head != step.number) else view
+
+
+def at_base(store: Store, view: View, repo: str, marks: Sequence[str], base: str) -> View:
+    """The view at the commit that a working copy was compared with. Raises OtherBase unless that is a good choice.
+
+    The first choice is the view's own Step. A clone that has not fetched that commit may take the nearest that it has.
+    """
+    if base == (step := view.steps[repo]).commit:
+        return view
+    own = CheckoutMarks(marks).of("line", "past")
+    find = partial(store.steps.nearest, repo, own, view.revision)
+    nearest = store.ledger.cached((view.revision, repo, "or past", *own), find)
+    if nearest and base == nearest.commit:
+        return view.at_heads().beside_head(nearest)
+    commits = dict.fromkeys(each.commit for each in (step, nearest) if each)
+    raise OtherBase(f"compare the working copy with {' or else '.join(commits)}")
 
 
 def _focus(view: View, request: ReadRequest, default: str | None) -> str | None:

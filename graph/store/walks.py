@@ -49,13 +49,25 @@ class Adjacency:
 
     def group(self, node: str, direction: Direction, edge_type: str) -> Group:
         """`node` has been loaded."""
+        route = self._route
         total, certain, ends = self._groups[node].get((direction, edge_type), (0, 0, ()))
         edges = [(end, "certain" if place < certain else "possible") for place, end in enumerate(ends)]
-        return Group(node, edge_type, total, edges)
+        group = Group(node, edge_type, total, edges)
+        if not self._sight.overlay or edge_type not in self._types(direction):
+            return group
+        group = self._sight.overlaid(group, direction, route.confidences)
+        return group if edge_type in route.uncut else group._replace(edges=group.edges[: route.fan_out])
 
     def groups(self, node: str, direction: Direction) -> list[Group]:
         """Those that have edges."""
-        return [self.group(node, *key) for key in self._groups[node] if key[0] == direction]
+        types = [each for way, each in self._groups[node] if way == direction]
+        if overlay := self._sight.overlay:
+            added = (each for each in self._types(direction) if (node, direction, each) in overlay.added_groups)
+            types = list(dict.fromkeys([*types, *added]))
+        return [group for each in types if (group := self.group(node, direction, each)).total]
+
+    def _types(self, direction: Direction) -> Sequence[str]:
+        return self._route.outward if direction == "out" else self._route.inward
 
     def hide(self, ids: Collection[str]) -> None:
         """Also hides these ids. The loaded edges may lead to them, so they are dropped."""
@@ -71,8 +83,9 @@ class Adjacency:
             raise OutOfTime
         route = self._route
         parameters = {
-            **self._sight._asdict(),
+            **self._sight.parameters(),
             **route._replace(outward=_both_sides(route.outward), inward=_both_sides(route.inward))._asdict(),
+            "fan_out": self._sight.widened(route.fan_out),
             "ids": missing,
             "known": list(self._groups),
             "hops": hops + probe,

@@ -30,7 +30,7 @@ T = TypeVar("T")
 # Fields that must go on naming what they name, and those that hold whole files, which are redacted as they are read.
 _KEPT_FIELDS = frozenset(
     {"id", "key", "idempotency_key", "path", "repo", "scopes", "checkout", "about", "cites", "cited", "bases"}
-    | {"commit", "commits", "content_hash", "waives", "changes", "diff", "files", "base64"}
+    | {"commit", "commits", "content_hash", "waives", "changes", "diff", "files", "base64", "working_copy"}
 )
 _BETWEEN_QUOTES = re.compile(r"""(?:[^\r\n"'`\\]|\\[^\r\n"'`])++""")
 

@@ -6,7 +6,8 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Raw, msgpack
 
-from graph.model.sources import MAX_FILE_BYTES, Pack, lines_of
+from graph.model.limits import MAX_FILE_BYTES
+from graph.model.sources import Pack, lines_of
 from graph.text.hashing import digest
 from graph.text.terms import count_terms, stored_terms
 from ingest.code.model import KINDS, MAX_DOC, MAX_SIGNATURE, FileParse, SymbolDef

@@ -50,6 +50,12 @@ class Resolver:
         """Valid until the next update."""
         return ResolverState(self._reads, self._facts.groups, list(self._facts.index.items()))
 
+    def fork(self) -> "Resolver":
+        """A copy whose updates leave this one as it is. This one must not be updated afterwards."""
+        fork = Resolver(ResolverState(dict(self._reads), dict(self._facts.groups), list(self._facts.index.items())))
+        fork._facts.share(self._facts)
+        return fork
+
     def parse_of(self, path: str) -> FileParse | None:
         return self._facts.parses[path] if path in self._facts.paths else None
 

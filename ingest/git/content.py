@@ -7,7 +7,8 @@ import zstandard
 from tree_sitter import Node, Parser
 
 from graph.errors import Unavailable
-from graph.model.sources import MAX_FILE_BYTES, MAX_PACK_BYTES, Pack
+from graph.model.limits import MAX_FILE_BYTES
+from graph.model.sources import MAX_PACK_BYTES, Pack
 from graph.text.marks import EXPORTED, seal_of, without_blocks
 from graph.text.redaction import Span, replaced, secret_spans
 from ingest.code.languages import LANGUAGES

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from graph.model.ids import file_id, symbol_id
 from graph.model.ports import End, Ports
 from graph.model.sources import Pack
-from graph.snapshot.documents import Partition
+from graph.snapshot.documents import Document, Partition
 from graph.store.blobs import Blob
 from graph.store.facts import Bundle, Content, Edge, Identity
 from graph.text.terms import count_terms, plain_words, stored_terms
@@ -62,6 +62,10 @@ class TreeFile(NamedTuple):
 
     blob: str | None
     skip: str | None = None
+
+    @classmethod
+    def of(cls, file: Document) -> "TreeFile":
+        return cls(file.blob, None if file.blob else file.skip)
 
 
 class ReadFile(NamedTuple):

@@ -25,25 +25,31 @@ _BYTES_KEPT = 400_000_000
 _PARSE_GROWTH = 4
 
 
-class _Received(NamedTuple):
+class Received(NamedTuple):
     pack: bytes
     parse: FileParse | None
     size: int
+
+    @classmethod
+    def of(cls, pack: Pack) -> "Received":
+        return cls(pack.encode(), parse_in(pack), 0)
 
 
 class Packs:
     """The store's packs. One that was just uploaded stays in memory until its Step is written, and is not read back."""
 
-    def __init__(self, blobs: Blobs) -> None:
+    def __init__(self, blobs: Blobs, *, held: Mapping[str, Received] | None = None) -> None:
+        """`held` are packs that the store does not have, and is not to get."""
+        self._held = held or {}
         self._blobs = blobs
         self._lock = threading.Lock()
-        self._received: FIFOCache[str, _Received] = FIFOCache(_BYTES_KEPT, lambda each: each.size)
+        self._received: FIFOCache[str, Received] = FIFOCache(_BYTES_KEPT, lambda each: each.size)
 
     def add(self, repo: str, records: Iterable[tuple[str, BlobRecord]], erasures: Sequence[Erasure]) -> int:
         packs = {}
         with collector_paused(lasting=True):
             for key, record in records:
-                received = _checked(record, erasures)
+                received = checked_pack(record, erasures)
                 packs[key] = received.pack
                 if received.size <= _BYTES_KEPT:
                     with self._lock:
@@ -67,10 +73,10 @@ class Packs:
             for key in list(self._received) if keys is None else keys:
                 self._received.pop(key, None)
 
-    def _split(self, keys: Iterable[str]) -> tuple[dict[str, _Received], set[str]]:
+    def _split(self, keys: Iterable[str]) -> tuple[dict[str, Received], set[str]]:
         wanted = set(keys)
         with self._lock:
-            received = {key: each for key in wanted if (each := self._received.get(key))}
+            received = {key: each for key in wanted if (each := self._held.get(key) or self._received.get(key))}
         return received, wanted - received.keys()
 
 
@@ -127,7 +133,7 @@ def files_of(request: SourceRequest, entries: Iterable[TreeEntry]) -> Mapping[st
     }
 
 
-def _checked(record: BlobRecord, erasures: Sequence[Erasure]) -> _Received:
+def checked_pack(record: BlobRecord, erasures: Sequence[Erasure]) -> Received:
     try:
         pack = Pack.decode(data := record.pack, most_bytes=MAX_PACK_BYTES)
         parse = checked_parse(pack)
@@ -136,7 +142,7 @@ def _checked(record: BlobRecord, erasures: Sequence[Erasure]) -> _Received:
     for secret in secrets_in(pack.text, erasures):
         pack = pack.cleaned(scrubbed(pack.text, secret), partial(scrubbed, secret=secret))
         data, parse = pack.encode(), parse_in(pack)
-    return _Received(data, parse, len(data) + _PARSE_GROWTH * len(pack.parse))
+    return Received(data, parse, len(data) + _PARSE_GROWTH * len(pack.parse))
 
 
 def _check_format(request: SourceRequest) -> None:

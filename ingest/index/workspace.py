@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
+from copy import copy
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -68,7 +69,7 @@ class _Saved(NamedTuple):
 
 class Workspace:
     def __init__(self, store: Store, packs: Packs, repo: str) -> None:
-        self._store, self.packs, self._repo = store, packs, repo
+        self._store, self.packs, self.repo = store, packs, repo
         self._file = f"{digest(repo)}.{store.ledger.erasures()}"
         saved = self._load()
         self.tree = saved.tree if saved else EMPTY_TREE
@@ -77,23 +78,30 @@ class Workspace:
         # The `bundle` hashes that the store holds, and the Step that they are true of.
         self.stored: tuple[int, dict[str, str]] | None = None
         self.paths = {file_id(repo, path): path for path in self.tree.files}
-        self._resolver = Resolver(saved and saved.resolver, _SavedParses(packs, self.tree).__getitem__)
+        self.resolver = Resolver(saved and saved.resolver, _SavedParses(packs, self.tree).__getitem__)
         self._links: dict[str, FileLinks] = {}
         self._unsaved = 0
+
+    def fork(self, packs: Packs) -> "Workspace":
+        """A copy that can move to another tree. This one must not move afterwards."""
+        fork = copy(self)
+        fork.packs, fork.bundles, fork.paths = packs, dict(self.bundles), dict(self.paths)
+        fork.resolver = self.resolver.fork()
+        return fork
 
     def move_to(self, tree: Tree, *, while_resolving: _WhileResolving) -> None:
         """Resolves the files that differ in `tree`. Call `settle` once that tree is published."""
         differing = {path for path, _ in self.tree.files.items() ^ tree.files.items()}
         self.tree, present = tree, differing & tree.files.keys()
         for path in differing - present:
-            del self.bundles[owner := file_id(self._repo, path)], self.paths[owner]
+            del self.bundles[owner := file_id(self.repo, path)], self.paths[owner]
         keys = {path: key for path in present if (key := tree.files[path].blob) and language_of(path)}
         by_key = self.packs.parses(keys.values())
         parses = {path: parse for path, key in keys.items() if (parse := by_key[key])}
         with while_resolving(parses):
-            self._links = self._resolver.update({**dict.fromkeys(differing), **parses})
+            self._links = self.resolver.update({**dict.fromkeys(differing), **parses})
             for path in present | self._links.keys():
-                self.paths[owner := file_id(self._repo, path)] = path
+                self.paths[owner := file_id(self.repo, path)] = path
                 self.bundles[owner] = _bundle_hash(tree.files[path], self._links.get(path))
         self._unsaved += len(differing | self._links.keys())
 
@@ -101,17 +109,21 @@ class Workspace:
         entries = {path: self.tree.files[path] for path in paths}
         packs = dict(self.packs.get(entry.blob for entry in entries.values() if entry.blob))
         for path, entry in entries.items():
-            parse = self._resolver.parse_of(path)
-            links = (self._links.pop(path, None) or self._resolver.link(path)) if parse else None
+            parse = self.resolver.parse_of(path)
+            links = (self._links.pop(path, None) or self.resolver.link(path)) if parse else None
             yield ReadFile(path, entry, packs[entry.blob] if entry.blob else Pack(), parse, links)
+
+    def release(self) -> None:
+        """Frees what resolving needed."""
+        self._links = {}
+        self.resolver.release()
 
     def settle(self, step: Step) -> None:
         """Frees what resolving needed, and saves the workspace if enough has changed. Call it after publishing."""
-        self._links = {}
-        self._resolver.release()
+        self.release()
         if self._unsaved > _UNSAVED_SHARE * len(self.tree.files):
             self._unsaved = 0
-            saved = _Saved(step.commit, step.fingerprint, self.tree, self.bundles, self._resolver.state())
+            saved = _Saved(step.commit, step.fingerprint, self.tree, self.bundles, self.resolver.state())
             data = zstandard.ZstdCompressor(1, write_checksum=True).compress(msgpack.encode(saved))
             try:
                 (folder := home_folder() / _FOLDER).mkdir(exist_ok=True)
@@ -132,7 +144,7 @@ class Workspace:
                 saved = msgpack.decode(data, type=_Saved)
         except (OSError, ValueError, zstandard.ZstdError):
             return None
-        steps = self._store.steps.of_commit([self._repo], saved.commit)
+        steps = self._store.steps.of_commit([self.repo], saved.commit)
         made = saved.fingerprint, extractor_of(saved.tree.reader)
         return saved if any((each.fingerprint, each.extractor) == made for each in steps) else None
 
@@ -147,7 +159,7 @@ def delete_saved(store: Store) -> None:
 
 
 class _SavedParses:
-    """The parses of a saved tree, fetched as the resolver asks for them."""
+    """The parses of a saved tree, fetched as a resolver or its forks ask for them."""
 
     def __init__(self, packs: Packs, tree: Tree) -> None:
         self._packs = packs
@@ -156,10 +168,12 @@ class _SavedParses:
         self._loads = 0
 
     def __getitem__(self, path: str) -> FileParse:
-        if (key := self._keys.pop(path)) not in self._fetched:
+        if (key := self._keys[path]) not in self._fetched:
             self._loads += 1
             others = self._keys.items() if self._loads > _MOST_SINGLE_LOADS else ()
-            self._fetched |= self._packs.parses([key, *(each for other, each in others if language_of(other))])
+            self._fetched |= self._packs.parses(
+                [key, *(each for other, each in others if language_of(other) and each not in self._fetched)]
+            )
         parse = self._fetched[key]
         assert parse
         return parse

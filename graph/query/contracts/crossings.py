@@ -43,19 +43,22 @@ class Crossings:
 def system_of(context: ReadContext) -> System:
     seen, ports = _observations(context), _ports(context)
     steps = (context.view.steps[repo].key for repo in ports if ports[repo])
+    changed = [context.overlay.key] if context.overlay and context.overlay.changed_json("ports") else []
+    # Those of overlays have a name of their own, so that they do not push out the ones that everybody uses.
     return context.sources.corpora.derived(
-        ("system", context.view.caller.repos),
+        ("system", context.view.caller.repos, bool(changed)),
         lambda: System(ports, (each.traffic for each in seen)),
-        given=frozenset([*steps, *(each.id for each in seen)]),
+        given=frozenset([*steps, *changed, *(each.id for each in seen)]),
     )
 
 
 def crossings(context: ReadContext) -> Crossings:
+    changed = [context.overlay.key] if context.overlay else []
     given = frozenset(
-        [*(each.key for each in context.view.steps.values()), *(each.id for each in _observations(context))]
+        [*(each.key for each in context.view.steps.values()), *changed, *(each.id for each in _observations(context))]
     )
     return context.sources.corpora.derived(
-        ("crossings", context.view.caller.repos), lambda: _joined(context), given=given
+        ("crossings", context.view.caller.repos, bool(changed)), lambda: _joined(context), given=given
     )
 
 
@@ -69,7 +72,7 @@ def _observations(context: ReadContext) -> list[Observation]:
 
 
 def _ports(context: ReadContext) -> AllPorts:
-    return {repo: context.sources.corpora.ports(step) for repo, step in sorted(context.view.steps.items())}
+    return {repo: context.ports(repo) for repo in sorted(context.view.steps)}
 
 
 def _joined(context: ReadContext) -> Crossings:

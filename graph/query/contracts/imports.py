@@ -174,7 +174,7 @@ def _deepest_first(manifest: tuple[str, Package]) -> tuple[int, str]:
 def _wanted_by(context: ReadContext, repo: str, ports: AllPorts) -> set[str]:
     """The packages that it requires, and those that its imports may name."""
     names = {name for each in ports[repo].values() if each.package for name in each.package.requires}
-    surfaces = context.sources.corpora.surfaces(context.view.steps[repo])
+    surfaces = context.surfaces(repo)
     for first in {route.partition("\t")[0] for each in surfaces.values() for route in each.taken}:
         parts = first.split("/")
         names.update("/".join(parts[:length]) for length in range(1, len(parts) + 1))
@@ -182,9 +182,8 @@ def _wanted_by(context: ReadContext, repo: str, ports: AllPorts) -> set[str]:
 
 
 def _joined(context: ReadContext, repo: str, ports: AllPorts, offered: list[Published]) -> list[Import]:
-    surfaces = context.sources.corpora.surfaces
     libraries = [
-        Library(other, path, package, context.indexed(other), surfaces(context.view.steps[other]), ports[other])
+        Library(other, path, package, context.indexed(other), context.surfaces(other), ports[other])
         for other, path, package in offered
     ]
-    return list(Imports(repo, ports[repo], libraries).of(surfaces(context.view.steps[repo])))
+    return list(Imports(repo, ports[repo], libraries).of(context.surfaces(repo)))

@@ -44,6 +44,7 @@ class Facts:
         """`load` gives the parse of a file that is in `paths` but never went through `replace`."""
         self.paths: set[str] = set()
         self.parses = _Lazy(load)
+        self._origin: Facts | None = None  # of a fork, the first in its line
         self.index: Index = {}
         # A group is a packed set of reads that other sets refer to as one read. It comes after the groups in it.
         self.groups: dict[bytes, int] = {}
@@ -54,6 +55,12 @@ class Facts:
         self._answers: dict[Hashable, tuple[Any, Collection[int], int]] = {}
         self._open: set[Hashable] = set()
         self._height = 0
+
+    def share(self, other: "Facts") -> None:
+        """Takes over the parses of facts that no longer change. The sets of the index are theirs too, until changed."""
+        self._origin = other._origin or other
+        self.parses = _Lazy(self._origin.parses.__getitem__)
+        self.parses.update(other.parses)
 
     def exists(self, path: str) -> bool:
         self.reads.add(_read("exists", path))
@@ -127,6 +134,8 @@ class Facts:
         """Replaces a file's index entries, and returns the reads whose answer is now different."""
         before, after = set(old), set(new)
         was_filed = {key: key in self.index for key, _ in before ^ after}
+        if self._origin:
+            self.index.update({key: set(self.index[key]) for key, was in was_filed.items() if was})
         for key, item in before - after:
             self.index[key].discard(item)
             if not self.index[key]:

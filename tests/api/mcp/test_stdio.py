@@ -31,16 +31,14 @@ def test_it_knows_the_repo_of_its_folder_and_takes_absolute_paths(store, agent, 
     assert agent.ask("resolve", id=f"{store.path}/shop/库存 管理.py::reserve")["name"] == "reserve"
 
 
-def test_an_edited_file_is_flagged(agent, undone):
-    found = agent.ask("resolve", id="retry_delay")
-    assert found["stale_files"] == [{"path": "shop/mail.py", "reason": "edited"}]
-    assert "stale: the working copy differs" in found["text"]
-
-
-def test_each_call_compares_the_files_as_they_are_by_then(store, agent, undone):
-    assert all(agent.ask("resolve", id="retry_delay")["stale_files"] for _ in range(2))
-    store.git("checkout", "--", ".")
-    assert "stale_files" not in agent.ask("resolve", id="retry_delay")
+def test_each_call_reads_the_files_as_they_are_by_then(store, agent):
+    (new := store.path / "shop/fresh.py").write_text("def fresh():\n    return 41\n")
+    found = agent.ask("resolve", id="fresh", depth="detail")["text"]
+    proposed = agent.ask("propose", kind="constraint", text="It is odd.", about=[f"{new}::fresh"], preview=True)["text"]
+    new.unlink()
+    assert " + 1 changed file" in found and "return 41" in found
+    assert "it can be approved once" in proposed
+    assert agent.refusal("resolve", id="fresh")["error"] == "not_found"
 
 
 def test_check_takes_the_uncommitted_changes(store, agent, undone):

@@ -7,7 +7,8 @@ import psutil
 import pytest
 
 from graph.errors import Unavailable
-from graph.model.sources import MAX_FILE_BYTES, Pack
+from graph.model.limits import MAX_FILE_BYTES
+from graph.model.sources import Pack
 from ingest.code.packs import make_pack, parse_in
 from ingest.code.parse import outline, parse
 from ingest.git import blobs
