@@ -144,7 +144,9 @@ class Governance:
 
         def plan(changes: Changes) -> Outcome:
             notes: list[str] = []
-            operations = References((changes.in_tree(tree) if tree else changes).visible, notes).completed(request.operations)
+            operations = References((changes.in_tree(tree) if tree else changes).visible, notes).completed(
+                request.operations
+            )
             meant = request.model_copy(update={"operations": operations})
             outcome = (partial(_preview, tree) if request.preview else act)(changes, meant, proposal_id)
             return outcome.model_copy(update={"notes": [*dict.fromkeys(notes), *outcome.notes]})
