@@ -34,6 +34,11 @@ class Places(NamedTuple):
     skills: Path
     hooks: Path | None = None
 
+    @property
+    def folder(self) -> Path:
+        """The client's own. Its list of servers may lie outside."""
+        return (self.hooks or self.servers).parent
+
 
 class AgentClient(NamedTuple):
     in_project: Places  # from the project's root
@@ -42,8 +47,16 @@ class AgentClient(NamedTuple):
     # How a value refers to an environment variable. Without it, the client has fields that name variables.
     variable: str | None
     transports: tuple[str, ...]  # those that need a `type`
-    is_editor: bool  # it allows comments, and neither its folder nor its environment is a shell's
+    programs: tuple[str, ...]
     next_step: str  # what the user has to do after `setup`
+    allows_comments: bool = False  # in JSON
+    passes_secrets: bool = True  # from the user's environment to a server whose entry does not name them
+    folder: str | None = None  # what stands for the project's folder, if a server is started elsewhere
+
+    def is_found(self, root: Path) -> bool:
+        """Whether it is installed, has been run by this user, or has settings in the project at `root`."""
+        folders = (self.for_user(Path.home()).folder, root / self.in_project.folder)
+        return any(map(shutil.which, self.programs)) or any(each.is_dir() for each in folders)
 
 
 def _claude_for_user(home: Path) -> Places:
@@ -55,6 +68,11 @@ def _claude_for_user(home: Path) -> Places:
 def _codex_for_user(home: Path) -> Places:
     folder = Path(os.environ.get("CODEX_HOME") or home / ".codex").expanduser()
     return Places(folder / "config.toml", home / ".agents/skills")
+
+
+def _gemini_for_user(home: Path) -> Places:
+    folder = Path(os.environ.get("GEMINI_CLI_HOME") or home).expanduser() / ".gemini"
+    return Places(folder / "settings.json", folder / "skills")
 
 
 def _vscode_for_user(home: Path) -> Places:
@@ -71,7 +89,7 @@ CLIENTS = {
         servers_key="mcpServers",
         variable="${%s}",
         transports=("stdio", "http"),
-        is_editor=False,
+        programs=("claude",),
         next_step="Restart Claude Code, and allow the server when it asks. /mcp and /hooks show the result.",
     ),
     "codex": AgentClient(
@@ -80,7 +98,7 @@ CLIENTS = {
         servers_key="mcp_servers",
         variable=None,
         transports=(),
-        is_editor=False,
+        programs=("codex",),
         next_step="Restart Codex. It reads a project's settings only if you trust the project. /mcp shows the result.",
     ),
     "cursor": AgentClient(
@@ -89,8 +107,22 @@ CLIENTS = {
         servers_key="mcpServers",
         variable="${env:%s}",
         transports=("stdio",),
-        is_editor=True,
+        programs=("cursor", "cursor-agent"),
+        allows_comments=True,
+        passes_secrets=False,
+        folder="${workspaceFolder}",
         next_step="Restart Cursor, and enable the server in its MCP settings.",
+    ),
+    "gemini": AgentClient(
+        Places(Path(".gemini/settings.json"), Path(".gemini/skills")),
+        _gemini_for_user,
+        servers_key="mcpServers",
+        variable="${%s}",
+        transports=("http",),
+        programs=("gemini",),
+        allows_comments=True,
+        passes_secrets=False,
+        next_step="Restart Gemini CLI. It starts servers only in a folder that you trust. /mcp shows the result.",
     ),
     "vscode": AgentClient(
         Places(Path(".vscode/mcp.json"), Path(".github/skills")),
@@ -98,7 +130,10 @@ CLIENTS = {
         servers_key="servers",
         variable="${env:%s}",
         transports=("stdio", "http"),
-        is_editor=True,
+        programs=("code",),
+        allows_comments=True,
+        passes_secrets=False,
+        folder="${workspaceFolder}",
         next_step='Start the server with the command "MCP: List Servers".',
     ),
 }
@@ -118,9 +153,9 @@ def program(*, is_shared: bool) -> list[str]:
 
 def stdio_server(client: AgentClient, command: list[str], repo: str | None) -> dict[str, Any]:
     arguments = [*command[1:], "mcp", *(["--repo", repo] if repo else [])]
+    arguments += ["--folder", client.folder] if client.folder else []
     environment = _store_variables()
-    if client.is_editor and client.variable:
-        arguments += ["--folder", "${workspaceFolder}"]
+    if client.variable and not client.passes_secrets:
         environment |= {name: client.variable % name for name in NAMED if os.environ.get(name)}
     entry = _typed(client, "stdio") | {"command": command[0], "args": arguments}
     return (

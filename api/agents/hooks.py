@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 import sys
 import time
 from argparse import ArgumentParser
@@ -14,9 +13,10 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, TypeVar
 
+from api.checkout.auto_index import keep_current
 from api.checkout.place import checkout_marks, place_in_checkout
 from api.client import Client
-from api.local.record import OWN_COMMAND
+from api.local.background import start_in_background
 from graph.errors import BadInput, LorebaseError, Unavailable
 from graph.folders import home_folder
 from graph.text.hashing import digest
@@ -63,6 +63,8 @@ class Hook:
             return handlers[self._name]() if self._name in handlers else {}
         except (LorebaseError, OSError) as error:
             return self._warning(str(error))
+        finally:
+            keep_current(self._folder)
 
     def _start(self) -> dict[str, Any]:
         if self._event.get("source") in ("compact", "clear"):
@@ -129,21 +131,8 @@ class Hook:
         return result[0]
 
     def _start_after_hook(self, *arguments: str) -> None:
-        """Starts `after-hook` in the background.
-
-        It inherits none of our streams, since the agent waits for their end.
-        """
-        command = [*OWN_COMMAND, "after-hook", f"--session={self._session}"]
-        _hooks_folder().mkdir(parents=True, exist_ok=True)
-        with (_hooks_folder() / "hooks.log").open("ab") as log:
-            subprocess.Popen(
-                [*command, *arguments, *([f"--repo={self._repo}"] if self._repo else [])],
-                cwd=self._folder,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+        options = [f"--session={self._session}", *arguments, *([f"--repo={self._repo}"] if self._repo else [])]
+        start_in_background("after-hook", *options, log=_hooks_folder() / "hooks.log", cwd=self._folder)
 
     def _client(self) -> Client:
         return Client.if_running(seconds=self._seconds + 1)

@@ -85,7 +85,7 @@ def keep_out_of_git(path: Path, root: Path) -> bool:
 def plan(client: AgentClient, places: Places, server: dict[str, Any] | None, hooks: Mapping[str, Any]) -> Plan:
     """The changes that install the server, the hooks and the skill. Without a server and hooks, those that undo it."""
     notes: list[str] = []
-    configs = [Config(places.servers, allows_comments=client.is_editor)]
+    configs = [Config(places.servers, allows_comments=client.allows_comments)]
     _register(configs[0], client.servers_key, server, notes)
     if places.hooks:
         configs.append(Config(places.hooks, allows_comments=False))

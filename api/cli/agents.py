@@ -1,6 +1,7 @@
-"""The commands that fit Lorebase into an agent: `setup`, `mcp`, `hook`, and exported files."""
+"""The commands that fit Lorebase into an agent: `init`, `setup`, `mcp`, `hook`, and exported files."""
 
 import json
+from contextlib import chdir
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,28 +17,64 @@ from graph.model import options
 commands = typer.Typer()
 Preview = Annotated[bool, typer.Option("--preview", help="Show the change, and write nothing.")]
 Folder = Annotated[Path, typer.Argument(help="It is made if it is missing. Your own files in it are safe.")]
-ClientName = StrEnum("ClientName", "claude codex cursor vscode")
+Transcripts = Annotated[
+    bool | None, typer.Option(help="Have Claude Code's hooks ingest what you type. Default: as before, or on.")
+]
+ClientName = StrEnum("ClientName", "claude codex cursor gemini vscode")
 Scope = StrEnum("Scope", "project user")
 Layer = StrEnum("Layer", "user project folder")
 Hooks = StrEnum("Hooks", "edit read none")
 
 
 @commands.command()
+def init(
+    path: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="A checkout.")] = Path(),
+    name: Annotated[str | None, typer.Option(help="Default: that of its repo, or else the folder's.")] = None,
+    client: Annotated[list[ClientName] | None, typer.Option(help="Default: those found. May be repeated.")] = None,
+    transcripts: Transcripts = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Stop indexing, and disconnect the agents.")] = False,
+) -> None:
+    """Index this checkout, keep it indexed, and connect the coding agents that are installed."""
+    from api.agents.clients import CLIENTS
+    from api.checkout.auto_index import follow, stop_following
+    from api.cli.index import index_checkout
+
+    if undo:
+        stop_following(path)
+        print("New commits here are no longer indexed. What was indexed stays; `lorebase retire NAME` ends a repo.")
+    else:
+        follow(path, lambda: index_checkout(path, name=name))
+        print("From now on, new commits, pulls and changes of branch are indexed behind the scenes.")
+    root = place[0] if (place := place_in_checkout(path)) else None
+    found = client or [each for each in ClientName if root and CLIENTS[each].is_found(root)]
+    if not found and not undo:
+        print(f"No coding agent was found. To connect one later: lorebase setup {'|'.join(ClientName)}")
+    refusals = []
+    for each in found:
+        print(f"\n{each}:")
+        try:
+            with chdir(path):
+                setup(each, transcripts=transcripts, undo=undo)
+        except BadInput as refusal:
+            refusals.append(f"{each} was left as it was: {refusal}")
+    if refusals:
+        raise BadInput("\n".join(refusals))
+
+
+@commands.command()
 def setup(
-    name: Annotated[ClientName, typer.Argument(metavar="CLIENT", help="claude, codex, cursor or vscode.")],
+    name: Annotated[ClientName, typer.Argument(metavar="CLIENT", help="claude, codex, cursor, gemini or vscode.")],
     scope: Annotated[Scope, typer.Option(help="For this checkout, or for all your projects.")] = Scope.project,
     repo: Annotated[str | None, typer.Option(help="Default: whichever the agent's checkout was indexed as.")] = None,
     http: Annotated[bool, typer.Option("--http", help="Connect straight to LOREBASE_URL.")] = False,
     hooks: Annotated[
         Hooks | None, typer.Option(help="When Claude Code is told a file's rules. Default: as before, or edit.")
     ] = None,
-    transcripts: Annotated[
-        bool | None, typer.Option(help="Have Claude Code's hooks ingest what you type. Default: as before, or on.")
-    ] = None,
+    transcripts: Transcripts = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take out what setup put in.")] = False,
     preview: Preview = False,
 ) -> None:
-    """Connect Claude Code, Codex, Cursor or VS Code. It registers the MCP server, and a skill on when to ask it."""
+    """Connect Claude Code, Codex, Cursor, Gemini CLI or VS Code. It registers the MCP server and a skill."""
     from api.agents import clients
     from api.agents.clients import CLIENTS, Places
     from api.agents.setup import HookChoice, keep_out_of_git, plan

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -13,7 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 from api.checkout.default_branch import DefaultBranch, default_branch
 from api.checkout.place import Repository, checkout_marks, git, is_rebasing, local_commit
 from api.client import Client
-from api.local.record import OWN_COMMAND, resident_url
+from api.local.background import start_in_background
+from api.local.record import resident_url
 from api.render.admin import index_text
 from graph.errors import BadInput, Conflict, Forbidden, LorebaseError, NameTaken, NewerFormat, Unauthorized, Unavailable
 from graph.folders import home_folder
@@ -40,12 +40,12 @@ def index_checkout(
     path: Path,
     *,
     name: str | None,
-    rev: str | None,
-    branch: str | None,
-    wait: bool,
-    blame: int | None,
-    watch: bool,
-    as_json: bool,
+    rev: str | None = None,
+    branch: str | None = None,
+    wait: bool = False,
+    blame: int | None = None,
+    watch: bool = False,
+    as_json: bool = False,
 ) -> None:
     checkout = Checkout.open(path)
     given = None if name is None else valid_name(name)
@@ -69,6 +69,18 @@ def index_checkout(
     if rev is not None:
         checkout.commit(rev)
     Watch(checkout.root, rev, index).run()
+
+
+def index_again(path: Path) -> None:
+    """Indexes HEAD behind the scenes. It starts no service after `down`, and no repo after `retire`."""
+    if not (url := _running_service()):
+        raise Unavailable("the local service was not running")
+    checkout, client = Checkout.open(path), Client(url)
+    indexing = Indexing(checkout, checkout.commit(None), client, name=None)
+    if indexing.repo.head is None:
+        raise BadInput("this checkout's repo is not indexed any more; run `lorebase init`, or `lorebase init --undo`")
+    for push, result in indexing.run(indexing.default_branch(), catches_up=True, deep=False):
+        announce(index_text(_finish(checkout, push, client, result, wait=False)))
 
 
 class Watch:
@@ -235,7 +247,9 @@ def _finish(checkout: Checkout, push: Push, client: Client, result: IndexResult,
     else:
         result.blame_pending = bool(result.blame_due)
     if result.history_pending or result.blame_pending:
-        _fill_in_background(checkout, result, client.url)
+        arguments = (str(checkout.root.absolute()), result.repo, result.commit, client.url)
+        log = home_folder() / "history" / f"{digest(result.repo)}.log"
+        start_in_background("fill-history", "--", *arguments, log=log)
     if wait:
         _await_background(client, result)
         result.vectors_pending = False
@@ -250,20 +264,6 @@ def fill_history(path: Path, *, name: str, commit: str, url: str) -> None:
     with exclusively(home_folder() / "history" / f"{digest(name)}.lock", waiting_for=f"the history of {name}"):
         push = Push(Checkout.open(path), repo=name, commit=commit, post=Client(url).post, report=_Reporter())
         announce(index_text(push.blame_fixes(push.run(head="keep", deep=True, marks=[]))))
-
-
-def _fill_in_background(checkout: Checkout, result: IndexResult, url: str) -> None:
-    folder = home_folder() / "history"
-    folder.mkdir(parents=True, exist_ok=True)
-    command = [*OWN_COMMAND, "fill-history", "--"]
-    with (folder / f"{digest(result.repo)}.log").open("w") as log:
-        subprocess.Popen(
-            [*command, str(checkout.root.absolute()), result.repo, result.commit, url],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
 
 
 def _await_background(client: Client, result: IndexResult) -> None:

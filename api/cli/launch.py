@@ -4,11 +4,13 @@ import errno
 import io
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import typer
 from typer.core import TyperGroup
 
+from api.checkout.auto_index import keep_current
 from graph.errors import LorebaseError, Unavailable
 
 # Loading and declaring all commands takes longer than the service does to answer a read.
@@ -16,16 +18,17 @@ _MODULE_OF = {
     **dict.fromkeys(("locate", "browse", "resolve", "traverse", "recall", "history", "contracts"), "api.cli.reads"),
     **dict.fromkeys(("check", "impact"), "api.cli.check"),
 }
-
+# These leave a clone that `init` follows as it is. Any other command has it catch up.
+_NOT_CATCHING_UP = ("init", "index", "catch-up", "fill-history", "retire", "down", "serve", "import", "ci", "setup")
 
 # The sections of `lorebase --help`.
 _TASKS = {
-    "Start here": "index setup locate recall check status",
+    "Start here": "init locate recall check status",
     "Explore the code": "browse resolve traverse impact history contracts",
     "Record and review knowledge": "propose tell review feedback retract undo snapshot diff ontology",
-    "Bring in more sources": "ingest sync extract lessons",
+    "Bring in more sources": "index ingest sync extract lessons",
     "Work with data": "tables joins reconcile",
-    "Connect agents and CI": "mcp hook memory wiki skills ci",
+    "Connect agents and CI": "setup mcp hook memory wiki skills ci",
     "Measure and improve": "run eval evolve",
     "Run the service": "up down serve doctor browser token",
     "Back up and clean up": "export import verify retire erase",
@@ -75,8 +78,9 @@ def run() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # Answers quote source code, which a pipe's or an old terminal's encoding may not cover.
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+    command = "".join(sys.argv[1:2])
     try:
-        _app_for("".join(sys.argv[1:2]))(prog_name="lorebase")
+        _app_for(command)(prog_name="lorebase")
     except LorebaseError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_code)
@@ -85,3 +89,7 @@ def run() -> None:
             raise
         print(f"error: {error}. Make room, and run the command again", file=sys.stderr)
         sys.exit(Unavailable.exit_code)
+    finally:
+        # Afterwards, since the command may have started the service, and should not share its time with an index.
+        if command[:1].isalpha() and command not in _NOT_CATCHING_UP and (failure := keep_current(Path())):
+            print(f"note: the newest commits here are not indexed: {failure}", file=sys.stderr)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 app = command_group(
     "Project memory for coding agents: the code, the team's rules and past bugs.",
-    epilog="Begin with `lorebase index .` in a git checkout. `lorebase COMMAND --help` explains a command.",
+    epilog="Begin with `lorebase init` in a git checkout. `lorebase COMMAND --help` explains a command.",
     completion=True,
 )
 
@@ -157,6 +157,15 @@ def fill_history(path: Path, name: str, commit: str, url: str) -> None:
     from api.cli.index import fill_history
 
     fill_history(path, name=name, commit=commit, url=url)
+
+
+@app.command(hidden=True)
+def catch_up() -> None:
+    """What other commands leave running in the background, in a clone that `init` follows."""
+    from api.checkout import auto_index
+    from api.cli.index import index_again
+
+    auto_index.catch_up(Path(), lambda: index_again(Path()))
 
 
 app.add_typer(reads.commands)

@@ -1,12 +1,15 @@
 """MCP over stdio: a client of the service, like the CLI, which adds what only the checkout knows."""
 
 import json
+import time
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import anyio
 from mcp.server.stdio import stdio_server
 
+from api.checkout.auto_index import keep_current
 from api.checkout.place import checkout_marks
 from api.checkout.run_evidence import evidence_here
 from api.checkout.sending import Sender
@@ -18,6 +21,7 @@ from api.mcp.tools import TOOLS
 from graph.errors import BadInput
 from graph.model.tools import ToolCall, ToolReply
 
+_SECONDS_BETWEEN_LOOKS = 2
 _SEE_THE_WORKING_COPY = {
     "propose",
     *(each.name for each in TOOLS if each.annotations and each.annotations.read_only_hint),
@@ -26,7 +30,9 @@ _SEE_THE_WORKING_COPY = {
 
 def serve_stdio(folder: Path, *, repo: str | None) -> None:
     """The service starts at the first call, since clients wait only seconds for a server to greet them."""
-    server = mcp_server(Relay(folder, repo).answer)
+    relay = Relay(folder, repo)
+    server = mcp_server(relay.answer)
+    Thread(target=relay.keep_indexed, daemon=True).start()
 
     async def run() -> None:
         async with stdio_server() as (read_stream, write_stream):
@@ -54,6 +60,12 @@ class Relay:
         if call.name not in _SEE_THE_WORKING_COPY or arguments.get("at") or arguments.get("known_at"):
             return post({"checkout": checkout_marks(self._folder)})
         return Sender(self._folder).send(post)
+
+    def keep_indexed(self) -> None:
+        """Between calls too, so that the first one after a pull finds its rules and fixes."""
+        while True:
+            keep_current(self._folder)
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
 
     def _local(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """Paths from the top of the checkout, and the files that a call stands for."""

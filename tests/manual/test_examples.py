@@ -32,6 +32,7 @@ ONLY_PARSED = {
     "starts a Neo4j of its own": ["eval .", "eval --cases", "evolve"],
     "needs a store of its own, as in tests/graph/trust": ["export", "import", "verify"],
     "changes what the other examples read": ["retire", "index . --default-branch"],
+    "depends on the agents that are installed, as in tests/api/agents/test_init.py": ["init"],
     "never ends": ["index . --watch"],
     "opens a web browser": ["review open"],
     "needs GitHub or a language model": ["sync github", "extract model", "tell"],

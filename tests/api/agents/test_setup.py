@@ -25,6 +25,8 @@ PLACES = {
     ("codex", "user"): (".codex/config.toml", "mcp_servers", ".agents/skills"),
     ("cursor", "project"): (".cursor/mcp.json", "mcpServers", ".cursor/skills"),
     ("cursor", "user"): (".cursor/mcp.json", "mcpServers", ".cursor/skills"),
+    ("gemini", "project"): (".gemini/settings.json", "mcpServers", ".gemini/skills"),
+    ("gemini", "user"): (".gemini/settings.json", "mcpServers", ".gemini/skills"),
     ("vscode", "project"): (".vscode/mcp.json", "servers", ".github/skills"),
     ("vscode", "user"): (f"{VSCODE_USER}/Code/User/mcp.json", "servers", ".copilot/skills"),
 }
@@ -53,7 +55,7 @@ effort = 1.50
 def home(tmp_path, monkeypatch, repo):
     (tmp_path / "me").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "me"))
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME"):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.delenv(name, raising=False)
     (repo.path / "sub").mkdir()
     monkeypatch.chdir(repo.path / "sub")
@@ -103,9 +105,8 @@ def test_preview_install_repeat_and_undo(client, scope, home, repo, monkeypatch)
     assert entry["url"] == "https://lore.example.com/mcp?repo=my+%E5%BA%97"
     assert not entry.keys() & {"command", "args", "env", "env_vars"}
     named = entry["bearer_token_env_var"] if client == "codex" else entry["headers"]["Authorization"]
-    assert named == {"codex": "LOREBASE_TOKEN", "claude": "Bearer ${LOREBASE_TOKEN}"}.get(
-        client, "Bearer ${env:LOREBASE_TOKEN}"
-    )
+    prefix = "env:" if client in ("cursor", "vscode") else ""
+    assert named == ("LOREBASE_TOKEN" if client == "codex" else f"Bearer ${{{prefix}LOREBASE_TOKEN}}")
     setup(*command, "--undo")
     assert tree(root) == before
 

@@ -23,7 +23,7 @@ def test_help_lists_each_command_once_under_a_task():
     text = output("--help")
     listed = re.findall(r"(?m)^  ([a-z]+)  ", text)
     assert sorted(listed) == sorted(name for name, each in CLI.commands.items() if not each.hidden)
-    assert listed[:2] == ["index", "setup"]
+    assert listed[:2] == ["init", "locate"]
     assert "Start here:" in text and "Commands:" not in text
 
 
