@@ -46,7 +46,7 @@ from graph.model.status import Status, StatusRequest
 from graph.model.ticket import TicketUpload
 from graph.query.browse import browse
 from graph.query.check.answer import check
-from graph.query.context import ReadContext, Sources
+from graph.query.context import ReadContext, Sources, in_background
 from graph.query.contracts.answer import contracts
 from graph.query.data.listing import list_joins, list_tables
 from graph.query.impact.answer import impact
@@ -100,7 +100,7 @@ class Service:
         snapshots = SnapshotCache(self.store, most_documents=settings.cached_documents)
         self.overlays = Overlays(self.store, snapshots)
         self._sources = Sources(self.store, snapshots, self.vectors, self.overlays)
-        self._indexer = Indexer(self.store, partial(on_new_head, self._sources, Linker(prepare, relink)))
+        self._indexer = Indexer(self.store, snapshots, partial(on_new_head, self._sources, Linker(prepare, relink)))
         self.governance = Governance(self._sources)
         self.runs = RunCommands(self.governance)
         self.following = Following(self._sources)
@@ -141,6 +141,9 @@ class Service:
     def plan(self, caller: Caller, request: index.PlanRequest) -> index.Plan:
         caller.require("ingester", [request.repo])
         context = self.context(caller, reads.ReadRequest())
+        if request.commits and request.repo in context.view.steps:
+            # After a restart this takes seconds, in which the checkout reads its files and Neo4j plans its queries.
+            in_background(partial(context.indexed, request.repo))
         plan = uploads.plan(self.store, request, self._indexer.bases(request.repo, request.reader))
         return with_ticket_fixes(plan, request, context) if request.commits else plan
 
@@ -160,8 +163,6 @@ class Service:
         caller.require("ingester", [request.repo])
         indexed = self._indexer.index(request, actor=caller.actor)
         timeline, position = indexed.step.timeline, indexed.step.number
-        if indexed.corpus:
-            self._sources.corpora.keep(indexed.corpus)
         corpus = self._sources.corpora.at(timeline, position)
         self.present.follow(wait=_PRESENT_WAIT_SECONDS)
         pending = self.vectors.vectors.progress([timeline])[timeline].position < position

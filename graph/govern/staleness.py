@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Set
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cache
 from typing import NamedTuple
 
 from graph.govern.changes import Changes
@@ -34,27 +33,18 @@ class Linker(NamedTuple):
     relink: Callable[[Changes, Iterable[str]], None]
 
 
-def on_new_head(sources: Sources, linker: Linker, step: Step, notes: list[str]) -> Callable[[Transaction, int], None]:
+def on_new_head(
+    sources: Sources, linker: Linker, step: Step, corpus: Corpus, notes: list[str]
+) -> Callable[[Transaction, int], None]:
     """Prepares for a written but unpublished Step, and returns the function to run in its publishing transaction."""
 
-    def context_at(revision: int, corpus: Corpus | None = None) -> ReadContext:
+    def context_at(revision: int) -> ReadContext:
         view = view_at(sources.store, SERVICE, revision, datetime.now(UTC))
         return ReadContext(sources, replace(view, steps=view.steps | {step.repo: step}), unpublished=corpus)
 
-    @cache
-    def corpus() -> Corpus:
-        return sources.corpora.unpublished(step.timeline, step.number)
-
-    def needs(context: ReadContext) -> tuple[bool, bool]:
-        return context.knowledge.has(cites_key(step.repo)), context.knowledge.has(TRACKED)
-
     # Load what will be needed before the ledger is locked.
-    newest = sources.store.ledger.revision()
-    is_cited, has_tickets = needs(context_at(newest))
-    if has_tickets:
-        linker.prepare(context_at(newest, corpus()), step.repo)
-    elif is_cited:
-        corpus()
+    if (newest := context_at(sources.store.ledger.revision())).knowledge.has(TRACKED):
+        linker.prepare(newest, step.repo)
 
     def follow(tx: Transaction, revision: int) -> None:
         view = view_at(sources.store, SERVICE, revision - 1, datetime.now(UTC))
@@ -63,10 +53,10 @@ def on_new_head(sources: Sources, linker: Linker, step: Step, notes: list[str]) 
             retired = sources.store.steps.heads(revision - 1, repo=step.repo, with_retired=True)
             view = replace(view, steps=view.steps | {each.step.repo: each.step for each in retired})
         before = ReadContext(sources, view)
-        is_cited, has_tickets = needs(before)
+        is_cited, has_tickets = before.knowledge.has(cites_key(step.repo)), before.knowledge.has(TRACKED)
         if not (is_cited or has_tickets):
             return
-        context = context_at(revision - 1, corpus())
+        context = context_at(revision - 1)
         changes = Changes(context, context)
         if has_tickets:
             linker.relink(changes, [step.repo])

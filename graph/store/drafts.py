@@ -61,7 +61,7 @@ class Draft:
         self._lease.writing(lambda tx: tx.run("steps.begin", step={**asdict(self._step), "key": self._step.key}))
 
     def stored_bundles(self) -> dict[str, str]:
-        """Each owner's `bundle` hash at the previous Step. Call it after `begin` and before `write`."""
+        """Each owner's `bundle` hash at the previous Step. Call it after `begin` and before `writing`."""
         return dict(self._database.read("writes.bundles", timeline=self._step.timeline, open=OPEN)[0]["bundles"])
 
     @contextmanager
@@ -72,8 +72,12 @@ class Draft:
             yield
             written.result()
 
-    def write(self, owners: Sequence[str], *, known: Mapping[str, str], make: BundleMaker) -> None:
-        """Replaces the facts of `owners`. `known` holds those that have facts already."""
+    @contextmanager
+    def writing(self, owners: Sequence[str], *, known: Mapping[str, str], make: BundleMaker) -> Iterator[None]:
+        """Replaces the facts of `owners`. `known` holds those that have facts already.
+
+        The block runs once every bundle is made, while Neo4j is still writing the last of them.
+        """
         # One thread waits for Neo4j while this one prepares the next batches.
         with ThreadPoolExecutor(1, thread_name_prefix="draft") as writer:
             pending: deque[Future[None]] = deque()
@@ -81,6 +85,7 @@ class Draft:
                 pending.append(writer.submit(self._run_all, batch))
                 while pending and (len(pending) > _BATCHES_AHEAD or pending[0].done()):
                     pending.popleft().result()
+            yield
             for future in pending:
                 future.result()
 

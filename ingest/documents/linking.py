@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from more_itertools import map_reduce
+
 from graph.model.documents import Mention, Section, label_key, section_id
 from graph.model.ids import is_code_id
 from graph.model.origins import source_id
@@ -33,7 +35,8 @@ class _CodeNames:
     def __init__(self, code: Corpus) -> None:
         self._code = code
         # A manual names the same things again and again.
-        self._candidates: dict[tuple[str, ...], list[Document]] = {}
+        self._candidates = code.derived("meanings of qualified names", dict[tuple[str, ...], list[Document]])
+        self._named = code.derived("symbols of exactly a name", dict[str, list[Document]])
 
     def find(self, mention: Mention, page: str) -> _Target | None:
         """`page` is the path of the document, or empty."""
@@ -76,8 +79,14 @@ class _CodeNames:
         if symbols := [each for each in self._symbols_named(parts[-1]) if self._fits(parts, each)]:
             return [each for each in symbols if _full_name(each)[-len(parts) :] == list(parts)] or symbols
         endings = (f"/{'/'.join(parts)}.py", f"/{'/'.join(parts)}/__init__.py")
-        files = (each for name in (f"{parts[-1]}.py", "__init__.py") for each in self._code.files_by_name.get(name, []))
+        packages = self._code.derived("packages by name", self._packages)
+        files = [*self._code.files_by_name.get(f"{parts[-1]}.py", []), *packages.get(parts[-1], [])]
         return [each for each in files if f"/{each.path}".endswith(endings) and self._is_ours(parts, each)]
+
+    def _packages(self) -> dict[str, list[Document]]:
+        """Each `__init__.py`, by the name of its folder."""
+        files = self._code.files_by_name.get("__init__.py", [])
+        return dict(map_reduce(files, lambda each: posixpath.basename(posixpath.dirname(each.path))))
 
     def _fits(self, parts: Sequence[str], symbol: Document) -> bool:
         """A package exports what its modules define, so the written path may leave some of them out."""
@@ -113,8 +122,10 @@ class _CodeNames:
         return _Target(found.id, "possible") if symbol.kind == "field" and symbol.qualname != name else found
 
     def _symbols_named(self, name: str) -> list[Document]:
-        namesakes, member = self._code.symbols_by_name.get(name.lower(), []), f".{name}"
-        return [each for each in namesakes if each.qualname == name or each.qualname.endswith(member)]
+        if name not in self._named:
+            namesakes, member = self._code.symbols_by_name.get(name.lower(), []), f".{name}"
+            self._named[name] = [each for each in namesakes if each.qualname == name or each.qualname.endswith(member)]
+        return self._named[name]
 
 
 def _one(candidates: Sequence[Document], page: str, confidence: Confidence) -> _Target | None:

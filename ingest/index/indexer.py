@@ -14,6 +14,7 @@ from graph.errors import BadInput, NotFound, TooLarge, UnknownBase
 from graph.model.ids import commit_id, file_id
 from graph.model.index import MAX_FILES, Change, IndexRequest, IndexResult, Sighting, Skipped
 from graph.model.sources import Blame
+from graph.snapshot.cache import SnapshotCache
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 from graph.store.commits import KnownCommit
@@ -39,8 +40,9 @@ from ingest.versions import FACTS, extractor_of
 _WAIT_SECONDS = 1800
 _WORKSPACES_KEPT = 3
 _BASES_KEPT = 4
-# Given a written Step, returns what else to write in the transaction that publishes it. That may add notes.
-NewHeadHook = Callable[[Step, list[str]], Callable[[Transaction, int], None]]
+# Given a written Step and its snapshot, returns what else to write in the transaction that publishes it. That may add
+# notes.
+NewHeadHook = Callable[[Step, Corpus, list[str]], Callable[[Transaction, int], None]]
 
 
 class Indexed(NamedTuple):
@@ -50,15 +52,15 @@ class Indexed(NamedTuple):
     is_head: bool
     file_changes: Change
     notes: list[str]
-    corpus: Corpus | None = None  # if it was made along the way
     blame_due: Sequence[str] = ()
 
 
 class Indexer:
     """Writes Steps, and keeps each recently indexed repo's resolved tree in memory for the next update."""
 
-    def __init__(self, store: Store, on_new_head: NewHeadHook) -> None:
+    def __init__(self, store: Store, snapshots: SnapshotCache, on_new_head: NewHeadHook) -> None:
         self._store = store
+        self._snapshots = snapshots
         self._on_new_head = on_new_head
         self._lock = threading.Lock()
         # Both are by repo. The one that was indexed longest ago is dropped first.
@@ -86,7 +88,8 @@ class Indexer:
             with self._lock:
                 kept = self._workspaces.pop(request.repo, None)
             workspace = kept or Workspace(self._store, self.packs, request.repo)
-            indexed = _Run(self._store, lease, workspace, request, tree, actor, self._on_new_head).complete()
+            run = _Run(self._store, self._snapshots, lease, workspace, request, tree, actor, self._on_new_head)
+            indexed = run.complete()
             if indexed.is_head:
                 record_sighting(self._store, request)
             if request.checkout:
@@ -108,7 +111,7 @@ class Indexer:
             workspace = kept or Workspace(self._store, self.packs, repo)
             head, newest = heads[0]
             request = IndexRequest(repo=repo, reader="none", parse_format=0, commit=head.commit, tree=[])
-            run = _Run(self._store, lease, workspace, request, EMPTY_TREE, actor, self._on_new_head)
+            run = _Run(self._store, self._snapshots, lease, workspace, request, EMPTY_TREE, actor, self._on_new_head)
             return run.retire(replace(head, number=newest + 1, head=newest + 1, fingerprint="", revision=None), reason)
 
     def forget(self) -> None:
@@ -167,6 +170,7 @@ class _Run:
     """One `index`, under the repo's lease."""
 
     store: Store
+    snapshots: SnapshotCache
     lease: Lease
     workspace: Workspace
     request: IndexRequest
@@ -194,24 +198,25 @@ class _Run:
             return Indexed(earlier, revision, bool(tags), is_head, Change(), [], blame_due=due)
         is_present = is_head and head is not None and head.commit == commit
         draft = Draft(self.store.database, self.lease, step, is_present=is_present)
-        first = _FirstCorpus(step.timeline) if step.number == 1 else None
         with collector_paused(lasting=True):
-            file_changes = self._write(draft, step, history, first)
+            file_changes, corpus = self._write(draft, step, history)
         notes: list[str] = []
-        revision = self._publish("index", tags, draft.publish, *([self.on_new_head(step, notes)] if is_head else []))
+        following = [self.on_new_head(step, corpus, notes)] if is_head else []
+        revision = self._publish("index", tags, draft.publish, *following)
+        # At once, or the first reader of the Step would load it again.
+        self.snapshots.keep(corpus)
         self.workspace.settle(step)
-        corpus = first.complete() if first else None
-        return Indexed(replace(step, revision=revision), revision, True, is_head, file_changes, notes, corpus, due)
+        return Indexed(replace(step, revision=revision), revision, True, is_head, file_changes, notes, due)
 
     def retire(self, step: Step, reason: str) -> int:
         draft = Draft(self.store.database, self.lease, step)
-        self._write(draft, step, {}, None)
+        _, corpus = self._write(draft, step, {})
 
         def release(tx: Transaction, revision: int) -> None:
             self.store.checkouts.release(tx, revision, repo=step.repo)
             set_followed(tx, repo=step.repo, number=NO_STEP)
 
-        return self._publish(reason, [], draft.publish, self.on_new_head(step, []), release)
+        return self._publish(reason, [], draft.publish, self.on_new_head(step, corpus, []), release)
 
     def _choose_blames(self, ancestry: Ancestry) -> list[str]:
         """Selects the stored blames that this Step uses, and returns the fixes that a checkout has yet to blame."""
@@ -242,8 +247,10 @@ class _Run:
     def _commit_hash(self, sha: str) -> str:
         return digest(FACTS, self.known[sha].digest, self.known[sha].encoded_moves, self.blames.get(sha))
 
-    def _write(self, draft: Draft, step: Step, history: Mapping[str, str], first: _FirstCorpus | None) -> Change:
+    def _write(self, draft: Draft, step: Step, history: Mapping[str, str]) -> tuple[Change, Corpus]:
+        """Writes the Step's facts, and returns how its files changed and its snapshot."""
         repo = step.repo
+        first = _FirstCorpus(step.timeline) if step.number == 1 else None
         draft.begin()
         self.workspace.move_to(self.tree, while_resolving=partial(self._declare, draft, step))
         paths, shas = self.workspace.paths, {commit_id(repo, sha): sha for sha in history}
@@ -266,11 +273,13 @@ class _Run:
         cached = self.workspace.stored
         stored = cached[1] if cached and cached[0] == step.number - 1 else draft.stored_bundles()
         differing = sorted({owner for owner, _ in wanted.items() ^ stored.items()})
-        draft.write(differing, known=stored, make=make)
+        with draft.writing(differing, known=stored, make=make):
+            corpus = first.complete() if first else None
         self.workspace.stored = (step.number, wanted)
         files = [owner for owner in differing if owner.startswith(f"{repo}:")]
         added, removed = sum(owner not in stored for owner in files), sum(owner not in wanted for owner in files)
-        return Change(added=added, removed=removed, changed=len(files) - added - removed)
+        change = Change(added=added, removed=removed, changed=len(files) - added - removed)
+        return change, corpus or self.snapshots.unpublished(step.timeline, step.number)
 
     def _declare(self, draft: Draft, step: Step, parses: Mapping[str, FileParse]) -> AbstractContextManager[None]:
         """Creates a first Step's entities while its links are being resolved. A later Step has nearly all of them."""
