@@ -39,6 +39,7 @@ class Knowledge:
         self.corpora = corpora
         self.moment = moment
         self.may_read = may_read
+        self._records: dict[str, Record | None] = {}
 
     def derived(self, code: Corpus, name: str, make: Callable[[], T], *, as_at: datetime | None) -> T:
         """Caches a value that depends on some code and on these records, with the code's snapshot."""
@@ -47,13 +48,17 @@ class Knowledge:
         return code.derived(name, make, given=(as_at, *((key, each.position) for key, each in self.corpora.items())))
 
     def document(self, record_id: str) -> Document | None:
-        found = next((each.documents[record_id] for each in self.corpora.values() if record_id in each.documents), None)
-        is_private = found and found.kind in ("chat", "proposal") and not self.may_read(record_of(found.body))
-        return None if is_private else found
+        for corpus in self.corpora.values():
+            if found := corpus.documents.get(record_id):
+                is_private = found.kind in ("chat", "proposal") and not self.may_read(record_of(found.body))
+                return None if is_private else found
+        return None
 
     def get(self, record_id: str) -> Record | None:
-        document = self.document(record_id)
-        return record_of(document.body) if document else None
+        if record_id not in self._records:
+            document = self.document(record_id)
+            self._records[record_id] = record_of(document.body) if document else None
+        return self._records[record_id]
 
     def ids_under(self, key: str) -> list[str]:
         return sorted([each.id for corpus in self.corpora.values() for each in corpus.by_key.get(key, ())])

@@ -12,8 +12,11 @@ from graph.store.progress import followed_steps
 
 def sections_mentioning(context: ReadContext, entity_id: str) -> list[Section]:
     """The sections that mention an id: certain mentions first, then sections that mention the fewest other things."""
-    found = [each for each in context.knowledge.under(entity_id, Section) if entity_id in each.targets]
-    order = {each.id: (each.targets[entity_id] != "certain", len(each.targets), each.address) for each in found}
+    found, order = [], {}
+    for section in context.knowledge.under(entity_id, Section):
+        if entity_id in (targets := section.targets):
+            found.append(section)
+            order[section.id] = targets[entity_id] != "certain", len(targets), section.address
     return sorted(holding(context, found), key=lambda each: order[each.id])
 
 

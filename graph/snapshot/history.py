@@ -36,8 +36,8 @@ class History:
         self.incidents = {each.past.sha: each for each in incidents}
         self._moves: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
         self._origins: defaultdict[str, set[str]] = defaultdict(set)
-        for place, commit in enumerate(self.commits):
-            for old, new in zip(commit.past.moves[::2], commit.past.moves[1::2], strict=True):
+        for place, moves in ((place, each.past.moves) for place, each in enumerate(self.commits) if each.past.moves):
+            for old, new in zip(moves[::2], moves[1::2], strict=True):
                 self._moves[old].append((place, new))
                 self._origins[new].add(old)
         self._moved_files = {each.partition("::")[0] for each in self._moves}
@@ -179,22 +179,19 @@ class History:
 
 def _oldest_first(commits: list[Document]) -> Iterator[Document]:
     """By time, but never a commit before its parent: clocks are wrong, and a rebase gives many the same second."""
-    by_sha = {commit.past.sha: commit for commit in commits}
-    children = defaultdict(list)
-    waiting = {}
-    for sha, commit in by_sha.items():
-        parents = by_sha.keys() & commit.past.parents
-        waiting[sha] = len(parents)
-        for parent in parents:
-            children[parent].append(sha)
-    ready = sorted((by_sha[sha].past.time, sha) for sha, count in waiting.items() if not count)
-    while ready:
-        _, sha = heapq.heappop(ready)
-        yield by_sha[sha]
-        for child in children[sha]:
-            waiting[child] -= 1
-            if not waiting[child]:
-                heapq.heappush(ready, (by_sha[child].past.time, child))
+    left = {commit.past.sha for commit in commits}
+    waiting = defaultdict(list)  # by a parent that has yet to come
+    for oldest in sorted((commit.past.time, commit.past.sha, commit) for commit in commits):
+        ready = [oldest]
+        while ready:
+            _, sha, commit = entry = heapq.heappop(ready)
+            if not left.isdisjoint(commit.past.parents):
+                waiting[min(left.intersection(commit.past.parents))].append(entry)
+                continue
+            left.remove(sha)
+            yield commit
+            for child in waiting.pop(sha, ()):
+                heapq.heappush(ready, child)
 
 
 class Lineage:

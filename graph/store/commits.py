@@ -79,7 +79,7 @@ class Commits:
             def catch_up(tx: Transaction) -> tuple[int, dict[str, KnownCommit]]:
                 serial = _serial(tx, repo, 0)
                 rows = tx.run("sources.commits_since", repo=repo, serial=seen)[0]["rows"]
-                return serial, known | {sha: KnownCommit(*rest) for sha, *rest in rows}
+                return serial, known | {sha: KnownCommit(*rest) for sha, *rest in rows} if rows else known
 
             self._known[repo] = self._database.writing(catch_up)
             return self._known[repo][1]

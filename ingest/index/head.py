@@ -5,22 +5,20 @@ default branch on the remote (a `Sighting`), and the newest report counts.
 """
 
 import time
-from collections.abc import Mapping
 
 from graph.errors import NameTaken
 from graph.model.index import IndexRequest, Sighting
 from graph.store.checkouts import Branch
-from graph.store.commits import KnownCommit
 from graph.store.steps import Step
 from graph.store.store import Store
-from ingest.index.succession import ancestry_of
+from ingest.index.succession import Ancestries
 
 
-def becomes_head(store: Store, request: IndexRequest, head: Step | None, known: Mapping[str, KnownCommit]) -> bool:
+def becomes_head(store: Store, request: IndexRequest, head: Step | None, ancestries: Ancestries) -> bool:
     """The caller must hold the repo's lease."""
     if head is None or head.commit == request.commit:
         return True
-    ancestry, behind_head = ancestry_of(request.commit, known), ancestry_of(head.commit, known).commits
+    known, ancestry, behind_head = ancestries.known, ancestries[request.commit], ancestries[head.commit].commits
     if request.is_first and not ancestry.unknown and ancestry.commits.isdisjoint(behind_head):
         raise NameTaken(f"another repository was indexed as {head.repo} meanwhile; give this one a --name of its own")
     if not isinstance(sighting := request.head, Sighting):

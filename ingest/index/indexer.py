@@ -32,7 +32,7 @@ from ingest.code.model import FileParse
 from ingest.index import code_facts, history_facts
 from ingest.index.code_facts import TreeFile
 from ingest.index.head import becomes_head, record_sighting
-from ingest.index.succession import Ancestry, ancestry_of, record_succession
+from ingest.index.succession import Ancestries, Ancestry, record_succession
 from ingest.index.uploads import Packs, files_of
 from ingest.index.workspace import EMPTY_TREE, Tree, Workspace, delete_saved
 from ingest.versions import FACTS, extractor_of
@@ -184,11 +184,12 @@ class _Run:
         repo, commit = self.request.repo, self.request.commit
         head = next((each.step for each in self.store.steps.heads(repo=repo)), None)
         earlier = next(iter(self.store.steps.of_commit([repo], commit)), None)
-        is_head = becomes_head(self.store, self.request, head, self.store.commits.known(repo))
-        if head and not earlier:
-            record_succession(self.store, self.workspace, self.request, self.tree.files, head, is_head=is_head)
-        self.known = self.store.commits.known(repo)
-        ancestry = ancestry_of(commit, self.known)
+        ancestries = Ancestries(self.store.commits.known(repo))
+        is_head = becomes_head(self.store, self.request, head, ancestries)
+        succeed = partial(record_succession, self.store, self.workspace, self.request, self.tree.files)
+        if head and not earlier and succeed(head, ancestries, is_head=is_head):
+            ancestries = Ancestries(self.store.commits.known(repo))
+        self.known, ancestry = ancestries.known, ancestries[commit]
         due = self._choose_blames(ancestry)
         history = {sha: self._commit_hash(sha) for sha in ancestry.commits}
         step = self._next_step(None if is_head else head, ancestry, history)
@@ -241,11 +242,13 @@ class _Run:
             head=kept_head.number if kept_head else number,
             extractor=extractor,
             fingerprint=digest(extractor, self.tree.checksum, sorted(history.values())),
-            history_gaps=ancestry.gaps(),
+            history_gaps=ancestry.gaps(self.known),
         )
 
     def _commit_hash(self, sha: str) -> str:
-        return digest(FACTS, self.known[sha].digest, self.known[sha].encoded_moves, self.blames.get(sha))
+        """Every update needs that of every commit. Few have more than their record, whose hash is stored."""
+        known, blame = self.known[sha], self.blames.get(sha)
+        return f"{FACTS} {known.digest}" + (digest(known.encoded_moves, blame) if known.encoded_moves or blame else "")
 
     def _write(self, draft: Draft, step: Step, history: Mapping[str, str]) -> tuple[Change, Corpus]:
         """Writes the Step's facts, and returns how its files changed and its snapshot."""

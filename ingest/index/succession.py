@@ -22,9 +22,8 @@ class Ancestry:
     commits: set[str]  # the commit itself too
     unknown: set[str]  # parents that no clone has sent
     assumed: int  # links across such a gap
-    partial: int
 
-    def gaps(self) -> list[str]:
+    def gaps(self, known: Mapping[str, KnownCommit]) -> list[str]:
         gaps = []
         if self.unknown:
             gaps.append(
@@ -33,12 +32,25 @@ class Ancestry:
             )
         if self.assumed:
             gaps.append("a shallow clone left a gap in the history, and the head before it is taken as an ancestor")
-        if self.partial:
-            gaps.append(f"the clone lacked the contents of {self.partial:,} commits, so some past fixes are unseen")
+        # The oldest commit of a shallow clone is partial too, and is reported as the gap that it is.
+        lacking = (each for sha, each in known.items() if each.partial and sha in self.commits)
+        if partial := sum(self.unknown.isdisjoint(each.parents) for each in lacking):
+            gaps.append(f"the clone lacked the contents of {partial:,} commits, so some past fixes are unseen")
         return gaps
 
 
-def ancestry_of(commit: str, known: Mapping[str, KnownCommit]) -> Ancestry:
+class Ancestries(dict[str, Ancestry]):
+    """The ancestry of any of a repo's stored commits. Each is worked out when it is first asked for."""
+
+    def __init__(self, known: Mapping[str, KnownCommit]) -> None:
+        self.known = known
+
+    def __missing__(self, commit: str) -> Ancestry:
+        ancestry = self[commit] = _ancestry_of(commit, self.known)
+        return ancestry
+
+
+def _ancestry_of(commit: str, known: Mapping[str, KnownCommit]) -> Ancestry:
     commits: set[str] = set()
     unknown: set[str] = set()
     assumed = 0
@@ -49,9 +61,7 @@ def ancestry_of(commit: str, known: Mapping[str, KnownCommit]) -> Ancestry:
         guesses = {known[sha].assumed_parent for sha in reached} if unknown else set()
         pending = sorted(guess for guess in guesses if guess and guess not in commits)
         assumed += len(pending)
-    # The oldest commit of a shallow clone is partial too, and is reported as the gap that it is.
-    partial = sum(known[sha].partial and unknown.isdisjoint(known[sha].parents) for sha in commits)
-    return Ancestry(commits, unknown, assumed, partial)
+    return Ancestry(commits, unknown, assumed)
 
 
 def _walk(pending: list[str], known: Mapping[str, KnownCommit], commits: set[str], unknown: set[str]) -> list[str]:
@@ -73,30 +83,32 @@ def record_succession(
     request: IndexRequest,
     tree: Mapping[str, TreeFile],
     head: Step,
+    ancestries: Ancestries,
     *,
     is_head: bool,
-) -> None:
+) -> bool:
     """Stores with a new commit what moved since the nearest indexed ancestor, and any parent assumed across a gap.
 
-    Being stored with the commit, that holds at every Step that descends from it, and at no other.
+    Being stored with the commit, that holds at every Step that descends from it, and at no other. Returns whether
+    there was anything to store.
     """
-    known = store.commits.known(request.repo)
-    ancestry = ancestry_of(request.commit, known)
+    known, ancestry = ancestries.known, ancestries[request.commit]
     moves_on = is_head and head.commit_time <= known[request.commit].time
     unrelated = head.commit not in ancestry.commits
     assumed = head.commit if moves_on and unrelated and request.shallow and ancestry.unknown else None
     indexed = [(commit, number) for commit, number in store.steps.commits(request.repo) if commit in ancestry.commits]
     if indexed and not assumed:
         base, number = max(indexed, key=lambda step: (known[step[0]].time, step[1]))
-    elif moves_on and request.commit not in ancestry_of(head.commit, known).commits:
+    elif moves_on and request.commit not in ancestries[head.commit].commits:
         base, number = head.commit, head.number
     else:
-        return
-    between = sorted(ancestry.commits - ancestry_of(base, known).commits, key=lambda sha: (known[sha].time, sha))
+        return False
+    between = sorted(ancestry.commits - ancestries[base].commits, key=lambda sha: (known[sha].time, sha))
     before = workspace.blobs_at(code_timeline(request.repo), number)
     moves = _moves_since(store, workspace.packs, request.repo, before, tree, between[-_MOST_COMMITS_BETWEEN:])
     if moves or assumed:
         store.commits.annotate(request.repo, request.commit, moves=moves, assumed_parent=assumed)
+    return bool(moves or assumed)
 
 
 def _moves_since(
