@@ -45,14 +45,19 @@ def _summary(answer: Impact) -> str:
         f"{each.certain:,}{f' (+{each.possible:,} possible)' if each.possible else ''} at depth {each.hops}"
         for each in answer.depths
     ]
+    unresolved = 0 if depths else answer.unresolved_calls
+    doubt = f"; {unresolved:,} unresolved calls may hide callers" if unresolved else ""
     found = ", ".join(depths) or "no known caller outside tests"
-    return _line(f"{changed}: {found}; tests: {len(answer.tests) + answer.left_out.get('tests', 0):,}")
+    return _line(f"{changed}: {found}; tests: {len(answer.tests) + answer.left_out.get('tests', 0):,}{doubt}")
 
 
 def _code(answer: Impact, heading: str, noun: str, found: Sequence[Affected], first: int) -> Iterator[Block]:
     for place, each in enumerate(found, first):
         doubt = " (possible)" if noun == "consumers" and each.confidence == "possible" else ""
-        yield Block(heading, noun, place, _line(f"{each.hops}  {short_id(answer, each.id)} [{each.reason}]{doubt}"))
+        # That it calls the one thing asked about goes without saying.
+        is_plain = len(answer.changed) == 1 and each.reason == f"calls {answer.changed[0].partition('::')[2]}"
+        reason = "" if is_plain else f" [{each.reason}]"
+        yield Block(heading, noun, place, _line(f"{each.hops}  {short_id(answer, each.id)}{reason}{doubt}"))
 
 
 def _line(text: str) -> str:

@@ -50,16 +50,10 @@ def rationale_text(answer: Answer, why: Rationale) -> str:
     return "\n".join(filter(None, [f"{_heading(answer, why)}; it added:", *lines, _indented(told)]))
 
 
-def incident_text(answer: Answer, hit: IncidentHit, remark: str, *, told: bool = True) -> str:
-    """`told` is false where the page tells the story elsewhere."""
+def incident_text(answer: Answer, hit: IncidentHit, remark: str) -> str:
     lines = [remark]
-    if hit.story and told:
-        lines = [
-            *_standing(hit.story),
-            remark,
-            *_quotes(answer, hit.story, _IN_A_LIST, hit),
-            *_tickets(hit.story, hit.title),
-        ]
+    if story := hit.story:
+        lines = [*_standing(story), remark, *_quotes(answer, story, _IN_A_LIST, hit), *_tickets(story, hit.title)]
     return f"{_heading(answer, hit)}\n{_indented(lines)}"
 
 

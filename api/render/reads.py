@@ -1,9 +1,10 @@
 """The text form of `browse`, `resolve`, `traverse` and `locate`."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from api.render.incidents import EDGE_TITLES, card_blocks, incident_text, rationale_text, some_ids, text_blocks
-from graph.model.reads import Answer, Browsed, FileHit, Link, Located, Resolved, TicketCard, Walk
+from graph.model.reads import Answer, Browsed, FileHit, Link, LinkGroup, Located, Resolved, TicketCard, Walk
 from graph.query.excerpts import shortened
 from graph.query.hops import far_end
 from graph.query.paging import Block, code_lines, page, short_id
@@ -36,20 +37,31 @@ _INWARD = {
     "MENTIONED_BY": "Mentions",
     "DUPLICATE_OF": "Duplicates",
 }
+_EXPLAINED_HITS = 3
+_TESTS_ON_A_CARD = 2
+_SIGNATURE_CHARS = 160
+_COMMIT_TITLE = re.compile(r' ([0-9a-f]{8}) ".*"$')
 
 
 def located_text(answer: Located, budget: int) -> str:
-    blocks = [
-        Block("Files", "files", rank, _hit(answer, rank, hit, hit.id)) for rank, hit in enumerate(answer.files, 1)
-    ]
-    blocks += [
-        Block("Symbols", "symbols", 1.4 * rank, _hit(answer, rank, hit, f"{hit.id} (line {hit.line})"))
-        for rank, hit in enumerate(answer.symbols, 1)
-    ]
-    for rank, hit in enumerate(answer.incidents, 1):
-        text = incident_text(
-            answer, hit, f"{hit.reasons[0]}; fixed at {some_ids(answer, hit.fixed_at) or 'code that is gone'}"
-        )
+    """Only the best few hits have reasons and lines, and a file does not repeat those of its symbol."""
+    explained = answer.symbols[:_EXPLAINED_HITS]
+    titled = {each.commit[:8] for each in answer.incidents}
+    blocks = []
+    for rank, hit in enumerate(answer.files, 1):
+        is_bare = rank > _EXPLAINED_HITS or any((each.repo, each.path) == (hit.repo, hit.path) for each in explained)
+        lines = hit.excerpt if rank == 1 or not explained else []
+        unread = [f"   {each}" for each in hit.reasons if each.startswith("not read: ")]
+        details = unread if is_bare else [_reasons(hit, rank, titled), *code_lines(lines)]
+        blocks.append(Block("Files", "files", rank, "\n".join([f"{rank}. {short_id(answer, hit.id)}", *details])))
+    for rank, symbol in enumerate(explained, 1):
+        heading = f"{rank}. {short_id(answer, symbol.id)} (line {symbol.line})"
+        details = [_reasons(symbol, rank, titled), *code_lines(symbol.excerpt if rank == 1 else [])]
+        blocks.append(Block("Symbols", "symbols", 1.4 * rank, "\n".join([heading, *details])))
+    if others := [short_id(answer, each.id) for each in answer.symbols[_EXPLAINED_HITS:]]:
+        blocks.append(Block("Symbols", "lists of further symbols", 6, f"then {_by_file(others)}"))
+    for rank, fix in enumerate(answer.incidents, 1):
+        text = incident_text(answer, fix, f"fixed at {some_ids(answer, fix.fixed_at) or 'code that is gone'}")
         blocks.append(Block("Similar past fixes", "past fixes", 2.5 * rank, text))
     blocks += [
         Block("Lessons", "lessons", 1.2 * rank, f"{statement_text(each)}\n  via: {_flat(each.via or '')}")
@@ -155,7 +167,10 @@ def _past_blocks(answer: Resolved) -> Iterator[Block]:
         elsewhere = "" if "fixed here" in hit.reasons else some_ids(answer, hit.fixed_at)
         remarks = [", ".join(hit.reasons), elsewhere and f"fixed at {elsewhere}"]
         remarks += [f"tested by {some_ids(answer, hit.tests)}"] if hit.tests else []
-        text = incident_text(answer, hit, "; ".join(filter(None, remarks)), told=hit.id not in told)
+        remark = "; ".join(filter(None, remarks))
+        text = (
+            f"- {short_id(answer, hit.id)} (above): {remark}" if hit.id in told else incident_text(answer, hit, remark)
+        )
         yield Block(section, "past incidents", rank, "\n".join([text, *code_lines(hit.excerpt[1:])]))
 
 
@@ -189,15 +204,46 @@ def _link_blocks(answer: Resolved) -> Iterator[Block]:
             continue  # They are under what broke here before.
         else:
             title = _INWARD.get(group.type, f"Target of {group.type}")
-        section = f"{title} ({_count(len(group.edges), group.total)})"
-        for rank, link in enumerate(group.edges, 1):
+        links, count = _worth_listing(answer, group)
+        section = f"{title} ({count})"
+        for rank, link in enumerate(links, 1):
             if (end := far_end(link, group.direction)) in {each.id for each in answer.sections}:
                 continue
             yield Block(section, "links", rank, f"  {short_id(answer, end)}{_doubt(link)}{marks.get(end, '')}")
 
 
-def _hit(answer: Answer, rank: int, hit: FileHit, label: str) -> str:
-    return "\n".join([f"{rank}. {short_id(answer, label)}", f"   {'; '.join(hit.reasons)}", *code_lines(hit.excerpt)])
+def _worth_listing(answer: Resolved, group: LinkGroup) -> tuple[Sequence[Link], str]:
+    """A group's links without those that the card shows otherwise, and their count in words."""
+    links, is_card = group.edges, answer.provenance is not None
+    ends = [far_end(each, group.direction) for each in links]
+    if group.type in ("DEFINES", "USES") and all(answer.id.startswith((f"{x}::", f"{x}.")) for x in ends):
+        return [], ""  # Its id names its file and its class.
+    if is_card and (group.type, group.direction) == ("TESTS", "in") and group.total > _TESTS_ON_A_CARD:
+        links = links[:_TESTS_ON_A_CARD]
+        return links, f"{len(links)} of {group.total:,}; --links tests has all"
+    if group.type == "CALLS" and group.from_tests and any(each.type == "TESTS" for each in answer.links):
+        links = [each for each in links if not each.from_test]
+        return links, f"{_count(len(links), group.total - group.from_tests)}, and {group.from_tests:,} in tests"
+    return links, _count(len(links), group.total)
+
+
+def _reasons(hit: FileHit, rank: int, titled: set[str]) -> str:
+    """All of them for the first hit. `titled` has the commits whose titles the page shows, and grows."""
+
+    def once(found: re.Match[str]) -> str:
+        is_new = rank == 1 and found[1] not in titled
+        titled.add(found[1])
+        return found[0] if is_new else f" {found[1]}"
+
+    kept = (each for at, each in enumerate(hit.reasons) if rank == 1 or at < 2 or each.startswith("not read: "))
+    return "   " + "; ".join(_COMMIT_TITLE.sub(once, each) for each in kept)
+
+
+def _by_file(ids: Sequence[str]) -> str:
+    names: dict[str, list[str]] = {}
+    for path, _, name in (each.partition("::") for each in ids):
+        names.setdefault(path, []).append(name)
+    return "; ".join(f"{path}::{', '.join(each)}" for path, each in names.items())
 
 
 def _flat(text: str) -> str:
@@ -212,11 +258,12 @@ def _card(answer: Resolved) -> Iterator[str]:
         yield f"{answer.address}: {' > '.join(answer.headings)}"
     if answer.moved_from:
         yield f"moved here from {answer.moved_from}"
-    if source := answer.provenance:
+    # For code, the first line names the commit, so this waits for a greater depth.
+    if (source := answer.provenance) and (answer.excerpt or not answer.path or not source.commit):
         origin = f"as indexed from {source.commit[:12]}" if source.commit else "as written"
         yield f"{origin} in revision {source.revision}" + (f" by {source.actor}" if source.actor else "")
     if answer.signature:
-        yield answer.signature
+        yield shortened(answer.signature, _SIGNATURE_CHARS)
 
 
 def _count(shown: int, total: int) -> str:

@@ -137,6 +137,7 @@ class Link(BaseModel):
     confidence: str
     observed: bool = Field(False, description="Whether a trace showed it.")
     by: str | None = Field(None, description="Between services or repos: the operation, or the package and its range.")
+    from_test: bool = Field(default=False, exclude_if=not_, description="In `resolve`: its source is test code.")
 
 
 class PossibleCaller(BaseModel):
@@ -155,6 +156,7 @@ class LinkGroup(BaseModel):
     direction: Direction
     total: int
     edges: list[Link]
+    from_tests: int = Field(default=0, exclude_if=not_, description="In `resolve`: how many come from test code.")
 
 
 class TicketLinkShown(Link):

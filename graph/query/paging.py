@@ -23,10 +23,9 @@ class Block(NamedTuple):
 
 def page(answer: Answer, blocks: Sequence[Block], budget: int) -> str:
     head = basis(answer)
-    notes = [f"note: {shortened(note, 300)}" for note in answer.notes[:_MOST_NOTES]]
+    foot = [f"note: {shortened(note, 300)}" for note in answer.notes[:_MOST_NOTES]]
     if len(answer.notes) > _MOST_NOTES:
-        notes.append(f"note: {len(answer.notes) - _MOST_NOTES} more notes are in --json")
-    foot = [*notes, *_unseen(answer)]
+        foot.append(f"note: {len(answer.notes) - _MOST_NOTES} more notes are in --json")
     kept, cut = _fit(blocks, budget - sum(len(line) + 1 for line in (head, *foot)) - _ROOM_FOR_CUTS)
     lines, section = [head], ""
     for block in kept:
@@ -84,9 +83,3 @@ def _working_copy(answer: Answer, repo: str) -> str:
         return ""
     changes = f" + {counted(copy.changed_files, 'changed file')}" if copy.changed_files else ""
     return changes + (f" in {copy.name}/" if copy.name not in ("", repo) else "")
-
-
-def _unseen(answer: Answer) -> list[str]:
-    counts = {"skipped file": answer.skipped_files, "unresolved call": answer.unresolved_calls}
-    unseen = [counted(count, what) for what, count in counts.items() if count]
-    return [f"not seen: {', '.join(unseen)}"] if unseen else []

@@ -9,6 +9,7 @@ from graph.model.origins import Chat, Source
 from graph.model.reads import (
     Direction,
     Line,
+    Link,
     LinkGroup,
     Provenance,
     Resolved,
@@ -37,6 +38,7 @@ from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 from graph.store.facts import StoredVersion
 from graph.store.walks import Route
+from graph.text.path_kinds import is_beside_product
 
 _REACHING = ("CALLS", "USES", "CONSUMES", "IMPORTS")
 _EDGES: dict[LinkChoice, tuple[tuple[str, ...], Direction]] = {
@@ -84,6 +86,9 @@ def resolve(context: ReadContext, request: ResolveRequest) -> Resolved:
     if any((each.type, each.direction) == ("OVERRIDES", "out") for each in answer.links):
         callers = possible_callers(context, document)
         answer.possible_callers, answer.possible_caller_count = callers[: request.limit], len(callers)
+    if not any((each.type, each.direction) == ("CALLS", "in") for each in answer.links):
+        known = {document.id, *(each.id for each in answer.possible_callers)}
+        context.notes += hidden_callers(context, [document], known=known)
     _add_knowledge(context, answer, request)
     add_documents(context, answer, request)
     _note_blind_spots(context, document, version)
@@ -118,13 +123,17 @@ def _links_only(
 
 
 def _best(context: ReadContext, group: LinkGroup, limit: int) -> LinkGroup:
-    """Product code before tests, and otherwise in the order of the hop."""
+    """Product code first, then examples and tooling, then tests, and otherwise in the order of the hop."""
 
-    def is_test(end: str) -> bool:
-        return bool((document := context.document(end)) and document.is_test)
+    def rank(link: Link) -> int:
+        end = context.document(far_end(link, group.direction))
+        return 0 if not end else 2 if end.is_test else is_beside_product(end.path)
 
-    edges = sorted(group.edges, key=lambda each: is_test(far_end(each, group.direction)))
-    return group.model_copy(update={"edges": edges[:limit]})
+    edges = sorted(group.edges, key=rank)
+    tests = [each for each in edges if group.direction == "in" and rank(each) == 2]
+    for each in tests:
+        each.from_test = True
+    return group.model_copy(update={"edges": edges[:limit], "from_tests": len(tests)})
 
 
 def _add_ticket(context: ReadContext, answer: Resolved, record: Tracked, request: ResolveRequest) -> None:
@@ -235,8 +244,8 @@ def _links(context: ReadContext, document: Document, limit: int) -> list[LinkGro
     types = walkable_types(context)
     # Past fixes have a list of their own, and every commit that touched a file would drown the rest.
     inward = [each for each in types if each not in HISTORY_EDGES]
-    links = Links(context, types={"in": inward, "out": types}, budgets=Route(fan_out=limit), across=True)
-    return next(links.of([document.id]))
+    links = Links(context, types={"in": inward, "out": types}, budgets=Route(fan_out=_MOST_EDGES), across=True)
+    return [_best(context, each, limit) for each in next(links.of([document.id]))]
 
 
 def _add_source(context: ReadContext, answer: Resolved, document: Document, most_lines: int) -> None:

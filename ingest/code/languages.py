@@ -1,4 +1,4 @@
-"""What a path says about a file: its language, and whether it is a test, vendored or generated.
+"""What a path says about a file: its language, and whether it is a test.
 
 Importing this module loads no grammar.
 """
@@ -106,12 +106,6 @@ _TEST_PATH = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_VENDORED = re.compile(
-    r"""(^|/)( _?vendor(ed|s)? | node_modules | bower_components | site-packages | third[-_]?party | 3rd[-_]?party
-             | extern | \.?venv | testdata | test[-_]data | (__)?(fixtures?|snapshots)(__)? )/""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_GENERATED = re.compile(r"(?i)(?:^|/)(?:migrations|generated|dist)/|\.min\.js$|_pb2\w*\.pyi?$|\.pb\.\w+$|\.d\.ts$")
 # These two decide what `index` stores, so a change to either needs a new RESOLVER in ingest/versions.py.
 _NO_CONTRACTS = re.compile(
     r"(?:^|/)(?:vendor|node_modules|third_party)/|[._](?:pb2?|pb2_grpc|pb\.gw|connect|min)\.\w+$|Grpc\.\w+$"
@@ -148,15 +142,6 @@ def is_code(path: str) -> bool:
 def is_test_path(path: str) -> bool:
     """A nested `test/` or `testing/` folder is not enough in Python: libraries ship their test tools in those."""
     return _TEST_PATH.search(path) is not None
-
-
-def is_foreign(path: str) -> bool:
-    """Whether it is vendored code or a test fixture, which says nothing about the repo that holds it."""
-    return _VENDORED.search(path) is not None
-
-
-def is_generated(path: str) -> bool:
-    return _GENERATED.search(path) is not None
 
 
 def may_hold_contracts(path: str) -> bool:

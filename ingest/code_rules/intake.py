@@ -22,8 +22,9 @@ from graph.model.parts import ClaimBody
 from graph.query.context import ReadContext
 from graph.query.knowledge import Knowledge
 from graph.text.hashing import digest
+from graph.text.path_kinds import is_foreign, is_generated
 from graph.text.path_patterns import matches
-from ingest.code.languages import is_foreign, is_generated, is_source, is_test_path, language_of
+from ingest.code.languages import is_source, is_test_path, language_of
 from ingest.code_rules.fields import read_defaults, read_validators
 from ingest.code_rules.guards import read_guards
 from ingest.code_rules.reasons import read_reasons

@@ -16,7 +16,7 @@ from graph.model.records import Confidence
 from graph.query.knowledge import Knowledge
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
-from ingest.code.languages import is_foreign
+from graph.text.path_kinds import is_foreign
 from ingest.documents.paths import ENDINGS, stem_of
 
 _BUILT_IN = frozenset(dir(builtins))

@@ -5,7 +5,8 @@ import re
 from collections.abc import Collection
 from functools import lru_cache
 
-from ingest.code.languages import is_foreign, is_test_path
+from graph.text.path_kinds import is_foreign
+from ingest.code.languages import is_test_path
 
 ENDINGS = (".md", ".markdown", ".mdx", ".rst")
 _LEFT_OUT = re.compile(

@@ -142,6 +142,10 @@ def hidden_callers(context: ReadContext, starts: Iterable[Document], *, known: C
                 f"{name} may have more callers: unresolved calls lie in {counted(len(suspects), 'other symbol')} "
                 f"with that word, such as {suspects[0]}"
             )
+    for repo in dict.fromkeys(repo for repo, _ in names):
+        code = (each for each in context.code(repo).skipped if each.partition != Partition.OTHER_FILE)
+        if unread := [each.path for each in code if each.skip in ("too large", "parser crashed")]:
+            yield f"callers may lie in code that was not read: {some(unread, 2)}"
 
 
 def _places(context: ReadContext, arrivals: Sequence[Arrival]) -> Iterator[str]:

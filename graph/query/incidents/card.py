@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 
 from graph.model.ids import commit_id, proposal_key, repo_of
 from graph.model.incidents import CommitRef, IncidentCard, SourceText, Story
@@ -84,7 +85,8 @@ def _why_missing(incident: Document, story: Story, history: History) -> dict[str
 def rationales(context: ReadContext, corpus: Corpus, symbol: Document, *, limit: int, depth: Depth) -> list[Rationale]:
     """The commits that wrote a symbol's lines, newest first.
 
-    A line is credited only to the last commit known to have added or removed an equal line.
+    A line is credited only to the last commit known to have added or removed an equal line. A commit that
+    wrote nothing but signatures is left out, since they do not explain what the code does.
     """
     places = {each.id: each for each in (symbol, *corpus.members(symbol))}
     commits = _changers(corpus, list(places))
@@ -124,6 +126,7 @@ def _credited(
     code = code_of(blob.lines, next(iter(places.values())).path)
     present: dict[str, dict[str, list[int]]] = {}
     taken: set[int] = set()
+    signatures = {number for each in places.values() for number in _signature_lines(code, blob, each)}
     for commit in commits:
         parts, numbers = versions[commit.id].get("lines", []), set()
         for then, added, removed in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
@@ -139,8 +142,23 @@ def _credited(
                     lines.pop(mark, None)
         numbers -= taken
         taken |= numbers
-        if any(len(squeezed(code[each - 1])) >= _TELLING_CHARS for each in numbers) and _stands(corpus, commit, places):
+        is_telling = any(len(squeezed(code[each - 1])) >= _TELLING_CHARS for each in numbers - signatures)
+        if is_telling and _stands(corpus, commit, places):
             yield commit, sorted(numbers)
+
+
+def _signature_lines(code: Sequence[str], blob: Blob, symbol: Document) -> Iterator[int]:
+    """From the line with its name to where the brackets close or the body opens. A one-liner is all body."""
+    name = symbol.qualname.rpartition(".")[2]
+    for first, last in blob.outline[symbol.qualname] if symbol.kind in ("function", "class", "test") else ():
+        lines = ((number, line.strip()) for number, line in enumerate(code[first - 1 : last], first))
+        depth = 0
+        for number, line in dropwhile(lambda each: name not in each[1] or each[1].startswith("@"), lines):
+            if number < last or line.endswith("..."):
+                yield number
+            depth += line.count("(") - line.count(")")
+            if depth <= 0 or line.endswith((") {", "=> {")):
+                break
 
 
 def _stands(corpus: Corpus, commit: Document, places: dict[str, Document]) -> bool:

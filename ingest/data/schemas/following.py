@@ -16,10 +16,11 @@ from graph.model.schemas import METRICS, REPO_ORIGIN
 from graph.model.table_names import origin_key
 from graph.model.tables import Table
 from graph.query.data.sql.parsing import HOLE, MOST_CHARS
+from graph.text.path_kinds import is_foreign
 from ingest.code import chains
 from ingest.code.contracts.tracing import spine
 from ingest.code.forms import EITHER, JOINED, QUERY, Call, Form, decode_form
-from ingest.code.languages import is_foreign, is_source, is_test_path
+from ingest.code.languages import is_source, is_test_path
 from ingest.code.model import FileParse
 from ingest.code.packs import parse_in
 from ingest.data.schemas.files import PROJECT_FILE

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ingest.code.languages import is_foreign
+from graph.text.path_kinds import is_foreign
 from ingest.documents.agent_files.files import EXTRACTOR, VERSION, form_of, read_file
 from ingest.sources.intake import Work
 from ingest.sources.tree import Extractor, Tree

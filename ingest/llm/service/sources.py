@@ -26,8 +26,8 @@ from graph.query.ticket_keys import tracked_in
 from graph.query.tickets import links_of_ticket, superseded, surfaced_at
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document, Partition
+from graph.text.path_kinds import is_foreign
 from graph.text.terms import name_terms
-from ingest.code.languages import is_foreign
 from ingest.llm.service.candidates import (
     ANCHOR_CHARS,
     SHORT_CHARS,

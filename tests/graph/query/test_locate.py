@@ -131,8 +131,8 @@ def test_text_stays_within_its_budget_names_the_commit_and_says_what_was_cut(lor
     body = "def parse_invoice_{0}(invoice_line):\n    return invoice_line.total_amount * {0}  # " + "x" * 300 + "\n"
     commit = repo.commit({f"billing/part_{n}.py": body.format(n) for n in range(30)})
     lore.index(repo)
-    text = lore.text("locate", repo, text="invoice total amount is wrong", limit=30)
-    assert 2000 < len(text) <= 3000
+    text = lore.text("locate", repo, text="invoice total amount is wrong", limit=30, max_chars=1000)
+    assert 700 < len(text) <= 1000
     assert commit[:12] in text.splitlines()[0]
     shown = text.count(".py\n")
     assert f"{30 - shown} files" in text.partition("cut to fit:")[2]

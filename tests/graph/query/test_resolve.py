@@ -59,3 +59,15 @@ def test_escape_codes_in_source_do_not_reach_the_terminal(lore, repo):
     repo.commit({"a.py": 'def paint():\n    return "\x1b[2J"\n' + "# A line of ordinary text.\n" * 20})
     lore.index(repo)
     assert "\ufffd[2J" in lore.text("resolve", repo, id="paint", depth="detail")
+
+
+def test_a_card_lists_product_callers_first_and_each_test_once(lore, repo):
+    caller = "from zoo.feed import feed\n\n\ndef {}():\n    feed()\n"
+    files = {"zoo/feed.py": "def feed():\n    pass\n", "zoo/keeper.py": caller.format("round_")}
+    files |= {"examples/demo.py": caller.format("demo")}
+    repo.commit(files | {f"tests/test_{n}.py": caller.format(f"test_{n}") for n in range(4)})
+    lore.index(repo)
+    text = lore.text("resolve", repo, id="feed", limit=3)
+    assert "Called by (2, and 4 in tests)\n  zoo/keeper.py::round_\n  examples/demo.py::demo\n" in text
+    assert (text.count("::test_0"), "Tested by (2 of 4; " in text) == (1, True)
+    assert lore.text("resolve", repo, id="feed", links="tests").count("::test_") == 4

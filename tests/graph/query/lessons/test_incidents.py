@@ -56,6 +56,15 @@ def test_a_line_that_has_a_twin_is_credited_to_nobody_and_a_class_has_its_method
     assert ([each["number"] for each in answer["why"][0]["lines"]], answer["incident_count"]) == ([5], 1)
 
 
+def test_a_fix_that_wrote_only_a_signature_does_not_say_why_the_code_is_there(lore, repo):
+    source = "LONGEST_WAIT = {}\n\n\ndef wait(\n    seconds{},\n){}:\n    return min(seconds, LONGEST_WAIT)\n"
+    repo.commit({"wait.py": source.format(10, "", "")})
+    repo.commit({"wait.py": source.format(30, ": float | None", " -> float | None")}, "Fix a crash on long waits")
+    lore.index(repo)
+    function, constant = (lore.ask("resolve", repo, id=each) for each in ("wait", "LONGEST_WAIT"))
+    assert (function["why"], function["incident_count"], len(constant["why"])) == ([], 1, 1)
+
+
 def test_locate_tells_a_similar_incident_with_its_conditions(lore, shared_vault):
     (hit,) = lore.ask("locate", shared_vault, text="crash with a missing lifetime", vectors=False)["incidents"]
     assert (hit["id"], hit["story"]["conditions"]["text"]) == (shared_vault.crash, "when the lifetime is missing")
