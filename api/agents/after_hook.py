@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from api.agents.hooks import FAILURE, Conversation, forget_old_conversations
 from api.checkout.place import checkout_marks
+from api.checkout.sending import Sender
 from api.client import Client
 from api.inputs import file_bytes
 from graph.errors import BadInput, LorebaseError
@@ -27,7 +28,8 @@ def warm_up(repo: str | None) -> None:
     forget_old_conversations()
     # The next hook reports a failure, if it lasts.
     with suppress(LorebaseError):
-        _ask_for(Client.if_running(seconds=_SECONDS), repo)
+        client = Client.if_running(seconds=_SECONDS)
+        Sender(Path()).send(lambda checkout: client.post("memory/file", {"repo": repo, "path": "."} | checkout))
 
 
 def _ask_for(client: Client, repo: str | None) -> None:

@@ -24,6 +24,11 @@ NAMED = (TOKEN, "NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE
 SPELT_OUT = ("LOREBASE_URL", "LOREBASE_HOME")
 SERVER_KEYS = ("type", "command", "args", "url", "bearer_token_env_var")
 EDITING_TOOLS = "Edit|MultiEdit|Write|NotebookEdit"
+# Their hook tells the stdio server where the agent is. They are spelt out, since a pattern would match `TodoWrite` too.
+OWN_TOOLS = "|".join(
+    f"mcp__lorebase__{each}"
+    for each in ("browse", "resolve", "locate", "recall", "impact", "check", "propose", "feedback")
+)
 _INHERITED = (*SPELT_OUT, *NAMED, "LOREBASE_CACHE", "LOREBASE_MODEL", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 _OUR_HOOK = re.compile(r"""(?:^|[\s/'"])lorebase(?:\.py)?['"]? hook(?:\s|$)""")
 _HOOK_SECONDS = 5
@@ -183,7 +188,7 @@ def hook_groups(command: list[str], repo: str | None, *, on_read: bool, transcri
     group = {"hooks": [{"type": "command", "command": line, "timeout": _HOOK_SECONDS}]}
     groups: dict[str, dict[str, Any]] = {
         "SessionStart": group,
-        "PreToolUse": {"matcher": "Read|" * on_read + EDITING_TOOLS, **group},
+        "PreToolUse": {"matcher": "Read|" * on_read + f"{EDITING_TOOLS}|{OWN_TOOLS}", **group},
     }
     return groups | ({"Stop": group, "PreCompact": group} if transcripts else {})
 

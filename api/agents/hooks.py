@@ -8,17 +8,20 @@ import time
 from argparse import ArgumentParser
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, TypeVar
 
 from api.checkout.auto_index import keep_current
+from api.checkout.call_places import note_call, places_named
 from api.checkout.place import checkout_marks, place_in_checkout
+from api.checkout.sending import Sender
 from api.client import Client
 from api.local.background import start_in_background
 from graph.errors import BadInput, LorebaseError, Unavailable
-from graph.folders import home_folder
+from graph.folders import home_folder, write_private
 from graph.text.hashing import digest
 from graph.text.marks import as_data
 
@@ -27,6 +30,7 @@ _KEPT_SECONDS = 30 * 24 * 3600
 T = TypeVar("T")
 FAILURE = "failure"
 _SECONDS = 0.75
+_OWN_TOOL = "mcp__lorebase__"
 _LOADED = ["CLAUDE.md"]
 _HAS_NEWS = re.compile(r"(?m)^(?:- |cut to fit|left out)")
 
@@ -84,25 +88,43 @@ class Hook:
                 self._start_after_hook()
 
     def _edit(self) -> dict[str, Any]:
-        given = self._event.get("tool_input")
+        given, tool = self._event.get("tool_input"), str(self._event.get("tool_name"))
+        if tool.startswith(_OWN_TOOL) and isinstance(given, dict):
+            return self._call(tool.removeprefix(_OWN_TOOL), given)
         name = given.get("file_path") or given.get("notebook_path") if isinstance(given, dict) else None
         if not isinstance(name, str):
             return {}
 
-        def known() -> dict[str, Any]:
+        def known(*, with_copy: bool) -> dict[str, Any]:
             place = place_in_checkout(self._folder / name)
             # A named repo is the working folder's, and says nothing of a file in another checkout.
             if not place or (self._repo and place[0] != (place_in_checkout(self._folder) or [None])[0]):
                 return {}
-            body = self._scope(place[0]) | {"path": place[1], "told": self._conversation.told(), "loaded": _LOADED}
-            return dict(json.loads(self._client().post("memory/file", body)))
+            self._conversation.works_at(place[0], cwd=self._folder)
+            body = {"repo": self._repo, "path": place[1], "told": self._conversation.told(), "loaded": _LOADED}
 
-        answer = self._before_deadline(known)
+            def post(checkout: dict[str, Any]) -> dict[str, Any]:
+                return dict(json.loads(self._client().post("memory/file", body | checkout)))
+
+            return Sender(place[0]).send(post) if with_copy else post(self._scope(place[0]))
+
+        # The indexed commit answers first, since a large change can take longer to read than a hook may.
+        if (answer := self._before_deadline(partial(known, with_copy=False))).get("commits"):
+            with suppress(LorebaseError):
+                answer = self._before_deadline(partial(known, with_copy=True))
         texts = [each["text"] for each in answer.get("reminders", []) if self._conversation.is_first(each["key"])]
         if not texts:
             return {}
         cut = [f"cut to fit: {answer['cut']:,} more; `impact` on this file lists them"] if answer["cut"] else []
         return self._context(as_data("\n".join([answer["heading"], *texts, *cut])))
+
+    def _call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Tells the stdio server where the agent is."""
+        if named := next(places_named(arguments), None):
+            self._conversation.works_at(named, cwd=self._folder)
+        folders = [*self._conversation.last_place(cwd=self._folder), self._folder.absolute()]
+        note_call(folders, tool=tool, arguments=arguments, call_id=self._event.get("tool_use_id"))
+        return {}
 
     def _keep(self) -> dict[str, Any]:
         failure = self._conversation.folder / FAILURE
@@ -164,6 +186,20 @@ class Conversation:
         """A subagent does not see what its parent was told, so each agent has its own record."""
         self.folder = _hooks_folder() / digest(session)
         self._told = self.folder / f"told-{digest(agent)}"
+        self._place = self.folder / f"place-{digest(agent)}"
+
+    def works_at(self, place: Path, *, cwd: Path) -> None:
+        """An agent can work in another worktree by its absolute paths, and never change its working folder."""
+        with suppress(OSError):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            write_private(self._place, json.dumps([str(cwd), str(place)]))
+
+    def last_place(self, *, cwd: Path) -> list[Path]:
+        """Empty if the agent has changed its working folder since."""
+        with suppress(OSError, ValueError):
+            then, place = json.loads(self._place.read_bytes())
+            return [Path(place)] if then == str(cwd) else []
+        return []
 
     def told(self) -> list[str]:
         return [each.name for each in self._told.glob("*")]

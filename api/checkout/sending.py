@@ -9,7 +9,9 @@ import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from hashlib import sha1
 from pathlib import Path
 from stat import S_ISLNK, S_ISREG
@@ -17,7 +19,7 @@ from threading import Thread
 from typing import Any, NamedTuple, TypeVar
 
 from api.checkout.place import checkout_marks
-from api.checkout.working_copy import WorkingCopy
+from api.checkout.working_copy import Difference, WorkingCopy
 from graph.errors import MissingFiles, OtherBase, Unavailable
 from graph.model.limits import MAX_CHANGED_BYTES, MAX_CHANGED_FILES, MAX_FILE_BYTES
 from graph.text.phrasing import counted
@@ -43,28 +45,27 @@ class Sender:
     """Reads a checkout for one request."""
 
     def __init__(self, folder: Path) -> None:
+        marks = _begun(partial(checkout_marks, folder))
+        self._changes, self._problem = _Changes({}, {}, []), ""
         self._copy: WorkingCopy | None = None
-        self._untracked: list[str] | None = None
-        self._changes = _Changes({}, {}, [])
-        self._problem = ""
-
-        def compare() -> None:
+        try:
             self._copy = WorkingCopy.around(folder)
-            self._compare("HEAD")
-
-        (comparing := Thread(target=compare, daemon=True)).start()
-        self._marks = checkout_marks(folder)
-        comparing.join()
+        except GitFailed as failure:
+            self._problem = str(failure)
+        if self._copy:
+            self._untracked = _begun(self._copy.untracked)
+            self._compare(self._copy, "HEAD")
+        self._marks = marks()
         self._base = next((each.removeprefix("line:") for each in self._marks if each.startswith("line:")), "")
 
     def send(self, post: Callable[[dict[str, Any]], T]) -> T:
         """`post` is given the fields that describe the checkout, and sends them with the rest of the request."""
-        if not (self._copy and self._base):
+        if not (self._base and (self._copy or self._problem)):
             return post({"checkout": self._marks})
         wanted: set[str] = set()
         for _ in range(_ATTEMPTS):
             try:
-                return post({"checkout": self._marks, "working_copy": self._described(self._copy, wanted)})
+                return post({"checkout": self._marks, "working_copy": self._described(wanted)})
             except OtherBase as refusal:
                 self._choose(_HASH.findall(str(refusal)))
             except MissingFiles as refusal:
@@ -73,30 +74,30 @@ class Sender:
         raise Unavailable("the service did not take the working copy; try again, or pass --at to read a commit")
 
     def _choose(self, commits: Sequence[str]) -> None:
+        """Takes the commit that differs least from HEAD. The head may be far ahead of where a branch began."""
         assert self._copy
-        if base := next(filter(self._copy.has, commits), None):
-            self._base = base
-            self._compare(base)
+        distances = {each: found for each in commits if (found := self._copy.distance(each)) is not None}
+        if distances:
+            self._base = min(distances, key=distances.__getitem__)
+            self._compare(self._copy, self._base)
         else:
             self._problem = f"this clone lacks the indexed commit {commits[0][:12]}; run `git fetch`"
 
-    def _compare(self, base: str) -> None:
-        if not (copy := self._copy):
-            return
+    def _compare(self, copy: WorkingCopy, base: str) -> None:
         try:
-            self._untracked = copy.untracked() if self._untracked is None else self._untracked
-            self._changes, self._problem = _changes(copy, base, self._untracked), ""
+            differences = copy.confirmed(list(copy.differences(base)))
+            self._changes, self._problem = _changes(copy, differences, self._untracked()), ""
         except GitFailed as failure:
             self._problem = str(failure)
 
-    def _described(self, copy: WorkingCopy, wanted: set[str]) -> dict[str, Any]:
-        if self._problem:
+    def _described(self, wanted: set[str]) -> dict[str, Any]:
+        if self._problem or not self._copy:
             return {"unseen": f"the working copy was not read: {self._problem}"}
         contents, skipped, unseen = self._changes
         hashes = _hashes(contents)
         sent = {path: _sendable(path, contents[path] or b"") for path, sha in hashes.items() if sha in wanted}
         return {
-            "name": _shown(copy.root.name)[:100],
+            "name": _shown(self._copy.root.name)[:100],
             "base": self._base,
             "files": dict.fromkeys(contents) | hashes,
             "skipped": skipped,
@@ -106,9 +107,22 @@ class Sender:
         }
 
 
-def _changes(copy: WorkingCopy, base: str, untracked: Sequence[str]) -> _Changes:
+def _begun(work: Callable[[], T]) -> Callable[[], T]:
+    """Starts work, and returns a function that waits for its result. An executor would hold up a hook's exit."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future.result
+
+
+def _changes(copy: WorkingCopy, differences: Sequence[Difference], untracked: Sequence[str]) -> _Changes:
     """As many as the limits allow: the tracked files, the newest first, and then the untracked, folder by folder."""
-    differences = copy.confirmed(list(copy.differences(base)))
     deleted = {each.path for each in differences if each.reason == "deleted"}.difference(untracked)
     # Git lists a repository inside this one as a folder.
     new = [each for each in untracked if not each.endswith("/")]

@@ -35,7 +35,9 @@ class WorkingCopy:
         """None in a bare repository, and outside any."""
         try:
             root = _git(folder, offline_environment(), "rev-parse", "--show-toplevel")
-        except GitFailed:
+        except GitFailed as failure:
+            if isinstance(failure.__cause__, subprocess.TimeoutExpired):
+                raise
             return None
         return cls(Path(os.fsdecode(root.removesuffix(b"\n"))))
 
@@ -45,6 +47,12 @@ class WorkingCopy:
         except GitFailed:
             return False
         return True
+
+    def distance(self, commit: str) -> int | None:
+        """In how many files HEAD differs from a commit. None if this clone lacks it."""
+        with suppress(GitFailed):
+            return len(self._paths("diff-tree", "-r", "-z", "--name-only", commit, "HEAD", "--"))
+        return None
 
     def differences(self, commit: str) -> Iterator[Difference]:
         """The tracked files that may differ from the commit.

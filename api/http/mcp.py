@@ -41,7 +41,8 @@ class McpEndpoint:
 
         return router
 
-    def _answer(self, request: Any, call: ToolCall) -> ToolReply:
+    def _answer(self, context: Any, call: ToolCall) -> ToolReply:
+        request = context.request
         repo = request.query_params.get("repo") or None
         return self._observed(request.state.caller, call.model_copy(update={"repo": repo}))
 

@@ -18,8 +18,8 @@ from graph.model.tools import ToolCall, ToolReply
 from graph.text.marks import as_data
 from graph.text.terminal import printable
 
-# It may block. Its first argument is the HTTP request, if there is one.
-ToolHandler = Callable[[Any, ToolCall], ToolReply]
+# It may block. Its first argument is the SDK's context, with the HTTP request if there is one.
+ToolHandler = Callable[[ServerRequestContext[Any], ToolCall], ToolReply]
 _log = logging.getLogger(__name__)
 _SCHEMAS = {each.name: each.input_schema for each in TOOLS}
 
@@ -33,7 +33,7 @@ def mcp_server(answer: ToolHandler) -> Server[Any]:
             raise MCPError(INVALID_PARAMS, f"there is no such tool; there are {', '.join(_SCHEMAS)}")
         call = ToolCall(name=params.name, arguments=params.arguments or {})
         try:
-            return _result(await to_thread.run_sync(answer, context.request, call, abandon_on_cancel=True))
+            return _result(await to_thread.run_sync(answer, context, call, abandon_on_cancel=True))
         except LorebaseError as error:
             return _failure(error)
         except Exception as error:

@@ -2,26 +2,38 @@
 
 import json
 import time
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from threading import Thread
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import anyio
+from anyio import from_thread
+from mcp.server.context import ServerRequestContext
+from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
+from mcp_types import ListRootsRequest, ListRootsResult
+from pydantic import ValidationError
 
 from api.checkout.auto_index import keep_current
+from api.checkout.call_places import is_absolute, places_of_call
 from api.checkout.place import checkout_marks
 from api.checkout.run_evidence import evidence_here
 from api.checkout.sending import Sender
 from api.checkout.working_copy import WorkingCopy
 from api.client import Client
 from api.inputs import diff_text
+from api.mcp.following import Follower
 from api.mcp.server import mcp_server
 from api.mcp.tools import TOOLS
 from graph.errors import BadInput
 from graph.model.tools import ToolCall, ToolReply
 
 _SECONDS_BETWEEN_LOOKS = 2
+_ROOTS_SECONDS = 3
 _SEE_THE_WORKING_COPY = {
     "propose",
     *(each.name for each in TOOLS if each.annotations and each.annotations.read_only_hint),
@@ -48,9 +60,48 @@ def _are_paths(reports: object) -> bool:
 
 class Relay:
     def __init__(self, folder: Path, repo: str | None) -> None:
-        self._repo, self._folder, self._copy = repo, folder, WorkingCopy.around(folder)
+        self._repo, self._folder, self._follower = repo, folder, Follower(folder)
+        self._asks_for_roots = True
 
-    def answer(self, _: object, call: ToolCall) -> ToolReply:
+    def answer(self, context: ServerRequestContext[Any], call: ToolCall) -> ToolReply:
+        self._follower.see_roots(from_thread.run(self._roots, context.session))
+        call_id = (context.meta or {}).get("claudecode/toolUseId")
+        hooked = places_of_call(tool=call.name, arguments=call.arguments, call_id=call_id)
+        folder = self._follower.folder_for(call.arguments, hooked=hooked)
+        if is_absolute(call.arguments.get("repo")):
+            call = call.model_copy(update={"arguments": call.arguments | {"repo": None}})
+            return _Call(folder, None).answer(call)
+        return _Call(folder, self._repo).answer(call)
+
+    def keep_indexed(self) -> None:
+        """Between calls too, so that the first one after a pull finds its rules and fixes."""
+        while True:
+            keep_current(self._folder)
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+
+    async def _roots(self, session: ServerSession) -> list[Path]:
+        """Asked at each call, since few clients announce a change. One that fails to answer is not asked again."""
+        declared = session.client_capabilities
+        if not (self._asks_for_roots and declared and declared.roots is not None and session.can_send_request):
+            return []
+        with suppress(MCPError, ValidationError), anyio.move_on_after(_ROOTS_SECONDS):
+            listed = await session.send_request(ListRootsRequest(), ListRootsResult)
+            return [Path(unquote(urlsplit(str(each.uri)).path)) for each in listed.roots]
+        self._asks_for_roots = False
+        return []
+
+
+class _Call:
+    """One call, about one folder."""
+
+    def __init__(self, folder: Path, repo: str | None) -> None:
+        self._repo, self._folder = repo, folder
+
+    @cached_property
+    def _copy(self) -> WorkingCopy | None:
+        return WorkingCopy.around(self._folder)
+
+    def answer(self, call: ToolCall) -> ToolReply:
         arguments = self._local(call.name, dict(call.arguments))
         client, body = Client.connect(), {"name": call.name, "arguments": arguments, "repo": self._repo}
 
@@ -60,12 +111,6 @@ class Relay:
         if call.name not in _SEE_THE_WORKING_COPY or arguments.get("at") or arguments.get("known_at"):
             return post({"checkout": checkout_marks(self._folder)})
         return Sender(self._folder).send(post)
-
-    def keep_indexed(self) -> None:
-        """Between calls too, so that the first one after a pull finds its rules and fixes."""
-        while True:
-            keep_current(self._folder)
-            time.sleep(_SECONDS_BETWEEN_LOOKS)
 
     def _local(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """Paths from the top of the checkout, and the files that a call stands for."""
@@ -88,7 +133,7 @@ class Relay:
     def _relative(self, name: str) -> str:
         """Agents' editing tools deal in absolute paths."""
         path, separator, symbol = name.partition("::")
-        if not self._copy or not path.startswith("/") or "\0" in path:
+        if not is_absolute(path) or not self._copy:
             return name
         try:
             whole = Path(path).parent.resolve() / Path(path).name

@@ -102,8 +102,9 @@ def _by_name(corpus: Corpus, asked: str) -> list[Document]:
 
 def _unknown(context: ReadContext, asked: str, spellings: list[str]) -> NotFound:
     where = ", ".join(f"{repo} at {step.commit[:12]}" for repo, step in context.view.focused_steps.items())
+    if (checkout := context.view.checkout) and checkout[0] in context.view.focused_steps:
+        where += f" as it is in {checkout[1]}/" if context.overlay or checkout[0] != checkout[1] else ""
     where = "; ".join([where or "what is stored", *context.view.notes])
-    where += " with the working copy" if context.overlay and not context.view.notes else ""
     if isinstance(proposal := context.knowledge.get(proposal_key(asked)), Proposal):
         state = "awaits review" if proposal.is_live else "is a proposal that was decided"
         return NotFound(f"{asked} {state}; see `lorebase review show {asked}`")

@@ -12,10 +12,12 @@ from graph.query.context import ReadContext
 from graph.snapshot.corpus import Corpus, QueryTerms
 from graph.snapshot.documents import Document
 from graph.snapshot.postings import best_places
+from graph.text.hashing import digest
 from graph.text.terms import count_terms, pieces_of, terms_of, without_cjk, words
 
 _MOST_NEIGHBOURS = 3200
 _MOST_SPELT = 4
+_MOST_NEW_VECTORS = 200
 # Below this cosine, unrelated sentences are as near as related ones.
 NEAR = 0.25
 
@@ -115,6 +117,21 @@ def query_vector(context: ReadContext, text: str) -> Vectors | None:
         return None
 
 
+def overlay_vectors(context: ReadContext, timeline: str) -> dict[str, Vectors]:
+    """By summary key, those of the symbols that only the read's overlay has. They are kept in memory alone."""
+    if not (overlay := context.overlay) or overlay.step.timeline != timeline:
+        return {}
+    stored = context.sources.corpora.at(timeline, overlay.step.number).by_summary
+    summaries = (each["summary"] for each in overlay.versions.values() if "summary" in each and not each["is_test"])
+    new = {(timeline, key): each for each in summaries if (key := digest(each)) not in stored}
+    if len(new) > _MOST_NEW_VECTORS:
+        context.notes.append(f"the working copy's {len(new):,} new symbols were matched by words, and not by meaning")
+        return {}
+    embed = context.worker.embedder.embed_query
+    found = context.sources.corpora.values(new, lambda missing: {each: embed(new[each]) for each in missing})
+    return {key: vector for (_, key), vector in found.items()}
+
+
 def nearest_documents(
     context: ReadContext,
     groups: Sequence[Sequence[Corpus]],
@@ -128,13 +145,23 @@ def nearest_documents(
     corpora = {each.timeline: each for group in groups for each in group}
     found: list[dict[str, float]] = [{} for _ in groups]
     pending = list(range(len(groups)))
+    unit = vector / np.linalg.norm(vector)
+    unstored = [
+        [
+            (x.timeline, key, float(each @ unit))
+            for x in group
+            for key, each in overlay_vectors(context, x.timeline).items()
+        ]
+        for group in groups
+    ]
     while pending:
         timelines = [[each.timeline for each in groups[place]] for place in pending]
         searched, pending = zip(pending, context.worker.vectors.nearest(timelines, vector, asked), strict=True), []
         for place, nearest in searched:
             near = [each for each in nearest if each[2] >= NEAR]
+            added = (each for each in unstored[place] if each[2] >= (near[-1][2] if len(near) == asked else NEAR))
             found[place] = {}
-            for timeline, key, cosine in near:
+            for timeline, key, cosine in sorted([*near, *added], key=lambda each: -each[2]):
                 for each in corpora[timeline].by_summary.get(key, ()):
                     if tests or not each.is_test:
                         # A statement with phrasings has several vectors, and the nearest counts.

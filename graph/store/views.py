@@ -180,7 +180,7 @@ def _at_checkout(store: Store, view: View, repo: str, marks: Sequence[str]) -> V
 def at_base(store: Store, view: View, repo: str, marks: Sequence[str], base: str) -> View:
     """The view at the commit that a working copy was compared with. Raises OtherBase unless that is a good choice.
 
-    The first choice is the view's own Step. A clone that has not fetched that commit may take the nearest that it has.
+    That is the view's own Step, or the nearest in the checkout's history, which may be closer or the only one it has.
     """
     if base == (step := view.steps[repo]).commit:
         return view
@@ -190,7 +190,7 @@ def at_base(store: Store, view: View, repo: str, marks: Sequence[str], base: str
     if nearest and base == nearest.commit:
         return view.at_heads().beside_head(nearest)
     commits = dict.fromkeys(each.commit for each in (step, nearest) if each)
-    raise OtherBase(f"compare the working copy with {' or else '.join(commits)}")
+    raise OtherBase(f"compare the working copy with {' or '.join(commits)}")
 
 
 def _focus(view: View, request: ReadRequest, default: str | None) -> str | None:

@@ -11,7 +11,7 @@ from embeddings.backend import Vectors
 from graph.query.bug_report import Report
 from graph.query.context import ReadContext, in_background
 from graph.query.locate.clues import Clues
-from graph.query.search import NEAR, nearest_documents, query_vector, with_vectors
+from graph.query.search import NEAR, nearest_documents, overlay_vectors, query_vector, with_vectors
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 from graph.snapshot.postings import Scores
@@ -60,8 +60,9 @@ class Meaning:
             found = self._context.worker.vectors.get(timeline, [key for _, key in missing])
             return {(timeline, key): vector for key, vector in found.items()}
 
-        found = self._context.sources.corpora.values(((timeline, key) for key in keys), read)
-        return {key: vector for (_, key), vector in found.items()}
+        new = overlay_vectors(self._context, timeline)
+        found = self._context.sources.corpora.values(((timeline, key) for key in keys - new.keys()), read)
+        return new | {key: vector for (_, key), vector in found.items()}
 
     def _embed(self, texts: Sequence[str]) -> list[Vectors]:
         made = {text: query_vector(self._context, text) for text in dict.fromkeys(texts)}

@@ -155,3 +155,12 @@ def test_a_hook_imports_no_heavy_library(known, hook):
         "numpy",
         "typer",
     }
+
+
+def test_the_rules_of_code_follow_it_into_a_file_that_is_not_committed(lore, hook, repo):
+    code = "def fee(order):\n    return round(order.total * order.rate + order.base, 2)\n"
+    repo.commit({"a.py": code, "README": repo.path.name})
+    lore.index(repo)
+    lore.claim(repo, "Fees have two decimals.", about=["fee"])
+    (repo.path / "a.py").rename(repo.path / "b.py")
+    assert "Fees have two decimals." in edit(hook, repo, "b.py")

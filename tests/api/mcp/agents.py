@@ -8,6 +8,7 @@ import httpx2
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+from mcp_types import ListRootsResult, Root
 
 from tests.service import LAUNCHER
 
@@ -54,11 +55,16 @@ def over_http(url, *, token=None, mode="auto"):
     return _agent(connecting())
 
 
-def over_stdio(url, folder, *, mode="auto", **env):
+def over_stdio(url, folder, *, mode="auto", roots=None, **env):
+    """`roots` is a list of the folders that the client has open, which may change."""
+
+    async def list_roots(_):
+        return ListRootsResult(roots=[Root(uri=each.as_uri()) for each in roots])
+
     server = StdioServerParameters(
         command=sys.executable,
         args=["-P", str(LAUNCHER), "mcp"],
         cwd=folder,
         env={**os.environ, "LOREBASE_URL": url, **env},
     )
-    return _agent(Client(server, mode=mode))
+    return _agent(Client(server, mode=mode, list_roots_callback=None if roots is None else list_roots))

@@ -160,6 +160,12 @@ def test_new_code_is_found_by_every_read_and_by_nobody_else(lore, work):
         lore.service.context(SERVICE.__class__("other", "other"), ReadRequest.model_validate(described))
 
 
+def test_new_code_is_found_by_its_meaning(lore, work):
+    lore.await_vectors(work)
+    write(work, {"new.py": "def start_car_engine(): ...\n"})
+    assert read(lore, work, "browse", text="automobile motor")["items"][0]["name"] == "start_car_engine"
+
+
 def test_a_renamed_function_keeps_its_rules_and_its_past(lore, work):
     rule = lore.claim(work, "Totals are rounded.", about=["lib.py::total"])
     write(work, {"lib.py": None, "sums.py": LONG.format("amount").replace("2)", "3)")})
@@ -201,6 +207,8 @@ def test_a_clone_that_lacks_the_head_reads_over_a_commit_that_it_has(lore, repo,
     lore.index(repo)
     clone.commit({"b.py": "from a import old\ndef mine(): old()"})
     assert callers(lore, clone, "old") == ["mine"]
+    assert read(lore, clone, "resolve", id="old")["commit"] == first
+    clone.git("fetch", "origin")
     assert read(lore, clone, "resolve", id="old")["commit"] == first
 
 
