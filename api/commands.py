@@ -86,7 +86,7 @@ def commands(service: Service) -> list[Command]:
         Command("resolve", service.resolve, reads.resolved_text, "One thing with its links."),
         Command("traverse", service.traverse, reads.walk_text, "A walk under limits, which says what ended it."),
         Command("recall", service.recall, text.recalled_text, "Whole bundles for a question, or a refusal."),
-        Command("memory", memories.index, memory_text, "A small index of reviewed knowledge, in layers."),
+        Command("memory", memories.index, memory_text, "A brief of the repo, and an index of reviewed knowledge."),
         Command("memory/file", memories.of_file, None, "A file's rules and lessons, but for those already told."),
         Command("wiki", memories.wiki, None, "Reviewed knowledge as linked Markdown pages."),
         Command("skills", memories.skills, None, "Reviewed knowledge as SKILL.md folders."),

@@ -44,6 +44,7 @@ from graph.model.records import Statement
 from graph.model.settings import Settings
 from graph.model.status import Status, StatusRequest
 from graph.model.ticket import TicketUpload
+from graph.query.brief.questions import with_briefs
 from graph.query.browse import browse
 from graph.query.check.answer import check
 from graph.query.context import ReadContext, Sources, in_background
@@ -232,7 +233,7 @@ class Service:
         return traverse(self.context(caller, request, about=request.id), request)
 
     def recall(self, caller: Caller, request: RecallRequest) -> Recalled:
-        return recall(self._of_documents(caller, request), request)
+        return with_briefs(self._of_documents(caller, request), request, recall)
 
     def check(self, caller: Caller, request: CheckRequest) -> Checked:
         request = request.model_copy(update={"working_copy": None})  # The diff is applied to the indexed commit.

@@ -32,7 +32,7 @@ FAILURE = "failure"
 _SECONDS = 0.75
 _OWN_TOOL = "mcp__lorebase__"
 _LOADED = ["CLAUDE.md"]
-_HAS_NEWS = re.compile(r"(?m)^(?:- |cut to fit|left out)")
+_HAS_NEWS = re.compile(r"(?m)^(?:- |## Brief|note: the brief|cut to fit|left out)")
 
 
 def answer_event(arguments: list[str], *, started: float | None = None) -> None:
@@ -77,6 +77,8 @@ class Hook:
         def index() -> str:
             place = place_in_checkout(self._folder)
             body = self._scope(self._folder) | {"folder": place[1] if place else "", "loaded": _LOADED}
+            # The rules must arrive in time, also where a cold service is still working out the brief.
+            body["brief_seconds"] = min(max(self._deadline - time.monotonic(), 0) / 2, 3600)
             text = self._client().post("memory", body, as_text=True).rstrip()
             return text if _HAS_NEWS.search(text) else ""
 

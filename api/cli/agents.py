@@ -126,7 +126,7 @@ def memory(
     as_json: Json = False,
     **flags: Any,
 ) -> None:
-    """Print a short index of reviewed knowledge for an agent to load."""
+    """Print a brief of the repo and an index of reviewed knowledge, for an agent to load."""
     from api.agents.exports import with_index
     from api.agents.saved import SavedText
 

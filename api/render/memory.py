@@ -1,11 +1,13 @@
-"""The index and a file's reminders as text. An entry is whole, with its conditions, or it is left out and counted."""
+"""The brief, the index and a file's reminders as text. An entry is whole, with its conditions, or left out."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from api.render.markup import on_one_line
+from graph.model.brief import Brief
 from graph.model.memory import FileMemory, FileMemoryRequest, Memory, Reminder, Sourced
+from graph.query.brief.text import brief_parts
 from graph.query.excerpts import shortened
 from graph.query.paging import basis
 from graph.query.statement_text import marks_of, statement_text
@@ -14,6 +16,7 @@ from graph.text.marks import as_data
 from graph.text.phrasing import some
 from graph.text.terminal import printable
 
+_INTRODUCTION = "An index of reviewed knowledge. `resolve` an id for the rest of it."
 _MOST_ENTRY_CHARS = 700
 _MOST_REASON_CHARS = 150
 _MOST_SUBJECTS = 3
@@ -24,9 +27,12 @@ _ROOM_FOR_FLAG = _MOST_REASON_CHARS + 40
 def memory_text(answer: Memory, budget: int) -> str:
     folder = shortened(on_one_line(answer.folder), 100)
     headings = {"user": "## You", "project": "## Project", "folder": f"## In {folder}/" if folder else "## In folders"}
-    head = f"# Project memory: {basis(answer)}\nAn index of reviewed knowledge. `resolve` an id for the rest of it."
+    head = f"# Project memory: {basis(answer)}"
     foot = [f"note: {shortened(each, 150)}" for each in answer.notes[:2]]
-    room = budget - len(as_data("\n\n".join([head, *headings.values(), *foot]))) - _ROOM_FOR_CUTS
+    room = budget - len(as_data("\n\n".join([head, _INTRODUCTION, *headings.values(), *foot]))) - _ROOM_FOR_CUTS
+    # What people reviewed matters more, so the brief is sure of only a third of the room.
+    reserved = _cost(_brief_text(answer.brief, room // 3)) + 1 if answer.brief else 0
+    room -= reserved
     kept: dict[str, list[str]] = {name: [] for name in answer.layers}
     cut = Counter(answer.left_out)
     # The layers take turns, so that a long one cannot crowd out another.
@@ -34,7 +40,7 @@ def memory_text(answer: Memory, budget: int) -> str:
         for name, each in ((name, each) for name, each in zip(answer.layers, row, strict=True) if each):
             # The mark of a flag must not be what makes an entry too long.
             line, most = _entry(each), _MOST_ENTRY_CHARS + _ROOM_FOR_FLAG * (each.status == "needs_review")
-            if (cost := len(as_data(line)) - len(as_data("")) + 1) <= min(room, most):
+            if (cost := _cost(line)) <= min(room, most):
                 kept[name].append(line)
                 room -= cost
             else:
@@ -44,7 +50,26 @@ def memory_text(answer: Memory, budget: int) -> str:
     elif not any(kept.values()):
         foot.insert(0, "Nothing reviewed applies here.")
     sections = ("\n".join([headings[name], *lines]) for name, lines in kept.items() if lines)
-    return as_data("\n\n".join(filter(None, [head, *sections, "\n".join(foot)])))
+    brief = _brief_text(answer.brief, room + reserved) if answer.brief else ""
+    introduction = _INTRODUCTION if any(kept.values()) else ""
+    return as_data("\n\n".join(filter(None, [head, brief, introduction, *sections, "\n".join(foot)])))
+
+
+def _brief_text(brief: Brief, room: int) -> str:
+    """The topics that fit, each whole. The commands are the last to go."""
+    place = shortened(on_one_line(brief.path), 100)
+    heading = f"## Brief of {place or 'the repo'}, from its files and history; `resolve {place or '.'}` has more"
+    parts, kept = brief_parts(brief, gaps=False), set()
+    room -= len(heading) + 2
+    for topic in sorted(parts, key=lambda each: each != "commands"):
+        if (cost := _cost(parts[topic])) <= room:
+            kept.add(topic)
+            room -= cost
+    return printable("\n".join([heading, *(parts[each] for each in parts if each in kept)])) if kept else ""
+
+
+def _cost(line: str) -> int:
+    return len(as_data(line)) - len(as_data("")) + 1
 
 
 def gist(statement: Sourced) -> str:

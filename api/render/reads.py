@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from api.render.incidents import EDGE_TITLES, card_blocks, incident_text, rationale_text, some_ids, text_blocks
 from graph.model.reads import Answer, Browsed, FileHit, Link, LinkGroup, Located, Resolved, TicketCard, Walk
+from graph.query.brief.text import brief_parts
 from graph.query.excerpts import shortened
 from graph.query.hops import far_end
 from graph.query.paging import Block, code_lines, page, short_id
@@ -90,6 +91,8 @@ def resolved_text(answer: Resolved, budget: int) -> str:
     blocks = [Block("", "headings", 0, "\n".join(_card(answer)))]
     blocks += [Block("", "lines of its doc", 1 + n / 3, line) for n, line in enumerate((answer.doc or "").splitlines())]
     blocks += [Block("", "statements", 0, statement_text(each)) for each in filter(None, [answer.statement])]
+    parts = brief_parts(answer.brief, most=3 if answer.path else 5, gaps=not answer.path) if answer.brief else {}
+    blocks += [Block("", "parts of its brief", 1.2, each) for each in parts.values()]
     blocks += _ticket_blocks(answer, answer.ticket)
     blocks += card_blocks(answer, answer.incident) if answer.incident else []
     blocks += [

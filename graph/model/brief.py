@@ -13,7 +13,7 @@ class Module(BaseModel):
     files: int = Field(description="Of product code.")
     symbols: int
     summary: str = Field("", description="The first line of its own documentation.")
-    defines: list[str] = Field([], description="Its largest public symbols.")
+    defines: list[str] = Field([], description="Its largest symbols; public ones if it has any.")
     imports: list[str] = Field([], description="The other listed modules that it imports. `memory` leaves this out.")
 
 

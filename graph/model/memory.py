@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from graph.model import options
+from graph.model.brief import Brief
 from graph.model.knowledge import Shown
 from graph.model.options import Limit
 from graph.model.reads import Answer, ReadRequest
@@ -25,11 +26,15 @@ class MemoryRequest(options.Memory, ReadRequest):
     layers: list[Layer] = ["user", "project", "folder"]
     loaded: Loaded = []
     limit: Limit = 100
+    brief_seconds: float | None = Field(
+        None, ge=0, le=3600, description="Leave out the brief if it takes longer, as it may just after a start."
+    )
 
 
 class Memory(Answer):
     scope: str | None = Field(description="Null where the checkout is not indexed, and no repo was named.")
     folder: str
+    brief: Brief | None = Field(default=None, description="Of a repo with code, if the layer `project` is asked for.")
     layers: dict[Layer, list[Sourced]] = Field(description="Each with its weightiest first.")
     left_out: dict[str, int] = Field(description="What `limit` cut, by layer.")
     flagged: int = Field(description="How many of its statements need review. Their `status` marks them.")

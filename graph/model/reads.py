@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from graph.model import options
 from graph.model.base import Marks, Request
+from graph.model.brief import Brief
 from graph.model.documents import Mention
 from graph.model.incidents import IncidentCard, Story
 from graph.model.knowledge import Shown
@@ -218,6 +219,7 @@ class Resolved(Answer, Node):
     links: list[LinkGroup]
     possible_callers: list[PossibleCaller] = Field([], description="By dynamic dispatch, the likeliest first.")
     possible_caller_count: int = 0
+    brief: Brief | None = Field(default=None, exclude_if=not_, description="Of a repo, a folder or a file.")
     ticket: TicketCard | None = Field(None, description="If it is a ticket or a pull request.")
     incident: IncidentCard | None = Field(default=None, description="If it is itself an incident.")
     why: list[Rationale] = Field(default=[], description="Of a symbol, newest first.")

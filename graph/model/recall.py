@@ -1,8 +1,11 @@
 """`recall` and `history`."""
 
+from operator import not_
+
 from pydantic import BaseModel, Field
 
 from graph.model import options
+from graph.model.brief import Brief
 from graph.model.knowledge import Passage, Shown
 from graph.model.reads import Answer, Node, ReadRequest
 
@@ -18,6 +21,7 @@ class Anchor(Node):
 class Recalled(Answer):
     anchored: bool
     anchors: list[Anchor] = []
+    briefs: list[Brief] = Field(default=[], exclude_if=not_, description="Facts that the question asks for.")
     claims: list[Shown] = []
     concepts: list[Shown] = []
     relations: list[Shown] = []

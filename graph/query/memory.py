@@ -1,21 +1,28 @@
-"""What an agent is told before it asks: the index of reviewed statements, and the rules for one file."""
+"""What an agent is told before it asks: a brief, the index of reviewed statements, and the rules for one file."""
 
 import posixpath
 from collections.abc import Collection
+from concurrent.futures import wait
 from dataclasses import replace
+from functools import partial
 
+from graph.model.brief import Brief, Topic
 from graph.model.ids import is_code_id, repo_of
 from graph.model.memory import FileMemoryRequest, Layer, Memory, MemoryRequest, Sourced
 from graph.model.origins import Source, yields_key
 from graph.model.records import Claim, Relation, Statement
+from graph.query.brief.answer import brief_of
 from graph.query.changes.statements import statements_at
 from graph.query.conditions import Situation, path_rules
-from graph.query.context import ReadContext
+from graph.query.context import ReadContext, in_background
 from graph.query.limits import Limiter
 from graph.query.statements import is_current, kind_of, shown_in, trust_order
+from graph.snapshot.documents import Partition
 from graph.text.path_patterns import may_match_in
 
 _KINDS_FIRST = ("constraint", "lesson", "preference", "decision", "assumption")
+_TOPICS: list[Topic] = ["modules", "entry_points", "commands", "fixes", "conventions"]
+_BRIEF_ENTRIES = 10
 
 
 def reviewed(context: ReadContext) -> list[Statement]:
@@ -85,6 +92,8 @@ def sourced(context: ReadContext, statement: Statement, *, evidence: bool = Fals
 def memory(context: ReadContext, request: MemoryRequest) -> Memory:
     context = context if "user" in request.layers else impersonal(context)
     folder = posixpath.normpath(f"/{request.folder}").strip("/")
+    # With a context of its own, since it may outlast this read. It then warms the cache for the next.
+    brief = in_background(partial(_brief, ReadContext(context.sources, context.view), request, folder))
 
     def layer_of(statement: Statement) -> Layer | None:
         layer = None if isinstance(statement, Relation) else _layer(statement, context.view.focus, folder)
@@ -100,10 +109,32 @@ def memory(context: ReadContext, request: MemoryRequest) -> Memory:
     answer = Memory(scope=context.view.focus, folder=folder, layers=layers, left_out=limited.left_out, flagged=flagged)
     context.complete(answer)
     answer.notes = context.notes  # Gaps in the history do not bear on it.
+    if context.view.focus not in context.view.steps or wait([brief], request.brief_seconds).done:
+        answer.brief = brief.result()
+    else:
+        answer.notes.append("the brief of this repo was not ready in time; `resolve .` gives it")
     if answer.scope is None:
         answer.commit, answer.commits = None, {}
         answer.notes = ["this is no indexed checkout, so only your own preferences are listed; use --repo"]
     return answer
+
+
+def _brief(context: ReadContext, request: MemoryRequest, folder: str) -> Brief | None:
+    """Of the folder if it holds product code, and otherwise of the whole repo."""
+    if (repo := context.view.focus) is None or repo not in context.view.steps or "project" not in request.layers:
+        return None
+    corpus = context.code(repo)
+    has_code = any(
+        x.partition == Partition.SOURCE_FILE for x in corpus.files.values() if x.path.startswith(f"{folder}/")
+    )
+    return brief_of(context, repo, f"{folder}/" if has_code else "", _TOPICS, limit=_BRIEF_ENTRIES)
+
+
+def rules_in(context: ReadContext, repo: str, folder: str) -> list[Statement]:
+    """The reviewed claims about the code in a folder. For the root, all of the repo's."""
+    wanted = ("folder",) if folder else ("folder", "project")
+    claims = (each for each in reviewed(context) if isinstance(each, Claim) and repo in each.scopes)
+    return [each for each in claims if _layer(each, repo, folder) in wanted]
 
 
 def code_paths(statement: Statement, repo: str | None = None) -> list[str]:

@@ -1,9 +1,11 @@
-"""`resolve`: the card of one symbol, file, statement, ticket or section, with its links."""
+"""`resolve`: the card of one symbol, file, folder, repo, statement, ticket or section, with its links."""
 
 from functools import partial
 
+from graph.errors import BadInput, NotFound
+from graph.model.brief import Topic
 from graph.model.documents import Section
-from graph.model.ids import commit_id, edge_id, is_code_id, repo_of
+from graph.model.ids import commit_id, edge_id, file_id, is_code_id, repo_of
 from graph.model.options import LinkChoice
 from graph.model.origins import Chat, Source
 from graph.model.reads import (
@@ -21,6 +23,7 @@ from graph.model.reads import (
 from graph.model.records import Material, Statement, TicketLink, Tracked
 from graph.model.tables import Tabular
 from graph.model.ticket_text import state_of
+from graph.query.brief.answer import ALL_TOPICS, brief_of, place_named, with_imports
 from graph.query.chats import chat_text
 from graph.query.context import ReadContext, day_of, in_background
 from graph.query.excerpts import line_numbers, numbered, shortened
@@ -30,6 +33,7 @@ from graph.query.impact.hierarchy import possible_callers
 from graph.query.incidents.card import incident_card, incident_hit, incidents_at, rationales, with_stories
 from graph.query.lessons.finding import taught_by
 from graph.query.lookup import look_up
+from graph.query.memory import rules_in
 from graph.query.sections import first_line, id_of, sections_in, sections_mentioning, sections_quoted_by, source_text
 from graph.query.statements import shown_in, statements_about, summarised
 from graph.query.tickets import lapse_of, links_of_ticket, reverted, text_of
@@ -39,6 +43,7 @@ from graph.snapshot.documents import Document
 from graph.store.facts import StoredVersion
 from graph.store.walks import Route
 from graph.text.path_kinds import is_beside_product
+from graph.text.phrasing import some
 
 _REACHING = ("CALLS", "USES", "CONSUMES", "IMPORTS")
 _EDGES: dict[LinkChoice, tuple[tuple[str, ...], Direction]] = {
@@ -59,7 +64,15 @@ _MESSAGE_LINES = 20
 
 
 def resolve(context: ReadContext, request: ResolveRequest) -> Resolved:
-    document, moved_from = look_up(context, id_of(context, request.id))
+    folders = [] if request.links else _folders_named(context, request.id)
+    try:
+        document, moved_from = look_up(context, id_of(context, request.id))
+    except (BadInput, NotFound):
+        if not folders:
+            raise
+        return _folder_card(context, folders, request)
+    if folders:
+        context.notes.append(f"{request.id} also names a folder or a repo; resolve {file_id(*folders[0])}")
     if request.links:
         return _links_only(context, document, request.links, limit=request.limit, moved_from=moved_from)
     content = in_background(partial(_content, context, document))
@@ -81,6 +94,9 @@ def resolve(context: ReadContext, request: ResolveRequest) -> Resolved:
         _add_source(context, answer, document, _SOURCE_LINES[request.depth])
         answer.former_ids = corpus.history.former_ids(document.id)
         _add_past(context, answer, corpus, document, request)
+        if document.kind == "file":
+            topics: list[Topic] = ["people", "changes_with"]
+            answer.brief = brief_of(context, repo_of(document.id), document.path, topics, limit=request.limit)
     elif document.kind == "incident":
         answer.incident = incident_card(context, document, answer.links, request.depth)
     if any((each.type, each.direction) == ("OVERRIDES", "out") for each in answer.links):
@@ -92,6 +108,37 @@ def resolve(context: ReadContext, request: ResolveRequest) -> Resolved:
     _add_knowledge(context, answer, request)
     add_documents(context, answer, request)
     _note_blind_spots(context, document, version)
+    return context.complete(answer)
+
+
+def _folders_named(context: ReadContext, asked: str) -> list[tuple[str, str]]:
+    """Each repo that has a folder of this name, with the folder. A repo's own name, or `.`, is its root."""
+    if (repo := repo_of(asked)) in context.view.steps and asked.startswith(f"{repo}:"):
+        names = {repo: asked.removeprefix(f"{repo}:") or "."}
+    elif asked in context.view.steps:
+        names = {asked: "."}
+    else:
+        names = {} if "::" in asked else dict.fromkeys(context.view.focused_steps, asked)
+    places = ((repo, place_named(context.code(repo), name)) for repo, name in names.items())
+    return [(repo, place) for repo, place in places if place is not None and place[-1:] in ("", "/")]
+
+
+def _folder_card(context: ReadContext, folders: list[tuple[str, str]], request: ResolveRequest) -> Resolved:
+    if len(folders) > 1:
+        ids = [file_id(*each) for each in folders]
+        raise BadInput(f"{request.id} names {len(ids)} folders; pass one id: {some(ids, 8)}")
+    repo, place = folders[0]
+    rules = rules_in(context, repo, place.rstrip("/"))
+    shown = [shown_in(context, each, evidence=request.depth == "evidence") for each in rules[: request.limit]]
+    answer = Resolved(
+        id=file_id(repo, place) if place else repo,
+        kind="folder" if place else "repo",
+        name=place or repo,
+        links=[],
+        brief=with_imports(context, brief_of(context, repo, place, ALL_TOPICS, limit=request.limit)),
+        claims=[summarised(each) if request.depth == "summary" else each for each in shown],
+        claim_count=len(rules),
+    )
     return context.complete(answer)
 
 

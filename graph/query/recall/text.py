@@ -2,6 +2,7 @@
 
 from graph.model.reads import Node
 from graph.model.recall import Anchor, Recalled, VersionHistory
+from graph.query.brief.text import briefs_lines
 from graph.query.excerpts import shortened
 from graph.query.paging import Block, page, short_id
 from graph.query.statement_text import one_line, passage_text, statement_text
@@ -9,7 +10,9 @@ from graph.query.statement_text import one_line, passage_text, statement_text
 
 def recalled_text(answer: Recalled, _: int) -> str:
     """The token budget has chosen whole bundles already, and a second cut could halve one."""
-    if not answer.anchored:
+    if answer.briefs and not answer.bundles:
+        lines = []
+    elif not answer.anchored:
         near = [
             f"- {short_id(answer, each.id)} [{each.kind}] {each.name}{_formula(each)}" for each in answer.near_misses
         ]
@@ -27,7 +30,7 @@ def recalled_text(answer: Recalled, _: int) -> str:
         lines.append(f"cut to fit: {answer.dropped:,} whole bundles; raise --max-tokens or --limit")
     if answer.filtered:
         lines.append(f"left out as not applying to this version, repo or path: {answer.filtered:,}")
-    text = "\n".join(lines)
+    text = "\n".join([*briefs_lines(answer.briefs), *lines])
     return page(answer, [Block("", "bundles", 0, text)], len(text) + 10_000)
 
 
