@@ -182,7 +182,7 @@ class _Plan:
             node = code_node(entity_id, _content_of(document))
             node.properties.update({"reverted_by": self._reverts[entity_id]} if entity_id in self._reverts else {})
             return node
-        record, now = record_of(document.body), self._context.view.moment
+        record, now = document.record, self._context.view.moment
         if not (record.holds_at(now) if isinstance(record, Statement) else record.is_live):
             return None
         grade = record.grade_at(now) if isinstance(record, Statement) else None

@@ -22,7 +22,6 @@ from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 from graph.store.database import Transaction
 from graph.store.steps import Step
-from graph.store.timelines import record_of
 from graph.store.views import view_at
 
 
@@ -121,7 +120,7 @@ def _is_affected(stored: Document, repo: str, new: Corpus, touched: Set[str]) ->
 
     An edge can end through a change in a third file, and missing code can reappear in any file.
     """
-    if isinstance(record := record_of(stored.body), Statement):
+    if isinstance(record := stored.record, Statement):
         cites = {ref: each for ref, each in record.cites.items() if repo_of(ref) == repo}
         if record.predates_flags or any(
             ref not in new.documents or each.origin in touched for ref, each in cites.items()

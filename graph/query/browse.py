@@ -23,7 +23,6 @@ from graph.query.statements import is_current, shown_in
 from graph.query.tickets import text_of
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import STATEMENTS, Document, Partition
-from graph.store.timelines import record_of
 from graph.text.terms import name_key, name_terms, units_of
 
 _SYMBOL_KINDS = ("function", "class", "field", "test")
@@ -121,7 +120,7 @@ def _matches(
     tables = (
         each for _, each, _ in found.values() if each.partition == Partition.TABLE and (not kinds or each.kind in kinds)
     )
-    tabular = (record for each in tables if isinstance(record := record_of(each.body), Tabular) and record.is_live)
+    tabular = (record for each in tables if isinstance(record := each.record, Tabular) and record.is_live)
     defining = {place for each in tabular for place in each.defined_at if "::" in place}
     return [
         _Match(corpus, each, exact.get(each.id, 0), text, cosines.get(each.id, 0))
@@ -156,7 +155,7 @@ def _is_wanted(context: ReadContext, match: _Match, kinds: Collection[str]) -> b
     corpus, document = match.corpus, match.document
     if document.partition == Partition.SECTION and absent_sections(context, [document.id]):
         return False
-    if record := record_of(document.body) if document.body else None:
+    if record := document.record if document.body else None:
         view = context.view
         is_there = record.is_live if isinstance(record, Material) else is_current(record, view.moment)
         if not (record.existed_at(view.as_at) if isinstance(record, Tracked) else is_there):

@@ -9,7 +9,6 @@ from graph.model.ontology import Ontology, base_ontology
 from graph.model.records import Claim, Concept, OntologyVersion, Record, Relation, Statement, Tombstone
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
-from graph.store.timelines import record_of
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
@@ -39,7 +38,6 @@ class Knowledge:
         self.corpora = corpora
         self.moment = moment
         self.may_read = may_read
-        self._records: dict[str, Record | None] = {}
 
     def derived(self, code: Corpus, name: str, make: Callable[[], T], *, as_at: datetime | None) -> T:
         """Caches a value that depends on some code and on these records, with the code's snapshot."""
@@ -50,15 +48,13 @@ class Knowledge:
     def document(self, record_id: str) -> Document | None:
         for corpus in self.corpora.values():
             if found := corpus.documents.get(record_id):
-                is_private = found.kind in ("chat", "proposal") and not self.may_read(record_of(found.body))
+                is_private = found.kind in ("chat", "proposal") and not self.may_read(found.record)
                 return None if is_private else found
         return None
 
     def get(self, record_id: str) -> Record | None:
-        if record_id not in self._records:
-            document = self.document(record_id)
-            self._records[record_id] = record_of(document.body) if document else None
-        return self._records[record_id]
+        document = self.document(record_id)
+        return document.record if document else None
 
     def ids_under(self, key: str) -> list[str]:
         return sorted([each.id for corpus in self.corpora.values() for each in corpus.by_key.get(key, ())])

@@ -28,7 +28,6 @@ from graph.query.excerpts import shortened
 from graph.query.knowledge import Knowledge
 from graph.query.tickets import superseded
 from graph.snapshot.documents import Document
-from graph.store.timelines import record_of
 
 _DETAIL = ("trigger", "remedy", "check")
 _MOST_OBSERVATIONS = 3
@@ -85,7 +84,7 @@ def kind_of(record: Record) -> str:
 
 def formula_of(document: Document) -> str | None:
     """For an answer that names a metric and does not show its card."""
-    return record_of(document.body).title.rpartition(FORMULA)[2] if document.kind == "metric" else None
+    return document.record.title.rpartition(FORMULA)[2] if document.kind == "metric" else None
 
 
 def subjects_of(record: Record) -> list[str]:

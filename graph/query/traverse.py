@@ -12,7 +12,6 @@ from graph.query.hops import Links, far_end, walkable_types
 from graph.query.lookup import look_up
 from graph.query.sections import id_of
 from graph.query.statements import formula_of
-from graph.store.timelines import record_of
 from graph.store.walks import OutOfTime, Route
 
 _SECONDS = 5.0
@@ -91,7 +90,7 @@ def _types(via: Sequence[str], known: Sequence[str]) -> list[str]:
 
 def _reached(context: ReadContext, node: str, depth: int) -> Reached:
     if document := context.document(node):
-        record = record_of(document.body) if document.body else None
+        record = document.record if document.body else None
         name = record.address if isinstance(record, Section) else document.name
         status = record.status if record else None
         return Reached(id=node, kind=document.kind, name=name, hops=depth, status=status, formula=formula_of(document))

@@ -15,7 +15,6 @@ from graph.store.blobs import Blob
 from graph.store.overlay import Overlay
 from graph.store.steps import Step
 from graph.store.store import Store
-from graph.store.timelines import record_of
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
@@ -59,7 +58,6 @@ class SnapshotCache:
 
     def clear(self) -> None:
         self._cached = _Generation(self._most_documents)
-        record_of.cache_clear()
 
     def at(self, timeline: str, position: int) -> Corpus:
         """The snapshot at a published position, whose facts no longer change."""

@@ -7,7 +7,10 @@ from enum import StrEnum
 from itertools import count
 from typing import NamedTuple
 
+from graph.model.records import Record
+from graph.snapshot.memo import cached_property
 from graph.store.facts import Content
+from graph.store.timelines import record_of
 from graph.text.hashing import digest
 
 
@@ -35,7 +38,16 @@ class Past(NamedTuple):
     author: str = ""
 
 
+class Body(str):
+    """A record as JSON. It is parsed once, and the result is freed with the last snapshot that has this version."""
+
+    @cached_property
+    def record(self) -> Record:
+        return record_of(self)
+
+
 _LEAD_CHARS = 256
+_NO_BODY = Body()
 _serials = count()
 _NO_PAST = Past("", 0, (), (), ())
 
@@ -58,7 +70,7 @@ class Document(NamedTuple):
     error_lines: Sequence[int]
     past: Past
     text_hash: str
-    body: str  # of a record on a knowledge timeline
+    body: Body  # of a record on a knowledge timeline
     keys: Sequence[str]
     signature: str
     lead: str  # the first line of the docstring of a file or a symbol
@@ -68,6 +80,11 @@ class Document(NamedTuple):
     @property
     def vector_keys(self) -> Sequence[str]:
         return (self.summary_key, *self.phrasing_keys) if self.summary_key else ()
+
+    @property
+    def record(self) -> Record:
+        """Of a document that has a body. It is shared, so never change it in place."""
+        return self.body.record
 
     @classmethod
     def of(cls, entity_id: str, content: Content, vocabulary: Vocabulary) -> "Document":
@@ -90,7 +107,7 @@ class Document(NamedTuple):
             error_lines=content.get("error_lines") or (),
             past=_past_of(content) if "sha" in content else _NO_PAST,
             text_hash=content.get("text_hash", ""),
-            body=content.get("body", ""),
+            body=Body(content["body"]) if "body" in content else _NO_BODY,
             keys=content.get("keys") or (),
             signature=content.get("signature") or "",
             lead="" if "sha" in content else (content.get("doc") or "").partition("\n")[0][:_LEAD_CHARS],

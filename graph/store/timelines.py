@@ -4,7 +4,6 @@ A reader is given a timeline only if it may see every one of its scopes, so one 
 """
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from graph.model.records import Record
@@ -23,9 +22,7 @@ def knowledge_timeline(scopes: Iterable[str]) -> str:
     return "knowledge:" + "/".join(sorted(scopes))
 
 
-@lru_cache(maxsize=30_000)
 def record_of(body: str) -> Record:
-    """Parses a stored record. The result is cached and shared, so never change it in place."""
     return RECORDS.validate_json(body)
 
 

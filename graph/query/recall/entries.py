@@ -18,7 +18,6 @@ from graph.query.recall.relevance import Fit, Question
 from graph.query.sections import holding, sections_mentioning
 from graph.query.statements import is_current, subjects_of
 from graph.snapshot.documents import Document, Partition
-from graph.store.timelines import record_of
 
 # A card, a decision or a page is about a topic, and many questions on that topic have no answer in it.
 _ANSWERS = 0.6
@@ -91,7 +90,7 @@ def _applying_first(context: ReadContext, close: Sequence[EntryPoint], situation
 
 
 def _stands(context: ReadContext, request: RecallRequest, document: Document) -> bool:
-    record = record_of(document.body) if document.body else None
+    record = document.record if document.body else None
     expired_too = request.candidates and isinstance(record, Statement) and record.holds_at(context.view.moment)
     is_material = isinstance(record, Tabular | Section) and record.is_live
     return record is None or is_material or expired_too or is_current(record, context.view.moment)

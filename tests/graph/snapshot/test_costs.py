@@ -108,7 +108,8 @@ def test_a_cold_read_and_a_write_hold_up_no_other_read(lore, till, repo, monkeyp
         assert may_go_on.wait(120)
 
     def slow_changes(timeline, **positions):
-        if timeline == f"code:{repo.path.name}" and threading.current_thread().name.startswith("cold"):
+        # In any thread: if one in the background gets here first, the cold read waits for that one.
+        if timeline == f"code:{repo.path.name}":
             wait()
         return changes(timeline, **positions)
 
