@@ -15,15 +15,19 @@ def collector_paused(*, lasting: bool = False) -> Iterator[None]:
 
     With `lasting`, those that are left at the end are expected to live long.
     """
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():  # Whoever paused it resumes it, perhaps in another thread and at any moment.
+        yield
+        return
     gc.disable()
+    before = gc.get_count()[0]
     try:
         yield
     finally:
-        if was_enabled:
-            if lasting and (count := gc.get_count()[0]) > _MANY_OBJECTS:
-                _promote(count)
-            gc.enable()
+        # Only this work's objects count. Each query leaves cycles in Neo4j's driver, and if every small update
+        # promoted those, the young generation would never be collected.
+        if lasting and (count := gc.get_count()[0]) - before > _MANY_OBJECTS:
+            _promote(count)
+        gc.enable()
 
 
 def _promote(count: int) -> None:
