@@ -37,7 +37,7 @@ from graph.model.files import ReadOptions
 from graph.model.ids import is_code_id, repo_of
 from graph.model.impact import Impact, ImpactRequest
 from graph.model.joins import Joins, JoinsRequest, SqlChecked, SqlCheckRequest, Tables, TablesRequest
-from graph.model.memory import Exported, FileMemory, FileMemoryRequest, Memory, MemoryRequest
+from graph.model.memory import Exported, FileMemory, FileMemoryRequest, Memory, MemoryRequest, TaskMemoryRequest
 from graph.model.reads import ReadRequest
 from graph.model.recall import HistoryRequest, Recalled, RecallRequest, VersionHistory
 from graph.model.records import Statement
@@ -55,6 +55,7 @@ from graph.query.locate.answer import locate
 from graph.query.memory import code_paths, impersonal, is_read_from, known_of_file, memory, reviewed, sourced
 from graph.query.paging import basis
 from graph.query.recall.answer import recall
+from graph.query.recall.task import known_of_task
 from graph.query.resolve import resolve
 from graph.query.sections import note_unread
 from graph.query.status import gaps, status
@@ -336,7 +337,7 @@ class Service:
 
 
 class Memories:
-    """The commands that give reviewed knowledge to an agent unasked: `memory`, `memory/file`, `wiki` and `skills`."""
+    """The commands that give reviewed knowledge to an agent unasked: `memory` and its parts, `wiki` and `skills`."""
 
     def __init__(self, context: Callable[[Caller, ReadRequest], ReadContext]) -> None:
         self._open = context
@@ -354,6 +355,15 @@ class Memories:
         if (scope := context.view.focus) is None:
             return FileMemory(scope=None, revision=context.view.revision)
         statements = known_of_file(context, scope, request)
+        answer = context.complete(FileMemory(scope=scope))
+        add_reminders(answer, statements, request)
+        return answer
+
+    def of_task(self, caller: Caller, request: TaskMemoryRequest) -> FileMemory:
+        context = self._context(caller, request)
+        if (scope := context.view.focus) is None:
+            return FileMemory(scope=None, revision=context.view.revision)
+        statements = known_of_task(context, request)
         answer = context.complete(FileMemory(scope=scope))
         add_reminders(answer, statements, request)
         return answer

@@ -8,7 +8,6 @@ Never design or tune on a repo whose figures are then reported.
 import argparse
 import json
 import time
-from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -26,7 +25,7 @@ from evolve.learn.run import in_order, replayed_tasks
 from evolve.learn.tasks import Split, Task
 from graph.folders import cache_folder
 from graph.model.evolution import Judged, JudgeRequest, State
-from graph.model.tuning import AddVerb, Tuning
+from graph.model.tuning import Tuning
 from graph.progress import announce
 from ingest.git.checkout import Checkout
 
@@ -39,7 +38,7 @@ class Rehearsal:
     """The service's gate, with a reviewer who approves all that passes it."""
 
     def __init__(self) -> None:
-        self._state = State(repo="repo", revision=0, tuning=Tuning(), has_verb=False, rounds=[])
+        self._state = State(repo="repo", revision=0, tuning=Tuning(), rounds=[])
 
     def state(self) -> State:
         return self._state.model_copy()
@@ -50,7 +49,6 @@ class Rehearsal:
         if judged.winner:
             change = judged.winner.candidate.change
             self._state.tuning = change.applied(self._state.tuning)
-            self._state.has_verb |= isinstance(change, AddVerb)
         return Judged(revision=0, round=judged, state="applied" if judged.winner else "unchanged")
 
 
@@ -83,7 +81,6 @@ def forward(tasks: Sequence[Task]) -> tuple[list[Asked], dict[str, Any]]:
     return asked, {
         "tasks": len(tasks),
         "learning, CPU seconds": seconds,
-        "failures at the last time": Counter(loop.causes),
         "trials": [f"{name} {each.candidate.change.kind} {each.verdict}: {each.reason}" for name, each in trials],
     }
 

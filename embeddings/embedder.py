@@ -19,6 +19,16 @@ DEFAULT_MODEL = REPOSITORY
 MAX_CHARS = 8000
 # A long call saves its work as it goes.
 _TEXTS_PER_SAVE = 256
+_UNRELATED = (
+    "The client keeps one connection pool, so close it when the process ends, or sockets leak under load.",
+    "Middleware runs in the order in which it was registered, and a handler added later does not get it.",
+    "Timestamps in query parameters are parsed as UTC unless the field names a time zone.",
+    "Never log the body of a failed request, since it may hold the user's password.",
+    "Why does my upload fail with a timeout only behind the company's proxy?",
+    "I'm adding an endpoint that returns the list of orders as JSON.",
+    "The cookie that the server sets is missing from the second response in our tests.",
+    "How do I change the format of the error that validation returns?",
+)
 
 
 class Embedder:
@@ -79,6 +89,12 @@ class Embedder:
             ["这家餐厅的饭菜很好吃", "那个馆子做得非常美味", "这家公司的股票很便宜"]
         )
         return bool(sentence @ paraphrase > sentence @ lookalike + 0.2)
+
+    @cached_property
+    def unrelated_cosine(self) -> float:
+        """How near the model puts sentences about one kind of software that do not bear on each other."""
+        vectors = self._compute(_UNRELATED)
+        return float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
 
     def clear_cache(self) -> None:
         """Clears the vectors of every model, since a vector reveals something about an erased text."""

@@ -24,12 +24,15 @@ _SECONDS = 60
 
 
 def warm_up(repo: str | None) -> None:
-    """Has the service load the repo's code now, since the hook of the first edit cannot wait that long."""
+    """Has the service load the repo's code and the model now, since the next hook cannot wait that long."""
     forget_old_conversations()
     # The next hook reports a failure, if it lasts.
     with suppress(LorebaseError):
         client = Client.if_running(seconds=_SECONDS)
         Sender(Path()).send(lambda checkout: client.post("memory/file", {"repo": repo, "path": "."} | checkout))
+        client.post(
+            "memory/task", {"repo": repo, "checkout": checkout_marks(Path()), "text": "load the embedding model"}
+        )
 
 
 def _ask_for(client: Client, repo: str | None) -> None:

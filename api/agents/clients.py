@@ -190,7 +190,7 @@ def hook_groups(command: list[str], repo: str | None, *, on_read: bool, transcri
         "SessionStart": group,
         "PreToolUse": {"matcher": "Read|" * on_read + f"{EDITING_TOOLS}|{OWN_TOOLS}", **group},
     }
-    return groups | ({"Stop": group, "PreCompact": group} if transcripts else {})
+    return groups | ({"UserPromptSubmit": group, "Stop": group, "PreCompact": group} if transcripts else {})
 
 
 def is_our_hook(hook: object) -> bool:

@@ -31,6 +31,9 @@ T = TypeVar("T")
 FAILURE = "failure"
 _SECONDS = 0.75
 _OWN_TOOL = "mcp__lorebase__"
+_PROMPT_CHARS = 20_000
+_UNSEEN = "Lorebase could not be asked, so rules and lessons may apply that were not shown."
+_PARTIAL = "Lorebase cannot search by meaning yet, so rules and lessons may apply that were not shown."
 _LOADED = ["CLAUDE.md"]
 _HAS_NEWS = re.compile(r"(?m)^(?:- |## Brief|note: the brief|cut to fit|left out)")
 
@@ -62,10 +65,11 @@ class Hook:
 
     def answer(self) -> dict[str, Any]:
         """Empty where there is nothing to say."""
-        handlers = {"SessionStart": self._start, "PreToolUse": self._edit, "Stop": self._keep, "PreCompact": self._keep}
+        handlers = {"SessionStart": self._start, "UserPromptSubmit": self._task, "PreToolUse": self._edit}
+        handlers |= {"Stop": self._keep, "PreCompact": self._keep}
         try:
             return handlers[self._name]() if self._name in handlers else {}
-        except (LorebaseError, OSError) as error:
+        except Exception as error:
             return self._warning(str(error))
         finally:
             keep_current(self._folder)
@@ -114,11 +118,28 @@ class Hook:
         if (answer := self._before_deadline(partial(known, with_copy=False))).get("commits"):
             with suppress(LorebaseError):
                 answer = self._before_deadline(partial(known, with_copy=True))
-        texts = [each["text"] for each in answer.get("reminders", []) if self._conversation.is_first(each["key"])]
-        if not texts:
+        return self._reminders(answer, rest="`impact` on this file lists them")
+
+    def _task(self) -> dict[str, Any]:
+        if not isinstance(prompt := self._event.get("prompt"), str) or not prompt.strip():
             return {}
-        cut = [f"cut to fit: {answer['cut']:,} more; `impact` on this file lists them"] if answer["cut"] else []
-        return self._context(as_data("\n".join([answer["heading"], *texts, *cut])))
+
+        def known() -> dict[str, Any]:
+            client, scope = self._client(), self._scope(self._folder)
+            # What is typed outside an indexed checkout does not leave this machine.
+            if not json.loads(client.post("memory/file", scope | {"path": "."}))["scope"]:
+                return {}
+            body = scope | {"text": prompt[:_PROMPT_CHARS], "told": self._conversation.told(), "loaded": _LOADED}
+            return dict(json.loads(client.post("memory/task", body)))
+
+        answer = self._before_deadline(known)
+        return self._reminders(answer, rest="`recall` finds them", is_partial=answer.get("vectors_pending", False))
+
+    def _reminders(self, answer: dict[str, Any], *, rest: str, is_partial: bool = False) -> dict[str, Any]:
+        texts = [each["text"] for each in answer.get("reminders", []) if self._conversation.is_first(each["key"])]
+        cut = [f"cut to fit: {answer['cut']:,} more; {rest}"] if texts and answer["cut"] else []
+        found = [as_data("\n".join([answer["heading"], *texts, *cut]))] if texts else []
+        return self._context("\n".join([*found, *[_PARTIAL] * is_partial]))
 
     def _call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """Tells the stdio server where the agent is."""
@@ -168,13 +189,13 @@ class Hook:
         return {"hookSpecificOutput": {"hookEventName": self._name, "additionalContext": text}} if text else {}
 
     def _warning(self, reason: str) -> dict[str, Any]:
-        """Reports a failure, once for each conversation. Silence would look like "no rule applies"."""
-        if not self._conversation.is_first(digest(FAILURE, self._name, reason)):
-            return {}
+        """Tells the user of a failure once. The agent is told each time, or silence would mean "no rule applies"."""
+        is_first = self._conversation.is_first(digest(FAILURE, self._name, reason))
         if self._name in ("Stop", "PreCompact"):
-            return {"systemMessage": f"Lorebase did not take in the last turn: {reason}"}
-        unseen = "Lorebase could not be asked, so rules and lessons may apply that were not shown."
-        return {"systemMessage": f"Lorebase could not be asked: {reason}", **self._context(unseen)}
+            return {"systemMessage": f"Lorebase did not take in the last turn: {reason}"} if is_first else {}
+        return ({"systemMessage": f"Lorebase could not be asked: {reason}"} if is_first else {}) | self._context(
+            _UNSEEN
+        )
 
 
 def _hooks_folder() -> Path:

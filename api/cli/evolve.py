@@ -12,9 +12,9 @@ from api.client import Client
 from evolve.eval import own_fixes
 from evolve.eval.cases import Cases
 from evolve.eval.run import Evaluation
-from evolve.learn.results import evolved_text, log_text
+from evolve.learn.results import Evolved, evolved_text, log_text
 from evolve.learn.run import evolve
-from graph.model.evolution import FinishedRuns, Judged, JudgeRequest, State
+from graph.model.evolution import FinishedRuns, Judged, JudgeRequest, LearnedRecall, State
 from graph.model.ticket import Delivery
 from graph.progress import announce
 from ingest.git.checkout import Checkout
@@ -34,6 +34,9 @@ class ServedMemory:
     def runs(self) -> FinishedRuns:
         return FinishedRuns.model_validate_json(self._client.post("evolve/runs", {"repo": self._repo}))
 
+    def learn_recall(self, last: int) -> LearnedRecall:
+        return LearnedRecall.model_validate_json(self._client.post("evolve/recall", {"repo": self._repo, "last": last}))
+
     def judge(self, request: JudgeRequest) -> Judged:
         # The client repeats a request after it has restarted the local service.
         once = request.model_copy(update={"idempotency_key": secrets.token_hex(16)})
@@ -52,6 +55,7 @@ def evolve_checkout(
     rev: str | None,
     ticket_paths: Sequence[Path],
     last: int,
+    only_recall: bool,
     work: Path | None,
     model: "Callable[[str], ModelProposer] | None",
     as_json: bool,
@@ -60,17 +64,22 @@ def evolve_checkout(
     checkout = Checkout.open(path)
     repo, commit, (tickets, unread) = _name(checkout, name), checkout.commit(rev), read_tickets(ticket_paths)
     memory = ServedMemory(Client.connect(), repo)
-    runs, proposer = memory.runs().runs, model(repo) if model else None
-    result = evolve(
-        memory,
-        Evaluation(work_folder(work), lambda _: [checkout], scratch_product, announce, tickets),
-        checkout,
-        commit,
-        fixes=_fixes(checkout, commit, last, tickets)._replace(skipped=unread),
-        runs=runs,
-        last=last,
-        propose_more=proposer or (lambda _: []),
-    )
+    proposer = model(repo) if model and not only_recall else None
+    learned = memory.learn_recall(last)
+    if only_recall:
+        result = Evolved(repo=repo, commit=commit, revision=memory.state().revision)
+    else:
+        result = evolve(
+            memory,
+            Evaluation(work_folder(work), lambda _: [checkout], scratch_product, announce, tickets),
+            checkout,
+            commit,
+            fixes=_fixes(checkout, commit, last, tickets)._replace(skipped=unread),
+            runs=memory.runs().runs,
+            last=last,
+            propose_more=proposer or (lambda *_: []),
+        )
+    result.recall = learned
     result.notes += proposer.notes() if proposer else []
     print(result.model_dump_json() if as_json else evolved_text(result))
 

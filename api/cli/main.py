@@ -111,6 +111,7 @@ def evolve(
     last: Annotated[int, typer.Option(min=1, max=10_000, help="How many of the newest fixes and runs.")] = 300,
     tickets: Annotated[list[Path] | None, typer.Option(help="Ask with these tickets, not commit messages.")] = None,
     work: Annotated[Path | None, typer.Option(help="Where scratch homes and saved cases are kept.")] = None,
+    only_recall: Annotated[bool, typer.Option("--only-recall", help="Do not replay past fixes for `locate`.")] = False,
     log: Annotated[bool, typer.Option("--log", help="Only list what is in effect, and every round so far.")] = False,
     endpoint: extract.Url = None,
     model: extract.Model = None,
@@ -120,7 +121,7 @@ def evolve(
     unlisted: extract.Unlisted = False,
     as_json: Json = False,
 ) -> None:
-    """Learn better ranking from past fixes and finished runs. Only a change that passes the gate is applied."""
+    """Learn from past fixes and finished runs. Only a change that passes the gate is applied."""
     from api.cli.evolve import evolve_checkout, show_log
 
     def open_model(repo: str) -> "ModelProposer":
@@ -145,6 +146,7 @@ def evolve(
         rev=rev,
         ticket_paths=tickets or [],
         last=last,
+        only_recall=only_recall,
         work=work,
         model=open_model if endpoint or model else None,
         as_json=as_json,

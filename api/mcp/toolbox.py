@@ -29,7 +29,19 @@ _DEEPER = {"summary": ("detail", "its source, or how to check it"), "detail": ("
 _FACTS = ("id", "kind", "name", "state", "result", "risk", "passed", "anchored", "stopped_by", "revision", "commits")
 _UNSEEN = ("skipped_files", "unresolved_calls", "vectors_pending")
 _LISTS = (
-    *("files", "symbols", "items", "near_misses", "incidents", "undone", "reached", "possible", "consumers", "tests"),
+    *(
+        "files",
+        "symbols",
+        "items",
+        "unconfirmed",
+        "near_misses",
+        "incidents",
+        "undone",
+        "reached",
+        "possible",
+        "consumers",
+        "tests",
+    ),
     *("concepts", "claims", "relations", "tables", "passages", "constraints", "lessons", "joins", "commands"),
 )
 _OF_ENTRIES = {
@@ -109,7 +121,8 @@ def _suggestions(request: BaseModel, answer: BaseModel) -> Iterator[NextCall]:
         case Recalled(anchored=True):
             yield from (_call("resolve", "its evidence", id=each[0], depth="evidence") for each in answer.bundles[:1])
         case Recalled():
-            yield from (_call("resolve", "if this is what you meant", id=each.id) for each in answer.near_misses[:1])
+            closest = [*(each.id for each in answer.unconfirmed), *(each.id for each in answer.near_misses)]
+            yield from (_call("resolve", "if this is what you meant", id=each) for each in closest[:1])
             yield _call("feedback", "if the team should record it", verdict="missing", text="<what you needed>")
         case Impact():
             yield from (_call("resolve", "how to check it", id=each.id, depth="detail") for each in answer.lessons[:1])

@@ -72,7 +72,7 @@ TOOLS = [
         "text max_chars",
     ),
     _read(
-        "What the team knows about a question: terms, rules, decisions, metrics, with conditions. Refuses if unknown.",
+        "What the team knows on a question or task: rules, terms, decisions, why code is so. Judge unconfirmed ones.",
         options.Recall,
         "text path version max_tokens",
     ),

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from api.render.markup import on_one_line
 from graph.model.brief import Brief
-from graph.model.memory import FileMemory, FileMemoryRequest, Memory, Reminder, Sourced
+from graph.model.memory import FileMemory, FileMemoryRequest, Memory, Reminder, Sourced, TaskMemoryRequest
 from graph.query.brief.text import brief_parts
 from graph.query.excerpts import shortened
 from graph.query.paging import basis
@@ -83,8 +83,14 @@ def sourced_text(statement: Sourced) -> str:
     return f"{statement_text(statement)}\n  source: {on_one_line(statement.source)}"
 
 
-def add_reminders(answer: FileMemory, statements: Sequence[Sourced], request: FileMemoryRequest) -> None:
-    answer.heading = printable(f"Rules and lessons for {shortened(on_one_line(request.path), 200)}: {basis(answer)}")
+def add_reminders(
+    answer: FileMemory, statements: Sequence[Sourced], request: FileMemoryRequest | TaskMemoryRequest
+) -> None:
+    if isinstance(request, FileMemoryRequest):
+        heading = f"Rules and lessons for {shortened(on_one_line(request.path), 200)}"
+    else:
+        heading = "Statements that may bear on this task; judge whether each applies"
+    answer.heading = printable(f"{heading}: {basis(answer)}")
     told, room = set(request.told), request.max_chars
     for statement in statements:
         if (key := digest(statement.id, gist(statement), _said(statement))) in told:

@@ -1,31 +1,35 @@
 """The service's side of `evolve`: it keeps the rounds, runs the gate, and hands a winner to the write path."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import count, takewhile
 
 from evolve.learn.gate import judge, round_id
+from evolve.learn.questions import Suggested, aliases, narrowings, phrasings_to_judge, questions_of, unproven_phrasings
 from evolve.runs.finished import finished_runs
-from graph.errors import NotIndexed, StaleProposal
+from graph.errors import BadInput, NotIndexed, StaleProposal, Unavailable
 from graph.govern import proposals
 from graph.govern.changes import Changes
-from graph.govern.writer import Writer
+from graph.govern.writer import Plan, Writer
 from graph.model.access import Caller
 from graph.model.evolution import (
     FinishedRun,
     FinishedRuns,
     Judged,
     JudgeRequest,
+    LearnedRecall,
+    LearnRecallRequest,
     RepoRequest,
     Round,
     State,
     StateRequest,
 )
 from graph.model.govern import Outcome, ProposeRequest, Write
+from graph.model.ids import proposal_key
 from graph.model.operations import Adopt
 from graph.model.reads import ReadRequest
 from graph.model.runs import Run
-from graph.model.tuning import MASKS
 from graph.query.context import ReadContext
 from graph.query.knowledge import Knowledge
 from graph.query.locate.learned import tuning_id, tuning_of
@@ -43,21 +47,37 @@ class Evolution:
             repo=request.repo,
             revision=context.view.revision,
             tuning=tuning_of(knowledge, request.repo),
-            has_verb=MASKS in knowledge.ontology().verbs,
             rounds=_rounds(knowledge, request.repo),
         )
 
     def runs(self, caller: Caller, request: RepoRequest) -> FinishedRuns:
-        """Only what any reader of the repo may see, since words of a run can end up in its tuning."""
-        self._of_repo(caller, request.repo)
-        anyone = Caller("evolve", "", frozenset({"reader"}), frozenset({request.repo}))
-        return FinishedRuns(runs=list(map(_finished, finished_runs(self._of_repo(anyone, request.repo), request.repo))))
+        return FinishedRuns(runs=list(map(_finished, finished_runs(self._shared(caller, request.repo), request.repo))))
+
+    def learn_recall(self, caller: Caller, request: LearnRecallRequest) -> LearnedRecall:
+        """The service replays the questions itself, since that needs no checkout."""
+        caller.require("proposer", [request.repo])
+        context = self._shared(caller, request.repo)
+        runs = finished_runs(context, request.repo)
+        questions = questions_of(context, runs, last=request.last)
+        scored = phrasings_to_judge(context, request.repo, questions, _rounds(context.knowledge, request.repo))
+        if context.vectors_pending:
+            raise Unavailable("some vectors are still missing, so `recall` cannot be scored; see `lorebase status`")
+        result = LearnedRecall(questions=len(questions), missed=sum(each.is_missed for each in questions))
+        result.judged = self._judge(caller, scored, partial(_keep, request=scored)) if scored else None
+        unproven = [unproven_phrasings(result.judged.round)] if result.judged and not result.judged.proposal else []
+        if suggested := [*unproven, *aliases(context, questions), *narrowings(context, runs)]:
+            plan = partial(_queue, suggested=suggested, repo=request.repo)
+            result.proposed = self._writer.write(caller, Write(), plan, reason="propose what runs suggest").notes
+        return result
 
     def judge(self, caller: Caller, request: JudgeRequest) -> Judged:
-        """The round and its winner are two revisions, so that undoing the winner leaves the record of the tries."""
         caller.require("proposer", [request.repo])
         self._of_repo(caller, request.repo)
-        kept = self._writer.write(caller, request, partial(_keep, request=request), reason="a round of evolve")
+        return self._judge(caller, request, partial(_keep_on_same_tuning, request=request))
+
+    def _judge(self, caller: Caller, request: JudgeRequest, keep: Plan) -> Judged:
+        """The round and its winner are two revisions, so that undoing the winner leaves the record of the tries."""
+        kept = self._writer.write(caller, request, keep, reason="a round of evolve")
         rounds = self.state(caller, StateRequest(repo=request.repo, known_at=kept.revision)).rounds
         judged = next(each for each in rounds if each.id == kept.id)
         if not judged.winner:
@@ -71,6 +91,11 @@ class Evolution:
         state = "applied" if outcome.state == "applied" else "pending"
         return Judged(revision=outcome.revision, round=judged, state=state, proposal=outcome.id, notes=outcome.notes)
 
+    def _shared(self, caller: Caller, repo: str) -> ReadContext:
+        """Only what any reader of the repo may see, since words of a run can end up in what is learned."""
+        self._of_repo(caller, repo)
+        return self._of_repo(Caller("evolve", "", frozenset({"reader"}), frozenset({repo})), repo)
+
     def _of_repo(self, caller: Caller, repo: str, known_at: int | str | None = None) -> ReadContext:
         context = self._context(caller, ReadRequest(repo=repo, known_at=known_at))
         if repo not in context.view.steps:
@@ -78,9 +103,24 @@ class Evolution:
         return context
 
 
-def _keep(changes: Changes, request: JudgeRequest) -> Outcome:
+def _keep_on_same_tuning(changes: Changes, request: JudgeRequest) -> Outcome:
     if tuning_of(changes, request.repo).key != request.parent:
         raise StaleProposal(f"{tuning_id(request.repo)} changed while this was scored; run `lorebase evolve` again")
+    return _keep(changes, request)
+
+
+def _queue(changes: Changes, suggested: Sequence[Suggested], repo: str) -> Outcome:
+    """Its notes are the ids of the new proposals."""
+    made = []
+    for each in (each for each in suggested if not changes.get(proposal_key(each.id))):
+        request = ProposeRequest(operations=each.operations, reason=each.reason, repo=repo)
+        # Some statements cannot be changed by hand, such as one that the data showed.
+        with suppress(BadInput):
+            made += filter(None, [proposals.propose(changes, request, each.id).id])
+    return Outcome(revision=changes.revision, state="pending" if made else "unchanged", notes=made)
+
+
+def _keep(changes: Changes, request: JudgeRequest) -> Outcome:
     judged = changes.put(judge(request, _rounds(changes, request.repo)), direct=True)
     return Outcome(id=judged.id, revision=changes.revision, state="applied")
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from graph.model.evolution import JudgeRequest, Ranks, Round, ScoredCandidate, Trial
 from graph.model.records import Risk
-from graph.model.tuning import AddVerb, Demote, SetStrategy
+from graph.model.tuning import LearnPhrasings, Reweigh
 from graph.snapshot.postings import Scores
 
 MARGIN: Final = 0.02
@@ -57,7 +57,7 @@ def sign_flip_p(differences: Scores) -> float:
 def _trial(parent: Ranks, entry: ScoredCandidate, tried: int, was_unwanted: bool) -> Trial:
     gain = float(_gains(parent.validation, entry.ranks.validation, _FILE).mean())
     p = sign_flip_p(_depths(parent.validation) - _depths(entry.ranks.validation))
-    fault = _fault(parent, entry.ranks, gain, p, tried)
+    fault = _fault(parent, entry, gain, p, tried)
     impact = None if fault else _impact(parent, entry, was_unwanted)
     risk: Risk = "high" if impact else "low"
     passed = f"it gained {gain:+.3f}, p = {p:.2g} with {tried:,} tried" + (f"; {impact}" if impact else "")
@@ -67,7 +67,8 @@ def _trial(parent: Ranks, entry: ScoredCandidate, tried: int, was_unwanted: bool
     )
 
 
-def _fault(parent: Ranks, own: Ranks, gain: float, p: float, tried: int) -> str | None:
+def _fault(parent: Ranks, entry: ScoredCandidate, gain: float, p: float, tried: int) -> str | None:
+    own = entry.ranks
     if gain < MARGIN:
         return f"it gained {gain:+.3f}, short of the margin of {MARGIN}"
     if p * tried > ALPHA:
@@ -76,8 +77,11 @@ def _fault(parent: Ranks, own: Ranks, gain: float, p: float, tried: int) -> str 
     if lost > won:
         return f"old tasks regress: {lost:,} lose first place, and {won:,} win it"
     if (old := _gains(parent.building, own.building, _FILE).sum()) < -1e-9:
-        return f"old tasks regress: their file MRR changes by {old / len(own.building):+.3f}"
-    functions = _gains(parent.building + parent.validation, own.building + own.validation, _FUNCTION).mean()
+        return f"old tasks regress: their MRR changes by {old / len(own.building):+.3f}"
+    second = _gains(parent.building + parent.validation, own.building + own.validation, _FUNCTION)
+    if isinstance(entry.candidate.change, LearnPhrasings):
+        return f"more answers are sure and wrong: {-second.sum():+,.0f}" if second.sum() < 0 else None
+    functions = second.mean()
     return f"functions regress: their MRR changes by {functions:+.3f}" if functions < -MARGIN / 2 else None
 
 
@@ -86,10 +90,8 @@ def _impact(parent: Ranks, entry: ScoredCandidate, was_unwanted: bool) -> str | 
     change = entry.candidate.change
     if was_unwanted:
         return "an earlier change of its kind was undone, or was not approved"
-    if isinstance(change, SetStrategy):
-        return None
-    if isinstance(change, AddVerb | Demote):
-        return "it changes the ontology" if isinstance(change, AddVerb) else "it pushes code out of sight"
+    if not isinstance(change, Reweigh | LearnPhrasings):
+        return "`evolve` proposes no change of its kind"
     before, after = parent.building + parent.validation, entry.ranks.building + entry.ranks.validation
     lost, right = _lost(before, after), sum(each[_FILE] == 1 for each in before)
     return f"it takes first place from {lost:,} of {right:,} tasks" if lost > MOST_LOST * right else None

@@ -7,9 +7,8 @@ from pydantic import BaseModel, Field
 from evolve.eval.metrics import Estimate, measure, ranks_of
 from evolve.eval.results import estimate_text, skipped_lines
 from evolve.learn.tasks import Task
-from graph.model.evolution import Judged, Round, State
+from graph.model.evolution import Judged, LearnedRecall, Round, State
 from graph.model.index import Skipped
-from graph.model.runs import Cause
 from graph.model.tuning import Strategy, Tuning
 from graph.query.statement_text import one_line
 from graph.text.terminal import printable
@@ -34,9 +33,9 @@ class Evolved(BaseModel):
     revision: int = Field(description="The frozen version that `test` is of.")
     tasks: dict[str, int] = Field({}, description="How many served for building, validation and test.")
     runs: int = Field(default=0, description="How many of the tasks are agents' runs.")
-    causes: dict[Cause, int] = Field({}, description="Of the building tasks that failed.")
     rounds: list[Judged] = []
     test: Compared | None = Field(default=None, description="What is in effect now, against having learned nothing.")
+    recall: LearnedRecall | None = None
     skipped: list[Skipped] = []
     notes: list[str] = []
 
@@ -71,11 +70,10 @@ def evolved_text(result: Evolved) -> str:
     if result.tasks:
         parts = ", ".join(f"{count:,} {name}" for name, count in result.tasks.items())
         lines.append(f"Tasks, oldest first: {parts}; {result.runs:,} are agents' runs")
-        causes = ", ".join(f"{count:,} {cause.replace('_', ' ')}" for cause, count in sorted(result.causes.items()))
-        lines.append(f"Failures in building: {causes or 'none'}")
     for each in result.rounds:
         lines += ["", *_round(each.round), *_fate(each)]
-    if not any(each.state == "applied" for each in result.rounds):
+    lines += _recall(result.recall) if result.recall else []
+    if not any(each and each.state == "applied" for each in (*result.rounds, result.recall and result.recall.judged)):
         lines += ["", "Nothing was applied."]
     lines += _test(result.test) if result.test else []
     lines += [f"note: {each}" for each in result.notes]
@@ -85,11 +83,22 @@ def evolved_text(result: Evolved) -> str:
 
 def log_text(state: State) -> str:
     learned = [f"- {each}" for each in _learned(state.tuning)]
-    lines = [f"{state.repo} at revision {state.revision}", "In effect:" if learned else "In effect: nothing", *learned]
+    lines = [
+        f"{state.repo} at revision {state.revision}",
+        "In effect for `locate`:" + " nothing" * (not learned),
+        *learned,
+    ]
     lines += [line for each in state.rounds for line in ("", *_round(each))]
     if any(each.winner for each in state.rounds):
         lines += ["", f"A winner may await review, or have been undone; see `lorebase history tuning/{state.repo}`."]
     return printable("\n".join(lines))
+
+
+def _recall(learned: LearnedRecall) -> Iterator[str]:
+    yield f"\nQuestions to `recall` in finished runs: {learned.questions:,}, of which it misses {learned.missed:,}"
+    if learned.judged:
+        yield from (*_round(learned.judged.round), *_fate(learned.judged))
+    yield from (f"A change from these runs awaits review: `lorebase review show {each}`." for each in learned.proposed)
 
 
 def _learned(tuning: Tuning) -> Iterator[str]:

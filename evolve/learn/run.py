@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from evolve.eval.cases import Case, Cases
 from evolve.eval.own_fixes import case_of
 from evolve.eval.run import Evaluation
-from evolve.learn.attribution import of_unfixed_runs
 from evolve.learn.loop import Loop, Memory, ProposeMore
 from evolve.learn.results import Evolved, frozen_test
 from evolve.learn.tasks import FEWEST_TASKS, Task, split_by_time
@@ -72,19 +70,19 @@ def evolve(
     result.skipped = [*fixes.skipped, *evaluation.skipped]
     if tasks is None or len(tasks) < FEWEST_TASKS:
         count = len(finished if tasks is None else tasks)
-        result.notes = [f"nothing was tried: the gate needs {FEWEST_TASKS} past fixes or runs, and there are {count}"]
+        result.notes = [
+            f"nothing was tried for `locate`: the gate needs {FEWEST_TASKS} past fixes or runs, and there are {count}"
+        ]
         result.notes += [] if fixes.cases else fixes.notes
         return result
     split, test = split_by_time(tasks)
-    first = next(each.case for each in finished if _task_id(each.case) == split.validation[0].id)
-    began = datetime.fromtimestamp(min(each.time for each in read_commits(checkout, first.fix_commits)), UTC)
     evaluation.report("Trying candidates")
-    loop = Loop(memory, split, list(of_unfixed_runs(runs, before=began)), propose_more)
+    loop = Loop(memory, split, propose_more)
     loop.run()
     frozen = memory.state()
     result.revision, result.test = frozen.revision, frozen_test(test, frozen)
     result.tasks = {"building": len(split.building), "validation": len(split.validation), "test": len(test)}
-    result.runs, result.causes, result.rounds = sum(bool(each.run) for each in tasks), loop.causes, loop.rounds
+    result.runs, result.rounds = sum(bool(each.run) for each in tasks), loop.rounds
     result.notes = [*fixes.notes] if result.runs < len(tasks) else []
     if loop.repeated:
         result.notes.append(f"{loop.repeated:,} candidates were tried on these very tasks before; --log shows how")

@@ -9,12 +9,14 @@ from evolve.eval.metrics import ranks_of
 from evolve.eval.saved import Saved
 from graph.model.evolution import Candidate, FinishedRun, Ranks, ScoredCandidate
 from graph.model.options import MAX_TEXT_CHARS
+from graph.model.runs import Cause
 from graph.model.tuning import Tuning
 from graph.query.bug_report import Report
 from graph.query.locate.learned import adjusted, title_terms
 from graph.query.locate.scoring import Weights, weights_for
 
 FEWEST_TASKS = 20
+_FEWEST_TERMS = 2
 _BUILDING_SHARE = 0.4
 _TEST_SHARE = 0.15
 
@@ -38,6 +40,12 @@ class Task:
     @property
     def wanted(self) -> list[str]:
         return self.saved.listing.gold.files
+
+    @property
+    def is_telling(self) -> bool:
+        """There is nothing to learn from a report that says next to nothing, or whose run blames the environment."""
+        is_misobserved = self.run and any(each.cause is Cause.ENVIRONMENT for each in self.run.attributions)
+        return len(self.terms) >= _FEWEST_TERMS and not is_misobserved
 
     def under(self, tuning: Tuning) -> tuple[Saved, Weights]:
         paths = self.saved.listing.files

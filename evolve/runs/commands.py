@@ -39,7 +39,7 @@ from graph.text.phrasing import counted
 from graph.text.redaction import redacted
 
 # These name things, and tell nothing of them.
-_POINTERS = ("near_misses", "anchors", "edges", "links", "events", "possible_callers")
+_POINTERS = ("near_misses", "code_notes", "anchors", "edges", "links", "events", "possible_callers")
 _KINDS = (
     (FileHit, "file"),
     (IncidentHit | TouchedIncident | Rationale, "incident"),
@@ -207,6 +207,7 @@ def _logged(command: str, request: ReadRequest, answer: Answer, text: str | None
     private = answer.working_copy.new_ids if answer.working_copy else frozenset()
     entries = [each for each in entries if each.id not in private]
     shown = {each.id: _kind(each) for each in entries if text is None or _is_in(text, answer, each)}
+    unconfirmed = {each.id for each in answer.unconfirmed} if isinstance(answer, Recalled) else set()
     return LoggedRead(
         command=command,
         time=datetime.now(UTC),
@@ -215,8 +216,8 @@ def _logged(command: str, request: ReadRequest, answer: Answer, text: str | None
         revision=answer.revision,
         commit=step.commit if step else None,
         step=step.number if step else None,
-        items=[Served(id=name, kind=kind) for name, kind in shown.items()],
         ranking=[each.id for each in answer.files if each.id not in private] if isinstance(answer, Located) else [],
+        items=[Served(id=name, kind=kind, unconfirmed=name in unconfirmed) for name, kind in shown.items()],
         refused=isinstance(answer, Recalled) and not answer.anchored,
     )
 

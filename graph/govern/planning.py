@@ -25,7 +25,7 @@ from graph.model.operations import Retract
 from graph.model.origins import Chat
 from graph.model.parts import MAX_PHRASINGS, ClaimBody, ConceptBody, M, RelationBody, Stated, with_refs
 from graph.model.records import Claim, Concept, Material, Relation, Statement, Tombstone
-from graph.model.tuning import MASKS, AddVerb
+from graph.model.tuning import MASKS, AddVerb, LearnPhrasings
 from graph.query.chats import turns_of
 from graph.query.locate.learned import tuning_id, tuning_of
 from graph.query.overlays import retracted_ids
@@ -84,7 +84,7 @@ class Planner:
             case ops.Narrow():
                 self._narrow(self._statement(op.id), op)
             case ops.AddPhrasings():
-                self._add_phrasings(self._statement(op.id), op.asked_as)
+                _add_phrasings(changes, self._statement(op.id), op.asked_as)
             case ops.Confirm():
                 self._confirm(self._statement(op.id))
             case ops.Retract():
@@ -151,13 +151,6 @@ class Planner:
         check_conditions(self._changes, narrowed)
         flag_derived(self._changes, statement.id, "was narrowed")
 
-    def _add_phrasings(self, statement: Statement, given: list[str]) -> None:
-        self._changes.caller.require("proposer", statement.scopes)
-        phrasings = list(unique_everseen([*statement.asked_as, *given], key=str.casefold))
-        if len(phrasings) > MAX_PHRASINGS:
-            raise BadInput(f"{statement.id} would have over {MAX_PHRASINGS} phrasings; `revise` its `asked_as` instead")
-        self._changes.update(statement, direct=True, asked_as=phrasings)
-
     def _confirm(self, statement: Statement) -> None:
         """Clears a statement's flags on a reviewer's word. It keeps its references to sources that ended."""
         changes = self._changes
@@ -217,6 +210,14 @@ def adding(body: ClaimBody | ConceptBody | RelationBody) -> ops.Operation:
     )
 
 
+def _add_phrasings(changes: Changes, statement: Statement, given: list[str]) -> None:
+    changes.caller.require("proposer", statement.scopes)
+    phrasings = list(unique_everseen([*statement.asked_as, *given], key=str.casefold))
+    if len(phrasings) > MAX_PHRASINGS:
+        raise BadInput(f"{statement.id} would have over {MAX_PHRASINGS} phrasings; `revise` its `asked_as` instead")
+    changes.update(statement, direct=True, asked_as=phrasings)
+
+
 def _adopt(changes: Changes, round_id: str) -> None:
     """Applies the winner of an `evolve` round. It is read from the stored round, so it must have passed the gate."""
     found = changes.seen(round_id)
@@ -225,6 +226,12 @@ def _adopt(changes: Changes, round_id: str) -> None:
     if (winner := found.winner) is None:
         raise BadInput(f"no candidate of {round_id} passed the gate")
     (repo,), change = found.scopes, winner.candidate.change
+    if isinstance(change, LearnPhrasings):
+        for statement_id, text in change.phrasings:
+            statement = changes.seen(statement_id)
+            if isinstance(statement, Statement) and statement.is_live and len(statement.asked_as) < MAX_PHRASINGS:
+                _add_phrasings(changes, statement, [text])
+        return
     parent = tuning_of(changes, repo)
     if parent.key != found.parent:
         raise StaleProposal(f"{tuning_id(repo)} is no longer as {round_id} scored it; run `lorebase evolve` again")

@@ -10,7 +10,7 @@ from graph.model.govern import Write
 from graph.model.parts import Name, Prose
 from graph.model.records import Remark, Risk
 from graph.model.runs import Attribution
-from graph.model.tuning import MOST_ENTRIES, Change, Tuning
+from graph.model.tuning import MOST_ENTRIES, Change, LearnPhrasings, Tuning
 from graph.text.hashing import digest
 
 MOST_TASKS = 10_000
@@ -29,7 +29,10 @@ class Candidate(Request):
 
 
 class Ranks(Request):
-    """For each task, the rank of its file and that of its function."""
+    """For each task, the rank of its file and that of its function.
+
+    For a question to `recall`: the rank of its statement, and 0 if the answer was sure and wrong, else 1.
+    """
 
     building: list[tuple[Rank, Rank]]
     validation: list[tuple[Rank, Rank]]
@@ -47,7 +50,7 @@ class JudgeRequest(Write):
     parent: str = Field(max_length=64, description="The key of the tuning that the candidates would change.")
     building: TaskIds
     validation: TaskIds = Field(min_length=1)
-    ranks: Ranks = Field(description="The parent's. Against a strategy, those of the present strategy's output.")
+    ranks: Ranks = Field(description="The parent's.")
     entries: list[ScoredCandidate] = Field(min_length=1, max_length=MOST_ENTRIES)
 
     @model_validator(mode="after")
@@ -64,7 +67,7 @@ class Trial(Request):
     candidate: Candidate
     verdict: Literal["passed", "rejected"]
     reason: str
-    gain: float = Field(description="In file MRR on the validation tasks.")
+    gain: float = Field(description="In MRR on the validation tasks.")
     p: float = Field(description="Of the paired test, before it is corrected.")
     risk: Risk
 
@@ -84,6 +87,10 @@ class Round(Remark):
     def winner(self) -> Trial | None:
         return next((each for each in self.trials if each.verdict == "passed"), None)
 
+    @property
+    def is_of_recall(self) -> bool:
+        return any(isinstance(each.candidate.change, LearnPhrasings) for each in self.trials)
+
 
 class Tuned(Remark):
     """A repo's present tuning. Its text tells of the last change."""
@@ -102,11 +109,14 @@ class StateRequest(RepoRequest):
     known_at: int | str | None = None
 
 
+class LearnRecallRequest(RepoRequest):
+    last: int = Field(300, ge=1, le=MOST_TASKS, description="How many of the newest questions.")
+
+
 class State(BaseModel):
     repo: str
     revision: int
     tuning: Tuning
-    has_verb: bool = Field(description="The ontology can say that one file masks another.")
     rounds: list[Round]
 
 
@@ -130,3 +140,10 @@ class Judged(BaseModel):
     state: Literal["applied", "pending", "unchanged"]
     proposal: str | None = None
     notes: list[str] = []
+
+
+class LearnedRecall(BaseModel):
+    questions: int = Field(description="That finished runs asked `recall`.")
+    missed: int = Field(description="Those whose statement a run used, and that `recall` does not answer for sure.")
+    judged: Judged | None = Field(default=None, description="Null if there was nothing new to try.")
+    proposed: list[str] = Field(default=[], description="Proposals of phrasings, aliases and exceptions.")

@@ -1,4 +1,4 @@
-"""Requests and answers for what an agent is given unasked: the memory index, a file's rules, and exported pages."""
+"""What an agent is given unasked: the memory index, the rules for a file or a task, and exported pages."""
 
 from typing import Annotated, Literal
 
@@ -42,6 +42,12 @@ class Memory(Answer):
 
 class FileMemoryRequest(options.FileMemory, ReadRequest):
     path: RepoPath
+    told: list[str] = Field([], max_length=100_000, description="The keys of what the conversation has had.")
+    loaded: Loaded = []
+
+
+class TaskMemoryRequest(options.FileMemory, ReadRequest):
+    text: options.Text = Field(description="The task, as the user stated it. It is not stored.")
     told: list[str] = Field([], max_length=100_000, description="The keys of what the conversation has had.")
     loaded: Loaded = []
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
+from operator import not_
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -127,6 +128,7 @@ class Served(BaseModel):
 
     id: Id
     kind: str
+    unconfirmed: bool = Field(default=False, exclude_if=not_, description="`recall` showed it only as close.")
 
 
 class LoggedRead(Request):
@@ -223,8 +225,10 @@ class Run(RunLine):
 
     @property
     def recalled(self) -> dict[str, str]:
-        """The kind of all that it was shown, by id."""
-        return {item.id: item.kind for read in self.reads for item in read.items}
+        """The kind of all that it was shown, by id. What was only close to a question counts if the run applied it."""
+        applied = {each.id for each in self.uses if each.is_applied}
+        items = (item for read in self.reads for item in read.items)
+        return {each.id: each.kind for each in items if not each.unconfirmed or each.id in applied}
 
 
 class Runs(BaseModel):

@@ -1,6 +1,7 @@
 """What `evolve` may learn about one repo, and the changes that lead from one version to the next.
 
 A candidate can do only what is written here. No field reaches the scorer, the tasks, the gate or anyone's access.
+`evolve` proposes only `Reweigh` and `LearnPhrasings`. Stored rounds and tunings may hold the other kinds.
 """
 
 from collections.abc import Iterable
@@ -9,7 +10,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import ConfigDict, Field
 
 from graph.model.base import Request
-from graph.model.parts import Name
+from graph.model.parts import Name, Phrasing
 from graph.text.hashing import digest
 
 Level = Literal["content", "schema", "tool", "strategy"]
@@ -181,8 +182,25 @@ class SetStrategy(_Change):
         return "strategy: " + ", ".join(f"{name} {value}" for name, value in self.strategy.model_dump().items())
 
 
+class LearnPhrasings(_Change):
+    """It changes statements, and leaves the tuning of `locate` as it is."""
+
+    level = "content"
+    kind: Literal["phrasings"] = "phrasings"
+    phrasings: tuple[tuple[Name, Phrasing], ...] = Field(
+        min_length=1, max_length=MOST_ENTRIES, description="Each with the id of its statement first."
+    )
+
+    def _fields(self, parent: Tuning) -> dict[str, object]:
+        return {}
+
+    def __str__(self) -> str:
+        return _listed(f'{statement} is asked as "{text}"' for statement, text in self.phrasings)
+
+
 Change = Annotated[
-    SetAliases | SetLinks | AddVerb | Reweigh | Demote | SetBudget | SetStrategy, Field(discriminator="kind")
+    Reweigh | LearnPhrasings | SetAliases | SetLinks | AddVerb | Demote | SetBudget | SetStrategy,
+    Field(discriminator="kind"),
 ]
 
 

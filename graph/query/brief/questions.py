@@ -33,6 +33,7 @@ _PER_STRANGE_WORD = 0.07
 # A longer text describes a task.
 _MOST_CHARS = 200
 _MOST_PLACES = 3
+_MOST_GUESSES = 2
 _NAME = re.compile(r"[A-Za-z_.][\w./:-]*[\w/]", re.ASCII)
 _WRITTEN_AS_CODE = re.compile(r"\w/|\w\w\.[A-Za-z]|\w_\w|[a-z][A-Z]")
 _PATH = re.compile(r".*/.*\.\w+|.*/|\w{2,}\.[a-z]{1,4}")
@@ -81,7 +82,8 @@ def with_briefs(
     if found:
         answer.anchored, answer.near_misses = True, []
     if found and not answer.bundles:  # What `recall` noted is about a search that the answer does not rest on.
-        context.notes, answer.anchors = notes, []
+        context.notes, answer.anchors, answer.passages, answer.code_notes = notes, [], [], []
+        del answer.unconfirmed[_MOST_GUESSES:]
     return context.complete(answer)
 
 
@@ -102,7 +104,7 @@ def _brief(context: ReadContext, place: Place, topic: Topic, limit: int) -> Brie
 
 def _drop_passages(answer: Recalled) -> None:
     """A page that mentions a file does not say who owns it. A passage that backs a statement stays."""
-    alone = {each.id for each in answer.passages} & {each[0] for each in answer.bundles}
+    alone = {each.id for each in answer.passages} - {each for bundle in answer.bundles for each in bundle[1:]}
     answer.passages = [each for each in answer.passages if each.id not in alone]
     answer.bundles = [each for each in answer.bundles if each[0] not in alone]
     answer.anchors = [each for each in answer.anchors if each.id not in alone]

@@ -1,32 +1,44 @@
 """What a question is about: things that it names, or that its conversation was last about."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import partial
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from more_itertools import unique_everseen
+from more_itertools import map_reduce, unique_everseen
 
-from graph.model.records import Concept
+from graph.model.records import Concept, Statement
 from graph.query.context import ReadContext
 from graph.query.data.finding import named_tabular
 from graph.query.lookup import named_exactly
 from graph.query.mentions import named_files, possible_identifiers
 from graph.query.search import Query, text_hits, vector_hits
 from graph.snapshot.corpus import Corpus
-from graph.snapshot.documents import STATEMENTS, Document
+from graph.snapshot.documents import STATEMENTS, Document, Partition
 from graph.store import models
 from graph.store.schema import fetch
 from graph.text.hashing import digest
-from graph.text.terms import count_terms, name_key, units_of
+from graph.text.terms import count_terms, name_key, name_terms, units_of, words
 
 _MOST_UNITS = 400
 _LONGEST_NAME = 16
 _MOST_NAMESAKES = 5
 _CANDIDATES = 60
 BY_ID = "its id"
-# A statement anchors a question by meaning alone, by words alone, or by a fair share of both.
-_CLOSE, COVERED, _TOGETHER = 0.42, 0.6, 0.8
+# A statement resembles a text by meaning alone, by words alone, or by a fair share of both.
+_CLOSE, _COVERED, _TOGETHER = 0.42, 0.6, 0.8
+
+# Stop words of questions: they ask what is known of a thing, and for nothing in particular.
+_GENERAL = name_terms(
+    "rule convention guideline constraint lesson decision gotcha pitfall caveat history comment reason purpose "
+    "know known recorded need should must watch out careful aware mind keep remember tell show explain mean "
+    "why about any anything all before apply follow here like way exist there important regarding around "
+    "change edit modify touch work write written done use code file function method class module"
+)
+_GENERAL_IN_CHINESE = re.compile(
+    "为什么|是什么|有什么|有哪些|什么|哪些|规则|规范|约定|注意|事项|需要|修改|之前|关于|这样写|这么写|这里|文件|函数|[的要改时吗呢]"
+)
 
 _REMEMBERED = 10
 _PRONOUN = re.compile(
@@ -50,7 +62,7 @@ class Resemblance(NamedTuple):
 
     @property
     def anchors(self) -> bool:
-        return self.cosine >= _CLOSE or self.coverage >= COVERED or (self.cosine > 0 and self.score >= _TOGETHER)
+        return self.cosine >= _CLOSE or self.coverage >= _COVERED or (self.cosine > 0 and self.score >= _TOGETHER)
 
 
 def named(context: ReadContext, text: str) -> list[Found]:
@@ -114,19 +126,55 @@ def _name_prefixes(corpus: Corpus) -> set[tuple[str, ...]]:
 
 
 def _code(context: ReadContext, text: str) -> Iterator[Found]:
-    """A plain word counts only if it is all that was asked, or is capitalised and something is known about it."""
-    identifiers = possible_identifiers(text)
-    alone = len(count_terms(text)) <= 1 or not re.search(r"\s", text.strip())
+    """The files and symbols that are written as code."""
+    identifiers = [name for name, certainty in possible_identifiers(text).items() if certainty == 1]
     for corpus in context.corpora.values():
         for files, certainty in named_files(corpus, text):
             yield from (Found(each, "its path") for each in files if certainty == 1 and len(files) <= _MOST_NAMESAKES)
-        for name, certainty in identifiers.items():
-            symbols = named_exactly(corpus, name)
-            known = [each for each in symbols if context.knowledge.ids_under(each.id)]
-            if certainty == 1 or alone:
-                yield from (Found(each, "its name") for each in (known or symbols)[:_MOST_NAMESAKES])
-            elif name[0].isupper():
-                yield from (Found(each, "its name") for each in known[:_MOST_NAMESAKES])
+        for name in identifiers:
+            yield from (Found(each, "its name") for each in _likeliest(context, named_exactly(corpus, name)))
+
+
+def named_in_prose(context: ReadContext, text: str) -> list[Found]:
+    """The symbols and files whose names are plain words of the text, as "retry delay" is `retry_delay`. Longest first.
+
+    Such a word often means something else, so it takes more than this to answer from it.
+    """
+    plain = [each.lower() for each in words(text)[:_MOST_UNITS]]
+    runs = (run for length in (3, 2, 1) for run in zip(*(plain[start:] for start in range(length)), strict=False))
+    found: list[Found] = []
+    taken: set[str] = set()
+    for run in runs:
+        if taken.issuperset(run) or _is_general(" ".join(run)):
+            continue
+        for corpus in context.corpora.values():
+            stems = corpus.derived("files by stem", partial(_files_by_stem, corpus))
+            names = {lead + joint.join(run) for joint in ("", "_") for lead in ("", "_")}
+            groups = (each.get(name, ()) for each in (corpus.symbols_by_name, stems) for name in sorted(names))
+            code = [each for group in groups for each in group if not each.is_test]
+            found += [Found(each, "its name") for each in _likeliest(context, code)]
+            taken.update(run if code else ())
+    return distinct(found)
+
+
+def _files_by_stem(corpus: Corpus) -> dict[str, list[Document]]:
+    files = corpus.postings(Partition.SOURCE_FILE).documents
+    return dict(map_reduce(files, lambda each: PurePosixPath(each.path).stem.lower().replace("-", "_")))
+
+
+def _likeliest(context: ReadContext, namesakes: Sequence[Document]) -> Sequence[Document]:
+    """Those that statements are about, if any is."""
+    stated = [each for each in namesakes if any(context.knowledge.under(each.id, Statement))]
+    return (stated or namesakes)[:_MOST_NAMESAKES]
+
+
+def asks_only_for(text: str, things: Iterable[Document]) -> bool:
+    """Whether a question only asks what is known of these things, as "rules for backoff" does."""
+    return _is_general(text, {term for each in things for term in name_terms(f"{each.name} {each.id}")})
+
+
+def _is_general(text: str, names: Set[str] = frozenset()) -> bool:
+    return count_terms(_GENERAL_IN_CHINESE.sub(" ", text)).keys() <= _GENERAL | names
 
 
 def only_points(text: str) -> bool:

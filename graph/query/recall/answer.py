@@ -1,31 +1,36 @@
-"""`recall`: whole bundles for a question inside a budget, or a refusal."""
+"""`recall`: whole bundles for a question inside a budget, the closest statements, or a refusal."""
 
-import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from graph.model.ids import created_id, file_id, proposal_key
+from more_itertools import unique_everseen
+
+from graph.model.ids import created_id, proposal_key
 from graph.model.knowledge import Passage, Shown
 from graph.model.parts import ClaimBody, ConceptBody
 from graph.model.reads import BrowseRequest, Node
-from graph.model.recall import Anchor, Recalled, RecallRequest
+from graph.model.recall import Anchor, CodeNote, Recalled, RecallRequest
 from graph.model.records import Claim, Concept, Proposal
 from graph.query.browse import browse
 from graph.query.conditions import Situation, path_rules
 from graph.query.context import ReadContext
-from graph.query.recall.anchors import COVERED, Conversation
+from graph.query.recall.anchors import Conversation
 from graph.query.recall.bundles import Bundle, Bundler
-from graph.query.recall.entries import EntryPoint, enter
+from graph.query.recall.code_notes import notes_on
+from graph.query.recall.entries import Entries, EntryPoint, enter
+from graph.query.recall.relevance import COVERED, SURE_OF_RULE, SURE_OF_TOPIC
+from graph.query.recall.text import note_text
 from graph.query.statement_text import passage_text, statement_text, token_count
 from graph.query.statements import as_unreviewed, formula_of, shown, subjects_of
-from graph.snapshot.documents import Document, Partition
+from graph.snapshot.documents import STATEMENTS, Document, Partition
 from graph.text.terms import count_terms, name_terms
 
-_ASKS_FOR_RULES = re.compile(r"(?i)\b(?:rules?|conventions?|guidelines?)\b|规则|规范|约定|注意")
-
+T = TypeVar("T")
 _NEAR_MISSES = 5
+_MOST_EXPLAINED = 2
+_GUESSES_FIRST = 3
 
 
 class Group(NamedTuple):
@@ -38,33 +43,76 @@ def recall(context: ReadContext, request: RecallRequest) -> Recalled:
     situation = Situation.in_view(context.view, version=request.version, path=request.path)
     conversation = Conversation(context, request.conversation)
     referent, text = conversation.referent(request.text)
-    entries = enter(context, request, text, referent, situation)
-    anchors = [*entries.chosen, *_asked_file(context, situation, text, entries.chosen)]
+    entries = enter(context, request.model_copy(update={"text": text}), situation, referent)
+    notes, explained = _code_notes(context, entries)
+    anchors = [*entries.chosen, *explained]
     bundler = Bundler(context, situation, entries.scores, expired=request.candidates)
-    bundles = bundler.bundles([each.document for each in anchors if each.document.partition != Partition.SECTION])
-    bundles += _folder_rules(context, situation, anchors, entries.scores)
-    waiting = pending(context, text, bundler.subjects, situation) if request.candidates else []
-    if not (anchors or waiting):
-        return context.complete(_refusal(context, request, entries.near))
-    if not any(each.is_named for each in anchors):
-        context.notes.append("the question names nothing known; what is shown only resembles it")
-    if anchors:
-        conversation.remember(anchors[0].document)
+    bundles = bundler.bundles(
+        [each.document for each in entries.chosen if each.document.partition != Partition.SECTION]
+    )
+    bundles += _folder_rules(context, situation, entries.chosen, entries.scores)
+    subjects = {*bundler.subjects, *(each.id for each in entries.code)}
+    waiting = pending(context, text, subjects, situation) if request.candidates else []
+    if anchors or entries.code:
+        conversation.remember(anchors[0].document if anchors else entries.code[0])
     answer = Recalled(
-        anchored=True,
+        anchored=bool(anchors or waiting),
         anchors=[Anchor(**_node(each.document).model_dump(), how=each.how) for each in anchors[: request.limit]],
     )
     weighed = bundles[: 3 * request.limit + 20]
-    groups = [Group(_shown(bundler, each, situation), each.after) for each in weighed]
     answer.dropped = len(bundles) - len(weighed)
-    groups = _with_passages(groups, anchors)
-    # Whoever asks for candidates wants them more than a passage that stands alone.
-    place = max(
-        (at + 1 for at, each in enumerate(groups) if each.after or each.members[0].form != "section"), default=0
-    )
-    _fill(answer, [*groups[:place], *(Group([each]) for each in waiting), *groups[place:]], request)
+    groups = [Group(_shown(bundler, each, situation), each.after) for each in weighed]
+    # The budget goes to the team's statements first, and last to text that nobody reviewed.
+    _fill(answer, [*_with_passages(groups, anchors), *(Group([each]) for each in waiting)], request)
+    shown = {each.id for bundle in bundles for each in bundle.statements}
+    records = filter(None, (context.knowledge.get(each.id) for each in entries.unconfirmed if each.id not in shown))
+    close = [_shown(bundler, Bundle([each], "the question"), situation)[0] for each in records][: request.limit]
+    passages = [Group([each.passage]) for each in anchors if each.passage and each.passage.id == each.document.id]
+    # Where notes or passages are the answer, guesses must leave them room.
+    guesses = _GUESSES_FIRST if passages or (notes and anchors) else len(close)
+    answer.unconfirmed = _fitting(answer, close[:guesses], statement_text, request)
+    answer.code_notes = _fitting(answer, notes[: request.limit], note_text, request)
+    _fill(answer, passages, request)
+    answer.unconfirmed += _fitting(answer, close[guesses:], statement_text, request)
+    unsure = [
+        each.model_copy(update={"caution": ", ".join(filter(None, [each.caution, "an unconfirmed match"]))})
+        for each in entries.unsure_passages
+    ]
+    answer.passages += _fitting(answer, unsure, passage_text, request)
     answer.filtered = len(bundler.filtered)
+    if not answer.anchored:
+        answer.near_misses = _near_misses(context, request, [*entries.code, *entries.near])
     return context.complete(answer)
+
+
+def _code_notes(context: ReadContext, entries: Entries) -> tuple[list[CodeNote], list[EntryPoint]]:
+    """The notes on the code that a question names, best first, and the code whose notes answer it.
+
+    Beside a statement that answers, and for code that only a plain word names, a note must fit well.
+    """
+    asked_for = [each.document for each in entries.chosen if each.document.path]
+    is_answered = not asked_for and any(each.document.partition in STATEMENTS for each in entries.chosen)
+    codes = entries.code or ([] if is_answered or entries.chosen else entries.plain)
+    scored = []
+    for code in codes[:_MOST_EXPLAINED]:
+        found = notes_on(context, code, entries.question, only_sharing=not entries.code)
+        is_wanted = code in asked_for or (entries.code and not is_answered)
+        scored += [(score, note, code) for score, note in found if is_wanted or score >= SURE_OF_RULE]
+    if not asked_for:
+        scored.sort(key=lambda each: -each[0])
+    sure = {code.id: code for score, _, code in scored if score >= SURE_OF_TOPIC and code not in asked_for}
+    notes = unique_everseen((note for _, note, _ in scored), key=lambda each: each.text)
+    return list(notes), [EntryPoint(each, "its name") for each in sure.values()]
+
+
+def _fitting(answer: Recalled, items: Sequence[T], text: Callable[[T], str], request: RecallRequest) -> list[T]:
+    """Those that fit whole in what is left of the budget."""
+    kept = []
+    for each in items:
+        if answer.tokens + (cost := token_count(text(each))) <= request.max_tokens:
+            answer.tokens += cost
+            kept.append(each)
+    return kept
 
 
 def pending(context: ReadContext, text: str, subjects: Collection[str], situation: Situation) -> list[Shown]:
@@ -91,16 +139,6 @@ def _drafts(proposal: Proposal) -> Iterator[Claim | Concept]:
                 yield stored.model_construct(**fields, id=own_id, scopes=proposal.scopes)
 
 
-def _asked_file(
-    context: ReadContext, situation: Situation, text: str, others: Sequence[EntryPoint]
-) -> Iterator[EntryPoint]:
-    """A question for the rules is about the file that the asker works on."""
-    if situation.path and _ASKS_FOR_RULES.search(text):
-        taken = {each.document.id for each in others}
-        files = (context.document(file_id(repo, situation.path)) for repo in context.view.focused_steps)
-        yield from (EntryPoint(each, "--path", is_named=True) for each in files if each and each.id not in taken)
-
-
 def _folder_rules(
     context: ReadContext, situation: Situation, anchors: Sequence[EntryPoint], relevance: Mapping[str, float]
 ) -> list[Bundle]:
@@ -116,13 +154,13 @@ def _folder_rules(
     return [bundle for _, bundle in sorted(found, key=lambda each: each[0])]
 
 
-def _refusal(context: ReadContext, request: RecallRequest, nearest: Sequence[Document]) -> Recalled:
-    near = [_node(each) for each in nearest[:_NEAR_MISSES]]
+def _near_misses(context: ReadContext, request: RecallRequest, nearest: Sequence[Document]) -> list[Node]:
+    near = {each.id: _node(each) for each in nearest[:_NEAR_MISSES]}
     if len(near) < _NEAR_MISSES and context.corpora:
         aside = ReadContext(context.sources, context.view)
         items = browse(aside, BrowseRequest(text=request.text, kind="symbol", limit=_NEAR_MISSES, vectors=False)).items
-        near += [Node(id=each.id, kind=each.kind, name=each.name) for each in items]
-    return Recalled(anchored=False, near_misses=near[:_NEAR_MISSES])
+        near |= {each.id: Node(id=each.id, kind=each.kind, name=each.name) for each in items}
+    return list(near.values())[:_NEAR_MISSES]
 
 
 def _shown(bundler: Bundler, bundle: Bundle, situation: Situation) -> list[Shown]:
@@ -137,24 +175,19 @@ def _shown(bundler: Bundler, bundle: Bundle, situation: Situation) -> list[Shown
 
 
 def _with_passages(groups: Sequence[Group], anchors: Sequence[EntryPoint]) -> list[Group]:
-    """A passage follows its decision. One on its own keeps its rank, unless the question named something with rules."""
-    ranks = {each.document.id: rank for rank, each in enumerate(anchors)}
-    has_rules = any(each.is_named and (each.has_rules or each.document.path) for each in anchors)
+    """Puts each passage that belongs to a statement, such as the rest of a decision record, after that statement."""
     merged = list(groups)
-    for rank, entry in enumerate(anchors):
+    for entry in anchors:
         leads = [each.members[0].id for each in merged]
         if entry.passage and entry.document.id in leads:
             merged.insert(leads.index(entry.document.id) + 1, Group([entry.passage], entry.document.id, joins=True))
-        elif entry.passage and entry.passage.id == entry.document.id:
-            ahead = [at + 1 for at, each in enumerate(merged) if each.joins or ranks.get(leads[at], rank) < rank]
-            merged.insert(len(merged) if has_rules else max(ahead, default=0), Group([entry.passage]))
     return merged
 
 
 def _fill(answer: Recalled, groups: Sequence[Group], request: RecallRequest) -> None:
     lists = {"claim": answer.claims, "concept": answer.concepts, "relation": answer.relations}
     lists |= {"table": answer.tables, "column": answer.tables}
-    taken: set[str] = set()
+    taken = {each for bundle in answer.bundles for each in bundle}
     counts = Counter[str]()
     for members, after, joins in groups:
         new = list({each.id: each for each in members if each.id not in taken}.values())

@@ -93,17 +93,12 @@ class Bundler:
         return [each for each in joins if self._usable(each.id)]
 
     def _subjects_of_anchor(self, anchor: Document) -> list[str]:
-        """What holds for a class or a file holds inside it, and a question about one is about its members."""
         if asked := self._asked.get(anchor.id):
             columns = asked.columns if isinstance(asked, Table) else []
             return [anchor.id, *(each for each in columns if self._knowledge.ids_under(each))]
         if not anchor.path:
             return [anchor.id] if not anchor.body or self._usable(anchor.id) else []
-        repo, parts = repo_of(anchor.id), anchor.qualname.split(".")
-        members = self._context.code(repo).members(anchor)
-        around = [symbol_id(repo, anchor.path, ".".join(parts[:count])) for count in range(len(parts) - 1, 0, -1)]
-        known = [each.id for each in members if any(map(self._knowledge.ids_under, self._context.stated_as(each.id)))]
-        return [anchor.id, *around, file_id(repo, anchor.path), *known]
+        return places_of(self._context, anchor)
 
     def _about(self, subjects: Mapping[str, str]) -> Iterator[tuple[Statement, str]]:
         for subject, via in ((each, via) for own, via in subjects.items() for each in self._context.stated_as(own)):
@@ -186,6 +181,15 @@ class Bundler:
             *trust_order(statement),
             statement.id,
         )
+
+
+def places_of(context: ReadContext, code: Document) -> list[str]:
+    """What holds for a class or a file holds inside it, and a question about one is about its members."""
+    repo, parts = repo_of(code.id), code.qualname.split(".")
+    members = context.code(repo).members(code)
+    around = [symbol_id(repo, code.path, ".".join(parts[:count])) for count in range(len(parts) - 1, 0, -1)]
+    known = [each.id for each in members if any(map(context.knowledge.ids_under, context.stated_as(each.id)))]
+    return [code.id, *around, file_id(repo, code.path), *known]
 
 
 def _metrics_first(bundles: list[Bundle]) -> list[Bundle]:

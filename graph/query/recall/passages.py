@@ -18,6 +18,7 @@ _FENCED = re.compile(rf"(?ms)^ *({FENCE}).*?(?:^ *\1|\Z)|\A---\n.*?\n---$|<!--.*
 _LEAST_CHARS, _MOST_CHARS = 13, 400
 _MOST_READ = 20_000
 _SHOWN_CHARS = 600
+_MOST_LINES_OF_LINKS = 5
 
 _DOCUMENTS = "document"
 _MOST_SUCCESSIONS = 10
@@ -30,6 +31,8 @@ class Offer(NamedTuple):
 
 def offer_of(context: ReadContext, section: Section, sentence: str) -> Offer:
     """What a section may add to an answer. Text is withheld if a statement drawn from it is no longer current."""
+    if 2 * section.text.count("](#") > section.text.count("\n") > _MOST_LINES_OF_LINKS:
+        return Offer(None, None)  # A table of contents has the words of every question, and answers none.
     moment = context.knowledge.moment
     records = list(_drawn_from(context, section))
     for is_decision, record in records:

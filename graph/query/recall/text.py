@@ -1,7 +1,12 @@
 """The text form of `recall` and `history`."""
 
+from collections.abc import Iterator
+
+from more_itertools import map_reduce
+
+from graph.model.ids import is_code_id
 from graph.model.reads import Node
-from graph.model.recall import Anchor, Recalled, VersionHistory
+from graph.model.recall import Anchor, CodeNote, Recalled, VersionHistory
 from graph.query.brief.text import briefs_lines
 from graph.query.excerpts import shortened
 from graph.query.paging import Block, page, short_id
@@ -10,28 +15,52 @@ from graph.query.statement_text import one_line, passage_text, statement_text
 
 def recalled_text(answer: Recalled, _: int) -> str:
     """The token budget has chosen whole bundles already, and a second cut could halve one."""
-    if answer.briefs and not answer.bundles:
-        lines = []
-    elif not answer.anchored:
-        near = [
-            f"- {short_id(answer, each.id)} [{each.kind}] {each.name}{_formula(each)}" for each in answer.near_misses
-        ]
-        lines = ["Refused: the question anchors on nothing known.", *(["Near misses:", *near] if near else [])]
-    else:
-        statements = [*answer.concepts, *answer.tables, *answer.relations, *answer.claims]
-        texts = {each.id: statement_text(each) for each in statements}
-        texts |= {each.id: passage_text(each) for each in answer.passages}
-        anchors = "; ".join(f"{_label(answer, each)} (by {each.how})" for each in answer.anchors[:5])
-        lines = [f"anchored on {anchors or 'what awaits review'}"]
-        lines += [texts[each] for bundle in answer.bundles for each in bundle]
-        if not (texts or answer.dropped or answer.filtered):
-            lines.append("Nothing is recorded about it.")
+    statements = [*answer.concepts, *answer.tables, *answer.relations, *answer.claims]
+    texts = {each.id: statement_text(each) for each in statements}
+    texts |= {each.id: passage_text(each) for each in answer.passages}
+    passages = {each.id for each in answer.passages}
+    lines = [] if answer.briefs and not answer.bundles else [_verdict(answer)]
+    lines += [texts[each] for bundle in answer.bundles if bundle[0] not in passages for each in bundle]
+    if answer.unconfirmed:
+        lines += ["Unconfirmed matches; judge whether each applies:", *map(statement_text, answer.unconfirmed)]
+    for code, notes in map_reduce(answer.code_notes, lambda each: each.about).items():
+        lines += [f"Comments, fixes and commits of {short_id(answer, code)}:", *map(note_text, notes)]
+    joined = {each for bundle in answer.bundles for each in bundle[1:]}
+    if alone := [texts[each.id] for each in answer.passages if each.id not in joined]:
+        lines += ["From documents:", *alone]
+    lines += _pointers(answer, is_empty=not (texts or answer.code_notes or answer.dropped or answer.filtered))
     if answer.dropped:
         lines.append(f"cut to fit: {answer.dropped:,} whole bundles; raise --max-tokens or --limit")
     if answer.filtered:
         lines.append(f"left out as not applying to this version, repo or path: {answer.filtered:,}")
     text = "\n".join([*briefs_lines(answer.briefs), *lines])
     return page(answer, [Block("", "bundles", 0, text)], len(text) + 10_000)
+
+
+def note_text(note: CodeNote) -> str:
+    head = f"line {note.line}" if note.line else f"{note.id[: note.id.rindex('@') + 17]} {note.date}"
+    return f"- {head}{f' (superseded: {note.superseded})' if note.superseded else ''}: {note.text}"
+
+
+def _verdict(answer: Recalled) -> str:
+    if answer.anchored:
+        anchors = "; ".join(f"{_label(answer, each)} (by {each.how})" for each in answer.anchors[:5])
+        return f"anchored on {anchors or 'what awaits review'}"
+    if answer.unconfirmed or answer.code_notes or answer.passages:
+        return "No sure answer was found."
+    return "Refused: the question matches no statement or document."
+
+
+def _pointers(answer: Recalled, *, is_empty: bool) -> Iterator[str]:
+    """Where to look next. `recall` reads only part of what is known of code, so it never says that nothing is."""
+    if answer.anchored and is_empty and answer.anchors:
+        thing = short_id(answer, answer.anchors[0].id)
+        yield f"No statement is about it. `resolve {thing}` shows its source, links and past."
+    shown = {*(each.id for each in answer.unconfirmed), *(each.id for each in answer.passages)}
+    near = [each for each in answer.near_misses if each.id not in shown and (is_code_id(each.id) or not shown)]
+    if near:
+        yield "Near misses; `resolve` shows each, and for code its callers, tests and past:"
+        yield from (f"- {short_id(answer, each.id)} [{each.kind}] {each.name}{_formula(each)}" for each in near)
 
 
 def _label(answer: Recalled, anchor: Anchor) -> str:

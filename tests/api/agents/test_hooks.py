@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from api.agents.hooks import Hook
+from api.client import Client
 from tests.api.agents.test_chats import claude, lines
 from tests.service import LAUNCHER
 
@@ -63,6 +64,24 @@ def test_a_files_rules_come_once_until_the_context_is_lost(known, hook):
 
 def test_a_session_starts_with_the_index_of_its_checkout(known, hook):
     assert f"# Project memory: {known.name} at " in context(hook("SessionStart", known.path))
+
+
+def test_a_stated_task_brings_its_rules_once_and_small_talk_none(lore, hook, repo, tmp_path, monkeypatch):
+    repo.commit({"a.py": f"# {repo.path.name}\n"})
+    lore.index(repo)
+    rule = lore.claim(repo, "Jobs must be idempotent.", asked_as=["Send a reminder mail from a background worker"])
+    task = (
+        "The landing page needs a new hero picture, a darker footer and larger fonts on tablets. "
+        "Marketing also wants the cookie banner translated into French and Spanish before Friday. "
+        "Then send the welcome mail from a background worker."
+    )
+    prompts = ("yes, go on", "Rename the variable in the parser's loop", task, task)
+    texts = [context(hook("UserPromptSubmit", repo.path, prompt=each)) for each in prompts]
+    assert [rule in each for each in texts] == [False, False, True, False] and "reminder" not in texts[2]
+
+    sent, post = [], Client.post
+    monkeypatch.setattr(Client, "post", lambda *call, **options: sent.append(call) or post(*call, **options))
+    assert hook("UserPromptSubmit", tmp_path, prompt=task) == {} and "hero" not in str(sent)
 
 
 def test_conditions_and_checkouts_decide(known, hook, repo, tmp_path):
@@ -127,16 +146,15 @@ def test_a_service_that_hangs_or_is_down_blocks_nothing(lore, known):
         answer = fire(url, "hung")
         assert "no answer came within 0.75 s" in answer["systemMessage"]
         assert list(answer["hookSpecificOutput"]) == ["hookEventName", "additionalContext"]
-        assert fire(url, "hung") == {}
+        assert fire(url, "hung") == {"hookSpecificOutput": answer["hookSpecificOutput"]}
 
 
 @pytest.mark.parametrize(
     "stdin", ["", "[]", '{"hook_event_name": "PreToolUse", "tool_input": {"file_path": "\\u0000"}}']
 )
 def test_bad_input_blocks_nothing(run, tmp_path, stdin):
-    assert list(json.loads(run(tmp_path, "hook", "--wait", "60", "--of-a-later-release", stdin=stdin))) == [
-        "systemMessage"
-    ]
+    answer = json.loads(run(tmp_path, "hook", "--wait", "60", "--of-a-later-release", stdin=stdin))
+    assert {"systemMessage"} <= answer.keys() <= {"systemMessage", "hookSpecificOutput"}
 
 
 def test_a_usage_error_blocks_nothing(run, tmp_path):

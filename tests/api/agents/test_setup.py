@@ -197,7 +197,7 @@ def test_hooks_join_the_users_own_and_run_as_written(home, monkeypatch):
     (link := home / ".claude/settings.json").symlink_to(target)
     assert SECRET not in setup("claude", "--scope", "user")
     hooks = values(link)["hooks"]
-    assert list(hooks) == ["PreToolUse", "SessionStart", "Stop", "PreCompact"]
+    assert list(hooks) == ["PreToolUse", "SessionStart", "UserPromptSubmit", "Stop", "PreCompact"]
     assert (hooks["PreToolUse"][0], link.is_symlink(), target.stat().st_mode & 0o777) == (theirs, True, 0o600)
     command = hooks["PreToolUse"][1]["hooks"][0]["command"]
     assert shlex.split(command)[0] == f"LOREBASE_HOME={home}/it's a home"

@@ -43,10 +43,6 @@ def jargon(number):
     return task(f"t{number}", f"Fix quetzal {rare_word(number)}", ENGINE, title_words={PATHS[number % 2]: 4.0})
 
 
-def facade(number):
-    return task(f"t{number}", f"Fix {rare_word(number)} crash", ENGINE, title_words={API: 4.0, ENGINE: 3.5})
-
-
 def _varied(number, **signals):
     wanted, other = PATHS[number % 5], PATHS[(number + 1 + number // 5 % 4) % 5]
     signals = {name: each(wanted, other) for name, each in signals.items()}
@@ -56,10 +52,6 @@ def _varied(number, **signals):
 def underrated(number):
     """A signal of little weight is always right."""
     return _varied(number, title_words=lambda own, other: {own: 3.0, other: 4.0}, near_fix=lambda own, _: {own: 1.0})
-
-
-def stale_copy(number):
-    return _varied(number, title_words=lambda own, _: {own: 8.0, COPY: 9.0})
 
 
 def luck(number):

@@ -26,6 +26,7 @@ from tests.evolve.learn.made import PATHS, history, jargon, rare_word
 FRONT, KEYS, BOILER = (f"desk/{name}.py" for name in ("front", "keys", "boiler"))
 ASKED = report(22) + f", as does greet_{rare_word(23)} when asked to cut a key"
 ALIAS = changes.SetAliases(aliases=(changes.Alias(word="crashes", path=KEYS, strength=10),))
+WEIGHTS = changes.Reweigh(shifts={"named_path": -10, "recent_fixes": 10})
 VERB = changes.AddVerb(masks=(changes.Mask(shown=FRONT, fixed=KEYS, strength=10),))
 
 
@@ -56,12 +57,12 @@ def test_each_kind_of_change_ranks_live_as_it_was_scored_and_time_and_undo_take_
     for change in (
         ALIAS,
         VERB,
-        changes.Reweigh(shifts={"named_path": -10, "recent_fixes": 10}),
+        WEIGHTS,
         changes.Demote(paths=(BOILER,)),
         changes.SetBudget(symbols_per_file=1),
     ):
         judged = twin.memory.judge(request(twin, change))
-        assert judged.state == ("pending" if change.kind in ("verb", "filter") else "applied")
+        assert judged.state == ("applied" if change is WEIGHTS else "pending")
         if judged.state == "pending":
             assert located(lore, twin) == start
             assert str(change) in lore.text("review/show", id=judged.proposal)
@@ -80,7 +81,7 @@ def test_each_kind_of_change_ranks_live_as_it_was_scored_and_time_and_undo_take_
 
 def test_an_answer_says_what_was_learned_and_another_repo_is_untouched(lore, twin, hotel):
     other = located(lore, hotel)
-    twin.memory.judge(request(twin, ALIAS))
+    lore.ask("review/approve", id=twin.memory.judge(request(twin, ALIAS)).proposal)
     text = lore.text("locate", twin.name, text=ASKED)
     assert 'learned: reports that say "crashes"' in text and f"history tuning/{twin.name}" in text
     assert '"crashes" means' in lore.text("history", id=f"tuning/{twin.name}")
@@ -88,22 +89,22 @@ def test_an_answer_says_what_was_learned_and_another_repo_is_untouched(lore, twi
 
 
 def test_no_undo_forgets_a_try_and_what_was_undone_returns_only_through_review(lore, twin):
-    rejected = twin.memory.judge(request(twin, ALIAS, rank=3))
+    rejected = twin.memory.judge(request(twin, WEIGHTS, rank=3))
     lore.ask("undo", target=rejected.revision)
-    applied = twin.memory.judge(request(twin, ALIAS))
+    applied = twin.memory.judge(request(twin, WEIGHTS))
     lore.ask("undo", target=applied.revision)
-    again = twin.memory.judge(request(twin, ALIAS))
+    again = twin.memory.judge(request(twin, WEIGHTS))
     assert (applied.state, again.state, again.round.tried) == ("applied", "pending", 3)
     assert "short of the margin" in twin.memory.state().rounds[0].trials[0].reason
 
 
 def test_only_the_winner_of_a_round_can_be_adopted_and_only_on_its_own_parent(lore, twin):
-    rejected = twin.memory.judge(request(twin, ALIAS, rank=3))
+    rejected = twin.memory.judge(request(twin, WEIGHTS, rank=3))
     with pytest.raises(BadInput, match="no candidate"):
         lore.propose(twin.name, {"op": "adopt", "round": rejected.round.id})
     late, waiting = request(twin, VERB), twin.memory.judge(request(twin, VERB))
     assert lore.propose(twin.name, {"op": "adopt", "round": waiting.round.id}, preview=True)["risk"] == "high"
-    twin.memory.judge(request(twin, ALIAS))
+    twin.memory.judge(request(twin, WEIGHTS))
     with pytest.raises(StaleProposal):
         lore.ask("review/approve", id=waiting.proposal)
     with pytest.raises(StaleProposal):
@@ -119,8 +120,8 @@ def test_passing_the_gate_gives_nobody_a_right(lore, twin):
 
     for refused in (holder("ann", "reader"), holder("ann", "admin", repos=frozenset({"other"}))):
         with pytest.raises(Forbidden):
-            evolution.judge(refused, request(twin, ALIAS))
-    assert evolution.judge(holder("bot", "reviewer", agent=True), request(twin, ALIAS)).state == "pending"
+            evolution.judge(refused, request(twin, WEIGHTS))
+    assert evolution.judge(holder("bot", "reviewer", agent=True), request(twin, WEIGHTS)).state == "pending"
     schema = ApproveRequest(id=evolution.judge(holder("ann", "admin"), request(twin, VERB)).proposal)
     for reviewer, why in ((holder("ann", "admin"), "other than its proposer"), (holder("bob", "reviewer"), "admin")):
         with pytest.raises(Forbidden, match=why):
@@ -129,7 +130,7 @@ def test_passing_the_gate_gives_nobody_a_right(lore, twin):
 
 
 def test_a_candidate_has_no_way_to_name_the_gate_or_anything_but_its_own_tuning(lore, twin):
-    sent = request(twin, ALIAS, rank=3).model_dump(mode="json")
+    sent = request(twin, WEIGHTS, rank=3).model_dump(mode="json")
     candidate = sent["entries"][0]["candidate"]
     for place in (sent, sent["entries"][0], candidate, candidate["change"]):
         for name in ("margin", "alpha", "verdict", "risk", "roles", "scorer"):
@@ -138,9 +139,9 @@ def test_a_candidate_has_no_way_to_name_the_gate_or_anything_but_its_own_tuning(
                 lore.client.post("evolve/judge", json.dumps(sent))
             del place[name]
     with pytest.raises(ValidationError):
-        Candidate.model_validate(candidate | {"change": candidate["change"] | {"shifts": {"size": 1}}})
+        Candidate.model_validate(candidate | {"change": candidate["change"] | {"paths": ["a"]}})
     before = lore.ask("status")["revision"]
-    judged = twin.memory.judge(request(twin, ALIAS))
+    judged = twin.memory.judge(request(twin, WEIGHTS))
     written = lore.service.store.timelines.changed(after=before, until=judged.revision)
     assert written == [f"proposal/{judged.proposal}", judged.round.id, f"tuning/{twin.name}"]
 

@@ -42,13 +42,13 @@ def test_a_repo_that_is_not_indexed_is_refused_before_any_replay(hotel, evolve):
 
 
 def test_a_model_proposes_more_from_building_tasks_alone_and_cannot_step_outside(twin, evolve):
-    alias = {"word": "crash", "path": "desk/keys.py"}
+    shift = {"signal": "size", "shift": 0.01}
     with running_model() as model:
         model.propose = lambda _: {
             "candidates": [
-                {"aim": "Crashes are about keys.", "aliases": [alias]},
-                {"aim": "An easier gate.", "aliases": [alias], "margin": -1},
-                {"aim": "A file that is not there.", "aliases": [alias | {"path": "desk/none.py"}]},
+                {"aim": "Size tells.", "shifts": [shift]},
+                {"aim": "An easier gate.", "shifts": [shift], "margin": -1},
+                {"aim": "A signal that is not there.", "shifts": [shift | {"signal": "none"}]},
                 "nonsense",
             ]
         }

@@ -10,7 +10,7 @@ from evolve.learn.gate import judge, sign_flip_p
 from evolve.learn.loop import Loop
 from evolve.learn.tasks import Split, split_by_time
 from graph.model.evolution import Candidate, JudgeRequest, Ranks, ScoredCandidate
-from graph.model.tuning import Reweigh
+from graph.model.tuning import LearnPhrasings, Reweigh
 from tests.evolve.learn.made import history, luck
 
 RIGHT, SECOND = (1, 1), (2, 1)
@@ -96,3 +96,10 @@ def test_the_controls_are_rejected_even_when_each_is_the_only_try():
     assert {rank for rank, _ in split.entry(memorised, Rehearsal().state().tuning).ranks.building} == {1}
     assert tried(memorised).verdict == tried(controls.harmful(split.building)).verdict == "rejected"
     assert sum(tried(each).verdict == "passed" for each in controls.at_random(split.building, 100)) <= 5
+
+
+def test_phrasings_that_make_one_more_answer_sure_and_wrong_are_rejected():
+    asked = request([*mending(200, 399), (2, 0)], before=[SECOND] * 400)
+    assert judge(asked, []).winner
+    asked.entries[0].candidate = CANDIDATE.model_copy(update={"change": LearnPhrasings(phrasings=(("claim-1", "?"),))})
+    assert "more answers are sure and wrong: +1" in judge(asked, []).trials[0].reason

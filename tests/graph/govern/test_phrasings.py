@@ -16,7 +16,7 @@ def add(claim, *phrasings):
 def test_a_phrasing_finds_a_statement_and_only_its_reviewer_sees_it(lore, gateway):
     claim = lore.claim(gateway, RULE, about=[gateway.parse])
     derived = lore.claim(gateway, "Tenants share nothing.", derived_from=[claim])
-    question = "drop all the allowances for one client"
+    question = "drop every quota for one customer"
     assert claim not in lore.recalled(gateway, question)
 
     first, second = (lore.propose(gateway, add(claim, each))["id"] for each in (ASKED, "如何清空配额"))

@@ -81,7 +81,7 @@ def test_code_leads_to_its_concept_and_that_to_its_rules(plant):
 
 
 def test_a_theme_enters_at_a_relation_and_gets_both_ends(plant):
-    answer = plant("at what point may we book income for dispatched products")
+    answer = plant("when may we book revenue for goods that were dispatched")
     assert answer["anchors"][0]["kind"] == "link"
     assert set(answer["found"]) == {"Sales invoice", "Shipment"}
 
@@ -174,3 +174,59 @@ def test_rules_of_other_folders_do_not_crowd_out_the_one_that_applies(lore, gate
     )
     answer = lore.ask("recall", gateway, text="sign all commits", path="web/a.py")
     assert [each["text"] for each in answer["claims"]] == ["Sign all commits, with the team's key."]
+
+
+BACKOFF = """# Clients that all wake at once overload the gateway again.
+def backoff(attempt):
+    # The load balancer drops idle connections after sixty seconds.
+    return min(2**attempt, {})
+
+
+def retry_delay():
+    return 1
+"""
+
+
+@pytest.fixture(scope="module")
+def net(lore, new_repo):
+    repo = new_repo()
+    repo.commit({"net.py": BACKOFF.format(900)})
+    repo.fix = repo.commit({"net.py": BACKOFF.format(60)}, "Fix the queue stalling overnight")
+    lore.index(repo)
+    repo.rule = lore.claim(repo, "Always add jitter.", about=["backoff"], conditions=[{"version": ">=2"}])
+    repo.other = lore.claim(repo, "Passwords are hashed with argon2, and never written to a log.")
+    return repo
+
+
+@pytest.mark.parametrize(
+    "question", ["rules for backoff", "What should I know before I change net?", "backoff 有什么规则"]
+)
+def test_a_question_for_what_is_known_of_code_in_plain_words_gets_its_rules(lore, net, question):
+    assert lore.recalled(net, question) == [net.rule]
+
+
+def test_why_gets_the_comments_and_fixes_of_code(lore, net):
+    answer = lore.ask("recall", net, text="Why is backoff written this way?")
+    assert {(each["kind"], each["line"]) for each in answer["code_notes"]} == {
+        ("comment", 1),
+        ("comment", 3),
+        ("fix", None),
+    }
+    text = lore.text("recall", net, text="Why does backoff stop at sixty seconds, is it the load balancer?")
+    assert "anchored on net.py::backoff" in text and "line 3: # The load balancer" in text
+
+
+@pytest.mark.parametrize("question", ["retry delay", "Who calls retry_delay?"])
+def test_code_without_statements_points_to_resolve(lore, net, question):
+    text = lore.text("recall", net, text=question)
+    assert "`resolve" in text and "net.py::retry_delay" in text and "othing is recorded" not in text
+
+
+def test_a_close_statement_is_whole_and_unconfirmed_and_its_conditions_still_filter(lore, net):
+    question = "Which team maintains the Grafana dashboard for `backoff`?"
+    answer = lore.ask("recall", net, text=question)
+    assert (answer["anchored"], answer["claims"]) == (False, [])
+    assert [(each["id"], each["conditions"]) for each in answer["unconfirmed"]] == [(net.rule, ["version >=2"])]
+    assert "Unconfirmed matches" in lore.text("recall", net, text=question)
+    for left_out in ({"version": "1.0"}, {"max_tokens": 5}):
+        assert lore.ask("recall", net, text=question, **left_out)["unconfirmed"] == []
