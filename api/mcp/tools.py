@@ -72,7 +72,7 @@ TOOLS = [
         "text max_chars",
     ),
     _read(
-        "What the team knows on a question or task: rules, terms, decisions, why code is so. Judge unconfirmed ones.",
+        "Rules, terms, decisions and why code is so, for a question or task. Judge what is unconfirmed.",
         options.Recall,
         "text path version max_tokens",
     ),
@@ -99,7 +99,7 @@ TOOLS = [
             "about": _TEXTS | {"description": "symbols, files or folders"},
             "conditions": {"type": "array", "items": _record("text", "path", "version")},
             "exceptions": _TEXTS,
-            "asked_as": _TEXTS | {"description": "4 questions, symptoms or tasks that need it, in other words"},
+            "asked_as": _TEXTS | {"description": "4 questions or tasks, in other words"},
             "evidence": {"type": "array", "items": _record("source", "quote", "note")},
             "lesson": _record("symptom", "trigger", "reason", "remedy", "check"),
             "learned_from": _TEXTS | {"description": "fix commits or PRs"},
