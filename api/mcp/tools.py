@@ -61,7 +61,7 @@ TOOLS = [
     ),
     _read(
         "One thing by id (path::Class.method) or unique name: its links, past bugs and rules. Go deeper with depth. "
-        "A folder, or . for the repo, gives its layout, commands and people. "
+        "A folder or . gives a brief. "
         "For who calls it, set links=callers.",
         options.Resolve,
         "id depth links known_at max_chars",

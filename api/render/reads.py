@@ -39,7 +39,10 @@ _INWARD = {
     "DUPLICATE_OF": "Duplicates",
 }
 _EXPLAINED_HITS = 3
+# Reasons that only a file has, and that change how far to trust its rank.
+_ALWAYS_SAID = ("not read: ", "learned: ")
 _TESTS_ON_A_CARD = 2
+_USES_ON_A_CARD = 3
 _SIGNATURE_CHARS = 160
 _COMMIT_TITLE = re.compile(r' ([0-9a-f]{8}) ".*"$')
 
@@ -52,8 +55,8 @@ def located_text(answer: Located, budget: int) -> str:
     for rank, hit in enumerate(answer.files, 1):
         is_bare = rank > _EXPLAINED_HITS or any((each.repo, each.path) == (hit.repo, hit.path) for each in explained)
         lines = hit.excerpt if rank == 1 or not explained else []
-        unread = [f"   {each}" for each in hit.reasons if each.startswith("not read: ")]
-        details = unread if is_bare else [_reasons(hit, rank, titled), *code_lines(lines)]
+        own = [f"   {each}" for each in hit.reasons if each.startswith(_ALWAYS_SAID)]
+        details = own if is_bare else [_reasons(hit, rank, titled), *code_lines(lines)]
         blocks.append(Block("Files", "files", rank, "\n".join([f"{rank}. {short_id(answer, hit.id)}", *details])))
     for rank, symbol in enumerate(explained, 1):
         heading = f"{rank}. {short_id(answer, symbol.id)} (line {symbol.line})"
@@ -224,6 +227,11 @@ def _worth_listing(answer: Resolved, group: LinkGroup) -> tuple[Sequence[Link], 
     if is_card and (group.type, group.direction) == ("TESTS", "in") and group.total > _TESTS_ON_A_CARD:
         links = links[:_TESTS_ON_A_CARD]
         return links, f"{len(links)} of {group.total:,}; --links tests has all"
+    if is_card and (group.type, group.direction) == ("USES", "out") and answer.path and not answer.excerpt:
+        links = links[:_USES_ON_A_CARD]
+        return links, f"{len(links)} of {group.total:,}; --links callees has all" if group.total > len(links) else str(
+            len(links)
+        )
     if group.type == "CALLS" and group.from_tests and any(each.type == "TESTS" for each in answer.links):
         links = [each for each in links if not each.from_test]
         return links, f"{_count(len(links), group.total - group.from_tests)}, and {group.from_tests:,} in tests"
@@ -238,7 +246,7 @@ def _reasons(hit: FileHit, rank: int, titled: set[str]) -> str:
         titled.add(found[1])
         return found[0] if is_new else f" {found[1]}"
 
-    kept = (each for at, each in enumerate(hit.reasons) if rank == 1 or at < 2 or each.startswith("not read: "))
+    kept = (each for at, each in enumerate(hit.reasons) if rank == 1 or at < 2 or each.startswith(_ALWAYS_SAID))
     return "   " + "; ".join(_COMMIT_TITLE.sub(once, each) for each in kept)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from graph.model.brief import Author, CoChange, FixCluster
 from graph.query.context import day_of
-from graph.query.locate.changes import changes_of
+from graph.snapshot.changes import changes_of
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 from graph.snapshot.postings import Places

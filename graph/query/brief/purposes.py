@@ -21,7 +21,9 @@ _OTHER_JOB = re.compile(
 )
 _LINTERS = "ruff flake8 pylint mypy pyright eslint rubocop phpstan psalm phpcs staticcheck shellcheck"
 _TESTERS = "pytest jest vitest mocha rspec phpunit pest ctest tox nox"
-_PROGRAMS: dict[str, Purpose] = dict.fromkeys(_LINTERS.split(), "lint") | dict.fromkeys(_TESTERS.split(), "test")
+_PROGRAMS: dict[str, Purpose] = {
+    each: "lint" if each in _LINTERS.split() else "test" for each in f"{_LINTERS} {_TESTERS}".split()
+}
 _LAUNCHER = re.compile(
     r"(?:\w+=\S*\s+)*(?:(?:uv|poetry|pdm|pipenv)\s+run\s+(?:--(?:group|extra|with|python)\s+\S+\s+|-\S+\s+)*"
     r"|python3?\s+-m\s+|npx\s+|bundle\s+exec\s+)?"

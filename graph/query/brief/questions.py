@@ -220,7 +220,7 @@ def _overlaps(text: str) -> Vectors:
         covered[phrasing.topic] |= units & features
     cosines = [weight(own & each) / (math.sqrt(weight(own) * weight(each)) or 1) for each in examples]
     shares = [weight(covered[each.topic]) / (weight(units) or 1) for each in _phrasings()]
-    return np.array([cosines, shares], np.float32).mean(axis=0, dtype=np.float32)
+    return np.array([(a + b) / 2 for a, b in zip(cosines, shares, strict=True)], np.float32)
 
 
 @cache
@@ -231,7 +231,7 @@ def _example_features() -> tuple[list[set[str]], Counter[str]]:
 
 def _features(text: str) -> set[str]:
     """Words, and for Chinese the characters and their pairs."""
-    found = set()
+    found: set[str] = set()
     for word in words(text.lower()):
         found |= {word} if without_cjk(word) == word else {*word, *map("".join, pairwise(word))}
     return found

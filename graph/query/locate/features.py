@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from graph.query.bug_report import Report
-from graph.query.locate.changes import Changes, Incidence
 from graph.query.locate.clues import Clue, Clues
 from graph.query.locate.mentions import NAMED
 from graph.query.locate.scoring import WORDS
 from graph.query.locate.words import Matches
+from graph.snapshot.changes import Changes, Incidence
 from graph.snapshot.documents import Document, Partition
 from graph.snapshot.postings import Scores
 from graph.text.terms import name_terms, words

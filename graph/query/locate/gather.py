@@ -12,7 +12,6 @@ from graph.query.bug_report import VIEWS, Report
 from graph.query.context import ReadContext, in_background
 from graph.query.lessons.finding import Route, lessons_resembling
 from graph.query.locate import features, neighbours, past
-from graph.query.locate.changes import changes_of
 from graph.query.locate.clues import Clues, strongest
 from graph.query.locate.frames import note_frames, note_linked_lines
 from graph.query.locate.meaning import Meaning, note_nearness
@@ -22,6 +21,7 @@ from graph.query.locate.repos import likely_repos
 from graph.query.locate.scoring import LAYER_OF, MESSAGES, Layer, Table, Tables
 from graph.query.locate.semantics import note_semantics
 from graph.query.locate.words import Matches, make_relative, note_phrases
+from graph.snapshot.changes import changes_of
 from graph.snapshot.documents import Document, Partition
 from graph.snapshot.postings import Scores, best_places
 from graph.store.blobs import Blob

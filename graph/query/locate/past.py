@@ -12,12 +12,12 @@ from graph.model.ids import commit_id, repo_of
 from graph.query.bug_report import Report
 from graph.query.context import ReadContext
 from graph.query.lessons.finding import Route
-from graph.query.locate.changes import Changes, Incidence, changes_of
 from graph.query.locate.clues import Clues
 from graph.query.locate.meaning import Meaning
 from graph.query.locate.words import TELLING, TITLE, Matches
 from graph.query.statements import subjects_of
 from graph.query.tickets import fixed_tickets
+from graph.snapshot.changes import Changes, Incidence, changes_of
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document, Partition
 from graph.snapshot.postings import Scores, best_places, bm25, idf
