@@ -57,6 +57,8 @@ def _code(answer: Impact, heading: str, noun: str, found: Sequence[Affected], fi
         # That it calls the one thing asked about goes without saying.
         is_plain = len(answer.changed) == 1 and each.reason == f"calls {answer.changed[0].partition('::')[2]}"
         reason = "" if is_plain else f" [{each.reason}]"
+        if noun == "possible" and each.hops > 1 and "::" in each.through:
+            reason = f" [through {each.through.partition('::')[2]}]"
         yield Block(heading, noun, place, _line(f"{each.hops}  {short_id(answer, each.id)}{reason}{doubt}"))
 
 

@@ -94,8 +94,11 @@ def _add_activity(brief: Brief, corpus: Corpus, tree: Tree, files: Sequence[Docu
         brief.fixes = clusters[:limit]
     if "people" in topics:
         commits, names = activity.commits_at(corpus, place), owners.proper_names(tree)
-        brief.authors = activity.authors_of(commits, names)[:limit]
-        brief.authors_lately = activity.authors_of((x for x in commits if x.past.time >= since), names)[:limit]
+        everyone = activity.authors_of(commits, names)
+        totals = {each.name: each.commits for each in everyone}
+        recent = activity.authors_of((each for each in commits if each.past.time >= since), names)
+        brief.authors = everyone[:limit]
+        brief.authors_lately = sorted(recent, key=lambda each: (-each.commits, -totals.get(each.name, 0)))[:limit]
     if "changes_with" in topics and place:
         found = activity.changes_with(corpus, place)
         brief.changes_with = [x for x in found if x.shared >= max(_LEAST_SHARED, _LEAST_SHARE * x.total)][:limit]
