@@ -10,6 +10,9 @@ from tests.servers import neo4j_server
 from tests.service import Lore, running_service
 from tests.shop import build_shop
 
+# Fixtures that start a Neo4j. The tests in `local` and `trust` start their own.
+SERVERS = {"neo4j", "replay"}
+
 # Tests write to the only database that a server has, so they never use the one that this shell points at.
 for name in ("URI", "USERNAME", "PASSWORD", "DATABASE"):
     os.environ.pop(f"NEO4J_{name}", None)
@@ -20,6 +23,13 @@ for name in ("URL", "TOKEN", "ADMIN_TOKEN", "MODEL", "ACTOR", "WEBHOOK_SECRET", 
 # one object, and httpx has no public setting for it. The product's own clients all name theirs.
 for phase in ("connect", "read", "write", "pool"):
     setattr(DEFAULT_TIMEOUT_CONFIG, phase, 600)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if not (SERVERS & set(item.fixturenames) or item.path.parent.name in ("local", "trust")):
+            item.add_marker("quick")
 
 
 @pytest.fixture(scope="session", autouse=True)

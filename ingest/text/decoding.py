@@ -1,11 +1,14 @@
 """Bytes to text: the same text, however the file was saved."""
 
+import re
 from typing import NamedTuple
 
 import chardet
+from more_itertools import unique_everseen
 
 # These two encodings use only ASCII bytes, so source code can be mistaken for them.
 _NEVER = ("hz", "utf-7")
+_NON_ASCII_WORD = re.compile(rb"[\x80-\xff][\x40-\xff]*")
 
 
 class Skip(NamedTuple):
@@ -28,12 +31,17 @@ def decode_text(data: bytes) -> str:
 
 def _encoding(data: bytes) -> str | None:
     return chardet.detect(
-        data,
+        data if data.isascii() else _without_repeats(data),
         max_bytes=len(data) + 1,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         exclude_encodings=_NEVER,
         prefer_superset=True,
     )["encoding"]
+
+
+def _without_repeats(data: bytes) -> bytes:
+    """One of the lines that have the same non-ASCII words. In a table, a word on every row would outvote the others."""
+    return b"\n".join(unique_everseen(data.split(b"\n"), key=lambda line: tuple(_NON_ASCII_WORD.findall(line)) or line))
 
 
 def _tidy(text: str) -> str:

@@ -57,6 +57,14 @@ def test_a_coding_cookie_counts_unless_the_bytes_contradict_it(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("计算总价", "gbk"), ("金额", "gbk"), ("주문번호", "cp949"), ("informações", "cp1252")]
+)
+def test_a_word_on_every_row_of_a_table(word, encoding):
+    text = "".join(f"{row},{word}{row}\n" for row in range(30))
+    assert decode(text.encode(encoding)) == decode(text.encode("utf-16")) == decode(text.encode()) == text
+
+
 def test_only_line_ends_start_lines():
     assert decode("a\x0cb\u2028c\r\nd\re\n".encode()) == "a\x0cb\u2028c\nd\ne\n"
 
