@@ -18,7 +18,7 @@ _JSON, _GZIP = "application/json", "application/gzip"
 _CHUNK_BYTES = 1024 * 1024
 _RATE_RETRIES = 10
 # These commands send users' sources, so the client redacts them. `index` and diffs are redacted as they are read.
-_SENDS_SOURCES = ("ingest", "extract/", "check/sql", "run/close", "mcp/call")
+_SENDS_SOURCES = ("ingest", "extract/", "study", "check/sql", "run/close", "mcp/call")
 _CONNECT_SECONDS = 10
 _ANSWER_SECONDS = 3600
 

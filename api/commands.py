@@ -10,9 +10,9 @@ from api.render import admin, governance, joins, reads, runs
 from api.render.admin import verified_text
 from api.render.check import report_text
 from api.render.contracts import contracts_text
-from api.render.governance import extracted_text
 from api.render.impact import impact_text
 from api.render.memory import memory_text
+from api.render.study import code_facts_text, study_text
 from api.service import Memories, Service
 from evolve.learn.commands import Evolution
 from graph.errors import BadInput
@@ -21,13 +21,13 @@ from graph.model.slips import valid_form
 from graph.query.recall import text
 from graph.store.progress import sync_cursor
 from ingest.chats.intake import store_chats
-from ingest.code_rules.intake import extract_code
 from ingest.data.schemas.intake import plan_measuring, store_upload
 from ingest.documents.intake import store_sent_documents
 from ingest.index.identity import identify
-from ingest.llm.service.commands import Modelling
+from ingest.llm.briefing import briefing
 from ingest.reports.traces import store_traces
 from ingest.sources.intake import store_extractions
+from ingest.study.commands import list_code_facts, study
 from ingest.tickets.intake import store_deliveries
 
 _MOST_FAULTS = 5
@@ -51,7 +51,6 @@ class Command(NamedTuple):
 def commands(service: Service) -> list[Command]:
     govern, writer = service.governance, service.governance.writer
     outcome, ingested = governance.outcome_text, governance.ingested_text
-    modelling = Modelling(writer)
     memories = Memories(service.context)
     evolution = Evolution(writer, service.context)
     names, cursor = partial(identify, service.store), partial(sync_cursor, service.store.database)
@@ -72,12 +71,10 @@ def commands(service: Service) -> list[Command]:
         Command("ingest/traces", partial(store_traces, writer), ingested, "Stores calls that traces showed."),
         Command("ingest/sources", partial(store_extractions, writer), ingested, "Stores what extractors found."),
         Command("ingest/documents", partial(store_sent_documents, writer), ingested, "Stores documents' text."),
-        Command("extract/briefing", modelling.briefing, None, "The ontology and the lessons for a model's prompts."),
-        Command("extract/anchors", modelling.anchors, None, "What a model should read next."),
-        Command("extract/candidates", modelling.candidates, None, "Queues what a model found at one anchor."),
-        Command("extract/sweep", modelling.sweep, None, "Withdraws a model's proposals whose quote is gone."),
-        Command("ingest/chats", partial(store_chats, writer), ingested, "Proposes what people decided in chats."),
-        Command("extract/code", partial(extract_code, writer), extracted_text, "Proposes the rules that code states."),
+        Command("extract/briefing", partial(briefing, writer), None, "What a command needs before it calls a model."),
+        Command("ingest/chats", partial(store_chats, writer), ingested, "Stores chats, as leads for `study`."),
+        Command("extract/code", partial(list_code_facts, writer), code_facts_text, "Enums, guards and defaults."),
+        Command("study", partial(study, writer), study_text, "Takes a model's answers, and hands out the next leads."),
         Command("ingest/data/plan", plan_data, None, "The joins and thresholds that a database is to measure."),
         Command("ingest/data", store_data, ingested, "Stores schemas, and judges figures."),
         Command("sync/cursor", cursor, None, "Reads or sets how far a `sync` has come."),
@@ -117,9 +114,6 @@ def commands(service: Service) -> list[Command]:
         Command("run/list", service.runs.listed, runs.runs_text, "Runs and their results, newest first."),
         Command("run/report", service.runs.report, runs.run_report_text, "What runs recalled, applied and left."),
         Command("run/propose", service.runs.propose, outcome, "Queues the checks and skills that runs suggest."),
-        Command(
-            "lessons/draft", govern.draft_lessons, governance.drafts_text, "Proposes lessons that quote past fixes."
-        ),
         Command("lessons/rule-out", govern.rule_out, outcome, "Records that a lesson did not explain a case."),
         Command("evolve/state", evolution.state, None, "What a repo has learned, and every round so far."),
         Command("evolve/runs", evolution.runs, None, "A repo's finished runs, as tasks to learn from."),

@@ -89,7 +89,7 @@ def _send_new(client: Client, scope: str, chat: "Transcript", *, mark: Path) -> 
 
     noted = mark.read_text("utf-8") if mark.exists() else ""
     sent = int(found[0]) if (found := re.match("[0-9]+", noted)) and marked(int(found[0])) == noted else 0
-    # The last turn may have changed more files since, and a decision may be about the files of the turn before it.
-    new = {"name": chat.name, "folder": chat.folder, "turns": turns[max(0, sent - 2) :]}
+    # The last turn may have changed more files since.
+    new = {"name": chat.name, "folder": chat.folder, "turns": turns[max(0, sent - 1) :]}
     client.post("ingest/chats", {"repo": scope, "transcripts": [new]})
     write_private(mark, marked(len(turns)))

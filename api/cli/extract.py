@@ -1,10 +1,8 @@
-"""The commands `extract` and `tell`, which propose knowledge.
+"""The commands `extract` and `tell`.
 
 Those that call a language model do so from this process, so that its key never reaches the service.
 """
 
-import json
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -13,9 +11,10 @@ import typer
 from api.checkout.place import checkout_marks
 from api.cli.launch import command_group
 from api.cli.options import Json, Preview, send
+from api.cli.study import KINDS_HELP, Again, Only, Since, from_root, selection, split_names
 from api.inputs import text_argument
 
-commands = command_group("Propose concepts and claims from what is indexed.")
+commands = command_group("List the facts of the code, or have a model at an endpoint propose knowledge.")
 tell_command = typer.Typer()
 
 Scope = Annotated[str | None, typer.Option("--repo", help="A repo or a project. Default: this checkout's repo.")]
@@ -25,9 +24,6 @@ Url = Annotated[
 ]
 Model = Annotated[str | None, typer.Option(envvar="LOREBASE_LLM_MODEL", help="As the endpoint names it.")]
 Unlisted = Annotated[bool, typer.Option("--unlisted", help="Use models that the endpoint does not list.")]
-Prompts = Annotated[Path | None, typer.Option(envvar="LOREBASE_LLM_PROMPTS", help="A folder of your own prompts.")]
-On = Annotated[list[str] | None, typer.Option("--with", help="A prompt component to switch on, or all.")]
-Off = Annotated[list[str] | None, typer.Option("--without", help="A prompt component to switch off, or all.")]
 MaxTokens = Annotated[int, typer.Option(min=0, help="The cap on all tokens, in and out.")]
 MaxCost = Annotated[float | None, typer.Option(min=0, help="The cap on cost. It needs both prices.")]
 PriceIn = Annotated[float | None, typer.Option(min=0, envvar="LOREBASE_LLM_PRICE_IN", help="Of a million tokens in.")]
@@ -48,47 +44,27 @@ def code(
         list[str] | None,
         typer.Option(help="states, guards, defaults or reasons; give it again for more. Default: all."),
     ] = None,
-    limit: Annotated[int, typer.Option(help="The most that may await review at one time.")] = 25,
-    preview: Preview = False,
+    limit: Annotated[int, typer.Option(help="The most to list.")] = 25,
+    preview: Annotated[bool, typer.Option("--preview", hidden=True)] = False,
     as_json: Json = False,
 ) -> None:
-    """Propose the states, guards, defaults and reasons that the code spells out. It needs no model."""
-    kinds = [one.strip().lower() for each in kind or [] for one in each.split(",")]
-    body = {"paths": [_from_root(each) for each in paths or []], "kinds": kinds, "limit": limit, "preview": preview}
+    """List the enums, guards, defaults and longer comments of the code. These are facts, and need no review."""
+    body = {"paths": [from_root(each) for each in paths or []], "kinds": split_names(kind), "limit": limit}
     send("extract/code", body | {"repo": repo, "checkout": checkout_marks(Path())}, as_json)
-
-
-def _from_root(name: str) -> str:
-    """What exists here is named from the root of its checkout. Anything else is taken to start there already."""
-    if not os.path.lexists(name):
-        return name
-    path = Path(name).resolve()
-    root = next((each for each in (path, *path.parents) if os.path.lexists(each / ".git")), None)
-    return path.relative_to(root).as_posix() if root else name
 
 
 @commands.command("model")
 def extract_with_model(
-    only: Annotated[list[str] | None, typer.Argument(help="Paths from the repo's root, or ids. Default: all.")] = None,
+    only: Only = None,
     repo: Scope = None,
     endpoint: Url = None,
     model: Model = None,
-    source: Annotated[
-        list[str] | None, typer.Option(help="code, contract, document, fix (or ticket), chat or schema. Default: all.")
-    ] = None,
-    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most anchors to read.")] = 20,
-    per_anchor: Annotated[int, typer.Option(min=1, max=10, help="The most candidates of each sort.")] = 3,
-    again: Annotated[bool, typer.Option("--again", help="Also take anchors that were read as they are now.")] = False,
+    kind: Annotated[list[str] | None, typer.Option("--kind", "--source", help=KINDS_HELP)] = None,
+    since: Since = None,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most leads to read.")] = 20,
+    again: Again = False,
     retry: Annotated[bool, typer.Option("--retry", help="Ask again where a reply was of no use.")] = False,
-    reviews: Annotated[int, typer.Option(min=0, help="Independent reviews. A majority of them vetoes.")] = 3,
-    review_model: Annotated[list[str] | None, typer.Option(help="May be repeated. Default: --model.")] = None,
-    data: Annotated[
-        list[str] | None, typer.Option(help="A database, or CSV and Parquet files, to test the proposed joins on.")
-    ] = None,
-    on: On = None,
-    off: Off = None,
-    prompts: Prompts = None,
-    estimate: Annotated[bool, typer.Option("--estimate", help="List the anchors and the cost; send nothing.")] = False,
+    estimate: Annotated[bool, typer.Option("--estimate", help="List the leads and the cost; send nothing.")] = False,
     max_tokens: MaxTokens = 500_000,
     max_cost: MaxCost = None,
     price_in: PriceIn = None,
@@ -99,44 +75,19 @@ def extract_with_model(
     preview: Preview = False,
     as_json: Json = False,
 ) -> None:
-    """Have a language model propose concepts, mappings, joins, metrics and lessons. Each awaits review."""
-    from api.cli.llm import Access, Choice, Limits, extract
+    """Have a language model at an endpoint answer the leads of `study`. What it proposes awaits review."""
+    from api.cli.llm import Access, Limits, extract
 
+    kinds = ["fix" if each == "ticket" else each for each in split_names(kind)]
     extract(
         Access(endpoint, model, timeout, unlisted),
         Limits(max_tokens, max_cost, price_in, price_out, reply_tokens),
-        Choice(
-            source or [], only or [], limit, again, retry, per_anchor, reviews, review_model or [], on or [], off or []
-        ),
+        selection(only, kinds, since) | {"limit": limit, "again": again},
         repo=repo,
-        prompts=prompts,
-        data=data or [],
+        retry=retry,
         state="estimated" if estimate else "previewed" if preview else "stored",
         as_json=as_json,
     )
-
-
-@commands.command("prompts")
-def list_prompts(
-    repo: Scope = None, prompts: Prompts = None, on: On = None, off: Off = None, as_json: Json = False
-) -> None:
-    """List the prompts of `extract model` with their versions, and the components that they carry."""
-    from api.cli.llm import Session
-    from graph.text.terminal import printable
-
-    library = Session(repo, prompts).library
-    library.switch(on=on or [], off=off or [])
-    if as_json:
-        sources = {name: each.model_dump() for name, each in library.sources.items()}
-        components = {name: each.model_dump() for name, each in library.components.items()}
-        print(json.dumps({"prompts": sources, "components": components}, ensure_ascii=False))
-        return
-    lines = [f"{name} v{each.version}: {', '.join(each.proposes)}" for name, each in library.sources.items()]
-    lines += [
-        f"[{'on' if each.enabled else 'off'}] {name} v{each.version} ({', '.join(each.sources)})\n  {each.text}"
-        for name, each in library.components.items()
-    ]
-    print(printable("\n".join(lines)))
 
 
 @tell_command.command()
@@ -146,7 +97,6 @@ def tell(
     repo: Scope = None,
     endpoint: Url = None,
     model: Model = None,
-    prompts: Prompts = None,
     max_tokens: MaxTokens = 100_000,
     max_cost: MaxCost = None,
     price_in: PriceIn = None,
@@ -161,4 +111,4 @@ def tell(
 
     access = Access(endpoint, model, timeout, unlisted)
     limits = Limits(max_tokens, max_cost, price_in, price_out, reply_tokens)
-    preview_sentence(text_argument(sentence), access, limits, repo=repo, prompts=prompts, out=out, as_json=as_json)
+    preview_sentence(text_argument(sentence), access, limits, repo=repo, out=out, as_json=as_json)

@@ -25,7 +25,7 @@ _NOT_CATCHING_UP = ("init", "index", "catch-up", "fill-history", "retire", "down
 _TASKS = {
     "Start here": "init locate recall check status",
     "Explore the code": "browse resolve traverse impact history contracts",
-    "Record and review knowledge": "propose tell review feedback retract undo snapshot diff ontology",
+    "Record and review knowledge": "study propose tell review feedback retract undo snapshot diff ontology",
     "Bring in more sources": "index ingest sync extract lessons",
     "Work with data": "tables joins reconcile",
     "Connect agents and CI": "setup mcp hook memory wiki skills ci",

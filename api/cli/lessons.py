@@ -1,31 +1,14 @@
 """The commands on lessons."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from api.checkout.place import checkout_marks
 from api.cli.launch import command_group
-from api.cli.options import Json, Preview, Repo, send
+from api.cli.options import Json, send
 from api.inputs import text_argument
 
-commands = command_group("Draft lessons from past fixes, or rule one out.")
-
-
-@commands.command()
-def draft(
-    incidents: Annotated[
-        list[str] | None, typer.Argument(help="Incidents or their commits. Default: all, newest first.")
-    ] = None,
-    repo: Repo = None,
-    limit: Annotated[int, typer.Option(help="The most lessons to propose.")] = 10,
-    preview: Preview = False,
-    as_json: Json = False,
-) -> None:
-    """Propose lessons that quote what commits, pull requests and tickets say. Each awaits review."""
-    body = {"incidents": incidents, "repo": repo, "limit": limit, "preview": preview}
-    send("lessons/draft", body | {"checkout": checkout_marks(Path())}, as_json)
+commands = command_group("Rule out a lesson for one case. To draw lessons from past fixes, use `study`.")
 
 
 @commands.command()

@@ -1,31 +1,31 @@
-"""`extract model` and `tell`: the endpoint, its limits and prompts, and what a run prints."""
+"""`extract model` and `tell`: the endpoint, its limits, and what a run prints."""
 
 import json
 import math
 import os
 import sys
-from collections.abc import Callable
-from functools import partial
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import typer
 
+from api.checkout.lead_diffs import add_diffs
 from api.checkout.place import checkout_marks
 from api.client import Client
-from api.inputs import structured_file
 from api.render.governance import outcome_text
-from graph.errors import BadInput, LorebaseError
-from graph.model.joins import Joins
-from graph.model.llm import Anchors, Briefing, Receipts
+from api.render.study import lead_text
+from graph.errors import BadInput
+from graph.model.llm import Briefing
+from graph.model.study import Lead, Study
 from graph.text.spoken_secrets import redact_spoken
 from graph.text.terminal import printable
 from ingest.llm import run, telling
 from ingest.llm.asking import Asker, Budget, Prices, ReplyCache, key_of
 from ingest.llm.endpoint import Endpoint
-from ingest.llm.prompts_library import KINDS, Library
-from ingest.llm.questions import Question, Wording
-from ingest.llm.report import Planned, Report, report_text
+from ingest.llm.questions import Question, fenced, schema_of
+from ingest.study.instructions import QUESTIONS
 
 _MOST_SENTENCE_CHARS = 4000
 
@@ -65,99 +65,88 @@ class Limits(NamedTuple):
 
 
 class Session:
-    def __init__(self, repo: str | None, prompts: Path | None, *, sentence: str | None = None) -> None:
-        own = _prompt_files(prompts) if prompts else {}
+    def __init__(self, repo: str | None, *, sentence: str | None = None) -> None:
         self.post = Client.connect().post
         asked = {"repo": repo, "checkout": checkout_marks(Path()), "sentence": sentence}
         self.briefing = Briefing.model_validate_json(self.post("extract/briefing", asked))
-        self.library = Library.load(self.briefing, own)
         self.cache = ReplyCache(service=os.environ.get("LOREBASE_URL", ""), erasures=self.briefing.erasures)
-
-
-def _prompt_files(folder: Path) -> dict[str, Callable[[], object]]:
-    files = [each for each in folder.glob("*") if each.suffix.lower() in (".yaml", ".yml")]
-    if not files:
-        raise BadInput(f"{folder} is no folder with prompts such as code.yaml; see docs/models.md")
-    return {f"{each.stem}.yaml": partial(structured_file, str(each)) for each in files}
-
-
-class Choice(NamedTuple):
-    sources: list[str]
-    only: list[str]
-    limit: int
-    again: bool
-    retry: bool
-    per_anchor: int
-    reviews: int
-    reviewers: list[str]
-    on: list[str]
-    off: list[str]
 
 
 def extract(
     access: Access,
     limits: Limits,
-    choice: Choice,
+    choice: dict[str, object],
     *,
     repo: str | None,
-    prompts: Path | None,
-    data: list[str],
+    retry: bool,
     state: Literal["estimated", "previewed", "stored"],
     as_json: bool,
 ) -> None:
-    """An estimate needs no endpoint."""
-    sources = {name.strip() for each in choice.sources for name in each.replace("ticket", "fix").split(",")}
-    if unknown := sorted(sources - {*KINDS}):
-        raise BadInput(f"there is no source {unknown[0]!r}; choose from {', '.join(KINDS)}")
-    if data and state == "previewed":
-        raise BadInput("--data stores its verdicts, so it cannot go with --preview")
-    if data:
-        _check_data(data)
+    """`choice` has the fields of `study` that choose leads. An estimate needs no endpoint."""
     budget = limits.budget()
     is_offline = state == "estimated" and not (access.url and access.model)
     endpoint, model = (None, access.model or "a model") if is_offline else access.open()
-    session = Session(repo, prompts)
-    library, repo = session.library, session.briefing.repo
-    library.switch(on=choice.on, off=choice.off)
-    wording = Wording(library, model=model, reviewers=choice.reviewers, reviews=choice.reviews, most=choice.per_anchor)
-    kinds = [each for each in KINDS if each in sources or not sources]
-    asked = {"repo": repo, "only": choice.only, "limit": choice.limit, "again": choice.again}
-    recipes = {each: wording.recipe(each) for each in kinds}
-    found = Anchors.model_validate_json(session.post("extract/anchors", asked | {"recipes": recipes}))
-
-    def is_cached(question: Question) -> bool:
-        return endpoint is not None and session.cache.get(key_of(endpoint.url, question)) is not None
-
-    report = Report(
+    session = Session(repo)
+    repo = session.briefing.repo
+    study = Study.model_validate_json(session.post("study", choice | {"repo": repo}))
+    # Git may still hold what was erased, and only the service can recognise it.
+    if not session.briefing.erasures:
+        add_diffs(study, Path())
+    questions = {each.id: _question(study, each, model) for each in study.leads}
+    due = [each for each in questions.values() if not (endpoint and session.cache.get(key_of(endpoint.url, each)))]
+    report = run.Report(
         repo=repo,
-        revision=session.briefing.revision,
+        revision=study.revision,
         model=model,
         state=state,
-        prompts={each: library.sources[each].version for each in kinds},
-        components=[name for name, each in library.components.items() if each.enabled and {*kinds} & {*each.sources}],
-        anchors=[Planned(id=each.id, kind=each.kind, risks=each.risks) for each in found.anchors],
-        estimate=run.estimate(found.anchors, wording, budget, reply_tokens=limits.reply_tokens, has=is_cached),
+        leads=list(questions),
+        left=sum(study.left.values()),
+        estimate=run.estimate(due, budget, reply_tokens=limits.reply_tokens),
         spent=budget.spent,
-        **found.model_dump(exclude={"anchors"}),
+        notes=study.notes,
     )
+
+    def submit(answers: list[dict[str, Any]]) -> Study:
+        body = {"repo": repo, "answers": answers, "written_by": model, "limit": 0, "preview": state == "previewed"}
+        return Study.model_validate_json(session.post("study", body))
+
     error = None
     if endpoint and state != "estimated":
         _say(str(report.estimate))
-        if state == "stored":
-            swept = Receipts.model_validate_json(session.post("extract/sweep", {"repo": repo}))
-            report.ended, report.revision = swept.ended, swept.revision
-        check = [] if access.unlisted else [model, *choice.reviewers]
-        asker = Asker(
-            endpoint, session.cache, budget, reply_tokens=limits.reply_tokens, check=check, retry=choice.retry
-        )
-        error = run.read_anchors(report, found.anchors, wording, asker, session.post, _say)
-        error = error or _measure(report, data, session)
+        check = [] if access.unlisted else [model]
+        asker = Asker(endpoint, session.cache, budget, reply_tokens=limits.reply_tokens, check=check, retry=retry)
+        error = run.answer_leads(report, questions, asker, submit, _say)
     if not error or report.read or report.spent.calls:
-        print(report.model_dump_json() if as_json else report_text(report))
+        print(report.model_dump_json() if as_json else printable("\n".join(_report_lines(report))))
     if error:
         raise error
     if report.failed:
         raise typer.Exit(1)
+
+
+def _question(study: Study, lead: Lead, model: str) -> Question:
+    form = 'The user\'s message is one lead. Reply with one JSON object and nothing else: {"answers": [...]}'
+    instructions = "\n".join([study.instructions, f"For this lead: {QUESTIONS[lead.kind]}", form])
+    # A value falls as things are recorded, which must not outdate a cached reply.
+    material = fenced([(f"{lead.id}: {lead.title}", lead_text(lead).partition("\n")[2])])
+    return Question(model, instructions, material, schema_of(answers="object"))
+
+
+def _report_lines(report: run.Report) -> Iterator[str]:
+    leads = f"{len(report.leads):,} leads of {report.repo}"
+    if report.state == "estimated":
+        yield from [f"{report.model} would read {leads}; nothing was sent", *report.leads, str(report.estimate)]
+    else:
+        state = "preview only, nothing was stored" if report.state == "previewed" else f"revision {report.revision}"
+        fates = "".join(f", {count:,} {fate}" for fate, count in Counter(x.fate for x in report.entries).items())
+        yield f"{report.model} read {report.read:,} of {leads}{fates} ({state})"
+        yield from (f"- {each.id} {each.text}" for each in report.entries if each.fate == "proposed")
+        yield f"spent: {report.spent}; {report.cached_calls:,} replies came from the cache"
+    yield from [f"up to {report.left:,} more leads are left; run it again, or raise --limit"] * bool(report.left)
+    yield from (f"failed {each.path}: {each.reason}" for each in report.failed)
+    if report.stopped_by:
+        yield f"stopped: {report.stopped_by}; {'run it again to go on' if report.spent.calls else 'no call was made'}"
+    yield from (f"note: {note}" for note in report.notes)
 
 
 def preview_sentence(
@@ -166,17 +155,16 @@ def preview_sentence(
     limits: Limits,
     *,
     repo: str | None,
-    prompts: Path | None,
     out: Path | None,
     as_json: bool,
 ) -> None:
     if not 0 < len(sentence.strip()) <= _MOST_SENTENCE_CHARS:
         raise BadInput(f"a sentence has 1 to {_MOST_SENTENCE_CHARS:,} characters; `lorebase ingest` reads documents")
     sentence, budget, (endpoint, model) = redact_spoken(sentence.strip()), limits.budget(), access.open()
-    session = Session(repo, prompts, sentence=sentence)
+    session = Session(repo, sentence=sentence)
     check = [] if access.unlisted else [model]
     asker = Asker(endpoint, session.cache, budget, reply_tokens=limits.reply_tokens, check=check, retry=True)
-    proposal, preview = telling.tell(sentence, session.briefing, session.library, model, asker, session.post)
+    proposal, preview = telling.tell(sentence, session.briefing, model, asker, session.post)
     preview.notes += asker.notes()
     if out:
         try:
@@ -195,32 +183,6 @@ def preview_sentence(
     )
     lines = [*operations, outcome_text(preview, 0), f"spent: {budget.spent}", f"to propose it: {then}"]
     print(printable("\n".join(lines)))
-
-
-def _check_data(locations: list[str]) -> None:
-    """Fails on a database that cannot be opened, before any model call is paid for."""
-    from ingest.data.sources import connect
-
-    with connect(*locations):
-        pass
-
-
-def _measure(report: Report, locations: list[str], session: Session) -> LorebaseError | None:
-    """Tests the joins that the model proposed against real data."""
-    joins = [each for each in report.entries if each.join and each.fate == "proposed"]
-    if not locations:
-        report.notes += ["no data has tested the proposed joins; run `lorebase ingest DATABASE`"] * bool(joins)
-        return None
-    from api.cli.measurements import ingest_data
-
-    try:
-        measured = ingest_data(locations, repo=report.repo)
-    except LorebaseError as error:
-        return error
-    report.revision = measured.revision
-    report.notes += [*measured.notes, *(f"not measured: {each.path}: {each.reason}" for each in measured.skipped)]
-    run.add_verdicts(report, Joins.model_validate_json(session.post("joins", {"repo": report.repo})))
-    return None
 
 
 def _say(line: str) -> None:

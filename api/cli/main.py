@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from api.cli import admin, agents, check, data, extract, knowledge, lessons, reads, runs, servers, sources
+from api.cli import admin, agents, check, data, extract, knowledge, lessons, reads, runs, servers, sources, study
 from api.cli.launch import command_group
 from api.cli.options import Json, send
 from graph.errors import BadInput
@@ -133,7 +133,7 @@ def evolve(
         if not unlisted:
             # Now, and not after an hour of replaying.
             served.check_serves([named])
-        cache = Session(repo, None).cache
+        cache = Session(repo).cache
         asker = Asker(served, cache, Budget(max_tokens), reply_tokens=reply_tokens, check=[], retry=True)
         return ModelProposer(asker, named)
 
@@ -175,6 +175,7 @@ app.add_typer(check.commands)
 app.add_typer(data.commands)
 app.add_typer(sources.commands)
 app.add_typer(knowledge.commands)
+app.add_typer(study.commands)
 app.add_typer(lessons.commands, name="lessons")
 app.add_typer(runs.commands, name="run")
 app.add_typer(extract.tell_command)

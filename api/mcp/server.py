@@ -55,7 +55,8 @@ def _result(reply: ToolReply) -> CallToolResult:
         f"next: {each.tool} {json.dumps(each.arguments, ensure_ascii=False)} ({each.why})" for each in reply.next
     )
     # The suggestions hold ids, which come from the repo, so they are inside the mark too.
-    text = as_data(printable("\n".join([reply.text, *suggestions])))
+    data = as_data(printable("\n".join([reply.text, *suggestions])))
+    text = "\n".join(filter(None, [reply.preface, data]))
     calls = [each.model_dump(exclude={"why"}) for each in reply.next]
     # Claude Code and VS Code show the model the structured content alone, so it has the text as well.
     return CallToolResult(

@@ -20,7 +20,8 @@ from pydantic import ValidationError
 
 from api.checkout.auto_index import keep_current
 from api.checkout.call_places import is_absolute, places_of_call
-from api.checkout.place import checkout_marks
+from api.checkout.lead_diffs import add_diffs
+from api.checkout.place import checkout_marks, local_commit
 from api.checkout.run_evidence import evidence_here
 from api.checkout.sending import Sender
 from api.checkout.working_copy import WorkingCopy
@@ -29,6 +30,7 @@ from api.inputs import diff_text
 from api.mcp.following import Follower
 from api.mcp.server import mcp_server
 from api.mcp.tools import TOOLS
+from api.render.study import leads_text
 from graph.errors import BadInput
 from graph.model.tools import ToolCall, ToolReply
 
@@ -106,7 +108,11 @@ class _Call:
         client, body = Client.connect(), {"name": call.name, "arguments": arguments, "repo": self._repo}
 
         def post(checkout: dict[str, Any]) -> ToolReply:
-            return ToolReply.model_validate_json(client.post("mcp/call", json.dumps(body | checkout)))
+            reply = ToolReply.model_validate_json(client.post("mcp/call", json.dumps(body | checkout)))
+            if reply.study:
+                add_diffs(reply.study, self._folder)
+                reply.text = leads_text(reply.study)
+            return reply
 
         if call.name not in _SEE_THE_WORKING_COPY or arguments.get("at") or arguments.get("known_at"):
             return post({"checkout": checkout_marks(self._folder)})
@@ -114,7 +120,10 @@ class _Call:
 
     def _local(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """Paths from the top of the checkout, and the files that a call stands for."""
-        for name in ("id", "path"):
+        if (where := str(arguments.get("study"))).startswith("since "):
+            rev = where.removeprefix("since ")
+            arguments["study"] = f"since {local_commit(rev, self._folder) or rev}"
+        for name in ("id", "path", "study"):
             if isinstance(value := arguments.get(name), str):
                 arguments[name] = self._relative(value)
         if isinstance(about := arguments.get("about"), list):

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from api.commands import Command, commands, invalid
 from api.mcp.tools import TOOLS
+from api.render.study import leads_text, preface
 from api.service import Service
 from graph.errors import BadInput
 from graph.model.access import Caller
@@ -18,6 +19,7 @@ from graph.model.impact import Impact
 from graph.model.joins import SqlChecked
 from graph.model.reads import Answer, Browsed, Located, Resolved, ResolveRequest
 from graph.model.recall import Recalled
+from graph.model.study import LEAD_KINDS, Study
 from graph.model.tools import NextCall, ToolCall, ToolReply
 from graph.query.hops import far_end
 from graph.query.paging import short_id
@@ -52,6 +54,7 @@ _OF_ENTRIES = {
 _NAMES = [each.name for each in TOOLS]
 # A list of callers has one short line for each, so more of them fit.
 _LINKS_LIMIT = 25
+_ANSWERING = "Call propose with the same `study`, all your `answers` in one list, and your name as `written_by`"
 
 
 class Toolbox:
@@ -67,6 +70,8 @@ class Toolbox:
         request = _request(command, fields)
         # Whatever its token allows, what speaks MCP is an agent, and never reviews.
         answer = command.run(agent := replace(caller, agent=True), request)
+        if isinstance(answer, Study):
+            return ToolReply(text=leads_text(answer), outline={}, preface=preface(answer, _ANSWERING), study=answer)
         text = self._service.runs.shown(agent, command.name, request, answer, command.text)
         assert text is not None
         return ToolReply(
@@ -87,6 +92,10 @@ class Toolbox:
             name = "check/sql" if "sql" in given else name
         elif name == "resolve" and "links" in given:
             defaults["limit"] = _LINKS_LIMIT
+        elif name == "propose" and (given.get("study") or "answers" in given):
+            name, given = "study", _study(given)
+        elif name == "propose":
+            given.pop("study", None)
         elif name == "feedback":
             name, given = _feedback(given)
             if name in ("run/close", "run/note"):  # A run knows its own repo.
@@ -178,6 +187,17 @@ def _links(answer: Resolved) -> Iterator[tuple[str, list[str]]]:
             ends = [far_end(each, group.direction) for each in group.edges if each.confidence == doubt]
             yield f"{group.type} {group.direction}{mark}", ends
     yield "by dispatch", [each.id for each in answer.possible_callers]
+
+
+def _study(given: dict[str, Any]) -> dict[str, Any]:
+    """The fields of `study`, whose argument is `next`, a kind of lead, `since X`, or a place."""
+    fields = dict(given)
+    where = str(fields.pop("study", None) or "next").strip()
+    if where in LEAD_KINDS:
+        return fields | {"kinds": [where]}
+    if where.startswith("since "):
+        return fields | {"since": where.removeprefix("since ")}
+    return fields if where.lower() in ("next", "true", "new", "start", "all") else fields | {"only": [where]}
 
 
 def _feedback(given: dict[str, Any]) -> tuple[str, dict[str, Any]]:

@@ -104,6 +104,8 @@ TOOLS = [
             "lesson": _record("symptom", "trigger", "reason", "remedy", "check"),
             "learned_from": _TEXTS | {"description": "fix commits or PRs"},
             "operations": _OBJECTS,
+            "study": _TEXT | {"description": "instead, get leads to learn from: next, a path, chat, or since REV"},
+            "answers": _OBJECTS,
             "repo": _TEXT,
             "preview": _FLAG,
         },

@@ -1,15 +1,13 @@
-"""The text form of governed writes, drafted proposals and the review queue."""
+"""The text form of governed writes and the review queue."""
 
 from collections.abc import Iterator, Sequence
 
 import yaml
 
 from api.render.admin import findings_text
-from graph.model.code_rules import ExtractedCode
 from graph.model.govern import (
     Altered,
     Diff,
-    Drafts,
     Erased,
     Gaps,
     Ingested,
@@ -23,14 +21,11 @@ from graph.model.govern import (
 from graph.model.parts import MAX_PHRASING_CHARS
 from graph.query.paging import Block, page
 from graph.query.statement_text import one_line, statement_text
-from graph.text.phrasing import counted
 from graph.text.terminal import printable
 
 _MOST_WHOLE = 20
 _MOST_LINES = 15
 _STATES = {"pending": "awaits review", "previewed": "preview only, nothing was stored"}
-
-_MOST_SKIPPED = 10
 
 
 def outcome_text(outcome: Outcome, _: int) -> str:
@@ -170,34 +165,3 @@ def _brief(changes: Sequence[Altered]) -> Iterator[str]:
 
 def _rest(count: int) -> list[str]:
     return [f"and {count:,} more; use --json"] if count > 0 else []
-
-
-def drafts_text(drafts: Drafts, _: int) -> str:
-    state = "would be proposed; nothing was stored" if drafts.previewed else "proposed"
-    lines = [f"revision {drafts.revision}: {counted(len(drafts.lessons), 'lesson')} {state}"]
-    # The quotes are the parts above them.
-    lines += [
-        statement_text(each.model_copy(update={"evidence": [], "status_reason": None})) for each in drafts.lessons
-    ]
-    lines += [f"passed over {number:,}: {why}" for why, number in drafts.passed_over.items()]
-    if drafts.unread:
-        lines.append(f"{drafts.unread:,} older incidents are unread; raise --limit, or draft again")
-    if drafts.lessons and not drafts.previewed:
-        lines.append("decide each with `lorebase review show|approve|reject ID`")
-    return printable("\n".join([*lines, *(f"note: {note}" for note in drafts.notes)]))
-
-
-def extracted_text(answer: ExtractedCode, _: int) -> str:
-    state = "; a preview, so nothing was stored" if answer.previewed else ""
-    lines = [f"revision {answer.revision}: read {answer.read:,} files at {answer.commit[:12]}{state}"]
-    for each in answer.candidates:
-        lines.append("\n  ".join([f"- {each.id} [{each.kind}, candidate] {each.path}", *each.text.splitlines()]))
-    counts = findings_text(answer.findings)
-    lines.append(counts.partition(";")[0] if answer.previewed else counts)
-    if answer.left:
-        left = ", ".join(f"{kind} {count:,}" for kind, count in answer.left.items())
-        lines.append(f"left for the limit: {left}; review some and run it again, name a path, or raise --limit")
-    lines += [f"skipped {each.path}: {each.reason}" for each in answer.skipped[:_MOST_SKIPPED]]
-    if rest := answer.skipped[_MOST_SKIPPED:]:
-        lines.append(f"and {len(rest):,} more skipped")
-    return printable("\n".join([*lines, *(f"note: {note}" for note in answer.notes)]))

@@ -6,7 +6,7 @@ from functools import partial
 from graph.errors import BadInput
 from graph.govern import proposals, review
 from graph.govern.changes import Changes
-from graph.govern.lessons import draft_lessons, rule_out
+from graph.govern.lessons import rule_out
 from graph.govern.ontology import extend_ontology
 from graph.govern.outcomes import outcome_of
 from graph.govern.references import References
@@ -15,7 +15,7 @@ from graph.govern.writer import Writer
 from graph.model import govern as wire
 from graph.model.access import EVERYTHING, Caller
 from graph.model.base import Request
-from graph.model.govern import DraftRequest, Drafts, Duplicate, Outcome, ProposeRequest, RuleOutRequest
+from graph.model.govern import Duplicate, Outcome, ProposeRequest, RuleOutRequest
 from graph.model.operations import Retract, Undo
 from graph.model.reads import ReadRequest
 from graph.model.records import Statement
@@ -93,9 +93,6 @@ class Governance:
     def feedback(self, caller: Caller, request: wire.FeedbackRequest) -> Outcome:
         plan = partial(review.add_feedback, request=request)
         return self.writer.write(caller, request, plan, reason="feedback", focus=self.home_of(caller, request))
-
-    def draft_lessons(self, caller: Caller, request: DraftRequest) -> Drafts:
-        return draft_lessons(self.writer, caller, request, self._context(caller, self.indexed_home(caller, request)))
 
     def rule_out(self, caller: Caller, request: RuleOutRequest) -> Outcome:
         return self.writer.write(caller, request, partial(rule_out, request=request), reason=f"rule out {request.id}")

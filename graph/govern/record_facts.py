@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from graph.govern.wording import lesson_key, wording_key
+from graph.govern.wording import wording_key
 from graph.model.ids import commit_id, is_chat_id, is_code_id, is_edge_id, repo_of
-from graph.model.operations import AddClaim
 from graph.model.records import (
     FORMULA,
     Claim,
@@ -55,8 +54,6 @@ def lookup_keys(record: Record, refs: list[str]) -> list[str]:
         called = called_keys(record) if isinstance(record, Tabular) else []
         return [*refs, form_key(record.label), *record.lookup_keys(), *called] if record.is_live else []
     taught = [taught_key(each) for each in incidents_of(record)]
-    if isinstance(record, Proposal):
-        taught += [lesson_key(op) for op in record.operations if isinstance(op, AddClaim) and op.learned_from]
     if isinstance(record, Statement) and record.status == "retracted":
         return [RETRACTED, *taught, *_data_keys(record)]
     if not record.is_live and isinstance(record, Proposal):

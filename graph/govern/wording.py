@@ -4,8 +4,6 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from graph.model.ids import repo_of
-from graph.model.parts import ClaimBody
 from graph.text.hashing import digest
 from graph.text.terms import count_terms
 
@@ -30,9 +28,3 @@ def wording_of(text: str) -> Wording:
 def wording_key(text: str) -> str:
     """A lookup key that is shared by claims with the same terms, even if they have no subject in common."""
     return "wording " + digest(*sorted(wording_of(text).terms))
-
-
-def lesson_key(lesson: ClaimBody) -> str:
-    """The same for the drafts of a fix and of its copy under another hash, as after a rebase or a backport."""
-    parts = lesson.lesson.model_dump(exclude={"check"}).values() if lesson.lesson else []
-    return "#lesson " + digest(*sorted({repo_of(each) for each in lesson.learned_from}), *parts)

@@ -18,7 +18,7 @@ claim_kinds:
   skill: How to do a task.
   reconciliation: Whether a summary table agrees with its detail.
   assumption: What a test or a design takes for granted.
-  modelling: A lesson about how to model this project. The prompts of `extract model` carry it.
+  modelling: A lesson about how to model this project. The instructions of `study` carry it.
 
 # An end is a list of kinds. `concept`, `claim` and `code` stand for all kinds of theirs.
 # A single-valued verb holds one target for each source. `synonyms` are refused, and point to the verb.

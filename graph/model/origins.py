@@ -1,6 +1,7 @@
 """The sources that statements were extracted from, as a knowledge timeline stores them."""
 
 import re
+from operator import not_
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -82,6 +83,7 @@ class Chat(Source):
     label = "Chat"
     form: Literal["chat"]
     author: str = Field(default="", description="Empty up to format 4, where it is whoever first stored it.")
+    files: list[str] = Field(default=[], exclude_if=not_, description="Those that the agent changed after this turn.")
 
     @property
     def turn(self) -> int | None:

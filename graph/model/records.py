@@ -295,7 +295,8 @@ class Proposal(Remark):
         """Then only its author and reviewers see it. Up to format 4, a chat's id was like a document's."""
         bodies = (getattr(each, "by", each) for each in self.operations)
         sources = (one.source or "" for each in bodies for one in getattr(each, "evidence", None) or [])
-        return bool(_EXTRACTED_FROM_CHAT.match(self.reason or "")) or any(map(is_chat_id, sources))
+        is_marked = _EXTRACTED_FROM_CHAT.match(self.reason or "") or (self.lead or "").startswith("chat-")
+        return bool(is_marked) or any(map(is_chat_id, sources))
 
 
 class Snapshot(Remark):

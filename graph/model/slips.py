@@ -94,15 +94,21 @@ def proposal_of(body: Mapping[str, Any], own_fields: Collection[str]) -> Fields:
     """A request with its `operations` as a list. `own_fields` are the request's, as opposed to an operation's."""
     outer = {name: value for name, value in body.items() if name in own_fields and name != "operations"}
     inner = {name: value for name, value in body.items() if name not in outer}
-    if lists := [name for name in _LISTS_OF_OPERATIONS if isinstance(parsed(inner.get(name)), list | dict)]:
-        listed = [each for name in lists for each in as_list(inner.pop(name))]
-        return outer | inner | {"operations": list(map(operation_of, listed))}
+    if listed := listed_in(inner):
+        rest = {name: value for name, value in inner.items() if name not in _LISTS_OF_OPERATIONS}
+        return outer | rest | {"operations": list(map(operation_of, listed))}
     if not inner or "operations" in inner:
         return dict(body)
     # A retraction and a lesson have a `reason` of their own.
     if "reason" in outer and (inner.get("op") == "retract" or inner.keys() & LessonParts.model_fields.keys()):
         inner["reason"] = outer["reason"]
     return outer | {"operations": [operation_of(inner)]}
+
+
+def listed_in(body: Mapping[str, Any]) -> list[Any]:
+    """The operations under `operations`, or under another name for that list."""
+    lists = (parsed(body.get(name)) for name in _LISTS_OF_OPERATIONS)
+    return [one for each in lists if isinstance(each, list | dict) for one in as_list(each)]
 
 
 def operation_of(written: Any) -> Any:

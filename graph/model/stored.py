@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
-from graph.model import documents, evolution, origins, records, tables
+from graph.model import documents, evolution, origins, records, study, tables
 
 AnyRecord = Annotated[
     records.Claim
@@ -27,6 +27,7 @@ AnyRecord = Annotated[
     | origins.Document
     | origins.Chat
     | origins.Skill
+    | study.Studied
     | documents.Section
     | tables.Table
     | tables.Column,

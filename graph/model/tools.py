@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from graph.model.base import Marks, Request
+from graph.model.study import Study
 from graph.model.working_copy import WorkingCopyField
 
 
@@ -26,3 +27,5 @@ class ToolReply(BaseModel):
     text: str
     outline: dict[str, Any] = Field(description="The verdicts and ids of the text, for a program.")
     next: list[NextCall] = []
+    preface: str = Field(default="", description="What Lorebase itself asks of the agent. `text` is only data.")
+    study: Study | None = Field(default=None, description="For a relay, which adds the diffs of its leads.")

@@ -9,7 +9,7 @@ from typing import Any
 
 from graph.model.knowledge import Passage, Shown, ShownLesson
 from graph.model.parts import LessonParts
-from graph.model.records import FORMULA
+from graph.model.records import FORMULA, Record, Statement
 from graph.query.excerpts import shortened
 from graph.text.phrasing import some
 
@@ -174,3 +174,11 @@ def _card(kind: str, card: dict[str, Any]) -> Iterator[str]:
     yield from (
         f"{name.replace('_', ' ')} {card[name]}" for name in ("valid_from", "expires", "held_until") if name in card
     )
+
+
+def with_limits(record: Record) -> str:
+    """A record's words with its conditions and exceptions, for a model's prompt."""
+    if not isinstance(record, Statement):
+        return record.title
+    limits = {"when": record.conditions, "except": record.exceptions}
+    return record.title + "".join(f" ({word}: {'; '.join(map(str, each))})" for word, each in limits.items() if each)

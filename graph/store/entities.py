@@ -270,6 +270,10 @@ class RuledOut(Entity, _Recorded):
     pass
 
 
+class Studied(Entity, _Recorded):
+    pass
+
+
 class Proposal(Entity, _Recorded):
     pass
 

@@ -15,8 +15,7 @@ from graph.model.files import ReadOptions
 from graph.model.index import Skipped
 from graph.text.hashing import digest
 from graph.text.phrasing import counted, some
-from ingest.chats.cleaning import closing_question, own_words
-from ingest.chats.replies import reply_to
+from ingest.chats.cleaning import closing_question, own_words, sentences
 from ingest.sources.destination import is_inside
 from ingest.sources.reader import Content, Reader, Upload
 from ingest.text.decoding import decode
@@ -48,6 +47,8 @@ _SIGNATURE = re.compile(
 _CONTENT = re.compile(rb'"(?:content|payload|message|summary)"\s*:')
 _LISTS = ("messages", "history", "input", "items", "conversation")
 _PER_UPLOAD = 10
+# A message that opens as briefly as "Yes." or "Option B" means nothing without the agent's question.
+_REPLY_CHARS = 24
 
 
 class _Event(NamedTuple):
@@ -308,7 +309,7 @@ def _typed(stream: Sequence[_Event], left_out: Counter[str]) -> list[_TypedTurn]
             if len(said) > MAX_TURN_CHARS:
                 left_out[f"the end of a message of over {MAX_TURN_CHARS:,} characters"] += 1
             asked = closing_question(storable(agent.text))
-            is_reply = agent.kind == "asked" or reply_to(asked, said)
+            is_reply = agent.kind == "asked" or len(sentences(said)[0]) <= _REPLY_CHARS
             typed.append(_TypedTurn(Turn(said=said[:MAX_TURN_CHARS].strip(), asked=asked if is_reply else ""), folder))
             previous, agent = _Event(event.kind, said), _Event("", "")
     return typed

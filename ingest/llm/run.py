@@ -1,49 +1,68 @@
-"""A run of `extract model`. Each anchor is stored when it is done, so a run that stops can be taken up again."""
+"""`extract model`: the loop of `study`, with an endpoint in the place of the agent.
+
+Each lead is stored when it is answered, so a run that stops can be taken up again.
+"""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
 
 from graph.errors import LorebaseError
 from graph.model.index import Skipped
-from graph.model.joins import Joins
-from graph.model.llm import Anchor, Candidate, CandidateUpload, Receipts
+from graph.model.slips import as_list
+from graph.model.study import Receipt, Study
 from ingest.llm.asking import Asker, Budget, CapReached, Spending, tokens_of
-from ingest.llm.questions import Question, Unanswered, Wording
-from ingest.llm.report import Estimate, Report
-from ingest.llm.sifting import Sifting
+from ingest.llm.questions import Question, Unanswered
 
-Post = Callable[[str, str], str]
-_LIKELY_REPLY_TOKENS = 400
-_LIKELY_REVIEW_TOKENS = 150
+Submit = Callable[[list[dict[str, Any]]], Study]
+_LIKELY_REPLY_TOKENS = 250
 
 
-def estimate(
-    anchors: Sequence[Anchor], wording: Wording, budget: Budget, *, reply_tokens: int, has: Callable[[Question], bool]
-) -> Estimate:
+class Estimate(BaseModel):
+    likely: Spending
+    most: Spending = Field(description="If every reply is as long as it may be, and every lead is sent back.")
+
+    def __str__(self) -> str:
+        return f"estimate: likely {self.likely}; at worst about {self.most}"
+
+
+class Report(BaseModel):
+    repo: str
+    revision: int
+    model: str
+    state: Literal["estimated", "previewed", "stored"]
+    leads: list[str]
+    read: int = 0
+    left: int
+    estimate: Estimate
+    spent: Spending
+    cached_calls: int = 0
+    entries: list[Receipt] = []
+    failed: list[Skipped] = []
+    stopped_by: str | None = None
+    notes: list[str] = []
+
+
+def estimate(questions: Sequence[Question], budget: Budget, *, reply_tokens: int) -> Estimate:
     likely = most = budget.plus(Spending(), 0, 0, calls=0)
-    due = [each for each in anchors if not has(wording.proposing(each))]
-    reply, verdicts = min(_LIKELY_REPLY_TOKENS, reply_tokens), min(_LIKELY_REVIEW_TOKENS, reply_tokens)
-    for anchor in due:
-        asked = tokens_of(wording.proposing(anchor).text)
-        likely = budget.plus(likely, asked, reply)
+    for asked in (tokens_of(each.text) for each in questions):
+        likely = budget.plus(likely, asked, min(_LIKELY_REPLY_TOKENS, reply_tokens))
         most = budget.plus(most, 2 * asked + reply_tokens, 2 * reply_tokens, calls=2)
-        for review in (tokens_of(each.text) for each in wording.reviewing(anchor, [])):
-            likely = budget.plus(likely, review + reply, verdicts)
-            most = budget.plus(most, 2 * (review + reply_tokens), 2 * reply_tokens, calls=2)
-    return Estimate(likely=likely, most=most, cached=len(anchors) - len(due))
+    return Estimate(likely=likely, most=most)
 
 
-def read_anchors(
-    report: Report, anchors: Sequence[Anchor], wording: Wording, asker: Asker, post: Post, say: Callable[[str], None]
+def answer_leads(
+    report: Report, questions: dict[str, Question], asker: Asker, submit: Submit, say: Callable[[str], None]
 ) -> LorebaseError | None:
-    """Fills in the report. An error that ends the run is returned, since the report holds what was paid for."""
+    """`questions` are by lead. An error that ends the run is returned, since the report holds what was paid for."""
     try:
-        for number, anchor in enumerate(anchors, 1):
-            say(f"{number}/{len(anchors)} {anchor.id}")
+        for number, (lead, question) in enumerate(questions.items(), 1):
+            say(f"{number}/{len(questions)} {lead}")
             try:
-                _read(report, anchor, wording, asker, partial(_upload, post, report.repo, anchor))
+                _answer(report, lead, question, asker, submit)
             except Unanswered as fault:
-                report.failed.append(Skipped(path=anchor.id, reason=str(fault)))
+                report.failed.append(Skipped(path=lead, reason=str(fault)))
     except CapReached as cap:
         report.stopped_by = str(cap)
     except LorebaseError as error:
@@ -55,30 +74,22 @@ def read_anchors(
     return None
 
 
-def add_verdicts(report: Report, joins: Joins) -> None:
-    """Adds the data's verdict to each proposed join. The check may have swapped its child and parent."""
-    judged = {frozenset((each.child, each.parent)): each for each in joins.joins}
-    for entry in report.entries:
-        if entry.join and (join := judged.get(frozenset(entry.join))):
-            entry.verified, entry.reason = join.grade == "verified", "; ".join([join.grade, *join.reasons])
+def _answer(report: Report, lead: str, question: Question, asker: Asker, submit: Submit) -> None:
+    """If every answer is refused, the model gets the reasons and one more try."""
 
+    def submitted(reply: dict[str, Any]) -> list[Receipt]:
+        answers = as_list(reply.get("answers") or {"nothing": "the model gave no answer"})
+        if not all(isinstance(each, dict) for each in answers):
+            raise Unanswered("in the reply, `answers` is no list of objects")
+        stored = submit([each | {"lead": lead} for each in answers[:10]])
+        report.revision = stored.revision
+        return stored.receipts
 
-def _read(
-    report: Report, anchor: Anchor, wording: Wording, asker: Asker, upload: Callable[[bool, list[Candidate]], Receipts]
-) -> None:
-    sifting = Sifting(anchor, wording, asker, partial(upload, True))
-    sifting.run()
-    receipts = upload(report.state == "previewed", [each.candidate for each in sifting.survivors])
-    sifting.settle(receipts)
-    report.revision = receipts.revision
+    receipts = asker.ask(question, submitted)
+    if all(each.fate == "refused" for each in receipts):
+        receipts = asker.ask(question.sent_back("\n".join(each.reason or "" for each in receipts)), submitted)
+    if all(each.fate == "refused" for each in receipts):
+        # Or every later run would begin with this lead again.
+        submitted({"answers": [{"nothing": "the model's answers were refused twice"}]})
+    report.entries += receipts
     report.read += 1
-    report.entries += sifting.entries
-    report.sent_back += sifting.sent_back
-    report.unreadable_reviews += sifting.unreadable_reviews
-    report.ended += receipts.ended
-    report.notes += sifting.notes
-
-
-def _upload(post: Post, repo: str, anchor: Anchor, preview: bool, candidates: list[Candidate]) -> Receipts:
-    upload = CandidateUpload(repo=repo, berth=anchor.berth, candidates=candidates, preview=preview)
-    return Receipts.model_validate_json(post("extract/candidates", upload.model_dump_json(exclude_unset=True)))

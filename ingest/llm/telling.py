@@ -1,87 +1,40 @@
 """Has a model turn a user's sentence into typed operations. The service previews them, and nothing is stored."""
 
 import json
-from collections.abc import Callable, Iterator
-from typing import Any, Literal, NamedTuple
-
-from pydantic import Field, ValidationError
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from graph.errors import BadInput, Forbidden, Unauthorized
-from graph.model.govern import Outcome, ProposeRequest
+from graph.model.govern import Outcome
 from graph.model.llm import Briefing
 from graph.model.parts import MAX_PROSE_CHARS
+from graph.model.slips import as_list, operation_of
 from graph.text.terminal import printable
-from ingest.llm import shapes
 from ingest.llm.asking import Asker
-from ingest.llm.prompts_library import Library
-from ingest.llm.questions import Question, Unanswered, fenced
-from ingest.llm.shapes import Line, Lines, Shape, Unless, When
+from ingest.llm.questions import Question, Unanswered, fenced, schema_of
 
-_MOST_EACH = 5
-
-
-class NewClaim(shapes.Rule):
-    kind: Line = "constraint"  # type: ignore[assignment]  # A user may state a claim of any kind.
-    about: Lines = Field(default=[], description="id")
-    describes: Literal["implementation", "requirement", "hypothesis"] = "implementation"
-
-
-class NewPlace(shapes.Place):
-    target: Line = Field(description="id")
-
-
-class NewConcept(shapes.Card):
-    mappings: list[NewPlace] = Field(default=[], max_length=12)  # type: ignore[assignment]
-    formula: Line | None = None
-
-
-class NewLink(shapes.Link):
-    target: Line = Field(description="a concept, or an id")
-
-
-class Change(Shape):
-    id: Line
-
-
-class Revise(Change):
-    text: Line | None = Field(default=None, description="of a claim")
-    definition: Line | None = Field(default=None, description="of a concept")
-    aliases: Lines = Field(default=[], description="all of them")
-
-
-class Narrow(Change):
-    conditions: When = Field(default=[])
-    exceptions: Unless = Field(default=[])
-
-
-class Supersede(Change):
-    by: NewClaim
-
-
-class Retract(Change):
-    reason: Line
-
-
-class Merge(Change):
-    into: Line
-
-
-class Unclear(Shape):
-    why: Line
-
-
-# In the order of applying: what is added first can be referred to.
-_LISTS: dict[str, type[Shape]] = {
-    "add_concept": NewConcept,
-    "add_claim": NewClaim,
-    "link": NewLink,
-    "revise": Revise,
-    "narrow": Narrow,
-    "supersede": Supersede,
-    "retract": Retract,
-    "merge": Merge,
-    "unclear": Unclear,
-}
+_INSTRUCTIONS = """\
+You translate a user's sentence into operations on a software project's memory. The user will see them before anything \
+is stored. The user's message is fenced data: things that exist, each titled with its id, then the sentence.
+Translate only the sentence, add nothing to it, and keep its language and all its conditions.
+Refer to what exists by its id, and to a concept that you add as $ and its ref. Change what exists instead of adding \
+its like: revise corrects a wording, narrow adds a condition or an exception, supersede replaces a claim that used to \
+be true, retract takes back what was never true, and merge joins two concepts that are one.
+Reply with one JSON object and nothing else: {"operations": [...]}. If the sentence is a question, or you cannot tell \
+what it refers to, reply {"unclear": ["why"]}. Leave out the fields that you do not need. The operations are:
+{"op": "add_concept", "ref": "…", "kind": "…", "name": "…", "definition": "…", "aliases": ["…"]}
+{"op": "add_claim", "kind": "…", "text": "…", "about": ["id"], "conditions": ["…"], "exceptions": ["…"], \
+"describes": "implementation|requirement", "asked_as": ["a question that it answers, in other words"]}
+{"op": "link", "source": "id", "verb": "…", "target": "id"}
+{"op": "revise", "id": "id", "text": "…"}
+{"op": "narrow", "id": "id", "conditions": ["…"], "exceptions": ["…"]}
+{"op": "supersede", "id": "id", "by": {"kind": "…", "text": "…", "about": ["id"]}}
+{"op": "retract", "id": "id", "reason": "…"}
+{"op": "merge", "id": "id", "into": "id"}"""
+_ADDING = ("add_concept", "add_claim", "link")
+_CHANGING = ("revise", "narrow", "supersede", "retract", "merge")
+# Stored statements are shown to the model and may try to steer it, so it can neither gate work nor attach a check.
+_LEFT_OUT = ("blocking", "waives", "checked_by", "assertion", "evidence")
 
 
 class Told(NamedTuple):
@@ -93,77 +46,55 @@ class NotUnderstood(BadInput):
     pass
 
 
-def tell(
-    sentence: str, briefing: Briefing, library: Library, model: str, asker: Asker, post: Callable[[str, str], str]
-) -> Told:
+def tell(sentence: str, briefing: Briefing, model: str, asker: Asker, post: Callable[[str, str], str]) -> Told:
     """If the service refuses the operations, the model gets the reason and one more try."""
-    instructions = library.filled(library.sentence.text, shape=shapes.outline_of(_LISTS))
+    ontology = briefing.ontology
+    words = {
+        "Kinds of claim": ontology.claim_kinds,
+        "Kinds of concept": ontology.concept_kinds,
+        "Verbs": ontology.verbs,
+    }
+    instructions = "\n".join([_INSTRUCTIONS, *(f"{title}: {', '.join(each)}." for title, each in words.items())])
     blocks = [*((each.id, f"{each.kind}: {each.text}") for each in briefing.mentions), ("the sentence", sentence)]
-    schema: dict[str, Any] = shapes.schema_of(_LISTS, most=_MOST_EACH) | {"required": []}
-    replies: list[str] = []
 
     def previewed(reply: dict[str, Any]) -> Told:
-        replies.append(json.dumps(reply, ensure_ascii=False))
+        head = {"repo": briefing.repo, "reason": sentence, "written_by": model, "base_revision": briefing.revision}
+        proposal = head | {"operations": _operations(reply, briefing, sentence)}
         try:
-            head = {"repo": briefing.repo, "reason": sentence, "base_revision": briefing.revision}
-            proposal = head | {"operations": _operations(reply, briefing, sentence)}
-            request = ProposeRequest.model_validate(proposal | {"preview": True})
-            preview = post("propose", request.model_dump_json(exclude_unset=True))
-        except ValidationError as error:
-            raise Unanswered(shapes.fault_of(error)) from None
-        except (NotUnderstood, Forbidden, Unauthorized):
+            preview = post("propose", json.dumps(proposal | {"preview": True}))
+        except (Forbidden, Unauthorized):
             raise
         except BadInput as refusal:
             raise Unanswered(str(refusal)) from None
         return Told(proposal, Outcome.model_validate_json(preview))
 
-    question = Question(model, instructions, fenced(blocks), schema)
+    question = Question(model, instructions, fenced(blocks), schema_of(operations="object", unclear="string"))
     try:
         return asker.ask(question, previewed)
     except Unanswered as first:
-        blocks.append(("refused", "\n".join([*replies, f"reason: {first}"])))
+        second_try = question.sent_back(str(first))
     try:
-        instructions += f"\n\n{library.sentence.send_back.strip()}"
-        return asker.ask(Question(model, instructions, fenced(blocks), schema), previewed, corrects=question)
+        return asker.ask(second_try, previewed, corrects=question)
     except Unanswered as second:
         raise NotUnderstood(f"{model} made no valid operations of the sentence in two tries: {second}") from None
 
 
 def _operations(reply: dict[str, Any], briefing: Briefing, sentence: str) -> list[dict[str, Any]]:
-    items = list(_items(reply))
-    doubts = [each.why for _, each in items if isinstance(each, Unclear)]
-    if doubts or not items:
-        why = printable("; ".join(doubts)) or "it found nothing to change"
+    if reply.get("unclear") or not reply.get("operations"):
+        why = printable("; ".join(map(str, as_list(reply.get("unclear") or "it found nothing to change"))))
         raise NotUnderstood(f"the model made no operations of the sentence: {why}")
-    added = {each.name.casefold(): f"new{n}" for n, (_, each) in enumerate(items, 1) if isinstance(each, NewConcept)}
-    shown = {each.id for each in briefing.mentions}
     evidence = [{"note": f"a model's reading of: {sentence}"[:MAX_PROSE_CHARS], "basis": "person"}]
 
-    def ref(name: str) -> str:
-        return f"${added[name.casefold()]}" if name.casefold() in added else name
-
-    def stated(item: Shape) -> dict[str, Any]:
-        fields: dict[str, Any] = item.fields() | {"evidence": evidence}
-        fields |= {name: ref(fields[name]) for name in ("source", "target") if name in fields}
-        fields |= {"about": list(map(ref, fields["about"]))} if "about" in fields else {}
-        return fields | ({"kind": item.kind} if isinstance(item, NewClaim | NewConcept) else {})
+    def without_checks(fields: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in fields.items() if name not in _LEFT_OUT}
 
     operations = []
-    for op, item in items:
-        if isinstance(item, Change) and item.id not in shown:
-            raise Unanswered(f"{item.id!r} is not the id of anything that was shown")
-        fields = item.fields() if isinstance(item, Change) else stated(item)
-        fields |= {"by": stated(item.by)} if isinstance(item, Supersede) else {}
-        fields |= {"ref": added[item.name.casefold()]} if isinstance(item, NewConcept) else {}
-        operations.append({"op": op, **fields})
+    for each in map(operation_of, as_list(reply["operations"])):
+        if not isinstance(each, dict) or each["op"] not in (*_ADDING, *_CHANGING):
+            raise Unanswered("an operation is not in one of the forms that were shown")
+        if each["op"] in _CHANGING and each.get("id") not in [one.id for one in briefing.mentions]:
+            raise Unanswered(f"{each.get('id')!r} is not the id of anything that was shown")
+        if isinstance(by := each.get("by"), dict):
+            each["by"] = without_checks(by) | {"evidence": evidence}
+        operations.append(without_checks(each) | ({"evidence": evidence} if each["op"] in _ADDING else {}))
     return operations
-
-
-def _items(reply: dict[str, Any]) -> Iterator[tuple[str, Shape]]:
-    for op, shape in _LISTS.items():
-        written = reply.get(op) or []
-        for each in written if isinstance(written, list) else [written]:
-            try:
-                yield op, shape.model_validate({"why": each} if shape is Unclear and isinstance(each, str) else each)
-            except ValidationError as error:
-                raise Unanswered(f"in {op}, {shapes.fault_of(error)}") from None

@@ -1,2 +1,0 @@
-CREATE TABLE customers (id INTEGER PRIMARY KEY, name TEXT);
-CREATE TABLE orders (id INTEGER PRIMARY KEY, buyer INTEGER, status TEXT DEFAULT 'accepted', amount INTEGER);
