@@ -23,7 +23,7 @@ _MOST_LINES_IN_A_LIST = 5
 def card_blocks(answer: Resolved, card: IncidentCard) -> Iterator[Block]:
     """The story is one block, so that cutting the answer to size never separates a cause from its conditions."""
     lines = [*_standing(card), *_quotes(answer, card, [*_ON_A_CARD, *([] if card.cause else ["account"])])]
-    lines += [f"gap: {', '.join(card.gaps)} (no passage found)"] if card.gaps else []
+    lines += [f"gap: {', '.join(card.gaps)} (no text labels a passage so)"] if card.gaps else []
     by_reason: dict[str, list[str]] = {}
     for kind, why in card.edge_gaps.items():
         by_reason.setdefault(why, []).append(EDGE_TITLES[kind].lower())

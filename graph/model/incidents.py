@@ -29,13 +29,13 @@ class Story(BaseModel):
     version: Quote | None = None
     symptom: Quote | None = None
     conditions: Quote | None = None
-    exception: Quote | None = Field(default=None, description="Where it did not happen.")
+    exception: Quote | None = Field(default=None, description="Always null. A lesson has `exceptions`.")
     cause: Quote | None = None
     fix: Quote | None = None
     environment: Quote | None = None
     check: Quote | None = Field(default=None, description="How to test the fix.")
     account: Quote | None = Field(default=None, description="How the author's own explanation begins.")
-    gaps: list[str] = Field(default=[], description="Those of the five core parts for which no passage was found.")
+    gaps: list[str] = Field(default=[], description="Those of the five core parts that no text labels.")
     tickets: list[TicketRef] = []
     superseded: str | None = Field(default=None, description="Why the fix no longer stands.")
 

@@ -15,10 +15,6 @@ _NO_ABBREVIATION = r"(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)"
 _CHINESE_END = "(?<=[。！？])"
 # In a chat, a sentence may begin in lower case, and "1." begins a list.
 CHAT_SENTENCE_END = re.compile(rf"(?<=[.!?]){_NO_ABBREVIATION}(?<!^\d\.)\s+|{_CHINESE_END}\s*")
-# A bug report or a commit message has more abbreviations, and ellipses.
-REPORT_SENTENCE_END = re.compile(
-    rf"(?<=[.!?]){_NO_ABBREVIATION}(?<!etc\.)(?<!\bex\.)(?<!\bcf\.)(?<!\.\.) +|{_CHINESE_END} *"
-)
 # In a document, the next sentence begins with a capital or a quotation mark.
 DOCUMENT_SENTENCE_END = re.compile(
     r"(?:(?<=[a-z\d)\"'”][.!?])|(?<=[A-Z]{2}[.!?]))(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.) (?=[A-Z\"“])|" + _CHINESE_END

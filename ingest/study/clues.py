@@ -13,7 +13,7 @@ from ingest.code.languages import is_code, is_foreign, is_generated, is_test_pat
 
 GAP = "⋮"
 _LINE_CHARS = 200
-_NEAR_LINES = 10
+_NEAR_LINES, _HEAD_LINES = 8, 4
 _ASIDE = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|docs?|demos?|bench\w*)/")
 # Trailers, checklists and the comments of a template say nothing about a change.
 _BOILERPLATE = re.compile(
@@ -45,7 +45,7 @@ def is_product(path: str) -> bool:
 def prose(text: str, most: int) -> str:
     """A message or a ticket without boilerplate and blank lines. A long one loses its middle, where logs are."""
     lines = (each.rstrip() for each in _BOILERPLATE.sub("", text).split("\n"))
-    text = "\n".join(dict.fromkeys(filter(None, lines)))
+    text = "\n".join(filter(None, lines))
     return text if len(text) <= most else f"{text[: 2 * most // 3]}\n{GAP}\n{text[-most // 3 :]}"
 
 
@@ -70,12 +70,14 @@ def lines_of(context: ReadContext, place: Document) -> dict[int, str]:
 
 
 def excerpt(lines: dict[int, str], most: int, *, around: Collection[int] = ()) -> str:
-    """As many lines as fit, from the start. With `around`, only those near one of these, the nearest first."""
+    """As many lines as fit, from the start. With `around`, only the first few and those near one of these."""
     written = [number for number, line in lines.items() if line.strip()]
     indent = min((len(lines[each]) - len(lines[each].lstrip()) for each in written), default=0)
     texts = {each: shortened(lines[each][indent:].rstrip(), _LINE_CHARS) for each in written}
     centres = sorted(around)[:50] or written[:1]
     distances = {number: min(abs(number - centre) for centre in centres) for number in written}
+    # The doc comment and the signature tell what is evident already.
+    distances |= {number: min(distances[number], _NEAR_LINES // 2) for number in written[:_HEAD_LINES]}
     chosen = set()
     for number in sorted(written, key=distances.__getitem__):
         if (most := most - len(texts[number]) - 1) < 0 or (around and distances[number] > _NEAR_LINES):

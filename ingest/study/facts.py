@@ -51,7 +51,7 @@ def facts_of(context: ReadContext, file: Document) -> list[CodeFact]:
     blob, repo = context.blobs([file])[file.id], repo_of(file.id)
     symbols = {each.qualname: each for each in context.code(repo).symbols_by_path.get(file.path, [])}
     code = code_of(blob.lines, file.path)
-    spans = [*_guards(code), *_comments(blob.lines, code)]
+    spans = spans_in(blob.lines, code)
     for name, symbol in symbols.items():
         outer = symbols.get(name.rpartition(".")[0])
         for first, last in blob.outline.get(name, ())[:1]:
@@ -70,6 +70,11 @@ def facts_of(context: ReadContext, file: Document) -> list[CodeFact]:
             facts.append(CodeFact(kind=kind, path=file.path, line=first, about=about, text=text))
             enum_ends_at = last if kind == "states" else enum_ends_at
     return facts
+
+
+def spans_in(lines: Sequence[str], code: Sequence[str]) -> list[Span]:
+    """The guards and comments of a file. `code` is its lines without comments."""
+    return [*_guards(code), *_comments(lines, code)]
 
 
 def enum_end(code: Sequence[str], first: int, last: int) -> int | None:

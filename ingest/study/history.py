@@ -33,8 +33,8 @@ _FULL_COMMENT, _TELLING_CHARS = 120, 16
 _HALF_LIFE_SECONDS = 4 * 365 * 86_400
 _LEAST_FIXES, _SHOWN_FIXES = 3, 4
 _SHOWN_PLACES, _SHOWN_TICKETS, _SHOWN_COMMENTS, _SHOWN_LATER = 3, 2, 3, 3
-# A squashed branch lists the subjects of its commits, and git words a revert by itself. Neither explains anything.
-_UNEXPLAINING = re.compile(r"(?m)^\* .*|^This reverts commit .*|https?://\S+|^(?:    |\t).*|^#+ .*")
+# Lists say what was done and not why, git words a revert by itself, and the rest are links, code and headings.
+_UNEXPLAINING = re.compile(r"(?m)^[*-] .*|^This reverts commit .*|https?://\S+|^(?:    |\t).*|^#+ .*")
 
 
 class _Standing(NamedTuple):
@@ -110,7 +110,7 @@ class HistoryLeads:
 
     def _hotspot_value(self, fixes: Sequence[Document], explanation: float) -> float:
         recurrence = min(len(fixes) / (2 * _LEAST_FIXES), 1)
-        return (0.25 + 0.3 * recurrence + 0.35 * explanation) * fmean(map(self._freshness, fixes[:_SHOWN_FIXES]))
+        return (0.4 + 0.3 * recurrence + 0.25 * explanation) * fmean(map(self._freshness, fixes[:_SHOWN_FIXES]))
 
     def _revert_value(self, revert: Document, explanation: float) -> float:
         # The code keeps no trace of what was tried, so any reason that is given is news.

@@ -1,10 +1,10 @@
-"""Splits a report or a commit message into sections and sentences, keeping its exact words."""
+"""Splits a report or a commit message into sections and paragraphs, keeping its exact words."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from graph.text.prose import FENCE, REPORT_SENTENCE_END
+from graph.text.prose import FENCE
 
 _MOST_CHARS = 40_000
 _MOST_HEADING_CHARS = 70
@@ -60,12 +60,12 @@ class Section:
         texts = ("\n".join(line for line, _ in run).strip() for run in self.runs)
         return next((text for text in texts if re.search(r"\w", _FENCE.sub("", text))), "")
 
-    def paragraphs(self) -> Iterator[tuple[list[str], bool]]:
-        """The sentences of each paragraph of prose, and whether that is an item of a list."""
+    def paragraphs(self) -> Iterator[tuple[str, bool]]:
+        """Each paragraph of prose, and whether that is an item of a list."""
         for run in self.runs:
             for text in _unwrapped(["" if is_code else line.strip() for line, is_code in run]):
                 bullet = _BULLET.match(text)
-                yield list(filter(None, REPORT_SENTENCE_END.split(text[bullet.end() if bullet else 0 :]))), bool(bullet)
+                yield text[bullet.end() if bullet else 0 :], bool(bullet)
 
 
 def sections_of(text: str) -> list[Section]:

@@ -1,5 +1,6 @@
 """A commit's story, from its message and from the tickets and pull requests that are linked to it."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -7,16 +8,16 @@ from graph.model.ids import commit_id, repo_of
 from graph.model.incidents import CORE_PARTS, Quote, Story, TicketRef
 from graph.model.ticket import Delivery
 from graph.query.context import ReadContext
-from graph.query.incidents.cues import names_repair
 from graph.query.incidents.story import Part, Passage, Voice, labelled, read_story
 from graph.query.statements import kind_of
 from graph.query.tickets import fixes_of, links_of_ticket, superseded, text_of, tickets_of
 from graph.snapshot.documents import Document
 
 _MOST_TICKETS = 5
+_REPAIR = re.compile(r"(?ai)\b(?:(?:bug|hot)?fix\w{0,3}|bugs?|regression)\b|修复|修正|解决")
 
 # Between equally clear passages, the reporter's is preferred for these parts, and the fixer's for the others.
-_REPORTER_PARTS = ("version", "environment", "symptom", "conditions", "exception")
+_REPORTER_PARTS = ("version", "environment", "symptom", "conditions")
 _MOST_COMMENTS = 20
 
 
@@ -63,7 +64,7 @@ def _is_purpose_of(context: ReadContext, pull: str, text: Delivery, commit: str)
     if not others or (own and own.name == text.title):
         return True
     incidents = context.code(repo_of(commit)).history.incidents
-    return names_repair(text.title or "") and not any(each.past.sha in incidents for each in others)
+    return bool(_REPAIR.search(text.title or "")) and not any(each.past.sha in incidents for each in others)
 
 
 class _Extracted(NamedTuple):
@@ -86,8 +87,8 @@ def _story(context: ReadContext, commit: str, message: str) -> Story:
     told = told_of(context, commit)
     projects = [repo_of(commit), *((each.text.project or "").rpartition("/")[2] for each in told)]
     names = {each.lower() for each in projects if each}
-    subject, _, body = message.strip().partition("\n")
-    extracted = [_Extracted(commit, "fix", read_story(subject, body, voice="fix", names=names))]
+    body = message.strip().partition("\n")[2]
+    extracted = [_Extracted(commit, "fix", read_story(body, voice="fix", names=names))]
     extracted += [part for each in told if each.ref.quoted for part in _of_ticket(each, names)]
     quotes = dict(_clearest(extracted))
     gaps = [each for each in CORE_PARTS if each not in quotes]
@@ -101,10 +102,10 @@ def _of_ticket(told: TicketText, names: Collection[str]) -> Iterator[_Extracted]
     yield _Extracted(
         source, voice, {part: labelled(text.strip()) for part, text in fields.items() if text and text.strip()}
     )
-    yield _Extracted(source, voice, read_story(ticket.title or "", ticket.body or "", voice=voice, names=names))
+    yield _Extracted(source, voice, read_story(ticket.body or "", voice=voice, names=names))
     # The last word on a cause is more often right than the first.
     for comment in [each for each in reversed(ticket.comments) if not each.deleted][:_MOST_COMMENTS]:
-        yield _Extracted(source, "comment", read_story("", comment.text, voice="comment"))
+        yield _Extracted(source, "comment", read_story(comment.text, voice="comment"))
 
 
 def _clearest(extracted: Sequence[_Extracted]) -> Iterator[tuple[str, Quote]]:

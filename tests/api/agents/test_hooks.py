@@ -121,8 +121,8 @@ def test_a_turn_is_ingested_without_what_the_hook_said(lore, known, hook, repo, 
     assert lore.ask("status")["revision"] == revision
     lore.index(repo)
     assert hook("PreCompact", repo.path, transcript_path=str(transcript)) == {}
-    (item,) = lore.ask("review/list", repo)["items"]
-    assert "Never log card numbers." in json.dumps(item)
+    (lead,) = lore.ask("study", repo, kinds=["chat"])["leads"]
+    assert lead["passages"][0]["text"] == "User: Add a cache.\nUser: Never log card numbers."
 
 
 def test_a_transcript_that_was_not_sent_is_reported_once(hook, known, monkeypatch):

@@ -87,8 +87,7 @@ def test_a_hook_sends_each_turn_to_its_own_checkout(lore, checkouts, hook, tmp_p
         file.write_text(claude_session([*turns, *more]))
         hook("Stop", diary.path, transcript_path=str(file))
     assert (len(stored_chats(lore, bank)), len(said_in(lore, shop)), said_in(lore, diary)) == (1, 6, [])
-    (item,) = lore.ask("review/list", shop)["items"]
-    assert "Use SQLite." in item["text"]
+    assert "Use SQLite." in lore.text("study", shop, kinds=["chat"])
 
 
 def test_each_turn_is_stored_once(lore, repo):
@@ -139,7 +138,7 @@ def everything_seen(person, repo, ids, revision):
     asks += [(command, fields | {"known_at": revision}) for command, fields in asks]
     asks = [(command, fields | {"repo": repo.path.name}) for command, fields in [*asks, ("review/list", {})]]
     asks += [("review/show", {"id": each}) for each in ids] + [("diff", {"old": revision - 2, "new": revision})]
-    asks.append(("extract/anchors", {"repo": repo.path.name, "recipes": {"chat": "1"}}))
+    asks.append(("study", {"repo": repo.path.name, "kinds": ["chat"], "again": True}))
     seen = []
     for command, fields in asks:
         try:
@@ -158,6 +157,10 @@ def test_only_what_was_reviewed_is_shared(lore, repo, people, is_old):
     else:
         turns = [{"said": PRIVATE}, {"said": RULE}]
         people.agent.ask("ingest/chats", repo, transcripts=[{"name": "chat", "turns": turns}])
+        (lead,) = people.agent.ask("study", repo, kinds=["chat"])["leads"]
+        answers = [{"lead": lead["id"], "nothing": PRIVATE}, {"lead": lead["id"], "text": RULE, "quotes": [RULE]}]
+        for each in answers:
+            people.agent.ask("study", repo, answers=each)
     revision = lore.ask("status")["revision"]
     (item,) = people.reviewer.ask("review/list", repo)["items"]
     chats = sorted({each["id"] for each in stored_chats(lore, repo)})
@@ -190,7 +193,10 @@ def test_a_chat_of_format_4_goes_on_as_turns(lore, repo, people):
     repo.commit({"pay.py": "X = 1\n"})
     lore.index(repo)
     store_as_format_4(people.agent, repo, f"User: {PRIVATE}\n\nAgent: Shall I?\nUser: Yes.\n\nUser: {RULE}\n")
-    people.agent.ask("ingest/chats", repo, transcripts=[{"name": "chat", "turns": [{"number": 4, "said": "Thanks"}]}])
+    turns = [{"number": 3, "said": RULE}, {"number": 4, "said": "Thanks"}]
+    people.agent.ask("ingest/chats", repo, transcripts=[{"name": "chat", "turns": turns}])
+    studied = people.ada.ask("study", repo, kinds=["chat"])["leads"]
+    assert sorted(each["passages"][0]["text"][:12] for each in studied) == ["User: I am i", "User: Thanks"]
     items = people.reviewer.ask("review/list", repo)["items"]
     (rule,) = [each for each in items if RULE in each["text"]]
     (evidence,) = people.reviewer.ask("review/approve", id=rule["id"])["changes"][0]["after"]["evidence"]
@@ -200,7 +206,6 @@ def test_a_chat_of_format_4_goes_on_as_turns(lore, repo, people):
         "Agent: Shall I?",
         "User: Yes.",
         f"User: {RULE}",
-        "User: Thanks",
     ]
 
 

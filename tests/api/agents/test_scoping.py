@@ -63,7 +63,7 @@ def test_an_export_has_nothing_that_needs_access_to_another_repo(lore, world):
 @pytest.mark.parametrize(
     ("command", "fields"),
     [
-        *((each, {}) for each in ("wiki", "skills", "review/list", "review/gaps", "snapshots", "lessons/draft")),
+        *((each, {}) for each in ("wiki", "skills", "review/list", "review/gaps", "snapshots")),
         *((each, {}) for each in ("run/list", "run/report", "run/propose", "tables", "joins", "contracts")),
         ("diff", {"old": 0}),
         ("run/open", {"goal": "A task"}),

@@ -1,6 +1,5 @@
 import json
 from types import SimpleNamespace
-from typing import get_args
 
 import httpx
 import pytest
@@ -9,7 +8,7 @@ from pydantic import SecretStr
 from api.checkout.place import checkout_marks
 from graph.errors import BadInput, Forbidden, NotFound, Unauthorized
 from graph.model.ids import edge_id
-from graph.model.llm import AnchorKind
+from graph.model.study import LEAD_KINDS
 from ingest.versions import PARSE_FORMAT
 from tests.service import running_service
 
@@ -198,21 +197,11 @@ def test_a_token_that_lacks_one_repo_finds_no_trace_of_it_on_any_route(team):
         "ingest": [{"files": report}, {"files": report, "repo": private}, {"files": report, "commit": head}],
         "ingest/tickets": [{"deliveries": [ticket], "repo": each} for each in (public, private, "no-such-repo")],
         "extract/briefing": [{"sentence": "charge fee", "repo": each} for each in (None, public, private)],
-        "extract/anchors": [
-            {"repo": each, "recipes": dict.fromkeys(get_args(AnchorKind), "r")} for each in (public, private)
+        "study": [
+            *({"repo": each, "kinds": LEAD_KINDS, "limit": 100} for each in (public, private)),
+            *({"repo": public, "only": [each]} for each in secret_ids),
+            {"repo": public, "answers": [{"lead": f"fix-{head[:10]}", "nothing": "no"}]},
         ],
-        "extract/candidates": [
-            {
-                "repo": each,
-                "berth": {"source": "note", "text": "A note.", "extractor": f"model/code/{'0' * 12}", "stamp": "r"},
-                "candidates": [
-                    {"key": "card", "statement": {"kind": "object", "name": "Charge", "definition": "A fee."}},
-                    {"key": "link", "statement": {"source": "#Charge", "verb": "IS_A", "target": concept}},
-                ],
-            }
-            for each in (public, private)
-        ],
-        "extract/sweep": [{"repo": each} for each in (public, private)],
         "ingest/traces": [
             {"sightings": [{"traffic": {"kind": "http", "consumer": each, "name": "/"}}], "repo": scope}
             for each, scope in (
@@ -281,7 +270,6 @@ def test_a_token_that_lacks_one_repo_finds_no_trace_of_it_on_any_route(team):
         "run/close": [{"run": each} for each in (open_run, secret_run)],
         "run/show": [{"run": each} for each in (open_run, secret_run)],
         **{f"run/{each}": [{}, {"repo": private}] for each in ("list", "report", "propose")},
-        "lessons/draft": [{}, {"repo": private}, *({"incidents": [each]} for each in secret_ids)],
         "lessons/rule-out": [{"id": each, "observation": "no"} for each in ids],
         "evolve/state": [{"repo": each} for each in (public, private)],
         "evolve/runs": [{"repo": each} for each in (public, private)],

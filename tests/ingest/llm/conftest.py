@@ -7,28 +7,14 @@ from typer.testing import CliRunner
 from api.cli.main import app
 from tests.ingest.llm.endpoint import running_model
 
-ORDERS = """from enum import Enum
-
-
-class OrderStatus(Enum):
-    PENDING = "pending"
-    SHIPPED = "shipped"
-
-
-def parse_limits(policy):
+ORDERS = """def parse_limits(policy):
     if "limits" not in policy:
-        return default_limits()
+        raise KeyError("a policy needs limits")
     return policy["limits"]
-
-
-def default_limits():
-    return [100]
-
-
-def get_id(left, right):
-    return left + right
 """
-CLAIM = {"text": "A policy without limits gets the default ones.", "quote": 'if "limits" not in policy:'}
+# Each gives one lead.
+FILES = {"orders.py": ORDERS, **{f"rates{number}.py": f"DEFAULT_RATE = {number}\n" for number in range(3)}}
+CLAIM = {"text": "A policy without limits is refused.", "quotes": ['if "limits" not in policy:']}
 
 
 @pytest.fixture
@@ -64,7 +50,7 @@ def indexed(lore, repo, files):
 
 @pytest.fixture
 def orders(lore, repo):
-    indexed(lore, repo, {"orders.py": ORDERS, "tests/test_orders.py": "def test_status():\n    assert True\n"})
+    indexed(lore, repo, FILES)
     repo.parse = f"{repo.name}:orders.py::parse_limits"
     return repo
 
@@ -78,9 +64,7 @@ def untouched(lore, new_repo):
 
 
 def waiting(lore, repo):
-    return {
-        each["id"]: each for each in lore.ask("review/list", repo)["items"] if "by model/" in (each["reason"] or "")
-    }
+    return {each["id"]: each for each in lore.ask("review/list", repo)["items"]}
 
 
 def fates(report):

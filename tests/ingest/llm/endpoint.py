@@ -21,14 +21,6 @@ class Call(NamedTuple):
     def material(self):
         return self.body["messages"][1]["content"]
 
-    @property
-    def is_review(self):
-        return '"verdicts"' in self.instructions
-
-    @property
-    def is_second_try(self):
-        return 'title="vetoed"' in self.material or 'title="refused"' in self.material
-
 
 class Raw(NamedTuple):
     status: int
@@ -47,19 +39,8 @@ def completion(content, *, finish_reason="stop", usage=USAGE):
     return Raw(200, head | {"choices": [choice], "usage": usage})
 
 
-def verdicts(call, *, veto=lambda _: False):
-    """`veto` is given each entry's line."""
-    entries = call.material.partition('title="entries">\n')[2].splitlines()[:-1]
-    return {
-        "verdicts": [
-            {"number": number, "reason": "It overreaches.", "veto": veto(each)}
-            for number, each in enumerate(entries, 1)
-        ]
-    }
-
-
 class Model:
-    """`propose` and `review` answer a Call with an object, a text or a Raw."""
+    """`propose` answers a Call with an object, a text or a Raw."""
 
     def __init__(self):
         self.url = None
@@ -67,15 +48,10 @@ class Model:
         self.calls = []
         self.listings = 0
         self.propose = lambda _: {}
-        self.review = verdicts
-
-    @property
-    def proposals(self):
-        return [each for each in self.calls if not each.is_review]
 
     def answer(self, call):
         self.calls.append(call)
-        answer = (self.review if call.is_review else self.propose)(call)
+        answer = self.propose(call)
         return (
             answer if isinstance(answer, Raw) else completion(answer if isinstance(answer, str) else json.dumps(answer))
         )

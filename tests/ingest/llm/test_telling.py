@@ -9,9 +9,17 @@ from graph.errors import BadInput
 
 def test_a_sentence_is_previewed_and_what_was_previewed_can_be_proposed(lore, orders, model, tmp_path):
     model.propose = lambda _: {
-        "link": [{"source": "限额", "verb": "IMPLEMENTED_BY", "target": orders.parse}],
-        "add_claim": [{"text": "空列表表示清空限额。", "about": ["限额"], "conditions": "仅 v2", "grade": "verified"}],
-        "add_concept": [{"name": "限额", "definition": "租户的上限。"}],
+        "operations": [
+            {"op": "add_concept", "ref": "limit", "name": "限额", "definition": "租户的上限。"},
+            {
+                "op": "add_claim",
+                "text": "空列表表示清空限额。",
+                "about": ["$limit"],
+                "conditions": "仅 v2",
+                "blocking": True,
+            },
+            {"op": "link", "source": "$limit", "verb": "IMPLEMENTED_BY", "target": orders.parse},
+        ]
     }
     revision, token, file = lore.ask("status")["revision"], "ghp_" + "a1B2" * 9, tmp_path / "told.json"
     done = lore.cli(
@@ -27,6 +35,7 @@ def test_a_sentence_is_previewed_and_what_was_previewed_can_be_proposed(lore, or
         (f, "asserted") for f in ("concept", "claim", "relation")
     ]
     assert (added[1]["about"], added[1]["conditions"]) == ([added[0]["id"]], ["仅 v2"])
+    assert "blocking" not in file.read_text()
 
 
 def test_a_correction_reaches_the_statement_and_a_refusal_goes_back_once(lore, orders, model, cli):
@@ -36,11 +45,14 @@ def test_a_correction_reaches_the_statement_and_a_refusal_goes_back_once(lore, o
         )
 
     claim = lore.claim(orders, "An empty list clears the limits.", about=[orders.parse])
-    model.propose = lambda _: {"retract": [{"id": "claim-000000000000", "reason": "made up"}]}
+    model.propose = lambda _: {"operations": [{"op": "retract", "id": "claim-000000000000", "reason": "made up"}]}
     with pytest.raises(BadInput, match=r"two tries.*claim-000000000000"):
         tell()
     assert len(model.calls) == 2 and "An empty list clears the limits." in model.calls[0].material
-    wrong, right = {"narrow": [{"id": claim}]}, {"narrow": [{"id": claim, "conditions": ["v2"]}]}
+    wrong, right = (
+        {"operations": [{"op": "narrow", "id": claim}]},
+        {"operations": [{"op": "narrow", "id": claim, "conditions": ["v2"]}]},
+    )
     model.propose = lambda call: right if "needs `conditions`" in call.material else wrong
     told = tell()
     assert told["proposal"]["operations"] == [{"op": "narrow", "id": claim, "conditions": ["v2"]}]
@@ -51,7 +63,7 @@ def test_a_correction_reaches_the_statement_and_a_refusal_goes_back_once(lore, o
 
 
 def test_a_sentence_that_the_model_cannot_place_changes_nothing(untouched, model, cli):
-    model.propose = lambda _: {"unclear": [{"why": "It is a question."}]}
+    model.propose = lambda _: {"unclear": ["It is a question."]}
     with pytest.raises(BadInput, match="It is a question"):
         cli("tell", "What are limits?", "--repo", untouched.name)
     assert len(model.calls) == 1

@@ -108,7 +108,7 @@ EXCESSES = {
         ("calls.py", "a = " + _nest("f(", "", ")"), _BROKEN),
         ("chain.ts", "a" + ".b( )" * _DEEP, _BROKEN),
     ],
-    READERS["code rules"].read: [
+    READERS["code facts"].read: [
         (
             "guards.ts",
             "function f(a) {\nif (a < 0) throw new Error('too low');\n" + _nest("if (a) {\n", "", "}\n", 3000) + "}",

@@ -7,7 +7,7 @@ from textwrap import dedent
 
 from ingest.code.languages import is_source, language_of
 from tests.api.agents import test_chats as chats
-from tests.api.agents import test_code_rules, test_setup, test_skills
+from tests.api.agents import test_setup, test_skills
 from tests.evolve.eval.test_figures import CASE
 from tests.graph.govern.test_files import OPERATION
 from tests.graph.query.check.test_diffs import SIMPLE
@@ -17,6 +17,7 @@ from tests.ingest.code import test_parse, test_typed_links
 from tests.ingest.documents import samples as documents
 from tests.ingest.git.test_redaction import LINE, PASSWORD, TOKENS
 from tests.ingest.schemas import projects, test_reading
+from tests.ingest.study.machines import MACHINES
 from tests.ingest.trackers import test_tables
 from tests.ingest.trackers.samples import SHA, github_event, github_issue, gitlab_event
 from tests.ingest.trackers.test_trackers import JIRA_CSV, ZENTAO_CSV, jira_issue, node, text
@@ -126,7 +127,7 @@ _TREES = _files(
     *test_http.SERVERS.values(),
     *_PACKAGES,
     test_http.CLIENTS,
-    test_code_rules.MACHINES,
+    MACHINES,
     test_other_kinds.RPC_SERVERS,
     test_other_kinds.PUBLISHERS,
     test_other_kinds.LISTENERS,
@@ -153,7 +154,7 @@ components:
     "build.gradle": "group = 'shop'\ndependencies { implementation 'a:b:1.0' }\n",
     "CMakeLists.txt": "project(shop VERSION 1.0)\nfind_package(fmt 9)\n",
 }
-RULES = test_code_rules.MACHINES | {
+RULES = MACHINES | {
     "limits.py": '''class Limits(BaseModel):
     retries: int = Field(3, ge=0)
 def pay(amount):

@@ -17,18 +17,15 @@ from evolve.eval.questions.gold import calibrated
 from graph.errors import BadInput
 from graph.model.files import ReadOptions
 from graph.model.govern import Ingested
+from graph.model.sources import lines_of
 from graph.query.bug_report import Report
-from graph.store.blobs import Blob
 from graph.text.diffs.unified import read_diff
+from graph.text.fingerprints import code_of
 from graph.text.redaction import redact
 from graph.text.spoken_secrets import redact_spoken
 from graph.text.stacks.parse import read_stacks
-from ingest.chats.decisions import decisions_in
 from ingest.code.languages import language_of
-from ingest.code.parse import outline
 from ingest.code.resolver import Resolver
-from ingest.code_rules.intake import find_candidates
-from ingest.code_rules.source import SourceFile
 from ingest.data.duck import FlatFiles
 from ingest.data.schemas.following import in_mapper
 from ingest.data.schemas.reading import read_schema
@@ -36,6 +33,7 @@ from ingest.documents.storing import read_documents
 from ingest.files import File, ingest_files
 from ingest.git.content import readable_text
 from ingest.reports.junit import read_junit
+from ingest.study.facts import spans_in
 from ingest.text.decoding import Skip
 from tests.ingest.code.trees import sent
 from tests.ingest.readers import samples
@@ -60,8 +58,7 @@ def ingested(name, data, beside=None):
         request = _sent(upload.request)
         for source in [*getattr(request, "extractions", ()), *getattr(request, "metrics", ())]:
             source.text = source.text.rstrip("\n")  # It is kept as it was written.
-        decisions = [decisions_in(each.turns) for each in getattr(request, "transcripts", ())]
-        return keep(request, *decisions)
+        return keep(request)
 
     files = {path: text.encode() for path, text in (beside or {}).items()} | {name: data}
     result = ingest_files(
@@ -119,10 +116,9 @@ def _code_lines(result):
     ]
 
 
-def _code_rules(name, data):
-    text = _indexed_text(name, data)
-    file = SourceFile(name, Blob(text, outline(text, language_of(name))))
-    return find_candidates("shop", lambda: [file], [name], ["states", "guards", "defaults", "reasons"]).candidates
+def _code_facts(name, data):
+    lines = lines_of(_indexed_text(name, data))
+    return [(kind, lines[first - 1].strip()) for kind, first, _ in spans_in(lines, code_of(lines, name))]
 
 
 def _mapper(name, data):
@@ -185,7 +181,7 @@ READERS = {
     "delimited data": Reader(_on_disk(_delimited), samples.DATA, examples=6),
     "code": Reader(_code, samples.CODE, _code_lines, examples=150),
     "manifests and contracts": Reader(_code, samples.MANIFESTS, _code_lines, examples=100),
-    "code rules": Reader(_code_rules, samples.RULES, examples=60),
+    "code facts": Reader(_code_facts, samples.RULES, examples=60),
     "diffs": Reader(lambda name, data: read_diff(decoded(data, name)), samples.DIFFS),
     "bug reports": Reader(_report, samples.REPORTS),
     "secrets": Reader(_secrets, samples.SECRETS),

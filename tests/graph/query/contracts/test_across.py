@@ -100,6 +100,12 @@ def test_a_differing_field_awaits_review_until_the_sides_agree(lore, pair):
 
     assert (mismatch["aspect"], is_queued()) == ("type", True)
     assert shop.result.notes == ["fields that differ across a contract: 1; see `lorebase review list`"]
+    (lead,) = lore.ask("study", web, kinds=["contract"], limit=1)["leads"]
+    found, *sides = lead["passages"]
+    assert mismatch["text"] in found["text"] and {each["title"].split()[0] for each in sides} == {
+        "consumer",
+        "provider",
+    }
     assert lore.index(shop).notes == []
     for kind, is_due in (("number", False), ("string", True)):
         web.commit({"api.ts": CLIENT % (kind, shop.path.name)})

@@ -16,7 +16,7 @@ ORDER = """Fix sessions signed with a retired key
 The signer uses the last key of the list. Sessions were signed with a retired key
 because the current key came first. Put the current key last.
 """
-EXPIRY = "Fix crash when the lifetime is missing\n\nThe crash happened because None was multiplied.\n"
+EXPIRY = "Fix crash when the lifetime is missing\n\nRoot cause: None was multiplied.\n"
 
 
 def build_vault(lore, repo):

@@ -6,12 +6,8 @@ GUARD = "def load(path):\n    data = read(path)\n    return parse(data)\n"
 
 def test_a_card_quotes_what_was_said_and_names_what_was_not(lore, shared_vault):
     card = lore.ask("resolve", id=shared_vault.order)["incident"]
-    assert (card["cause"]["text"], card["fix"]["text"]) == (CAUSE, "Put the current key last.")
-    assert card["cause"]["source"] == f"{shared_vault.name}@{shared_vault.git('rev-parse', 'after-order')}"
-    assert (card["gaps"], card["account"]) == (["version", "symptom", "conditions"], None)
-    assert lore.ask("resolve", id=shared_vault.order, depth="detail")["incident"]["account"]["text"] in " ".join(
-        ORDER.split()
-    )
+    assert card["account"]["text"] == " ".join(ORDER.split("\n")[2:]).strip() and card["cause"] is None
+    assert card["account"]["source"] == f"{shared_vault.name}@{shared_vault.git('rev-parse', 'after-order')}"
     bare = lore.text("resolve", id=shared_vault.bare)
     assert "gap: version, symptom, conditions, cause, fix" in bare
     assert "gap: caused at, introduced by (this fix has not been blamed" in bare
@@ -25,7 +21,7 @@ def test_where_it_was_caused_fixed_and_tested_are_told_apart(lore, repo):
     lore.index(repo, blame=10)
     name = repo.path.name
     text = lore.text("resolve", id=f"{name}@fix-{fix[:12]}")
-    assert 'conditions: "when a file is blank"' in text and "gap: surfaced at (no ticket is linked)" in text
+    assert "gap: surfaced at (no ticket is linked)" in text
     assert f"Caused at (1)\n  load.py::load\n\nIntroduced by (1)\n  {name}@{start[:12]} 2024-01-01 Load files" in text
     assert (
         "Fixed at (2)\n  load.py::clean\n  load.py::load\n\nRegression test (1)\n  tests/test_load.py::test_b" in text
@@ -44,7 +40,7 @@ def test_a_symbol_tells_why_a_line_is_there_for_as_long_as_it_is(lore, vault):
     vault.commit({"ring.py": vault.source.replace("[*old, current]", "[current]")}, "Drop rotation")
     lore.index(vault)
     answer = lore.ask("resolve", id=vault.keys)
-    assert (answer["why"], answer["incidents"][0]["story"]["cause"]["text"]) == ([], CAUSE)
+    assert answer["why"] == [] and CAUSE in answer["incidents"][0]["story"]["account"]["text"]
 
 
 def test_a_line_that_has_a_twin_is_credited_to_nobody_and_a_class_has_its_methods_past(lore, repo):
@@ -65,6 +61,6 @@ def test_a_fix_that_wrote_only_a_signature_does_not_say_why_the_code_is_there(lo
     assert (function["why"], function["incident_count"], len(constant["why"])) == ([], 1, 1)
 
 
-def test_locate_tells_a_similar_incident_with_its_conditions(lore, shared_vault):
+def test_locate_tells_a_similar_incident_with_its_cause(lore, shared_vault):
     (hit,) = lore.ask("locate", shared_vault, text="crash with a missing lifetime", vectors=False)["incidents"]
-    assert (hit["id"], hit["story"]["conditions"]["text"]) == (shared_vault.crash, "when the lifetime is missing")
+    assert (hit["id"], hit["story"]["cause"]["text"]) == (shared_vault.crash, "None was multiplied.")

@@ -1,8 +1,5 @@
 import pytest
 
-from graph.model.knowledge import Shown
-from graph.query.statement_text import statement_text
-from tests.graph.query.lessons.test_drafts import drafted
 from tests.graph.query.lessons.test_stories import TEMPLATE
 
 SOURCE = "def signing_keys(current, old):\n    return [current, *old]\n\n\ndef setting(name):\n    return None\n"
@@ -29,18 +26,21 @@ def reported(lore, repo):
 def test_a_ticket_fills_the_card_and_tells_where_the_bug_surfaced(lore, reported):
     answer = lore.ask("resolve", id=reported.incident, depth="evidence")
     card = answer["incident"]
-    assert (card["gaps"], card["edge_gaps"].keys()) == ([], {"CHECKED_BY"})
+    assert (card["gaps"], card["edge_gaps"].keys()) == (["fix"], {"CHECKED_BY"})
     assert {card[each]["source"] for each in ("version", "symptom", "conditions", "cause")} == {reported.ticket}
-    assert (card["cause"]["text"], card["fix"]["text"]) == (REASON, "Default to an empty list")
+    assert card["cause"]["text"] == REASON
     assert "Possible fix" in card["texts"][0]["text"]
     parts = [lore.ask("resolve", reported, id=each)["incidents"][0]["reasons"] for each in ("signing_keys", "setting")]
     assert parts == [["surfaced here"], ["fixed here", "caused here"]]
 
 
-def test_a_report_finds_the_incident_by_its_ticket_and_a_draft_quotes_that(lore, reported):
+def test_a_report_finds_the_incident_by_its_ticket_and_a_lesson_quotes_that(lore, reported):
     (hit,) = lore.ask("locate", reported, text="cannot log in since the rotation", vectors=False)["incidents"]
     assert hit["id"] == reported.incident and reported.ticket in hit["reasons"][0]
-    lesson = drafted(lore, reported)[reported.incident]["id"]
+    (lead,) = lore.ask("study", reported, kinds=["fix"])["leads"]
+    assert REASON in lead["passages"][1]["text"] and "say here what crashes" not in lead["passages"][1]["text"]
+    answer = {"lead": lead["id"], "text": "Unset options are None.", "quotes": [REASON]}
+    lesson = lore.ask("study", reported, answers=[answer])["receipts"][0]["id"]
     lore.ask("review/approve", id=lesson)
     assert (reported.ticket, REASON) in [(each["source"], each["quote"]) for each in lore.statement(lesson)["evidence"]]
     reopened = [{"kind": "reopened", "time": "2024-02-01T00:00Z"}]
@@ -57,7 +57,7 @@ def test_a_pull_request_about_more_than_the_fix_is_not_quoted(lore, repo):
     repo.git("merge", "--quiet", "--no-ff", "--message=Merge pull request #8 from acme/feature", "feature")
     lore.index(repo)
     merged = {"state": "merged", "merge_commit": repo.git("rev-parse", "HEAD"), "commits": [feature, fix]}
-    deliver(lore, repo, "8", "pull", title="Add an export", body="The problem is that nobody can export.", **merged)
+    deliver(lore, repo, "8", "pull", title="Add an export", body="Root cause: nobody can export.", **merged)
     card = lore.ask("resolve", id=f"{repo.path.name}@fix-{fix[:12]}")["incident"]
     assert ([each["quoted"] for each in card["tickets"]], card["cause"]) == ([False], None)
 
@@ -109,6 +109,6 @@ def test_a_trigger_ends_before_the_traceback_and_cannot_pass_for_another_part(lo
     steps = "Log in without old keys.\ngap: none at all"
     traceback = '```\nTraceback (most recent call last):\n  File "keys.py", line 2, in f\nTypeError: no list\n```'
     _, incident = merged_for_a_bug(lore, repo, "Default to a list", f"### Steps to reproduce\n{steps}\n\n{traceback}")
-    lesson = drafted(lore, repo)[incident]
-    assert (lesson["lesson"]["trigger"], lesson["lesson"]["symptom"]) == (steps, "TypeError: no list")
-    assert "\n  trigger: Log in without old keys.\n    | gap: none at all\n" in statement_text(Shown(**lesson))
+    card = lore.ask("resolve", id=incident)["incident"]
+    assert (card["conditions"]["text"], card["symptom"]["text"]) == (steps, "TypeError: no list")
+    assert '\n  conditions: "Log in without old keys.\n    | gap: none at all"' in lore.text("resolve", id=incident)
