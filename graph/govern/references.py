@@ -14,6 +14,7 @@ from graph.govern.quotes import as_written, texts_of
 from graph.model import operations as ops
 from graph.model.ids import commit_id, file_id, repo_of, symbol_id
 from graph.model.parts import ClaimBody, ConceptBody, Condition, Evidence, Stated
+from graph.model.slips import LESSON_KINDS
 from graph.query.context import ReadContext
 from graph.query.lookup import look_up, named_exactly
 from graph.query.tickets import fixes_of
@@ -34,7 +35,7 @@ _ELLIPSIS = re.compile(r"\s*(?:\[\.\.\.\]|(?<!\S)\.\.\.(?!\S)|\.\.\.$|…)\s*")
 # Used only where the team's ontology has no kind of that name.
 _KINDS = {
     **dict.fromkeys(("rule", "invariant", "convention", "requirement", "policy", "guideline"), "constraint"),
-    **dict.fromkeys(("gotcha", "pitfall", "warning", "bug", "risk"), "lesson"),
+    **dict.fromkeys(LESSON_KINDS, "lesson"),
     **dict.fromkeys(("fact", "behavior", "behaviour"), "definition"),
     **dict.fromkeys(("design", "architecture", "rationale"), "decision"),
     **dict.fromkeys(("howto", "procedure"), "skill"),

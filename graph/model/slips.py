@@ -55,6 +55,7 @@ _OPS = _synonyms(
     link="add_link add_relation relation",
     revise="update edit",
 )
+LESSON_KINDS = ("lesson", "gotcha", "pitfall", "warning", "bug", "risk")
 _KINDS_AS_OPS = ("lesson", "constraint", "decision", "definition", "rule", "preference")
 _LISTS_OF_OPERATIONS = ("operations", "operation", "ops", "proposals", "proposal", "claims", "concepts", "statements")
 _LISTS = (
@@ -196,14 +197,17 @@ def _claim(fields: Fields) -> Fields:
         fields, lesson = {"kind": "lesson", "text": lesson} | fields, {}
     if isinstance(fields.get("title"), str) and isinstance(text := fields.get("text", ""), str):
         fields["text"] = f"{fields.pop('title').rstrip('.')}: {text}" if text else fields.pop("title")
-    is_lesson = lesson or fields.keys() & {"symptom", "trigger", "remedy", "learned_from"}
-    kind = fields.setdefault("kind", "lesson" if is_lesson else "constraint")
-    if kind == "lesson" and isinstance(lesson, dict):
-        lesson = _renamed(lesson, _LESSON) | {
-            name: fields.pop(name) for name in LessonParts.model_fields if name in fields
-        }
-    elif "reason" in fields and isinstance(text := fields.get("text"), str):
-        fields["text"] = f"{text} Reason: {fields.pop('reason')}"
+    has_parts = lesson or fields.keys() & {"symptom", "trigger", "remedy", "learned_from"}
+    if has_parts and str(fields.get("kind", "lesson")).lower() in LESSON_KINDS:
+        fields["kind"] = "lesson"
+    flat = [name for name in LessonParts.model_fields if name in fields]
+    if fields.setdefault("kind", "constraint") == "lesson" and isinstance(lesson, dict):
+        lesson = _renamed(lesson, _LESSON) | {name: fields.pop(name) for name in flat}
+    elif isinstance(fields.get("text"), str):
+        # Only a lesson has places for these.
+        fields["text"] = " ".join([fields["text"], *(f"{name.title()}: {fields.pop(name)}" for name in flat)])
+        if "learned_from" in fields:
+            _add(fields, "evidence", [{"source": each} for each in fields.pop("learned_from")])
     if "source" in fields:
         sources, quotes = as_list(fields.pop("source")), fields.get("quotes") or []
         if len(sources) == 1 and quotes and all(isinstance(each, str) for each in [*sources, *quotes]):

@@ -13,7 +13,7 @@ from ingest.code.languages import is_code, is_foreign, is_generated, is_test_pat
 
 GAP = "⋮"
 _LINE_CHARS = 200
-_NEAR_LINES, _HEAD_LINES = 8, 4
+_WHOLE_LINES, _NEAR_LINES, _HEAD_LINES = 30, 8, 4
 _ASIDE = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|docs?|demos?|bench\w*)/")
 # Trailers, checklists and the comments of a template say nothing about a change.
 _BOILERPLATE = re.compile(
@@ -70,7 +70,7 @@ def lines_of(context: ReadContext, place: Document) -> dict[int, str]:
 
 
 def excerpt(lines: dict[int, str], most: int, *, around: Collection[int] = ()) -> str:
-    """As many lines as fit, from the start. With `around`, only the first few and those near one of these."""
+    """As many lines as fit, from the start. Of long code with `around`, the first few and those near one of these."""
     written = [number for number, line in lines.items() if line.strip()]
     indent = min((len(lines[each]) - len(lines[each].lstrip()) for each in written), default=0)
     texts = {each: shortened(lines[each][indent:].rstrip(), _LINE_CHARS) for each in written}
@@ -80,7 +80,9 @@ def excerpt(lines: dict[int, str], most: int, *, around: Collection[int] = ()) -
     distances |= {number: min(distances[number], _NEAR_LINES // 2) for number in written[:_HEAD_LINES]}
     chosen = set()
     for number in sorted(written, key=distances.__getitem__):
-        if (most := most - len(texts[number]) - 1) < 0 or (around and distances[number] > _NEAR_LINES):
+        if (most := most - len(texts[number]) - 1) < 0 or (
+            around and written[_WHOLE_LINES:] and distances[number] > _NEAR_LINES
+        ):
             break
         chosen.add(number)
     shown = [GAP]

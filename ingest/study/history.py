@@ -114,7 +114,7 @@ class HistoryLeads:
 
     def _revert_value(self, revert: Document, explanation: float) -> float:
         # The code keeps no trace of what was tried, so any reason that is given is news.
-        return (0.3 + 0.7 * float(explanation**0.5)) * self._freshness(revert)
+        return (0.15 + 0.85 * float(explanation**0.5)) * self._freshness(revert)
 
     def _freshness(self, past: Document) -> float:
         return 0.5 + 0.5 * float(0.5 ** ((self._newest - past.past.time) / _HALF_LIFE_SECONDS))
@@ -132,7 +132,7 @@ class HistoryLeads:
     def _fix(self, name: str, fix: Document) -> Lead:
         context, places, told = self._context, self._places[fix.id], self._told(fix)
         standing = self._standing(fix)
-        size = float(min(_FOCUSED_LINES / standing.changed, 1) ** 0.3) if standing.changed else 0.6
+        size = float(min(_FOCUSED_LINES / standing.changed, 1) ** 0.3) if standing.changed else 0.5
         passages = [*told, Passage(title="its diff", diff=self._diff(fix, places, 1800))]
         shown = sorted(places, key=lambda each: -len(standing.lines.get(each.id, ())))[:_SHOWN_PLACES]
         shown = [each for each in shown if each.id in standing.lines] or [each for each in shown[:1] if each.qualname]
@@ -152,7 +152,12 @@ class HistoryLeads:
             passages=passages,
         )
 
-    def _hotspot(self, name: str, place_id: str, fixes: Sequence[Document]) -> Lead:
+    def _hotspot(self, name: str, place_id: str, fixes: Sequence[Document]) -> Lead | None:
+        self._context.versions(map(self._commit, fixes))  # One query for all.
+        # A commit that changed only comments there has no lines on record.
+        fixes = [x for x in fixes if any(where == place_id and any(sides) for where, *sides in self._changes(x))]
+        if len(fixes) < _LEAST_FIXES:
+            return None
         (place,), shown = present(self._context, [place_id]), fixes[:_SHOWN_FIXES]
         passages, explanations, standings = [], [], [self._standing(each) for each in shown]
         for fix in shown:

@@ -28,6 +28,8 @@ LESSON = CLAIM | {"kind": "lesson", "lesson": {"symptom": "S", "reason": "R", "r
         ({"operations": '```json\n[{"add_claim": {"text": "T"}}]\n```'}, CLAIM),
         ({"op": "add_lesson", "text": "T", "symptom": "S", "cause": "R", "fix": "F"}, LESSON),
         ({"text": "T", "lesson": {"symptom": "S", "root_cause": "R", "remedy": "F"}}, LESSON),
+        ({"type": "Gotcha", "text": "T", "symptom": "S", "why": "R", "solution": "F"}, LESSON),
+        ({"kind": "constraint", "text": "T", "learned_from": "#7"}, CLAIM | {"evidence": [{"source": "#7"}]}),
         ({"text": "T", "file": "a.py", "symbols": '["f"]'}, CLAIM | {"about": ["a.py", "f"]}),
         ({"text": "T", "when": {"version": "v2"}}, CLAIM | {"conditions": [{"text": "version v2"}]}),
         ({"text": "T", "pr": 7, "quote": "Q"}, CLAIM | {"evidence": [{"source": "#7", "quote": "Q"}]}),
