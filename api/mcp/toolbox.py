@@ -100,7 +100,7 @@ class Toolbox:
             name, given = _feedback(given)
             if name in ("run/close", "run/note"):  # A run knows its own repo.
                 return self._commands[name], given
-        copy = {"working_copy": call.working_copy} if call.working_copy and name != "feedback" else {}
+        copy = {"working_copy": call.working_copy} if call.working_copy and name not in ("feedback", "study") else {}
         return self._commands[name], defaults | given | {"checkout": call.checkout} | copy
 
 

@@ -9,7 +9,8 @@ from graph.query.context import ReadContext
 from graph.query.excerpts import line_numbers, shortened
 from graph.snapshot.documents import Document
 from graph.text.hashing import digest
-from ingest.code.languages import is_code, is_foreign, is_generated, is_test_path
+from graph.text.path_kinds import is_foreign, is_generated
+from ingest.code.languages import is_code, is_test_path
 
 GAP = "⋮"
 _LINE_CHARS = 200

@@ -15,6 +15,7 @@ from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document, Partition
 from graph.text.fingerprints import code_of
 from graph.text.terms import count_terms
+from ingest.code.languages import LANGUAGES, language_of
 from ingest.study.clues import Clue, code_passage, excerpt, is_product, lead_id, lines_of, name_of, present
 from ingest.study.facts import enum_end, facts_of, product_files
 
@@ -91,11 +92,12 @@ def _state(context: ReadContext, corpus: Corpus, name: str, enum: Document) -> L
 def _uses(context: ReadContext, corpus: Corpus, enum: Document, members: list[str]) -> list[tuple[Document, list[int]]]:
     """The functions that name the enum's values, with those lines. Those that assign one come first."""
     values = "|".join(map(re.escape, members))
-    is_bare = not corpus.members(enum) or enum.path.endswith((".java", ".c", ".h"))
+    is_bare = not corpus.members(enum) or enum.path.endswith((".go", ".java", ".c", ".h"))
     named = re.compile(rf"\b{re.escape(enum.name)}(?:\.|::)(?:{values})\b" + rf"|\b(?:{values})\b" * is_bare)
     terms = dict.fromkeys(tuple(count_terms(each)) for each in (enum.name, *(members if is_bare else [])))
     near = {each.id: each for one in terms if one for each in corpus.having(Partition.SYMBOL, one)}.values()
-    functions = [each for each in near if each.kind == "function" and is_product(each.path)][:_MOST_SEARCHED]
+    own = (each for each in near if each.kind == "function" and _family(each.path) == _family(enum.path))
+    functions = [each for each in own if is_product(each.path)][:_MOST_SEARCHED]
     context.blobs(functions)  # One query for all.
     uses = []
     for function in functions:
@@ -103,6 +105,12 @@ def _uses(context: ReadContext, corpus: Corpus, enum: Document, members: list[st
             assigns = any(re.search(r"[^=!<>]=[^=]|\b[sS]et", line) for line in lines.values())
             uses.append(((not assigns, -len(lines), function.id), function, list(lines)))
     return [(function, numbers) for _, function, numbers in sorted(uses, key=lambda each: each[0])]
+
+
+def _family(path: str) -> str | None:
+    """Another language's enum of the same name is another enum."""
+    language = LANGUAGES.get(language_of(path) or "")
+    return language.family if language else None
 
 
 def code_clues(context: ReadContext, repo: str) -> Iterator[Clue]:

@@ -60,7 +60,8 @@ def _chat(name: str, value: float, turns: Sequence[Chat], start: int, end: int) 
         "the turns to judge": [told(each, 5 * _TEXT_CHARS) for each in turns[start:end]],
         f"later turns ({len(turns) - end}), which may take something back": [told(x, 150) for x in turns[end:][:20]],
     }
-    passages = [Passage(title=title, text="\n".join(x), source=turns[start].id) for title, x in parts.items() if x]
+    # A quote from any turn may cite the first, so that all proposals from one chat are found together.
+    passages = [Passage(title=title, text="\n".join(x), source=turns[0].id) for title, x in parts.items() if x]
     return Lead(id=name, kind="chat", value=value, title=turns[0].conversation, passages=passages)
 
 

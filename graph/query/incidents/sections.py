@@ -71,7 +71,7 @@ class Section:
 def sections_of(text: str) -> list[Section]:
     sections = [Section()]
     for line, is_code in _lines(text[:_MOST_CHARS]):
-        if line is not None and not is_code and (opened := _heading(line.strip())):
+        if line is not None and not (is_code or line.startswith(">")) and (opened := _heading(line.strip())):
             sections.append(opened[0])
             line = opened[1]
             if line and opened[0].role == "version":

@@ -181,7 +181,7 @@ def test_a_state_enum_is_a_lead_in_every_language_and_the_facts_of_code_enter_no
         folder = lead["about"][0].partition("/")[0]
         assert any(
             each["title"].startswith("used in") and each["source"].startswith(folder) for each in lead["passages"]
-        )
+        ), lead
     card = {
         "lead": leads[0]["id"],
         "name": "Order status",
