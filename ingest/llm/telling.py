@@ -1,7 +1,7 @@
 """Has a model turn a user's sentence into typed operations. The service previews them, and nothing is stored."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from graph.errors import BadInput, Forbidden, Unauthorized
@@ -49,7 +49,7 @@ class NotUnderstood(BadInput):
 def tell(sentence: str, briefing: Briefing, model: str, asker: Asker, post: Callable[[str, str], str]) -> Told:
     """If the service refuses the operations, the model gets the reason and one more try."""
     ontology = briefing.ontology
-    words = {
+    words: dict[str, Iterable[str]] = {
         "Kinds of claim": ontology.claim_kinds,
         "Kinds of concept": ontology.concept_kinds,
         "Verbs": ontology.verbs,

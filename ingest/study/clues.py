@@ -9,13 +9,12 @@ from graph.query.context import ReadContext
 from graph.query.excerpts import line_numbers, shortened
 from graph.snapshot.documents import Document
 from graph.text.hashing import digest
-from graph.text.path_kinds import is_foreign, is_generated
+from graph.text.path_kinds import is_beside_product, is_foreign, is_generated
 from ingest.code.languages import is_code, is_test_path
 
 GAP = "⋮"
 _LINE_CHARS = 200
 _WHOLE_LINES, _NEAR_LINES, _HEAD_LINES = 30, 8, 4
-_ASIDE = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|docs?|demos?|bench\w*)/")
 # Trailers, checklists and the comments of a template say nothing about a change.
 _BOILERPLATE = re.compile(
     r"(?im)<!--(?s:.*?)(?:-->|\Z)|^[ \t]*(?:[-*] +\[[ x]\].*|(?:[\w-]+-by|change-id|git-svn-id):.*|[-=_*]{3,}[ \t]*$)"
@@ -40,7 +39,9 @@ def lead_id(kind: LeadKind, *parts: object) -> str:
 
 def is_product(path: str) -> bool:
     """Whether it is the repo's own code, and neither a test nor an example."""
-    return is_code(path) and not (is_test_path(path) or is_foreign(path) or is_generated(path) or _ASIDE.search(path))
+    return is_code(path) and not (
+        is_test_path(path) or is_foreign(path) or is_generated(path) or is_beside_product(path)
+    )
 
 
 def prose(text: str, most: int) -> str:

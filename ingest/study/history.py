@@ -247,7 +247,8 @@ class HistoryLeads:
             yield self._history.follow(then, fix.past.sha), added.split(), removed.split()
 
     def _standing(self, fix: Document) -> _Standing:
-        found, added, kept, changed, comment_bytes = {}, 0, 0, 0, 0
+        found: dict[str, list[int]] = {}
+        added = kept = changed = comment_bytes = 0
         for place_id, marks, removed in self._changes(fix):
             added, changed = added + len(set(marks)), changed + len(marks) + len(removed)
             for place in present(self._context, [place_id] if marks else []):
