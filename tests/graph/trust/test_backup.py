@@ -260,7 +260,7 @@ def test_a_migration_in_place_that_is_killed_goes_on(spare, new_store, original,
 
 def assert_recorded_answers(lore, store):
     settle(lore)
-    recorded = json.loads(answers_of(store).read_bytes())
+    recorded = json.loads(answers_of(store).read_bytes(), object_hook=without_guesses)
     # The documents of a store from before they were read become a revision of their own.
     later = lore.cypher(f"MATCH (r:Revision) WHERE r.number > {recorded[0][2]['revision']} RETURN r.reason")
     assert [reason for (reason,) in later] == ["extract from sources"] * store.name.startswith("format-1.")
@@ -268,6 +268,12 @@ def assert_recorded_answers(lore, store):
         if "revision" in answer and "known_at" not in fields:
             answer["revision"] += len(later)
         assert limited_to(answer, lore.ask(command, **fields)) == answer, (command, fields)
+
+
+def without_guesses(fields):
+    """Earlier releases guessed an incident's symptom from its subject when they answered. It was never stored."""
+    is_story = {"account", "gaps"} <= fields.keys()
+    return {name: value for name, value in fields.items() if not (is_story and name in ("symptom", "gaps"))}
 
 
 def limited_to(old, new):
