@@ -230,7 +230,8 @@ class _Plan:
         if self.is_whole:
             repos |= {*context.view.steps, *(scope for each in context.view.timelines for scope in each.scopes)}
         for record in changed:
-            if isinstance(record, Tracked):
+            # Of a ticket, marks depend only on whether it is live. All else reaches them through its links.
+            if isinstance(record, Tracked) and not record.is_live:
                 repos |= {*record.scopes, *(link.repo for link in context.knowledge.under(record.id, TicketLink))}
             elif isinstance(record, TicketLink):
                 repos.add(record.repo)

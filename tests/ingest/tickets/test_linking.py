@@ -1,6 +1,7 @@
 import pytest
 
 from graph.errors import NotFound
+from graph.govern import present
 from graph.model.access import Caller
 from graph.model.reads import ReadRequest, TraverseRequest
 from graph.query.tickets import fixed_tickets, fixes_of, reverted, superseded, surfaced_at, tickets_of
@@ -259,3 +260,22 @@ def test_only_a_comment_that_ties_rest_on_links_again(lore, repo, monkeypatch):
     for text, expected in (("Thanks!", {}), (f"Fixed in {fix}", {fix: "possible"})):
         deliver(lore, repo, issue(1, closed=9, comments=[{"text": text, "created": day(9)}]))
         assert (ends(lore, repo, "#1", "FIXED_BY"), bool(relinked)) == (expected, bool(expected))
+
+
+def test_the_plain_edges_follow_a_retraction_and_a_comment_goes_over_no_link(lore, repo, monkeypatch):
+    def fixes():
+        query = "MATCH (:Ticket {id: $id})-[:FIXED_BY]->(fix:Commit) RETURN fix.sha"
+        return [sha for (sha,) in lore.cypher(query, id=f"{name_of(repo)}#1")]
+
+    repo.commit(total("0"))
+    squashed = repo.commit(total("1"), "Round (#9)")
+    lore.index(repo)
+    deliver(lore, repo, issue(1, closed=1), pull(9, merged=1, body="Fixes #1"))
+    looked_at, marks = [], present._repo_marks
+    monkeypatch.setattr(present, "_repo_marks", lambda context, name: looked_at.append(name) or marks(context, name))
+    deliver(lore, repo, issue(1, closed=1, updated=day(2), comments=[{"text": "Thanks"}]))
+    assert name_of(repo) not in looked_at and fixes() == [squashed]
+    retraction = lore.apply(repo, {"op": "retract", "id": f"{name_of(repo)}#9", "reason": "spam"})["revision"]
+    assert fixes() == []
+    lore.apply(repo, {"op": "undo", "target": retraction})
+    assert fixes() == [squashed]
