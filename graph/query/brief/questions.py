@@ -83,7 +83,7 @@ def with_briefs(
         answer.anchored, answer.near_misses = True, []
     if found and not answer.bundles:  # What `recall` noted is about a search that the answer does not rest on.
         context.notes, answer.anchors, answer.passages, answer.code_notes = notes, [], [], []
-        del answer.unconfirmed[_MOST_GUESSES:]
+        del answer.unconfirmed[0 if topic == "people" else _MOST_GUESSES :]
     return context.complete(answer)
 
 

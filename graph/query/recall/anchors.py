@@ -132,7 +132,12 @@ def _code(context: ReadContext, text: str) -> Iterator[Found]:
         for files, certainty in named_files(corpus, text):
             yield from (Found(each, "its path") for each in files if certainty == 1 and len(files) <= _MOST_NAMESAKES)
         for name in identifiers:
-            yield from (Found(each, "its name") for each in _likeliest(context, named_exactly(corpus, name)))
+            # In `Client._send` or `c.Copy`, the first part may be a subclass, a variable or a package.
+            last = name.rpartition(".")[2]
+            symbols = named_exactly(corpus, name) or (
+                named_exactly(corpus, last) if "_" in last or not last.islower() else []
+            )
+            yield from (Found(each, "its name") for each in _likeliest(context, symbols))
 
 
 def named_in_prose(context: ReadContext, text: str) -> list[Found]:

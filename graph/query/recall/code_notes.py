@@ -1,5 +1,6 @@
 """What was written about some code where it was made: its comments, and the messages of its fixes and commits."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -18,6 +19,7 @@ _MOST_CHARS = 400
 # Of comments, and of fixes and commits: so many are read closely, and so many are kept.
 _READ, _KEPT = 6, 3
 _MOST_COMMITS = 40
+_CREDIT = re.compile(r"(?im)^[a-z-]+-by: .*")
 
 
 def notes_on(
@@ -78,7 +80,7 @@ def _past(context: ReadContext, corpus: Corpus, code: Document) -> Iterator[Code
             id=each.id,
             about=code.id,
             kind="fix" if each.kind == "incident" else "commit",
-            text=_flat(((message and message.get("doc")) or each.name).splitlines()),
+            text=_flat([_CREDIT.sub("", (message and message.get("doc")) or each.name)]),
             date=day_of(each.past.time),
             superseded=undone.get(each.past.sha),
         )

@@ -25,6 +25,7 @@ MOST_CONFIRMED = 5
 _MOST_UNCONFIRMED = 5
 # Below this score, a statement has no more to do with a question than any other.
 _CLOSE, _CLOSE_BY_WORDS_ALONE = 0.2, 0.05
+_CLOSE_BESIDE_AN_ANSWER = 0.3
 _FOR_THE_NAME = 0.05
 # A column's comment comes after a card that fits as well, and a document's second passage after another's first.
 _BEHIND = 0.1
@@ -99,6 +100,7 @@ def enter(
     close = [each for each in close if each not in unsure]
     is_anchored = exact or close or any(each.is_sure and each.is_named for each in ranked)
     chosen = [*exact, *(each for each in ranked if each in close or (each.is_named and is_anchored))]
+    chosen.sort(key=_is_text)
     rest = [each for each in ranked if each not in chosen and _applies(context, each, situation)]
     return Entries(
         chosen=[*chosen, *(_on_code(context, chosen, question) if passages else [])],
@@ -141,7 +143,7 @@ def _close(exact: Sequence[EntryPoint], ranked: Sequence[EntryPoint], question: 
 def _unconfirmed(
     chosen: Sequence[EntryPoint], rest: Sequence[EntryPoint], named_ids: set[str], question: Question
 ) -> list[Document]:
-    floor = _CLOSE if question.is_understood else _CLOSE_BY_WORDS_ALONE
+    floor = _CLOSE_BESIDE_AN_ANSWER if chosen else _CLOSE if question.is_understood else _CLOSE_BY_WORDS_ALONE
     least = max([floor, *(_NOT_FAR * each.score for each in chosen if _is_statement(each))])
     is_answered = any(map(_is_statement, chosen))
     close = (each for each in rest if each.score >= least or (each.document.id in named_ids and not is_answered))

@@ -12,6 +12,8 @@ from graph.query.excerpts import shortened
 from graph.query.paging import Block, page, short_id
 from graph.query.statement_text import one_line, passage_text, statement_text
 
+_HASH_CHARS = 12
+
 
 def recalled_text(answer: Recalled, _: int) -> str:
     """The token budget has chosen whole bundles already, and a second cut could halve one."""
@@ -24,7 +26,10 @@ def recalled_text(answer: Recalled, _: int) -> str:
     if answer.unconfirmed:
         lines += ["Unconfirmed matches; judge whether each applies:", *map(statement_text, answer.unconfirmed)]
     for code, notes in map_reduce(answer.code_notes, lambda each: each.about).items():
-        lines += [f"Comments, fixes and commits of {short_id(answer, code)}:", *map(note_text, notes)]
+        lines += [
+            f"Comments and past of {short_id(answer, code)} (`resolve` has its callers and more):",
+            *map(note_text, notes),
+        ]
     joined = {each for bundle in answer.bundles for each in bundle[1:]}
     if alone := [texts[each.id] for each in answer.passages if each.id not in joined]:
         lines += ["From documents:", *alone]
@@ -38,7 +43,8 @@ def recalled_text(answer: Recalled, _: int) -> str:
 
 
 def note_text(note: CodeNote) -> str:
-    head = f"line {note.line}" if note.line else f"{note.id[: note.id.rindex('@') + 17]} {note.date}"
+    name = note.id if note.kind == "fix" else note.id[: note.id.rfind("@") + 1 + _HASH_CHARS]
+    head = f"line {note.line}" if note.line else f"{name} {note.date}"
     return f"- {head}{f' (superseded: {note.superseded})' if note.superseded else ''}: {note.text}"
 
 
