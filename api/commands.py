@@ -25,6 +25,7 @@ from ingest.data.schemas.intake import plan_measuring, store_upload
 from ingest.documents.intake import store_sent_documents
 from ingest.index.identity import identify
 from ingest.llm.briefing import briefing
+from ingest.reports.coverage import store_coverage
 from ingest.reports.traces import store_traces
 from ingest.sources.intake import store_extractions
 from ingest.study.commands import list_code_facts, study
@@ -69,6 +70,7 @@ def commands(service: Service) -> list[Command]:
         Command("ingest", service.ingest, ingested, "Reads tickets, test reports and traces."),
         Command("ingest/tickets", partial(store_deliveries, writer), ingested, "Stores and links tickets."),
         Command("ingest/traces", partial(store_traces, writer), ingested, "Stores calls that traces showed."),
+        Command("ingest/coverage", partial(store_coverage, writer), ingested, "Stores which functions tests ran."),
         Command("ingest/sources", partial(store_extractions, writer), ingested, "Stores what extractors found."),
         Command("ingest/documents", partial(store_sent_documents, writer), ingested, "Stores documents' text."),
         Command("extract/briefing", partial(briefing, writer), None, "What a command needs before it calls a model."),

@@ -77,6 +77,7 @@ from ingest.index import uploads
 from ingest.index.following import Following
 from ingest.index.indexer import Indexer, index_result
 from ingest.index.overlays import Overlays
+from ingest.reports.coverage import store_coverage
 from ingest.reports.intake import ingest_reports
 from ingest.reports.traces import store_traces
 from ingest.sources.destination import Destination
@@ -193,6 +194,7 @@ class Service:
     def ingest(self, caller: Caller, request: govern.IngestRequest) -> govern.Ingested:
         caller.require("ingester", filter(None, [request.repo]))
         writer, scope = self.governance.writer, {"repo": request.repo, "checkout": request.checkout}
+        tested = request.model_dump(include=set(govern.OfCommit.model_fields))
         stores: dict[str, Callable[[Caller, Any], govern.Ingested]] = {
             "ingest/sources": partial(store_extractions, writer),
             "ingest/data": partial(store_upload, writer, thresholds=self.settings.join),
@@ -200,6 +202,7 @@ class Service:
             "ingest/chats": partial(store_chats, writer),
             "ingest/tickets": partial(store_deliveries, writer),
             "ingest/traces": partial(store_traces, writer),
+            "ingest/coverage": lambda caller, upload: store_coverage(writer, caller, upload.model_copy(update=tested)),
         }
 
         def store(command: str, upload: Request) -> govern.Ingested:

@@ -23,6 +23,7 @@ from ingest.documents.agent_files.files import RULES, SKILLS
 from ingest.documents.sending import DOCUMENTS
 from ingest.git.checkout import Checkout
 from ingest.git.paths import path_text
+from ingest.reports.coverage_files import COVERAGE
 from ingest.reports.otlp import Span, is_otlp, read_spans, sightings_of
 from ingest.sources.batches import UPLOAD_CHARS, StoreTickets, batches, combined
 from ingest.sources.destination import Destination
@@ -31,7 +32,7 @@ from ingest.text.decoding import Skip, decode
 from ingest.tickets.trackers.reading import read_tickets
 
 # The formats that `ingest` reads besides tickets, test reports and traces. The first to claim a file reads it.
-READERS: list[Reader] = [SQL_READER, DBT_READER, CHATS, SKILLS, RULES, DOCUMENTS]
+READERS: list[Reader] = [COVERAGE, SQL_READER, DBT_READER, CHATS, SKILLS, RULES, DOCUMENTS]
 
 _SOURCES_PER_UPLOAD = 50
 _MARKED_BYTES = 2_000_000

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from ingest.data.addresses import scheme_of
 from ingest.data.files import DATA_FILE, data_files, is_parquet
 from ingest.data.sources import is_data
+from ingest.reports.coverage_files import is_data_file
 from ingest.tickets.trackers.reading import read_tickets
 
 _HEAD_BYTES = 65_536
@@ -33,10 +35,16 @@ def _is_data(name: str) -> bool:
     if name in ("", "-") or not is_data(name):
         return path.suffix.lower() in _OF_A_DATABASE  # so that its reader reports what is wrong
     if not path.is_dir():
-        return True
+        return not _is_coverage(path)
     own = [each for _, _, files in os.walk(path) for each in files if each[0] not in "._"]
     is_mostly = 2 * sum(DATA_FILE.search(each) is not None for each in own) >= len(own)
     return is_mostly and not any((path / each).exists() for each in _OF_A_PROJECT)
+
+
+def _is_coverage(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return is_data_file(file.read(_HEAD_BYTES))
+    return False
 
 
 def _is_flat(path: Path) -> bool:

@@ -70,12 +70,13 @@ def _files(folder: Path, reports: Sequence[str]) -> Iterator[str]:
 
 def _bare(name: str) -> str:
     """A JUnit report with only the tests' names, times and outcomes."""
-    text, suite = file_text(name, most_bytes=MAX_FILE_BYTES), Element("testsuite")
+    text, root = file_text(name, most_bytes=MAX_FILE_BYTES), Element("testsuites")
     try:
         cases = read_junit(text)
     except BadInput as error:
         raise BadInput(f"{name}: {error}") from error
     for case in cases:
+        suite = SubElement(root, "testsuite", name=case.suite)
         element = SubElement(suite, "testcase", file=case.file, classname=case.classname, name=case.name)
         if case.ran and (case.ran.tzinfo or name != "-"):
             # A time without a zone may be local or UTC, but the file's own is certain.
@@ -83,4 +84,4 @@ def _bare(name: str) -> str:
             element.set("timestamp", ran.isoformat())
         if case.outcome in _MARKS:
             SubElement(element, _MARKS[case.outcome])
-    return tostring(suite, encoding="unicode")
+    return tostring(root, encoding="unicode")

@@ -1,7 +1,7 @@
 """`lorebase ingest` and `sync`: read and redact here, and have the service store the result."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cache, cached_property
 from pathlib import Path
@@ -68,11 +68,13 @@ class _Destination:
         return Client.connect()
 
     def store_reports(self, reports: list[SentFile]) -> Ingested:
-        commit = self._commit and (local_commit(self._commit) or self._commit)
-        body = {"files": [each.model_dump(exclude_none=True) for each in reports], "format": "junit", "commit": commit}
-        tested = tested_here([each.name for each in reports], is_commit_named=bool(commit))
-        reply = self._client.post("ingest", {**self._scope, **body, **tested})
+        body = {"files": [each.model_dump(exclude_none=True) for each in reports], "format": "junit"}
+        reply = self._client.post("ingest", {**self._scope, **body, **self._tested([each.name for each in reports])})
         return Ingested.model_validate_json(reply)
+
+    def _tested(self, reports: Sequence[str]) -> dict[str, object]:
+        commit = self._commit and (local_commit(self._commit) or self._commit)
+        return {"commit": commit, **tested_here(reports, is_commit_named=bool(commit))}
 
     def store_tickets(self, deliveries: list[Delivery]) -> Ingested:
         sent = [each.model_dump(mode="json", exclude_defaults=True) for each in deliveries]
@@ -84,6 +86,7 @@ class _Destination:
 
     def store(self, upload: Upload) -> Ingested:
         sent = upload.request.model_dump(mode="json", exclude_unset=True)
+        sent |= self._tested(upload.reports) if upload.reports else {}
         return Ingested.model_validate_json(self._client.post(upload.command, {**sent, **self._scope}))
 
     def of_chats(self) -> Destination:

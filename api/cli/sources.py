@@ -23,7 +23,7 @@ def ingest(
         str | None,
         typer.Option(
             help="Default: detected. For tickets: github, gitlab, jira, zentao, tapd or table. "
-            "Or junit, otlp, document, chat, skill, rules, sql, dbt, or data for databases, CSV and Parquet."
+            "Or junit, coverage, otlp, document, chat, skill, rules, sql, dbt, or data for databases, CSV and Parquet."
         ),
     ] = None,
     date_order: Annotated[
@@ -40,7 +40,7 @@ def ingest(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Read tickets, documents, chats, test reports and other files. It also reads traces, skills, SQL, dbt and data."""
+    """Read tickets, documents, chats, test reports and other files. Also coverage, traces, skills, SQL, dbt, data."""
     from api.cli.ingest import ingest_paths
 
     options = {"format": format and format.lower(), "date_order": date_order and date_order.lower()}

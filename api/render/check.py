@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
+from api.render.impact import command_blocks, command_heading, implied_tests
 from api.render.markup import code_span, on_one_line, sarif_message
 from graph.model.check import HIDDEN_RULE, Checked, Place, TouchedIncident, TouchedStatement
 from graph.model.options import ReportFormat
@@ -118,13 +119,17 @@ def _incident(rule: Rule, incident: TouchedIncident, marks: list[str]) -> Findin
 def _checked_text(answer: Checked, budget: int) -> str:
     blocks = [Block("", "verdicts", -3, verdict(answer))]
     seen: Counter[str] = Counter()
+    implied = {short_id(answer, each) for each in implied_tests(answer.tests, answer.commands)}
     for finding in findings(answer):
         rule = finding.rule
+        if rule == TEST and finding.id in implied:
+            continue
         # The other lists take turns, so that a long one does not crowd out the rest.
         blocks.append(
             Block(rule.heading, rule.noun, {BLOCKING: -2, UNDONE: -1}.get(rule, seen[rule.id]), _text(finding))
         )
         seen[rule.id] += 1
+    blocks += command_blocks(answer.commands)
     if proposal := waiver(answer):
         blocks.append(Block("To let this change pass, propose and approve", "waivers", -1.5, proposal))
     return page(answer.model_copy(update={"notes": [*answer.notes, *beyond_limit(answer.left_out)]}), blocks, budget)
@@ -153,6 +158,12 @@ def _checked_markdown(answer: Checked) -> str:
             lines += ["", f"<details><summary>{rule.heading} ({len(items)})</summary>", "", *items, "", "</details>"]
         elif items:
             lines += ["", f"#### {rule.heading}", "", *items]
+    for command in answer.commands:
+        if len((item := f"{_escaped(command_heading(command))}: {code_span(command.command)}").encode()) < room:
+            lines += ["", item]
+            room -= len(item.encode()) + 2
+        else:
+            cut += 1
     if (proposal := waiver(answer)) and len(proposal) < room:
         lines += ["", "To let this change pass, propose and approve:", "", "```json", proposal, "```"]
     notes = [

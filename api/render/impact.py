@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from graph.model.check import TestCommand, TestToRun
 from graph.model.impact import Affected, Impact
 from graph.query.paging import Block, beyond_limit, page, short_id
 from graph.query.statement_text import statement_text
@@ -26,14 +27,33 @@ def impact_text(answer: Impact, budget: int) -> str:
             Block(heading, heading.lower(), place, f"{statement_text(each)}\n  via: {each.via or 'what was asked'}")
             for place, each in enumerate(statements)
         ]
+    implied = implied_tests(answer.tests, answer.commands)
     blocks += [
         Block("Tests", "tests", place, _line(f"- {short_id(answer, each.id)} [{each.reason}]"))
         for place, each in enumerate(answer.tests)
+        if each.id not in implied
     ]
-    blocks += [Block(f"Run in {each.repo}", "commands", -1, each.command) for each in answer.commands]
+    blocks += command_blocks(answer.commands)
     stop = [_STOPS[answer.stopped_by]] if answer.stopped_by else []
     notes = [*stop, *beyond_limit(answer.left_out), *answer.notes]
     return page(answer.model_copy(update={"notes": notes}), blocks, budget)
+
+
+def implied_tests(tests: Sequence[TestToRun], commands: Sequence[TestCommand]) -> set[str]:
+    """Those that need no line of their own: a command runs them, and they guard no statement or past fix."""
+    guarding = {each.id for each in tests if each.reason.startswith(("checks ", "regression test"))}
+    return {test for each in commands for test in each.tests} - guarding
+
+
+def command_blocks(commands: Sequence[TestCommand]) -> Iterator[Block]:
+    """A command stands under the reason for it, so that neither is shown alone."""
+    for each in commands:
+        yield Block(command_heading(each), "commands", -1, each.command)
+
+
+def command_heading(command: TestCommand) -> str:
+    kind = {"widened": ", widened", "suite": ", the whole suite"}.get(command.basis, "")
+    return _line(f"Run in {command.repo}{kind} ({command.reason})")
 
 
 def _summary(answer: Impact) -> str:

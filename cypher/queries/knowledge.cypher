@@ -21,6 +21,13 @@ UNWIND $ids AS id
 MATCH (version:Version {id: id}) WHERE version.frm <= $revision < version.to
 RETURN version.body AS body
 
+// name: covered_commits
+MATCH (run:TestRun) WHERE run.key STARTS WITH $start AND run.revision <= $revision
+RETURN run.key AS key, max(run.revision) AS revision
+
+// name: coverage
+MATCH (run:TestRun {key: $key, revision: $revision}) RETURN run.outcomes AS outcomes
+
 // name: test_runs
 MATCH (run:TestRun {key: $key}) RETURN run.outcomes AS outcomes ORDER BY run.revision
 

@@ -27,7 +27,7 @@ def read_reports(context: ReadContext, run: StoredRun, reports: Sequence[SentFil
     cases = [case for name, content, _ in sent_files(reports) for case in cases_in(name, content)]
     if old := next((each for each in cases if each.ran and each.ran.tzinfo and each.ran < run.opened - _SKEW), None):
         raise BadInput(f"a report is of {old.ran}, before this run began; run the tests again. The run stays open")
-    matcher = TestMatcher(context.code(run.repo)) if run.repo in context.view.steps else None
+    matcher = TestMatcher(context, run.repo) if run.repo in context.view.steps else None
     accepted = {
         place: _worst(each.outcome for each in cases if is_case_of(each, *test))
         for place, test in _named_tests(run).items()

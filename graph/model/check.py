@@ -1,5 +1,7 @@
 """What `check` is asked, and what it finds."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field
 
 from graph.model import options
@@ -10,6 +12,7 @@ from graph.text.diffs.patching import Fit
 
 # The id that stands for a blocking claim which the caller may not read.
 HIDDEN_RULE = "hidden-rule"
+Basis = Literal["coverage", "calls", "widened", "suite"]
 
 
 class CheckRequest(options.Check, ReadRequest):
@@ -58,6 +61,17 @@ class TestToRun(BaseModel):
     reason: str
 
 
+class TestCommand(BaseModel):
+    repo: str
+    command: str = Field(description="For a POSIX shell, at the top of the repo.")
+    tests: list[str] = Field(description="The listed tests that it runs.")
+    basis: Basis = Field(
+        description="`coverage` and `calls` show that it runs the changed code. Otherwise it was widened to the tests "
+        "that may, or to the whole suite."
+    )
+    reason: str
+
+
 class UntestedCase(BaseModel):
     of: str = Field(description="A statement or an incident.")
     case: str
@@ -75,6 +89,7 @@ class Checked(Answer):
     undone: list[UndoneFix]
     incidents: list[TouchedIncident] = Field(description="Other than those undone.")
     tests: list[TestToRun]
+    commands: list[TestCommand] = Field([], description="They run the change and all of `tests`, even beyond `limit`.")
     untested: list[UntestedCase]
     left_out: dict[str, int] = Field({}, description="What `limit` cut, by list. It never cuts a blocking claim.")
     report: str | None = None

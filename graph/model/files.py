@@ -11,7 +11,7 @@ from graph.model.ticket import Tracker
 
 MAX_FILE_BYTES = 100_000_000
 
-Format = Literal["junit", "otlp", "document", "chat", "skill", "rules", "sql", "dbt", Tracker]
+Format = Literal["junit", "coverage", "otlp", "document", "chat", "skill", "rules", "sql", "dbt", Tracker]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 

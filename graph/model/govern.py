@@ -125,13 +125,18 @@ class ApplyOntologyRequest(Write):
     extension: Ontology = Field(description="Replaces the team's earlier extension.")
 
 
-class IngestRequest(Scoped, ReadOptions):
-    files: list[SentFile] = Field(min_length=1, max_length=1000)
+class OfCommit(Scoped):
+    """Says which commit a report is of."""
+
     commit: str | None = Field(None, max_length=1000, description="The indexed commit that was tested. Default: head.")
     checkout_commit: Sha | None = Field(None, description="The default instead, if `checkout` is of the same repo.")
     checkout_changes: list[str] = Field(
         [], max_length=100, description="Files that may not have been as in `checkout_commit` when the tests ran."
     )
+
+
+class IngestRequest(OfCommit, ReadOptions):
+    files: list[SentFile] = Field(min_length=1, max_length=1000)
 
 
 class Altered(BaseModel):
@@ -262,6 +267,7 @@ class Ingested(BaseModel):
     notes: list[str]
     tickets: TicketCounts | None = None
     tables: int = Field(default=0, description="How many of the things read are tables.")
+    covered: int = Field(default=0, description="How many of the things read are files with coverage.")
     findings: FindingCounts | None = None
 
 

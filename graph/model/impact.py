@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import BaseModel, Field, model_validator
 
 from graph.model import options
-from graph.model.check import TestToRun
+from graph.model.check import TestCommand, TestToRun
 from graph.model.knowledge import Shown
 from graph.model.reads import Answer, ReadRequest, StopReason
 from graph.model.records import Confidence
@@ -32,12 +32,6 @@ class Depth(BaseModel):
     hops: int
     certain: int
     possible: int
-
-
-class TestCommand(BaseModel):
-    repo: str
-    command: str = Field(description="For a POSIX shell, at the top of the repo.")
-    tests: list[str] = Field(description="The listed tests that it runs.")
 
 
 class Impact(Answer):

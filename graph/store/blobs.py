@@ -54,6 +54,14 @@ class Blob:
     def text_of(self, qualname: str) -> str:
         return "\n".join(chain.from_iterable(self.lines[first - 1 : last] for first, last in self.outline[qualname]))
 
+    def owners(self) -> list[str]:
+        """By line number, the innermost symbol that encloses the line, or an empty name."""
+        owners = [""] * (len(self.lines) + 1)
+        spans = ((first, last, qualname) for qualname, ranges in self.outline.items() for first, last in ranges)
+        for first, last, qualname in sorted(spans, key=lambda each: (each[0] - each[1], len(each[2]))):
+            owners[first : last + 1] = [qualname] * len(owners[first : last + 1])
+        return owners
+
     def symbols_at(self, line: int) -> list[str]:
         """The symbols that enclose a line, innermost first."""
         spans = [

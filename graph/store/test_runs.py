@@ -1,9 +1,10 @@
-"""What ingested test reports said of each test at a commit."""
+"""What ingested reports said of a commit: which tests passed, and which functions each of them ran."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from graph.model.ids import commit_id
 from graph.store.blobs import pack, unpack
@@ -23,6 +24,18 @@ def by_test(cases: Mapping[tuple[str, str], TestOutcome]) -> dict[str, TestOutco
     return {test: "failed" if "failed" in outcomes else "passed" for test, outcomes in seen.items()}
 
 
+class StoredCoverage(NamedTuple):
+    blobs: dict[str, str]  # by path: the key of the content of each file that was measured or holds test code
+    tests: list[str]  # ids
+    # By the id of each measured function: bit 0 says that it ran, and bit n + 1 that `tests[n]` ran it.
+    ran: dict[str, int]
+
+
+def places_in(bits: int) -> list[int]:
+    """The places of the bits that are set, lowest first."""
+    return [each.start() for each in re.finditer("1", f"{bits:b}"[::-1])]
+
+
 class TestRuns:
     """Holds only cases that ran."""
 
@@ -38,3 +51,23 @@ class TestRuns:
         packed = pack(json.dumps([[*key, outcome] for key, outcome in cases.items()]))
         run = {"key": commit_id(repo, commit), "repo": repo, "revision": revision, "outcomes": packed}
         add_records(tx, revision, "TestRun", [run])
+
+    def covered_commits(self, repo: str, revision: int) -> dict[str, int]:
+        """The commits that have coverage, each with the revision of its newest, which includes the earlier ones."""
+        start = _coverage_key(repo, "")
+        rows = self._database.read("knowledge.covered_commits", start=start, revision=revision)
+        return {key.removeprefix(start): newest for key, newest in rows}
+
+    def coverage(self, repo: str, commit: str, revision: int) -> StoredCoverage:
+        ((packed,),) = self._database.read("knowledge.coverage", key=_coverage_key(repo, commit), revision=revision)
+        blobs, tests, ran = json.loads(unpack(packed))
+        return StoredCoverage(blobs, tests, {function: int(bits, 16) for function, bits in ran.items()})
+
+    def add_coverage(self, tx: Transaction, revision: int, *, repo: str, commit: str, found: StoredCoverage) -> None:
+        packed = pack(json.dumps([found.blobs, found.tests, {key: f"{bits:x}" for key, bits in found.ran.items()}]))
+        run = {"key": _coverage_key(repo, commit), "repo": repo, "revision": revision, "outcomes": packed}
+        add_records(tx, revision, "TestRun", [run])
+
+
+def _coverage_key(repo: str, commit: str) -> str:
+    return f"coverage/{commit_id(repo, commit)}"

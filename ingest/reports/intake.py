@@ -10,25 +10,25 @@ from graph.govern.outcomes import outcome_of
 from graph.govern.saving import save
 from graph.govern.writer import Writer
 from graph.model.access import Caller
-from graph.model.govern import Ingested, IngestRequest
+from graph.model.govern import Ingested, IngestRequest, OfCommit
 from graph.model.index import Skipped
 from graph.model.reads import ReadRequest
 from graph.model.records import Statement
 from graph.query.context import ReadContext
+from graph.snapshot.documents import Document
 from graph.store.database import Transaction
 from graph.store.ledger import Cause, append
 from graph.store.steps import Step
 from graph.store.test_runs import CaseOutcomes, TestOutcome, by_test
 from graph.store.views import checkout_repos, open_view
 from graph.text.hashing import digest
-from ingest.reports.junit import read_junit
+from ingest.reports.junit import Case, read_junit
 from ingest.reports.matching import TestMatcher
 
 
-def ingest_reports(writer: Writer, caller: Caller, request: IngestRequest) -> Ingested:
+def tested_step(writer: Writer, caller: Caller, request: OfCommit) -> tuple[ReadContext, Step]:
+    """The indexed commit that a report is of."""
     caller.require("ingester", filter(None, [request.repo]))
-    if caller.agent:
-        raise Forbidden("a test report can verify a claim, so an agent's token cannot ingest one")
     store = writer.sources.store
     here = [repo for repo in checkout_repos(store, caller, request.checkout) if request.repo in (None, repo)]
     at = request.commit or (request.checkout_commit if here else None)
@@ -41,7 +41,14 @@ def ingest_reports(writer: Writer, caller: Caller, request: IngestRequest) -> In
             f"the report may not be of {step.commit[:12]}: {', '.join(request.checkout_changes)} changed since that "
             "commit, or since the report was written. Commit or stash your changes, and run the tests again"
         )
-    cases, read, skipped = _read(request, TestMatcher(ReadContext(writer.sources, view).code(step.repo)))
+    return ReadContext(writer.sources, view), step
+
+
+def ingest_reports(writer: Writer, caller: Caller, request: IngestRequest) -> Ingested:
+    if caller.agent:
+        raise Forbidden("a test report can verify a claim, so an agent's token cannot ingest one")
+    (context, step), store = tested_step(writer, caller, request), writer.sources.store
+    cases, read, skipped = _read(request, TestMatcher(context, step.repo))
 
     def work(tx: Transaction, newest: int) -> Ingested:
         result = Ingested(revision=newest, read=read, skipped=skipped, commit=step.commit, changes=[], notes=[])
@@ -73,7 +80,7 @@ def _read(request: IngestRequest, matcher: TestMatcher) -> tuple[CaseOutcomes, i
         for case in cases:
             if len(tests := matcher.matches(case)) == 1:
                 # A case's name holds its parameters, which may be anything, so only a hash is kept.
-                key = (tests[0].id, digest(case.name))
+                key = (tests[0].id, digest(case.name) if _is_own(case, tests[0]) else digest(case.classname, case.name))
                 if case.outcome != "skipped" and seen.get(key) != "failed":
                     seen[key] = case.outcome
             else:
@@ -82,6 +89,12 @@ def _read(request: IngestRequest, matcher: TestMatcher) -> tuple[CaseOutcomes, i
     if len(unreadable) == len(request.files):
         raise BadInput("; ".join(f"{each.path}: {each.reason}" for each in unreadable[:5]))
     return seen, read, [*unreadable, *skipped]
+
+
+def _is_own(case: Case, test: Document) -> bool:
+    """False for a test that ran in a class that inherits it, where it may fail though it passes in another."""
+    owner = test.qualname.rpartition(".")[0]
+    return not owner or not case.classname or case.classname.endswith(owner) or test.path.endswith(case.classname)
 
 
 def _check(changes: Changes, step: Step, outcomes: Mapping[str, TestOutcome]) -> None:

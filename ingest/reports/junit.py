@@ -1,4 +1,4 @@
-"""JUnit XML, as pytest, Jest, Vitest, Mocha and most other runners write it."""
+"""JUnit XML, as most test runners write it."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +13,7 @@ from graph.errors import BadInput
 from graph.store.test_runs import TestOutcome
 
 _NOT_RUN = ("skipped", "notrun", "disabled", "pending", "ignored")
+_SUITE_CHARS = 1000
 
 
 class Case(NamedTuple):
@@ -21,6 +22,7 @@ class Case(NamedTuple):
     name: str
     outcome: TestOutcome
     ran: datetime | None = None  # when its suite began; many runners name no zone
+    suite: str = ""  # the names of the suites around it, outermost first
 
 
 def read_junit(text: str) -> list[Case]:
@@ -34,23 +36,25 @@ def read_junit(text: str) -> list[Case]:
 
 
 def _cases(root: Element) -> Iterator[Case]:
-    pending: list[tuple[Element, str, datetime | None]] = [(root, "", None)]
+    pending: list[tuple[Element, str, datetime | None, str]] = [(root, "", None, "")]
     while pending:
-        element, file, ran = pending.pop()
+        element, file, ran, suite = pending.pop()
         with suppress(ValueError):
             ran = datetime.fromisoformat(element.get("timestamp", ""))
         file = (element.get("file") or element.get("filepath") or file).replace("\\", "/")
         if _tag(element) == "testcase":
-            yield Case(
-                file, element.get("classname", "").strip(), element.get("name", "").strip(), _outcome(element), ran
-            )
+            classname, name = (element.get(each, "").strip() for each in ("classname", "name"))
+            yield Case(file, classname, name, _outcome(element), ran, suite)
         else:
-            pending += [(child, file, ran) for child in reversed(element)]
+            suite = (
+                f"{suite} {element.get('name', '')}".strip()[-_SUITE_CHARS:] if _tag(element) == "testsuite" else suite
+            )
+            pending += [(child, file, ran, suite) for child in reversed(element)]
 
 
 def _outcome(case: Element) -> TestOutcome:
     marks = {*map(_tag, case), case.get("status", "").lower(), case.get("result", "").lower()}
-    if marks & {"failure", "error", "failed"}:
+    if marks & {"failure", "error", "failed", "fail"}:
         return "failed"
     return "skipped" if marks.intersection(_NOT_RUN) else "passed"
 

@@ -40,5 +40,6 @@ def combined(results: Sequence[Ingested]) -> Ingested:
         notes=list(dict.fromkeys(one for each in results for one in each.notes)),
         tickets=counts[0].model_copy(update=totals) if counts else None,
         tables=sum(each.tables for each in results),
+        covered=sum(each.covered for each in results),
         findings=FindingCounts(**findings) if found else None,
     )

@@ -24,6 +24,7 @@ class Upload(NamedTuple):
 
     command: str
     request: Request
+    reports: Sequence[str] = ()  # if it is of a tested commit: the names of the files that it was read from
 
 
 class Reader(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from graph.model.check import ChangedFile, Checked, CheckRequest, TestToRun, TouchedStatement, UntestedCase
+from graph.model.check import ChangedFile, Checked, CheckRequest, TestCommand, TestToRun, TouchedStatement, UntestedCase
 from graph.query.changes.edits import Edit, best_overlay
 from graph.query.changes.statements import touched_statements, with_hidden_rules
 from graph.query.check.change_key import change_key
@@ -12,7 +12,8 @@ from graph.query.check.past import Past, past_of
 from graph.query.conditions import Situation
 from graph.query.context import ReadContext
 from graph.query.impact.answer import starts_of_edits
-from graph.query.impact.testing import listed_tests, tests_checking, tests_reached
+from graph.query.impact.selection import tests_and_commands
+from graph.query.impact.testing import tests_checking, tests_reached
 from graph.query.impact.walk import ImpactWalk
 from graph.query.limits import Limiter
 from graph.store.views import view_at
@@ -47,6 +48,7 @@ def check(context: ReadContext, present: ReadContext, request: CheckRequest) -> 
     statements = readable = touched_statements(present, situation, edits, incidents, change)
     if unscoped := _without_scopes(present):
         statements = with_hidden_rules(readable, touched_statements(unscoped, situation, edits, incidents, change))
+    tests, commands = _tests_to_run(context, edits, past, readable)
     limited = Limiter(request.limit)
     lessons, constraints = ([x for x in statements if (x.kind == "lesson") == is_so] for is_so in (True, False))
     answer = Checked(
@@ -58,7 +60,8 @@ def check(context: ReadContext, present: ReadContext, request: CheckRequest) -> 
         lessons=limited("lessons", lessons, least=sum(each.blocks for each in lessons)),
         undone=limited("undone", past.undone),
         incidents=limited("incidents", past.incidents),
-        tests=limited("tests", _tests_to_run(context, edits, past, readable)),
+        tests=limited("tests", tests),
+        commands=commands,
         untested=limited("untested", _untested_cases(context, edits, past, readable)),
     )
     answer.left_out = limited.left_out
@@ -69,7 +72,7 @@ def check(context: ReadContext, present: ReadContext, request: CheckRequest) -> 
 
 def _tests_to_run(
     context: ReadContext, edits: Sequence[Edit], past: Past, statements: Sequence[TouchedStatement]
-) -> list[TestToRun]:
+) -> tuple[list[TestToRun], list[TestCommand]]:
     """The tests written for what the change touches, and then the tests that call it, nearest first."""
     found = [(test, f"regression test of {each.commit[:8]}") for each in past.undone for test in each.tests]
     found += tests_checking(statements)
@@ -77,9 +80,9 @@ def _tests_to_run(
     found += [(test, f"regression test of {each.commit[:8]}") for each in standing for test in each.tests]
     touched = [each for edit in edits for each in map(context.document, edit.touched) if each and each.qualname]
     found += [(each.id, "the change edits it") for each in touched if each.kind == "test"]
-    found += _callers(context, edits)
-    deleted = {each for edit in edits for each in edit.deleted}
-    return [each for each in listed_tests(context, found) if each.id not in deleted]
+    starts = starts_of_edits(context, edits)
+    reached = tests_reached(context, ImpactWalk(context, starts, hops=_MOST_HOPS, max_nodes=_MOST_WALKED))
+    return tests_and_commands(context, (x.document for x in starts), required=found, reached=reached, edits=edits)
 
 
 def _untested_cases(
@@ -126,13 +129,6 @@ def _cases(statement: TouchedStatement) -> Iterator[str]:
     for mapping in statement.card.get("mappings", []):
         name = mapping.get("field") or statement.card["name"]
         yield from (f"{name} is {state}: {mapping[state]}" for state in ("missing", "empty") if state in mapping)
-
-
-def _callers(context: ReadContext, edits: Sequence[Edit]) -> Iterator[tuple[str, str]]:
-    walk = ImpactWalk(context, starts_of_edits(context, edits), hops=_MOST_HOPS, max_nodes=_MOST_WALKED)
-    if walk.stopped_by not in (None, "hops"):
-        context.notes.append("the changed code has too many callers to follow them all, so more tests bear on it")
-    return tests_reached(context, walk)
 
 
 def _without_scopes(context: ReadContext) -> ReadContext | None:

@@ -13,9 +13,9 @@ from graph.query.changes.statements import statements_at
 from graph.query.conditions import Situation
 from graph.query.context import ReadContext
 from graph.query.contracts.crossings import ROUTED_BY, crossings
-from graph.query.impact.commands import commands_for
 from graph.query.impact.hierarchy import holders, last_name, members_of
-from graph.query.impact.testing import listed_tests, tests_checking, tests_reached
+from graph.query.impact.selection import tests_and_commands
+from graph.query.impact.testing import tests_checking, tests_reached
 from graph.query.impact.walk import Arrival, ImpactWalk
 from graph.query.limits import Limiter
 from graph.query.lookup import look_up
@@ -30,12 +30,17 @@ _MOST_NAMES = 3
 
 def impact(context: ReadContext, request: ImpactRequest) -> Impact:
     situation = Situation.of(version=request.version, repo=None, path=None)
-    starts, asked = _starts(context, request)
+    starts, asked, edits = _starts(context, request)
     walk = ImpactWalk(context, starts, hops=request.hops, max_nodes=request.max_nodes)
     code = [each for each in walk.arrivals if each.hops and not each.document.is_test]
     statements = statements_at(context, situation, [*asked, *_places(context, [*starts, *code])])
-    found = [*tests_checking(statements), *_regression_tests(context, starts), *tests_reached(context, walk)]
-    every_test = listed_tests(context, found)
+    every_test, commands = tests_and_commands(
+        context,
+        (each.document for each in starts),
+        required=[*tests_checking(statements), *_regression_tests(context, starts)],
+        reached=tests_reached(context, walk),
+        edits=edits,
+    )
     known = {*(each.id for each in every_test), *(each.document.id for each in walk.arrivals)}
     context.notes += hidden_callers(context, (each.document for each in walk.arrivals if not each.hops), known=known)
     limited = Limiter(request.limit)
@@ -53,25 +58,25 @@ def impact(context: ReadContext, request: ImpactRequest) -> Impact:
         constraints=limited("constraints", [each for each in statements if each.kind != "lesson"]),
         lessons=limited("lessons", [each for each in statements if each.kind == "lesson"]),
         tests=tests,
-        commands=commands_for(context, [each.id for each in every_test]),
+        commands=commands,
         stopped_by=walk.stopped_by,
     )
     answer.left_out = limited.left_out
     return context.complete(answer)
 
 
-def _starts(context: ReadContext, request: ImpactRequest) -> tuple[list[Arrival], list[str]]:
-    """Where the walk starts, and the ids that were asked about, which need not be code."""
+def _starts(context: ReadContext, request: ImpactRequest) -> tuple[list[Arrival], list[str], Sequence[Edit]]:
+    """Where the walk starts, the ids that were asked about, which need not be code, and a diff's edits."""
     if request.id:
         thing, moved_from = look_up(context, request.id)
         context.notes += [f"{moved_from} moved to {thing.id}"] if moved_from else []
-        return _starts_of_thing(context, thing), [thing.id]
+        return _starts_of_thing(context, thing), [thing.id], []
     edits = laid_over(context, request.diff or "").edits
     if loose := [each.path for each in edits if each.blob.outline and each.has_loose_lines]:
         context.notes.append(f"changed lines outside any indexed symbol were not followed in {some(loose, 2)}")
     routing = (each.file for each in edits if each.file and each.has_loose_lines and _sets_routes(context, each.file))
     starts = [*starts_of_edits(context, edits), *(Arrival.at_start(each, is_certain=False) for each in routing)]
-    return starts, [each.id_of() for each in edits]
+    return starts, [each.id_of() for each in edits], edits
 
 
 def _starts_of_thing(context: ReadContext, thing: Document) -> list[Arrival]:

@@ -10,8 +10,8 @@ from graph.model.check import TestToRun
 from graph.model.ids import file_id, repo_of
 from graph.model.knowledge import Shown
 from graph.query.context import ReadContext
-from graph.query.impact.builds.commands import is_built
 from graph.query.impact.hierarchy import ClassHierarchy, class_of, holders, label, last_name, members_of
+from graph.query.impact.runners.commands import is_built
 from graph.query.impact.walk import Arrival, ImpactWalk
 from graph.snapshot.documents import Document
 
@@ -92,9 +92,6 @@ def _served(
     if is_unused and helper.kind == "function" and not _tests_in(context, helper):
         scopes = [holder := next(holders(context, helper))]
         scopes += subclasses.of(holder) if holder.kind == "class" else []
-    if any(each.kind == "file" and posixpath.basename(each.path) == "conftest.py" for each in scopes):
-        folder = posixpath.dirname(helper.path) or "the repo"
-        context.notes.append(f"{helper.path} is reached, so any test in {folder} may be")
     reason = f"may reach {label(arrival.origin)}" + (f" through {label(helper)}" if arrival.hops else "")
     yield from ((test.id, reason) for scope in scopes for test in _tests_in(context, scope))
 

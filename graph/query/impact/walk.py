@@ -117,7 +117,7 @@ class ImpactWalk:
         if _may_override(document) and not is_certain:
             why = f", which {label(document)} overrides"
             yield from (_Target(each, ("CALLS", "USES", "CONSUMES"), 1, why) for each in self._bases.of(document))
-        elif _needs_no_call(document) and (owner := owner_of(self._context, document)):
+        elif needs_no_call(document) and (owner := owner_of(self._context, document)):
             yield from [_Target(owner, ("CALLS",))] if is_constructor(document) else []
             yield from (
                 [] if is_certain else [_Target(owner, ("CALLS", "EXTENDS"), 1, f", whose {name} needs no call by name")]
@@ -157,14 +157,14 @@ class ImpactWalk:
             yield Arrival(source, behind.origin, behind.document, behind.hops + 1, doubts, reason, bool(link.by))
 
 
-def _needs_no_call(document: Document) -> bool:
+def needs_no_call(document: Document) -> bool:
     name = last_name(document)
     is_special = (name.startswith("__") and name.endswith("__")) or _SPECIAL.match(name) is not None
     return document.kind != "test" and (is_constructor(document) or is_special)
 
 
 def _may_override(document: Document) -> bool:
-    return document.kind == "function" and "." in document.qualname and not _needs_no_call(document)
+    return document.kind == "function" and "." in document.qualname and not needs_no_call(document)
 
 
 def _order(arrival: Arrival) -> tuple[int, int, int, str]:

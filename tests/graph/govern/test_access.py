@@ -212,6 +212,10 @@ def test_a_token_that_lacks_one_repo_finds_no_trace_of_it_on_any_route(team):
                 (private, private),
             )
         ],
+        "ingest/coverage": [
+            {"repo": each, "contexts": [""], "sets": [[0]], "files": [{"path": "pay.py", "lines": [[1, 0]]}]}
+            for each in (public, private)
+        ],
         "ingest/sources": [
             {"repo": scope, "extractions": [{"name": f"{name}.py", "extractor": "any", "findings": [finding]}]}
             for scope, name in ((public, "pay"), (private, SECRET_WORD))

@@ -167,7 +167,7 @@ def test_javascript_reports_and_what_matches_no_one_test(lore, repo):
 def test_junit_with_nested_suites_and_without_entities():
     text = '<?xml version="1.0" encoding="GBK"?><testsuites><testsuite file="a.py">'
     text += '<testsuite><testcase name="测试"><error/></testcase></testsuite></testsuite></testsuites>'
-    assert read_junit(text) == [("a.py", "", "测试", "failed", None)]
+    assert read_junit(text) == [("a.py", "", "测试", "failed", None, "")]
     for bad in ('<!DOCTYPE a [<!ENTITY x "y">]><testsuite>&x;</testsuite>', "<testsuite><testcase"):
         with pytest.raises(BadInput, match="not a JUnit report"):
             read_junit(bad)

@@ -48,12 +48,6 @@ def test_what_the_framework_calls_stands_for_the_tests_that_it_serves(lore, site
     assert "tests/test_pages.py::test_posts" in passed(site, impact(lore, site, "publish_all"))
 
 
-def test_a_shared_fixture_is_named_in_a_note(lore, repo):
-    repo.commit({"app.py": "def f(): pass\n", "tests/conftest.py": "from app import f\ndef thing(): f()\n"})
-    lore.index(repo)
-    assert impact(lore, repo, "f")["notes"] == ["tests/conftest.py is reached, so any test in tests may be"]
-
-
 def test_paths_stay_text_in_a_command(lore, repo):
     folder = "-a b;$(touch x)'"
     files = {"setup.py": "", "app.py": "def f(): pass\n", "-x_test.py": UNIT + OTHER}

@@ -5,8 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from graph.query.impact.builds.project import Invocation, NoCommand, Project, Selection, below, folders_above
 from graph.query.impact.hierarchy import last_name
+from graph.query.impact.runners.project import Invocation, NoCommand, Project, Selection, below, folders_above
+from graph.query.impact.runners.shortening import MOST_NAMES, or_their_classes
 from graph.snapshot.documents import Document
 
 _GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
@@ -21,15 +22,23 @@ def select(project: Project, test: Document) -> Iterator[Selection]:
         text = project.text(owner.path)
         package = f"{match[1]}." if (match := _PACKAGE.search(text)) else ""
         name = package + owner.qualname.replace(".", "$")
-        folder = project.nearest(owner.path, "pom.xml", *_GRADLE_BUILDS, *_GRADLE_SETTINGS)
-        if folder is None:
-            is_ant = project.nearest(owner.path, "build.xml") is not None
-            raise NoCommand("Ant has no standard way to run one test" if is_ant else "its test runner is not known")
-        if project.has(folder, "pom.xml"):
+        if (build := _build(project, owner.path)).selecting is _surefire_filter:
             # JUnit 4 appends a case's parameters to the name.
-            yield _maven(project, folder), f"{name}#{last_name(test)}{'*' * ('Parameterized.class' in text)}"
+            yield build, f"{name}#{last_name(test)}{'*' * ('Parameterized.class' in text)}"
         else:
-            yield _gradle(project, folder, owner.path), f"{name}.{last_name(test)}"
+            yield build, f"{name}.{last_name(test)}"
+
+
+def suite(project: Project, test: Document) -> Invocation:
+    invocation = _build(project, test.path)
+    return Invocation(invocation.folder, (invocation.words[0], "test"))
+
+
+def _build(project: Project, path: str) -> Invocation:
+    if (folder := project.nearest(path, "pom.xml", *_GRADLE_BUILDS, *_GRADLE_SETTINGS)) is None:
+        is_ant = project.nearest(path, "build.xml") is not None
+        raise NoCommand("Ant has no standard way to run one test" if is_ant else "its test runner is not known")
+    return _maven(project, folder) if project.has(folder, "pom.xml") else _gradle(project, folder, path)
 
 
 def _maven(project: Project, module: str) -> Invocation:
@@ -70,8 +79,9 @@ def _surefire_filter(names: Sequence[str]) -> list[str]:
     methods = defaultdict(list)
     for owner, _, method in (each.partition("#") for each in names):
         methods[owner].append(method)
-    return ["-Dtest=" + ",".join(f"{owner}#{'+'.join(each)}" for owner, each in methods.items())]
+    named = methods if names[MOST_NAMES:] else (f"{owner}#{'+'.join(each)}" for owner, each in methods.items())
+    return [f"-Dtest={','.join(named)}"]
 
 
 def _gradle_filter(names: Sequence[str]) -> list[str]:
-    return [word for name in names for word in ("--tests", name)]
+    return [word for name in or_their_classes(names) for word in ("--tests", name)]

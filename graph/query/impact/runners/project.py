@@ -1,15 +1,17 @@
-"""A repo's files as a build tool sees them, and the form in which each tool's module answers."""
+"""A repo's files as a test runner sees them, and the form in which each runner's module answers."""
 
 import posixpath
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from graph.query.context import ReadContext
 from graph.query.impact.hierarchy import ClassHierarchy, class_of, last_name, member_of
 from graph.snapshot.documents import Document
-from graph.snapshot.memo import cached_property
+from graph.snapshot.memo import Memo, cached_property
+from graph.store.blobs import Blob
 
 
 class Invocation(NamedTuple):
@@ -17,11 +19,20 @@ class Invocation(NamedTuple):
 
     folder: str
     words: tuple[str, ...]
-    selecting: Callable[[Sequence[str]], list[str]]  # from the tests' names to the last arguments
+    # From the tests' names to the last arguments. By default it runs all tests.
+    selecting: Callable[[Sequence[str]], list[str]] = lambda _: []
     variable: str = ""  # if set, the selection is the value of this environment variable
 
 
 Selection = tuple[Invocation, str]
+
+
+class Batch(NamedTuple):
+    """One command: what it starts, the names by which it selects, and the tests that those stand for."""
+
+    invocation: Invocation
+    names: list[str]
+    tests: list[Document]
 
 
 class NoCommand(Exception):
@@ -29,21 +40,42 @@ class NoCommand(Exception):
 
 
 class Project:
-    def __init__(self, context: ReadContext, repo: str) -> None:
+    def __init__(self, context: ReadContext, repo: str, changed: Sequence[Document] = ()) -> None:
+        """Commands must build the `changed` code, whatever tags or features that takes."""
         self.context = context
+        self.changed = changed
         self.corpus = context.code(repo)
         self._subclasses = ClassHierarchy(context, "in")
-        self._texts: dict[str, str] = {}
+        self._blobs: dict[str, Blob] = {}
+        self.memo = Memo()
+
+    @cached_property
+    def tests(self) -> dict[str, list[Document]]:
+        """The test cases of each file that has some."""
+
+        def find() -> dict[str, list[Document]]:
+            files = self.corpus.symbols_by_path.items()
+            return {path: own for path, symbols in sorted(files) if (own := [x for x in symbols if x.kind == "test"])}
+
+        return self.corpus.derived("tests by path", find)
 
     def has(self, folder: str, name: str) -> bool:
         return posixpath.join(folder, name) in self.corpus.files
 
     def text(self, *parts: str) -> str:
-        path = posixpath.join(*parts)
-        if path not in self._texts:
+        return self.blob(posixpath.join(*parts)).text
+
+    def blob(self, path: str) -> Blob:
+        if path not in self._blobs:
             file = self.corpus.files.get(path)
-            self._texts[path] = self.context.blobs([file])[file.id].text if file else ""
-        return self._texts[path]
+            self._blobs[path] = self.context.blobs([file])[file.id] if file else Blob("", {})
+        return self._blobs[path]
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Reads many files in one query."""
+        files = [self.corpus.files[each] for each in set(paths) - self._blobs.keys()]
+        blobs = self.context.blobs(files)
+        self._blobs |= {each.path: blobs[each.id] for each in files}
 
     def nearest(self, path: str, *names: str) -> str | None:
         """The first folder above `path` that holds one of the files."""
@@ -57,7 +89,7 @@ class Project:
         owner = class_of(self.context, test)
         subclasses = self._subclasses.of(owner) if owner else []
         family = [*filter(None, [owner]), *(x for x in subclasses if not member_of(self.context, x, last_name(test)))]
-        if concrete := [each for each in family if not self._is_abstract(each)]:
+        if concrete := [each for each in family if not self.memo(each.id, partial(self._is_abstract, each))]:
             return concrete
         raise NoCommand("no class is known to run its tests")
 

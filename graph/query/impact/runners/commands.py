@@ -1,0 +1,110 @@
+"""Shell commands that run some tests, or a whole suite. To add a runner, write its module and list it in `_RUNNERS`."""
+
+import posixpath
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from graph.query.impact.runners import cargo, ctest, dotnet, go, jvm, node, python
+from graph.query.impact.runners.project import (
+    Batch,
+    Invocation,
+    NoCommand,
+    Project,
+    Selection,
+    folders_above,
+    in_folder,
+)
+from graph.snapshot.documents import Document
+
+
+class Runner(NamedTuple):
+    select: Callable[[Project, Sequence[Document]], Iterable[Batch]]
+    suite: Callable[[Project, Document], Invocation]  # for the whole suite that a test belongs to
+    # Code with different values is never built together, so each value gets commands of its own.
+    variant: Callable[[Project, str], Hashable] = lambda _project, _path: None
+    is_run: Callable[[Project, Document], bool] = lambda _project, _test: True  # as a part of the whole suite
+    is_compiled: bool = True
+    selects_files: bool = True  # whether a file of tests, or its class or module, has a name in a command
+
+
+def _batches(
+    select: Callable[[Project, Document], Iterable[Selection]], project: Project, tests: Sequence[Document]
+) -> Iterable[Batch]:
+    """For a runner that selects one test case at a time."""
+    batches: dict[Invocation, Batch] = {}
+    for test in tests:
+        # A statement may be checked by a whole file or class.
+        cases = [test] if test.kind == "test" else [x for x in project.corpus.members(test) if x.kind == "test"]
+        try:
+            if not cases:
+                raise NoCommand("no test is known in it")
+            for invocation, name in (selection for case in cases for selection in select(project, case)):
+                batch = batches.setdefault(invocation, Batch(invocation, [], []))
+                batch.names.append(name)
+                batch.tests.append(test)
+        except NoCommand as reason:
+            project.context.notes.append(f"no command runs {test.path}: {reason}")
+    return batches.values()
+
+
+_RUNNERS = {
+    ".py .pyi": Runner(python.select, python.suite, is_run=python.is_run, is_compiled=False),
+    ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte": Runner(
+        partial(_batches, node.select), node.suite, is_compiled=False
+    ),
+    ".go": Runner(partial(_batches, go.select), go.suite, go.constraint_of, go.is_run, selects_files=False),
+    ".rs": Runner(partial(_batches, cargo.select), cargo.suite),
+    ".java": Runner(partial(_batches, jvm.select), jvm.suite),
+    ".cs": Runner(partial(_batches, dotnet.select), dotnet.suite),
+    ".c .cc .cpp .cxx .h .hh .hpp .hxx .inl .ipp": Runner(partial(_batches, ctest.select), ctest.suite),
+}
+_BY_SUFFIX = {suffix: runner for suffixes, runner in _RUNNERS.items() for suffix in suffixes.split()}
+
+
+def runner_of(path: str) -> Runner | None:
+    return _BY_SUFFIX.get(posixpath.splitext(path)[1])
+
+
+def is_built(path: str) -> bool:
+    return (runner := runner_of(path)) is not None and runner.is_compiled
+
+
+def commands_running(project: Project, runner: Runner, tests: Sequence[Document]) -> dict[str, list[Document]]:
+    """Each command, with those of the tests that it runs."""
+    return {_command(x.invocation, list(dict.fromkeys(x.names))): x.tests for x in runner.select(project, tests)}
+
+
+def suite_commands(project: Project, runner: Runner, path: str) -> dict[str, list[Document]]:
+    return {_command(each, []): tests for each, tests in suites_of(project, runner, path).items()}
+
+
+def suites_of(project: Project, runner: Runner, path: str) -> dict[Invocation, list[Document]]:
+    """The suite of the innermost project that holds `path` and has tests, or else every suite."""
+    suites = project.memo(runner, partial(_suites, project, runner))
+    folders = {each.folder for each in suites}
+    home = next((each for each in folders_above(path) if each in folders), None)
+    return {each: tests for each, tests in suites.items() if home in (None, each.folder)}
+
+
+def _suites(project: Project, runner: Runner) -> dict[Invocation, list[Document]]:
+    suites: defaultdict[Invocation, list[Document]] = defaultdict(list)
+    refusals = []
+    for tests in (each for file, each in project.tests.items() if runner_of(file) == runner):
+        try:
+            suites[runner.suite(project, tests[0])] += tests
+        except NoCommand as reason:
+            refusals.append(f"no command runs {tests[0].path}: {reason}")
+    project.context.notes += [] if suites else refusals[:1]
+    return suites
+
+
+def _command(invocation: Invocation, names: Sequence[str]) -> str:
+    selection = invocation.selecting(names)
+    if invocation.variable:
+        command = f"{invocation.variable}={shlex.join(selection)} {shlex.join(invocation.words)}"
+    else:
+        command = shlex.join([*invocation.words, *selection])
+    return in_folder(invocation.folder, command)
