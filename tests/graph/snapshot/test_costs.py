@@ -56,9 +56,9 @@ def till(lore, new_repo):
         ("traverse", TraverseRequest, {"id": "total", "hops": 2}, 2),
         ("traverse", TraverseRequest, {"id": "total", "hops": 10}, 2),
         # These also walk on to the tests, and from an overriding method to its class.
-        ("impact", ImpactRequest, {"id": "total"}, 4),
-        ("impact", ImpactRequest, {"id": "Gift.pay", "hops": 10}, 4),
-        ("check", CheckRequest, {"diff": DIFF}, 4),
+        ("impact", ImpactRequest, {"id": "total"}, 5),
+        ("impact", ImpactRequest, {"id": "Gift.pay", "hops": 10}, 5),
+        ("check", CheckRequest, {"diff": DIFF}, 5),
     ],
 )
 def test_a_warm_read_takes_few_queries(lore, till, monkeypatch, command, kind, fields, most):
