@@ -15,7 +15,7 @@ class Encoder(Protocol):
 
     dimensions: int
 
-    def encode(self, texts: Sequence[str]) -> Vectors: ...
+    def encode(self, texts: Sequence[str], *, is_query: bool = False) -> Vectors: ...
 
 
 class Backend(Protocol):

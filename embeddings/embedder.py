@@ -79,7 +79,7 @@ class Embedder:
 
     def embed_query(self, text: str) -> Vectors:
         """One vector, which is not cached."""
-        vector: Vectors = self._compute([_model_input(text)])[0]
+        vector: Vectors = self._compute([_model_input(text)], is_query=True)[0]
         return vector
 
     @cached_property
@@ -106,10 +106,10 @@ class Embedder:
                 self._encoder = self._backend.load()
             return self._encoder
 
-    def _compute(self, texts: Sequence[str]) -> Vectors:
+    def _compute(self, texts: Sequence[str], *, is_query: bool = False) -> Vectors:
         encoder = self._loaded()
         try:
-            vectors = encoder.encode(texts)
+            vectors = encoder.encode(texts, is_query=is_query)
         except Exception as error:
             raise EmbeddingError(f"The model {self.model} failed to run: {error}. Check free memory.") from error
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -92,7 +92,7 @@ class OnnxEncoder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
 
-    def encode(self, texts: Sequence[str]) -> Vectors:
+    def encode(self, texts: Sequence[str], *, is_query: bool = False) -> Vectors:
         # Unlike `encode`, this releases the GIL, which a low-priority thread should not hold.
         encodings = self._tokenizer.encode_batch_fast(list(texts))
         # No batching: int8 activations are scaled over a whole batch, so a vector would depend on the other texts.

@@ -1,6 +1,7 @@
 """Any other model, by name or folder, through the `sentence-transformers` extra."""
 
 import hashlib
+import re
 import threading
 from collections.abc import Sequence
 from importlib import import_module
@@ -14,6 +15,9 @@ from embeddings.backend import EmbeddingError, Vectors, turn_telemetry_off
 
 _BATCH_SIZE = 16
 _SAMPLE_BYTES = 16_384
+# The E5 models were trained with these prompts, but their files do not name them as other models' do.
+_E5 = re.compile(r"\be5-(?:small|base|large)(?!.*instruct)", re.IGNORECASE)
+_E5_PROMPTS = {"query": "query: ", "document": "passage: "}
 
 
 class Transformer:
@@ -22,7 +26,7 @@ class Transformer:
         self._models = models
         folder = Path(model).expanduser()
         self._folder = folder if folder.is_dir() else None
-        self.identity = f"sentence-transformers {_fingerprint(self._folder) if self._folder else model}"
+        self.identity = f"sentence-transformers with prompts {_fingerprint(self._folder) if self._folder else model}"
         # The hub's own cache cannot tell a whole download from an interrupted one.
         self._receipt = models / f"{hashlib.sha256(model.encode()).hexdigest()[:16]}.downloaded"
 
@@ -33,7 +37,9 @@ class Transformer:
     def load(self) -> "TransformerEncoder":
         library = self._import_library()
         try:
-            return TransformerEncoder(self._open(library))
+            model = self._open(library)
+            model.prompts |= _E5_PROMPTS if _E5.search(self._model) else {}
+            return TransformerEncoder(model)
         except Exception as error:  # The library raises whatever its hub, HTTP and tensor libraries do.
             raise EmbeddingError(
                 f"Could not load the embedding model {self._model!r}: {_first_line(error)}. "
@@ -72,12 +78,13 @@ class TransformerEncoder:
         self._lock = threading.Lock()
         self.dimensions: int = self.encode([""]).shape[1]
 
-    def encode(self, texts: Sequence[str]) -> Vectors:
-        return np.concatenate([self._encode_batch(batch) for batch in chunked(texts, _BATCH_SIZE)])
+    def encode(self, texts: Sequence[str], *, is_query: bool = False) -> Vectors:
+        return np.concatenate([self._encode_batch(batch, is_query) for batch in chunked(texts, _BATCH_SIZE)])
 
-    def _encode_batch(self, texts: Sequence[str]) -> Vectors:
+    def _encode_batch(self, texts: Sequence[str], is_query: bool) -> Vectors:
+        encode = self._model.encode_query if is_query else self._model.encode_document
         with self._lock:
-            return np.asarray(self._model.encode(list(texts), show_progress_bar=False), dtype=np.float32)
+            return np.asarray(encode(list(texts), show_progress_bar=False), dtype=np.float32)
 
 
 def _fingerprint(folder: Path) -> str:

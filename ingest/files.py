@@ -30,6 +30,7 @@ from ingest.sources.destination import Destination
 from ingest.sources.reader import Content, Reader, Upload
 from ingest.text.decoding import Skip, decode
 from ingest.tickets.trackers.reading import read_tickets
+from ingest.tickets.trackers.xml_exports import is_xml_export
 
 # The formats that `ingest` reads besides tickets, test reports and traces. The first to claim a file reads it.
 READERS: list[Reader] = [COVERAGE, SQL_READER, DBT_READER, CHATS, SKILLS, RULES, DOCUMENTS]
@@ -152,13 +153,16 @@ def _source_uploads(extractions: Iterable[Extraction]) -> Iterator[Upload]:
 def _report(content: bytes, options: ReadOptions) -> str | None:
     starts_as_xml = content[:4096].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
     if options.format == "junit" or (options.format is None and starts_as_xml):
-        return text if isinstance(text := decode(content), str) else ""
+        text = text if isinstance(text := decode(content), str) else ""
+        return None if options.format is None and is_xml_export(text) else text
     return None
 
 
 def _nothing_read(skipped: Sequence[Skipped]) -> str:
     lines = [f"{each.path}: {each.reason}" for each in skipped[:5]]
     lines += [f"and {len(skipped) - 5:,} more"] if skipped[5:] else []
+    if any(".csv: line" in each.path.lower() for each in skipped):
+        lines[-1] += " (if these are not tickets, pass --format data)"
     return lines[0] if len(lines) == 1 else "\n  ".join(["nothing could be read:", *lines])
 
 

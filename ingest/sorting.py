@@ -19,7 +19,7 @@ _OF_A_PROJECT = ("dbt_project.yml", ".git")
 
 
 def sort_out(names: Sequence[str], *, is_all_data: bool) -> tuple[list[list[str]], list[str]]:
-    """The locations of each database, and the rest. CSV is data unless most of it reads as tickets."""
+    """The locations of each database, and the rest. CSV is data unless most of it has the columns of tickets."""
     data = [each for each in dict.fromkeys(names) if is_all_data or scheme_of(each) or _is_data(each)]
     flat = [each for each in data if not scheme_of(each) and _is_flat(Path(each))]
     if flat and not is_all_data and _are_tickets([file for each in flat for file in _files(Path(each))]):
@@ -70,5 +70,4 @@ def _has_tickets(path: Path) -> bool:
         return True  # so that its reader reports what is wrong
     is_wide = head[:2] in (b"\xff\xfe", b"\xfe\xff")
     head = head if len(head) < _HEAD_BYTES or is_wide else head.rpartition(b"\n")[0]
-    read = read_tickets(path.name, head)
-    return bool(read.deliveries or read.notices)
+    return read_tickets(path.name, head).has_rows

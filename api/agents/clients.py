@@ -138,7 +138,7 @@ CLIENTS = {
         programs=("code",),
         allows_comments=True,
         passes_secrets=False,
-        folder="${workspaceFolder}",
+        # No `folder`: it starts servers in the workspace, and refuses the variable in an empty or multi-root window.
         next_step='Start the server with the command "MCP: List Servers".',
     ),
 }

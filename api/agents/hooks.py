@@ -97,7 +97,9 @@ class Hook:
         given, tool = self._event.get("tool_input"), str(self._event.get("tool_name"))
         if tool.startswith(_OWN_TOOL) and isinstance(given, dict):
             return self._call(tool.removeprefix(_OWN_TOOL), given)
-        name = given.get("file_path") or given.get("notebook_path") if isinstance(given, dict) else None
+        # VS Code runs these hooks too, for every tool, and has its own name for the path.
+        names = ("file_path", "notebook_path", "filePath")
+        name = next(filter(None, map(given.get, names)), None) if isinstance(given, dict) else None
         if not isinstance(name, str):
             return {}
 

@@ -221,7 +221,8 @@ def _result(finding: Finding, place: Place, rule_index: int) -> dict[str, object
     return {
         "ruleId": finding.rule.id,
         "ruleIndex": rule_index,
-        "level": finding.rule.level,
+        # GitHub ignores suppressions, and would fail the pull request for a waived error.
+        "level": "note" if finding.waived_by else finding.rule.level,
         "message": sarif_message("\n".join([f"{finding.id} {finding.text}", *finding.details])),
         "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": place.line}}}],
         "suppressions": waivers if finding.waived_by else [],

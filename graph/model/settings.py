@@ -19,7 +19,7 @@ class Settings(BaseSettings):
     neo4j_uri: str = Field("", validation_alias="NEO4J_URI")
     neo4j_username: str = Field("neo4j", validation_alias="NEO4J_USERNAME")
     neo4j_password: SecretStr = Field(SecretStr(""), validation_alias="NEO4J_PASSWORD")
-    neo4j_database: str = Field("neo4j", validation_alias="NEO4J_DATABASE")
+    neo4j_database: str | None = Field(None, validation_alias="NEO4J_DATABASE")  # by default, the home database
     model: str = DEFAULT_MODEL
     admin_token: SecretStr | None = None
     # It lets nobody in. The service reads it only to tell an operator who took it for the admin token.

@@ -16,7 +16,9 @@ _TICKET_URL = (
 # In ASCII mode a Chinese character is a word boundary.
 _REFERENCE = re.compile(
     rf"{_TICKET_URL}(?P<on_page>\d{{1,9}})\b(?P<anchor>[/#]\w[\w/#-]*)?"
-    rf"|(?<![\w/&.-])(?:(?P<project>{_PROJECT})|(?P<word>(?i:bug|issue|pr)) ?)?(?P<sign>[#!]|(?i:gh-))"
+    rf"|(?<![\w/&.-])(?:(?P<project>{_PROJECT})|(?P<word>(?i:bug|issue|pr|ab)) ?)?"
+    # Azure DevOps writes `AB#12`, and Bugzilla `Bug 1234`.
+    r"(?P<sign>[#!]|(?i:gh-)|(?i:bug):? (?=\d{3}))"
     r"(?P<number>[1-9]\d{0,8})\b(?! +0x|\.\d|-\w)"
     r"|(?:https?://\S{1,200}/browse/|(?<![A-Za-z0-9]))(?P<key>[A-Z][A-Z0-9]{1,14}-\d{1,9})(?![A-Za-z0-9]|\.\d)"
     r"|--bug=(?P<tapd>\d{1,19})",

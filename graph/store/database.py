@@ -61,7 +61,8 @@ class Database:
                 telemetry_disabled=True,
                 notifications_min_severity="OFF",
                 connection_timeout=10,
-                max_transaction_retry_time=3,
+                # A cluster, which a neo4j:// address leads to, takes over 20 s to notice that it lost its leader.
+                max_transaction_retry_time=30 if settings.neo4j_uri.startswith("neo4j") else 3,
                 initial_retry_delay=0.05,
             )
         except (ConfigurationError, ValueError) as error:

@@ -2,16 +2,19 @@
 
 DuckDB's sniffer finds the dialect. No option of it reliably tells a title above the header from a ragged row, or
 refuses a file without a header, so that is checked here. Types are chosen from all of a column's values, so that `0042`
-and a 20-digit id stay text.
+and a 20-digit id stay text. Rows of units and totals are left out, and decimal commas and grouped digits are read.
 """
 
 import glob
 import gzip
 import re
+from collections import Counter
 from pathlib import Path
 from typing import IO
 
 from graph.errors import TooLarge
+from graph.model.data import Unmeasured
+from graph.text.phrasing import counted
 from ingest.data.database import Database, QueryFailed, literal, quoted
 from ingest.text.decoding import Skip, decode
 
@@ -31,6 +34,15 @@ _TYPES = (
     ("timestamp", r"\d{4}[-/]\d\d?[-/]\d\d?([ T].*)?"),
     ("boolean", "(?i:true|false)"),
 )
+_SPACES = "'’ \u00a0\u202f"
+_TOTAL = (
+    r"(?i)((grand|sub)[ -]?)?totals?( general| général)?|sum|(gesamt|zwischen)?summe|gesamt|totaal|totale|итого"
+    "|合计|总计|小计|合計|總計|総計|小計|합계"
+)
+_UNIT = (
+    r"(?i)[(\[（].{1,12}[)\]）]|[^\d\s]{1,5}/[^\d\s]{1,5}|[%€$£¥-]|°[cf]?|[kcmµ]?[gmlswv]|t|h|min|kwh|pcs|[kmg]b"
+    "|eur|usd|gbp|chf|cny|rmb|jpy|万?元|个|件|台|吨|units?|单位|einheit"
+)
 
 
 def load_csv(database: Database, name: str, pieces: list[Path], *, scratch: Path) -> None:
@@ -42,6 +54,8 @@ def load_csv(database: Database, name: str, pieces: list[Path], *, scratch: Path
         # DuckDB streams a file of any size, but takes only UTF-8 with one kind of line end.
         _read(database, [_recode(piece, scratch / str(number)) for number, piece in enumerate(pieces)])
     names = _header(database)
+    _drop_units_and_totals(database, name, list(names))
+    _respell_numbers(database, list(names), is_semicolon=b";" in _head(pieces[0]).partition(b"\n")[0])
     types = {column: _type_of(database, column) for column in names}
     if _is_a_row(names, types):
         raise QueryFailed("its first row holds values, not names; add a header row")
@@ -85,6 +99,53 @@ def _header(database: Database) -> dict[str, str]:
     return {quoted(column): column for column in columns}
 
 
+def _drop_units_and_totals(database: Database, table: str, columns: list[str]) -> None:
+    """A row of totals has a label and then only numbers. One of units comes first, and has nothing else."""
+    label = f"rtrim(trim(coalesce({', '.join(columns)})), ':：')"
+    totals = database.rows(f"select rowid, * from temp.raw where regexp_full_match({label}, {literal(_TOTAL)})")
+    dropped = {
+        number: "totals"
+        for number, *cells in totals
+        if (figures := [each for each in cells if each and each.strip()][1:])
+        and all(re.fullmatch(rf"-?[\d.,{_SPACES}]+", each.strip()) for each in figures)
+    }
+    top = database.rows("select rowid, * from temp.raw order by rowid limit 2")
+    units = [(a.strip(), b or "") for a, b in zip(top[0][1:], top[1][1:], strict=True) if a] if top[1:] else []
+    if all(re.fullmatch(_UNIT, unit) for unit, _ in units) and any(re.match(r" *-?\d", below) for _, below in units):
+        dropped[top[0][0]] = "units"
+    if dropped:
+        database.rows(f"delete from temp.raw where rowid in ({', '.join(map(str, dropped))})")
+    for what, count in Counter(dropped.values()).items():
+        database.skipped.append(Unmeasured(subject=table, reason=f"{counted(count, 'row')} of {what}: not data"))
+
+
+def _respell_numbers(database: Database, columns: list[str], *, is_semicolon: bool) -> None:
+    """Rewrites `1.234,50` and `1,234.50` as `1234.50`.
+
+    What `1,234` or `1.234` means is decided by the file's other numbers, or else by its delimiter.
+    """
+
+    def fits(column: str, point: str, groups: str) -> bool:
+        shape = rf"-?(0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}([{groups}{_SPACES}]\d{{3}}){{1,4}})([{point}]\d+)?|"
+        return not _any_row(database, f"not regexp_full_match(trim({column}), {literal(shape)})")
+
+    # A column of plain integers would be read to its end twice, so one without a separator is passed over.
+    marked = [each for each in columns if _any_row(database, f"regexp_matches({each}, {literal(f'[.,{_SPACES}]')})")]
+    readings = {each: {point for point, groups in (".,", ",.") if fits(each, point, groups)} for each in marked}
+    told = {next(iter(points)) for points in readings.values() if len(points) == 1}
+    usual = told.pop() if len(told) == 1 else "," if is_semicolon else "."
+    for column, points in readings.items():
+        point = usual if usual in points else next(iter(points), None)
+        marks = f"[{_SPACES},.]" if point == "," else f"[{_SPACES},]"
+        if point and _any_row(database, f"regexp_matches(trim({column}), {literal(marks)})"):
+            digits = f"regexp_replace({column}, {literal(marks.replace(point, ''))}, '', 'g')"
+            database.rows(f"update temp.raw set {column} = replace({digits}, ',', '.')")
+
+
+def _any_row(database: Database, condition: str) -> bool:
+    return bool(database.rows(f"select 1 from temp.raw where {condition} limit 1"))
+
+
 def _is_a_row(names: dict[str, str], types: dict[str, str | None]) -> bool:
     """Whether the header is really a row of values, which must not be stored as names. Years count as names."""
     shapes = dict(_TYPES)
@@ -95,13 +156,13 @@ def _is_a_row(names: dict[str, str], types: dict[str, str | None]) -> bool:
 
 def _type_of(database: Database, column: str) -> str | None:
     value = f"nullif(trim({column}), '')"
-    if database.rows(f"select 1 from temp.raw where {value} is not null limit 1"):
+    if _any_row(database, f"{value} is not null"):
         for name, shape in _TYPES:
             fits = f"regexp_full_match({value}, {literal(shape)}) and try_cast({value} as {name}) is not null"
             # Most values are written as DuckDB would write them, which is quicker to tell.
             usual = f"cast(try_cast({column} as {name}) as text) = {column}" if name in _ROUND_TRIPS else "false"
             misfit = f"case when {usual} then false else {value} is not null and not ({fits}) end"
-            if not database.rows(f"select 1 from temp.raw where {misfit} limit 1"):
+            if not _any_row(database, misfit):
                 return name
     return None
 
@@ -110,9 +171,7 @@ def _typed(database: Database, column: str, kind: str | None) -> str:
     if kind:
         return f"try_cast({column} as {kind})" if kind != "boolean" else f"try_cast(trim({column}) as boolean)"
     # A space before every value belongs to the delimiter.
-    return (
-        column if database.rows(f"select 1 from temp.raw where {column} not like ' %' limit 1") else f"trim({column})"
-    )
+    return column if _any_row(database, f"{column} not like ' %'") else f"trim({column})"
 
 
 def _open(path: Path) -> IO[bytes] | gzip.GzipFile:

@@ -81,7 +81,7 @@ def _request(client: Span, server: Span | None) -> Traffic | None:
     provider = (
         server.service
         if server
-        else client.first("peer.service", "server.address", "net.peer.name") or url.hostname or ""
+        else client.first("service.peer.name", "peer.service", "server.address", "net.peer.name") or url.hostname or ""
     )
     if method := both.first("rpc.method"):
         service = both.first("rpc.service")

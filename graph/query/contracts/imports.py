@@ -15,6 +15,8 @@ from graph.query.context import ReadContext
 from graph.query.contracts.library import Library
 from graph.query.contracts.services import AllPorts
 
+# npm's `1 || 2`, and Maven's `[1,2),[3,4)`.
+_ALTERNATIVES = re.compile(r"\|\||(?<=[\])])\s*,\s*(?=[\[(])")
 _TERM = re.compile(r"(\^|~=?|[<>=!]=?=?)?\s*v?(\d+(?:\.\d+)*)(\.[x*])?[\w.+-]*")
 
 _SUFFIXES = {
@@ -68,7 +70,7 @@ def admits(wanted: str, version: str, ecosystem: str) -> bool | None:
     if not number or not wanted or re.search(r"[$/:]", wanted):
         return None
     try:
-        choices = [SpecifierSet(",".join(_terms(each, ecosystem))) for each in wanted.split("||")]
+        choices = [SpecifierSet(",".join(_terms(each, ecosystem))) for each in _ALTERNATIVES.split(wanted)]
         return any(each.contains(Version(number[1])) for each in choices)
     except (InvalidSpecifier, InvalidVersion):
         return None
@@ -80,13 +82,17 @@ def _terms(wanted: str, ecosystem: str) -> list[str]:
         ends = [(">=" if opener == "[" else ">", low), ("<=" if closer == "]" else "<", high if comma else low)]
         return [sign + number for sign, number in ends if number]
     if span := re.fullmatch(r"\s*([\d.]+) - ([\d.]+)\s*", wanted):
-        return [f">={span[1]}", f"<={span[2]}"]
+        return [f">={span[1]}", *_term("<=", span[2], "", ecosystem)]
     return [term for sign, number, star in _TERM.findall(wanted) for term in _term(sign, number, star, ecosystem)]
 
 
 def _term(sign: str, number: str, star: str, ecosystem: str) -> list[str]:
     parts = number.split(".")
-    if star or (not sign and ecosystem == "npm" and len(parts) < 3):
+    # For npm and Cargo, `1.2` stands for all of 1.2.x, so `<=1.2` holds 1.2.5 and `>1.2` does not.
+    is_partial = bool(star) or (ecosystem in ("npm", "cargo") and len(parts) < 3)
+    if is_partial and sign in ("<=", ">"):
+        return [("<" if sign == "<=" else ">=") + ".".join([*parts[:-1], str(int(parts[-1]) + 1)])]
+    if is_partial and (sign in ("=", "==", "!=") or (not sign and (star or ecosystem == "npm"))):
         return [f"{'!=' if sign == '!=' else '=='}{number}.*"]
     # A bare version is exact for npm, PyPI and Maven, and the oldest that will do for the others.
     sign = sign or ("==" if ecosystem in ("npm", "pypi", "maven") else "^" if ecosystem == "cargo" else ">=")

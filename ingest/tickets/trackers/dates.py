@@ -39,6 +39,14 @@ _CLOCK = re.compile(
     r"t?(?<!\d)(?P<hour>\d\d?)[:时](?P<minute>\d\d)分?(?::?(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?秒?)?"
     r" ?(?:[ap]\.? ?m\b\.?|[上下]午)? ?(?P<zone>(?:z|utc|gmt)?(?: ?[+-]\d\d?(?::?\d\d)?)?)"
 )
+# Hours east of UTC. Abbreviations that several zones share are left to --timezone.
+_ZONES = {"pst": -8, "pdt": -7, "mst": -7, "mdt": -6, "cdt": -5, "est": -5, "edt": -4, "brt": -3, "wet": 0, "west": 1}
+_ZONES |= {"cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3, "msk": 3, "hkt": 8, "sgt": 8, "jst": 9}
+_ZONES |= {"kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
+_ZONE = re.compile(rf"\b(?:{'|'.join(_ZONES)})\b")
+_SHARED_ZONE = re.compile(r"\b(?:cst|ist|bst)\b")
+# JavaScript and Java name the zone after its offset: `GMT+0100 (Central European Time)`, `+01:00[Europe/Paris]`.
+_ZONE_NAME = re.compile(r"(?:(?<=[+-]\d{4})|(?<=[+-]\d\d:\d\d)|(?<=\dz)) ?[(\[].*")
 _HALF_DAY = re.compile(r"(?<![a-z])([ap])\.? ?m\b|([上下])午")
 _FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|\b(?:at|of|de)\b|[上下]午")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
@@ -78,6 +86,8 @@ class Dates:
             meanings = " or ".join(map(str, days))
             raise BadInput(f"{column}: {shown(value)} may be {meanings}; pass --date-order dmy, mdy or ymd")
         if spelling.clock.tzinfo is None and self._zone is None:
+            if shared := _SHARED_ZONE.search(text):
+                raise BadInput(f"{column}: several zones are called {shared[0].upper()}; name one with --timezone")
             self._source.note("times without a zone were read as UTC; --timezone names another")
         return datetime.combine(days[0], spelling.clock, spelling.clock.tzinfo or self._zone or UTC).astimezone(UTC)
 
@@ -94,7 +104,8 @@ def _spelling(text: str, is_asian: bool) -> _Spelling | None:
     try:
         if moment := _numeric_date(text):
             return _Spelling({None: moment.date()}, moment.timetz())
-        clock = _CLOCK.search(text)
+        text = _SHARED_ZONE.sub("", re.sub(r"\((\w+)\)$", r"\1", _ZONE_NAME.sub("", text)))
+        clock = _CLOCK.search(text := _ZONE.sub(lambda zone: f"{_ZONES[zone[0]]:+03}:00", text))
         rest = f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text
         days = _days(_FILLER.sub(" ", _WEEKDAY.sub(" ", rest)).strip(" ,"), is_asian)
         return _Spelling(days, _clock(clock) if clock else time()) if days else None

@@ -20,6 +20,7 @@ _ENVELOPES = (
     "merge_requests",
     "data",
     "values",
+    "value",
     "results",
     "records",
     "rows",

@@ -34,6 +34,7 @@ _TICKET_NOTE = re.compile(
     rf"(mentioned in|closed via|marked this \w+ as a duplicate of) (?:merge request |issue )?{_PROJECT}([#!])(\d+)"
 )
 _VISIBILITY_NOTE = re.compile(r"made the \w+ (?:(confidential)|visible(?: to everyone)?)")
+_EVENTS = ("closed", "reopened", "merged")
 _VERBS = {"mentioned in": "mentioned_by", "closed via": "closed_by"}
 
 
@@ -48,6 +49,18 @@ class _Note(Shape):
     confidential: bool | None = None
     noteable_iid: str | None = None
     noteable_type: str | None = None
+
+
+class _StateEvent(Shape):
+    """A closing, reopening or merge. Before GitLab 13.3 these were notes."""
+
+    state: str
+    created_at: Time = None
+    source_commit: str | None = None
+
+    def events(self) -> list[TicketEvent]:
+        fields = {"kind": self.state, "time": self.created_at, "commit": self.source_commit}
+        return [TicketEvent.model_validate(fields)] if self.state in _EVENTS else []
 
 
 class _Ticket(Shape):
@@ -72,6 +85,7 @@ class _Ticket(Shape):
     squash_commit_sha: str | None = None
     duplicated: str | None = one_of("_links.closed_as_duplicate_of")
     notes: Many[_Note] = all_under("notes", "Notes")
+    resource_state_events: Many[_StateEvent] = []  # noqa: RUF012
 
 
 class _Event(Shape):
@@ -85,16 +99,28 @@ def recognises(fields: dict[str, Any]) -> bool:
     is_ticket = "iid" in fields and not fields.keys().isdisjoint(
         {"web_url", "project_id", "author_id", "target_branch"}
     )
-    return is_ticket or "object_kind" in fields or "noteable_type" in fields or "individual_note" in fields
+    return is_ticket or not fields.keys().isdisjoint(
+        {"object_kind", "noteable_type", "individual_note", "resource_type"}
+    )
 
 
 def read(rows: list[Row], source: Source) -> Iterator[Delivery]:
     """A note names its ticket's number and not its project: that is the project of the ticket before it."""
     project = None
+    # A state event names its ticket only by its type and its id in GitLab's database.
+    tickets: dict[tuple[object, str], Delivery] = {}
 
     def admitted(row: Row) -> Delivery:
         nonlocal project
+        if "resource_type" in row.fields:
+            kind = _KINDS.get(str(row.fields["resource_type"]))
+            if not (ticket := tickets.get((kind, str(row.fields.get("resource_id"))))):
+                raise BadInput("put a state event after its issue or merge request, in the same file")
+            events = _StateEvent.model_validate(row.fields).events()
+            return source.admit(ticket.model_copy(update={"events": events}))
         delivery = _row(row, source)
+        if "iid" in row.fields:
+            tickets[delivery.kind, str(row.fields.get("id"))] = delivery
         if delivery.title is None:
             delivery.project = delivery.project or project
         project = delivery.project
@@ -179,6 +205,7 @@ def _delivery(ticket: _Ticket, row: Row, source: Source) -> Delivery:
         base_branch=ticket.target_branch,
         head_commit=ticket.head_commit,
         merge_commit=(ticket.merge_commit_sha or ticket.squash_commit_sha) if state == "merged" else None,
+        events=[event for each in ticket.resource_state_events for event in each.events()],
     )
     return _with_notes(delivery, ticket.notes, row, source)
 
@@ -208,5 +235,5 @@ def _add_system_note(delivery: Delivery, note: _Note) -> None:
         link = {"verb": _VERBS.get(found[1], "duplicate_of"), "project": found["project"], "key": found[4]}
         link |= {"kind": "pull" if found[3] == "!" else "issue", "time": note.created_at}
         delivery.links.append(TicketLink.model_validate(link))
-    elif text in ("closed", "reopened", "merged"):
+    elif text in _EVENTS:
         delivery.events.append(TicketEvent.model_validate({"kind": text, "time": note.created_at}))

@@ -89,7 +89,7 @@ def _sheet(lines: list[Line], source: Source) -> Sheet | None:
     width, names = len(header.names), list(map(plain, header.names))
     if width * len(lines) > _MOST_CELLS:
         raise BadInput(f"a table may have {_MOST_CELLS:,} cells at most; split it")
-    sheet = Sheet(header, [])
+    sheet, source.has_rows = Sheet(header, []), source.has_rows or bool(lines[at + 1 :])
     for line in lines[at + 1 :]:
         if line.fault:
             source.skip(line.place, line.fault)

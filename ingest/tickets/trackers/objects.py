@@ -1,4 +1,4 @@
-"""Flat JSON objects as the rows of a table: ZenTao's and TAPD's replies, and any with recognisable keys."""
+"""Flat JSON objects as the rows of a table: ZenTao, TAPD, Azure DevOps, Bugzilla and any with known keys."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +11,8 @@ from ingest.tickets.trackers.table import read_sheets
 from ingest.tickets.trackers.vocabulary import Header
 
 _TAPD_KINDS = ("Bug", "Story", "Task")
-_PRIVATE = ("confidential", "internal", "private", "is_private", "private_notes")
+_PRIVATE = ("confidential", "internal", "private", "is_private", "isprivate", "private_notes")
+_TRUE = (True, "1", "true")
 
 
 def is_zentao(fields: dict[str, Any]) -> bool:
@@ -25,7 +26,7 @@ def is_tapd(fields: dict[str, Any]) -> bool:
 def read(rows: list[Row], source: Source, *, tracker: Tracker) -> Iterator[Delivery]:
     sheets = []
     for row in rows:
-        fields = _ADAPTERS.get(tracker, _unwrapped)(row.fields)
+        fields = _ADAPTERS.get(tracker, _flattened)(row.fields)
         pairs = [(name, cell) for name, value in fields.items() for cell in _cells(_admitted(value, row, source))]
         header = Header.of([name for name, _ in pairs])
         if tracker == "zentao" and fields.get("deleted") in (True, "1"):
@@ -42,19 +43,52 @@ def read(rows: list[Row], source: Source, *, tracker: Tracker) -> Iterator[Deliv
 
 def _admitted(value: Any, row: Row, source: Source) -> Any:
     """A list without the comments that are marked as private."""
+    value = value["nodes"] if isinstance(value, dict) and "nodes" in value else value  # GraphQL
     if not isinstance(value, list):
         return value
 
     def is_private(each: Any) -> bool:
-        is_comment = isinstance(each, dict) and (each.get("body") or each.get("text"))
-        return bool(is_comment) and (
-            each.get("public") is False or any(each.get(name) in (True, "1") for name in _PRIVATE)
-        )
+        return bool(isinstance(each, dict) and _first(each, "body", "text", "notes")) and _is_private(each)
 
     kept = [each for each in value if source.secrecy(is_private(each)) != "withheld"]
     if len(kept) < len(value):
         source.skip(row.place, withheld("a comment"), is_fault=False)
     return kept
+
+
+def _is_private(comment: dict[str, Any]) -> bool:
+    return comment.get("public") is False or any(comment.get(name) in _TRUE for name in _PRIVATE)
+
+
+def _first(fields: dict[str, Any], *names: str) -> Any:
+    return next(filter(None, map(fields.get, names)), None)
+
+
+def _flattened(reply: dict[str, Any]) -> dict[str, Any]:
+    fields = _unwrapped(reply)
+    if isinstance(inner := fields.get("fields"), dict):  # Azure DevOps
+        return {"id": fields.get("id"), **inner}
+    if "short_desc" in fields or {"summary", "product", "component"} <= fields.keys():
+        return _bugzilla(fields)
+    return fields
+
+
+def _bugzilla(bug: dict[str, Any]) -> dict[str, Any]:
+    """The description is the first comment, `url` is the page where the bug shows, and a group restricts it."""
+    listed = _first(bug, "comments", "long_desc") or []
+    comments = [
+        each | {"body": _first(each, "text", "thetext"), "author": _first(each, "creator", "who")}
+        for each in (listed if isinstance(listed, list) else [listed])
+        if isinstance(each, dict)
+    ]
+    described = {"description": comments.pop(0)["body"]} if comments and not _is_private(comments[0]) else {}
+    is_wish = str(_first(bug, "severity", "bug_severity")).lower() == "enhancement"
+    return _without(bug, "url", "long_desc") | {
+        **described,
+        "comments": comments,
+        "type": bug.get("type") or ("Enhancement" if is_wish else "Bug"),
+        "private": bool(_first(bug, "groups", "group")),
+    }
 
 
 def _unwrapped(fields: dict[str, Any]) -> dict[str, Any]:
@@ -95,9 +129,11 @@ def _cells(value: Any) -> list[str]:
 
 def _cell(value: Any) -> str:
     if isinstance(value, dict):
-        if text := value.get("body") or value.get("text"):
-            date = next(filter(None, map(value.get, ("created", "created_at", "createdAt", "date"))), None)
-            author = person(value.get("author") or value.get("user")) or ""
+        if text := _first(value, "body", "text", "notes"):
+            date = _first(
+                value, "created", "created_at", "createdAt", "created_on", "creation_time", "bug_when", "date"
+            )
+            author = person(_first(value, "author", "user")) or ""
             return f"{date};{author.replace(';', ',')};{text}" if date else str(text)
         value = name_of(value) or person(value)
     return "" if value is None or value is False else str(value).strip()

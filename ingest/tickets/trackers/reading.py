@@ -15,6 +15,7 @@ from ingest.tickets.trackers.documents import is_json, json_rows
 from ingest.tickets.trackers.grids import Sheet, csv_sheet, no_header, xlsx_sheets
 from ingest.tickets.trackers.rows import Row, Source, clean, shown
 from ingest.tickets.trackers.table import read_sheets
+from ingest.tickets.trackers.xml_exports import is_xml_export, xml_rows
 
 
 class Read(NamedTuple):
@@ -23,6 +24,7 @@ class Read(NamedTuple):
     notes: list[str]
     faults: int  # how many of the skipped are wrong, and not left out on purpose
     notices: list[Delivery]  # of tickets and comments that are confidential or deleted
+    has_rows: bool  # under a header of tickets, even if none could be read
 
 
 class _Reader(NamedTuple):
@@ -50,7 +52,7 @@ def read_tickets(name: str, content: bytes, **options: Any) -> Read:
             deliveries.append(Delivery.model_validate(_cleaned(each.model_dump())))
     except BadInput as error:
         source.skip("", str(error))
-    return Read(deliveries, source.skipped, source.notes, source.faults, source.notices)
+    return Read(deliveries, source.skipped, source.notes, source.faults, source.notices, source.has_rows)
 
 
 def _is_tracker(name: str) -> TypeGuard[Tracker]:
@@ -68,6 +70,9 @@ def _deliveries(content: bytes, source: Source) -> Iterator[Delivery]:
     text = decode(content)
     if not isinstance(text, str) or not text.strip():
         raise BadInput("it is empty" if isinstance(text, str) else f"it is {text.reason}")
+    if is_xml_export(text):
+        rows, tracker = xml_rows(text)
+        return objects.read(rows, source, tracker=tracker)
     if is_json(text):
         return _from_json(json_rows(text, source), source, tracker)
     return read_sheets([_csv(text, source)], source, tracker=tracker)

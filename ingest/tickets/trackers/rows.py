@@ -56,6 +56,7 @@ class Source:
     notes: list[str] = field(default_factory=list)
     faults: int = 0
     notices: list[Delivery] = field(default_factory=list)  # they name what is not to be shown, and hold no text
+    has_rows: bool = False
 
     def skip(self, place: str, reason: str, *, is_fault: bool = True) -> None:
         path = f"{self.name}: {place}" if place else self.name
@@ -90,6 +91,7 @@ class Source:
 
     def each(self, rows: Iterable[Row], read: Callable[[Row], T | None]) -> Iterator[T]:
         for row in rows:
+            self.has_rows = True
             try:
                 if (result := read(row)) is not None:
                     yield result

@@ -1,4 +1,4 @@
-"""The rows of a table as tickets: the exports of Jira, GitLab, ZenTao and TAPD, and a team's own spreadsheet."""
+"""The rows of a table as tickets: the exports of any tracker, and a team's own spreadsheet."""
 
 import re
 import unicodedata
@@ -90,6 +90,8 @@ def read_sheets(sheets: list[Sheet], source: Source, *, tracker: Tracker | None)
         is_asian=re.search("[\u3040-\u9fff]", column_names) is not None,
         in_utc="(utc)" in column_names.lower(),
     )
+    if rows and not any(field in header.columns for header in trackers.values() for field in _DATES):
+        source.note("no column of dates was found, so these tickets have none; name one Created or Closed")
     reader = _Reader(source, dates)
     return source.each(rows, lambda row: reader.delivery(row.place, **row.fields))
 
@@ -186,7 +188,7 @@ class _Reader:
         comments = cells.all("comments") or []
         if tracker == "jira" and comments and self._source.secrecy(True) == "withheld":
             self._source.note(
-                "Jira's CSV does not mark restricted comments, so its comments were left out; ingest Jira's JSON, "
+                "this export does not mark restricted comments, so its comments were left out; ingest Jira's JSON, "
                 "or pass --confidential to store them for all who may read the repo"
             )
             return
@@ -224,7 +226,7 @@ def _category(cells: _Cells, tracker: Tracker) -> str | None:
 
 
 def _text(cell: str, tracker: Tracker) -> str:
-    if tracker in ("zentao", "tapd") or (tracker == "table" and starts_as_html(cell)):
+    if tracker in ("zentao", "tapd") or (tracker in ("table", "jira") and starts_as_html(cell)):
         return html_text(cell)
     return wiki_text(cell) if tracker == "jira" else cell.strip()
 
@@ -245,7 +247,7 @@ def _environment(cells: _Cells, tracker: Tracker) -> str | None:
 def _fix_notes(cells: _Cells, tracker: Tracker, closed: datetime | None) -> Iterator[Comment]:
     """The root cause and the remedy, as comments: they were written with the fix, so the reporter did not know them."""
     texts = {label: cells.one(field) for field, label in _FIX_NOTES.items()}
-    resolution = cells.one("resolution")
+    resolution = cells.one("resolution").strip("- ")  # Bugzilla writes `---` for none.
     if tracker == "table" and not (resolution_of(resolution, "") or state_of(resolution)):
         texts["Resolution"] = resolution
     yield from (Comment(created=closed, text=f"{label}: {text}") for label, text in texts.items() if text)

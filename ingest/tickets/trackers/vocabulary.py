@@ -28,8 +28,10 @@ _RESOLUTION_OF: dict[str, Resolution] = {
     name: meaning for meaning in get_args(Resolution) for name in WORDS["resolutions"][meaning]
 }
 _ENDED_NAMES = frozenset(WORDS["statuses"]["ended"])
-_STATE_OF: dict[str, TicketState] = dict.fromkeys(WORDS["statuses"]["open"], "open")
-_STATE_OF |= dict.fromkeys([*WORDS["statuses"]["closed"], *_ENDED_NAMES, *_RESOLUTION_OF], "closed")
+_STATE_OF: dict[str, TicketState] = dict.fromkeys(
+    [*WORDS["statuses"]["closed"], *_ENDED_NAMES, *_RESOLUTION_OF], "closed"
+)
+_STATE_OF |= dict.fromkeys(WORDS["statuses"]["open"], "open")
 # ZenTao exports a choice as its label and its code: `已解决(#fixed)`.
 _CODE = re.compile(r"\(#([\w,]*)\)$")
 
@@ -57,9 +59,22 @@ def _spellings(value: str) -> list[str]:
 _TICKET_KEYS = [*WORDS["keys"]["jira"], *WORDS["keys"]["other"]]
 _NAMES = WORDS["columns"] | {"key": [*_TICKET_KEYS, *WORDS["columns"]["key"]]}
 _RANKS = {name: (field, rank) for field, names in _NAMES.items() for rank, name in enumerate(names)}
+_DATE_NAMES = [name for field in ("created", "updated", "closed", "reopened") for name in _NAMES[field]]
+_DATE_COLUMN = re.compile(rf"(?:(?:date|time)(?:of)?)?({'|'.join(_DATE_NAMES)})(?:at|on|date|time|timestamp|ts|utc)*")
+# Azure DevOps: a field's reference name, and the title at each level of a tree.
+_AZURE = re.compile(r"^(?:System|Microsoft\.VSTS\.\w+)\.|(?<=^Title) \d+$")
 # A row may leave the best of these empty and fill the next. An id of another column would be another ticket's.
 _ONE_NAME_ONLY = ("key", "title")
 _TICKET_COLUMNS = frozenset({"body", "steps", "status", "resolution", "created", "closed", "commits"})
+
+
+@lru_cache(maxsize=4096)
+def _rank(column: str) -> tuple[str, int] | None:
+    """A column's field, and how good a name for it this is. `Date opened (GMT)` counts as `opened`."""
+    if known := _RANKS.get(plain(_AZURE.sub("", column))):
+        return known
+    dated = _DATE_COLUMN.fullmatch(plain(re.split("[(（]", column)[0]))
+    return _RANKS[dated[1]] if dated else None
 
 
 @dataclass(frozen=True)
@@ -69,11 +84,14 @@ class Header:
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Header":
-        found = sorted((_RANKS[plain(name)], at) for at, name in enumerate(cells) if plain(name) in _RANKS)
+        found = sorted((rank, at) for at, name in enumerate(cells) if (rank := _rank(name)))
         columns: dict[str, list[int]] = {}
-        for (field, _), at in found:
-            if field not in columns or field not in _ONE_NAME_ONLY:
+        best: dict[str, int] = {}
+        for (field, rank), at in found:
+            if best.setdefault(field, rank) == rank or field not in _ONE_NAME_ONLY:
                 columns.setdefault(field, []).append(at)
+        if any(plain(name).endswith("workitemtype") for name in cells):
+            columns.pop("reopened", None)  # In Azure DevOps, a work item is activated when work on it begins.
         return cls(cells, columns)
 
     def holds_tickets(self, *, trusting: bool) -> bool:

@@ -4,6 +4,7 @@ import duckdb
 import pytest
 
 from graph.errors import BadInput
+from ingest.data.sources import connect
 from tests.ingest.data.databases import catalog_of, cycle, ids, verified
 
 ORDERS = "订单编号,客户编号,状态\n" + "".join(
@@ -81,3 +82,27 @@ def test_a_broken_file_is_skipped_aloud(tmp_path):
     assert "secret" not in catalog.model_dump_json()
     with pytest.raises(BadInput, match=r"empty\.csv cannot be read: the file is empty"):
         catalog_of(tmp_path / "empty.csv")
+
+
+@pytest.mark.parametrize(
+    ("saved", "skipped"),
+    [
+        ("id;total;count\n1;1.010,50;1.200\n2;4,25;3\n", []),
+        ('id,total,count\n1,"1,010.50","1,200"\n2,4.25,3\n', []),
+        ('id,total,count\n1,"1\u00a0010,5","1.200"\n2,"4,25",3\n', []),
+        ("id;total;count\n1;1'010.50;1'200\n2;4.25;3\n", []),
+        ("id,total,count\n1,1010.50,1200\n2,4.25,3\nTotal:,1014.75,\n", ["1 row of totals: not data"]),
+        ("id;total;count\n;EUR;[pcs]\n1;1010,5;1200\n2;4,25;3\n", ["1 row of units: not data"]),
+    ],
+)
+def test_numbers_as_spreadsheets_write_them(tmp_path, saved, skipped):
+    (tmp_path / "orders.csv").write_text(saved)
+    with connect(str(tmp_path)) as database:
+        assert database.rows("from orders order by id") == [(1, 1010.5, 1200), (2, 4.25, 3)]
+        assert [each.reason for each in database.skipped] == skipped
+
+
+def test_rows_and_values_that_only_look_like_those(tmp_path):
+    (tmp_path / "firms.csv").write_text("name,town,version,share\nM,Rome,1.2.3,1.250\nTotal,Paris,1.200.1,2.500\n")
+    with connect(str(tmp_path)) as database:
+        assert database.rows("from firms") == [("M", "Rome", "1.2.3", 1.25), ("Total", "Paris", "1.200.1", 2.5)]

@@ -102,7 +102,7 @@ def test_an_ambiguous_date_is_refused_until_the_order_is_given():
 
 
 @pytest.mark.parametrize(
-    "value", ["2024-02-30", "yesterday", "2024-03-05 25:00", "2024-03-05 14:30 CST", "03:04.6", "3/5"]
+    "value", ["2024-02-30", "yesterday", "2024-03-05 25:00", "2024-03-05 14:30 XYZ", "03:04.6", "3/5"]
 )
 def test_what_is_no_date_is_named(value):
     assert f"{value!r} is no date" in reasons(dated(value))[0]
