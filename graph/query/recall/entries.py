@@ -101,11 +101,12 @@ def enter(
     is_anchored = exact or close or any(each.is_sure and each.is_named for each in ranked)
     chosen = [*exact, *(each for each in ranked if each in close or (each.is_named and is_anchored))]
     chosen.sort(key=_is_text)
+    best = max((each.score for each in chosen), default=0)
     rest = [each for each in ranked if each not in chosen and _applies(context, each, situation)]
     return Entries(
         chosen=[*chosen, *(_on_code(context, chosen, question) if passages else [])],
         unconfirmed=[] if is_pointing else _unconfirmed(chosen, rest, named_ids, question),
-        unsure_passages=[] if chosen else [each.passage for each in unsure[:1] if each.passage],
+        unsure_passages=[each.passage for each in unsure if each.passage and each.score > best],
         near=[each.document for each in ranked],
         scores={each.document.id: each.score for each in fits},
         question=question,

@@ -25,8 +25,8 @@ from graph.text.terms import count_terms, name_terms, without_cjk
 SURE_OF_RULE = 0.52
 # A card is about a topic, and many questions on that topic have no answer in it.
 SURE_OF_TOPIC = 0.6
-# Among the many sentences of a manual, some are near any question.
-SURE_OF_TEXT = 0.75
+# Among the many sentences of a manual, some are near any question, and about half of the nearest answer it.
+SURE_OF_TEXT = 0.9
 # Without a vector, the share of a question's words that a text must have.
 COVERED = 0.6
 _WORDS_WEIGHT = 0.15

@@ -254,6 +254,7 @@ def test_a_token_that_lacks_one_repo_finds_no_trace_of_it_on_any_route(team):
         "review/gaps": views,
         "review/rights": [{}],
         **dict.fromkeys(("memory", "wiki", "skills"), views),
+        "memory/task": [each | {"text": f"{each['text']} adds what, and when?"} for each in questions],
         "memory/file": [each | {"path": path} for each in views for path in ("pay.py", f"{SECRET_WORD}.py")],
         "mcp/call": [
             *({"name": "resolve", "arguments": {"id": each, "links": "callers"}} for each in ids),
@@ -276,6 +277,7 @@ def test_a_token_that_lacks_one_repo_finds_no_trace_of_it_on_any_route(team):
         **{f"run/{each}": [{}, {"repo": private}] for each in ("list", "report", "propose")},
         "lessons/rule-out": [{"id": each, "observation": "no"} for each in ids],
         "evolve/state": [{"repo": each} for each in (public, private)],
+        "evolve/recall": [{"repo": each} for each in (public, private)],
         "evolve/runs": [{"repo": each} for each in (public, private)],
         "evolve/judge": [scored | {"repo": each} for each in (public, private)],
         "snapshots": [{}],
