@@ -175,7 +175,12 @@ def _likeliest(context: ReadContext, namesakes: Sequence[Document]) -> Sequence[
 
 def asks_only_for(text: str, things: Iterable[Document]) -> bool:
     """Whether a question only asks what is known of these things, as "rules for backoff" does."""
-    return _is_general(text, {term for each in things for term in name_terms(f"{each.name} {each.id}")})
+    return _is_general(text, name_terms(" ".join(name for each in things for name in _names_of(each))))
+
+
+def _names_of(thing: Document) -> list[str]:
+    record = thing.record if thing.body else None
+    return [thing.name, thing.id, *(record.aliases if isinstance(record, Concept) else [])]
 
 
 def _is_general(text: str, names: Set[str] = frozenset()) -> bool:
