@@ -71,7 +71,7 @@ _TICKET_COLUMNS = frozenset({"body", "steps", "status", "resolution", "created",
 @lru_cache(maxsize=4096)
 def _rank(column: str) -> tuple[str, int] | None:
     """A column's field, and how good a name for it this is. `Date opened (GMT)` counts as `opened`."""
-    if known := _RANKS.get(plain(_AZURE.sub("", column))):
+    if known := _RANKS.get(plain(column := _AZURE.sub("", column))):
         return known
     dated = _DATE_COLUMN.fullmatch(plain(re.split("[(（]", column)[0]))
     return _RANKS[dated[1]] if dated else None
