@@ -54,7 +54,7 @@ def retired_text(outcome: Outcome, _: int) -> str:
 
 def findings_text(counts: FindingCounts) -> str:
     parts = [f"{number:,} {name.replace('_', ' ')}" for name, number in counts if number]
-    return f"statements: {', '.join(parts) or 'none found'}" + ("; see `lorebase review list`" * bool(counts.proposed))
+    return f"statements: {', '.join(parts) or 'none made'}" + ("; see `lorebase review list`" * bool(counts.proposed))
 
 
 def status_text(status: Status, _: int) -> str:

@@ -26,7 +26,10 @@ def preface(study: Study, how: str) -> str:
     """It holds no text of a lead. The instructions are left out for a caller who has already answered by them."""
     at = f" at {study.commit[:12]}" if study.commit else ""
     left = ", ".join(f"{count:,} {kind}" for kind, count in study.left.items())
-    counts = f"{counted(len(study.leads), 'lead')} below, {study.answered:,} answered" + f"; left: {left}" * bool(left)
+    counts = (
+        f"{counted(len(study.leads), 'lead')} below, {study.answered:,} answered"
+        + f"; at most {left} left" * bool(left)
+    )
     lines = [f"{study.repo}{at}, revision {study.revision}: {counts}"]
     fates = Counter(each.fate for each in study.receipts)
     if fates:
@@ -38,7 +41,8 @@ def preface(study: Study, how: str) -> str:
         lines += [f"For a {kind} lead: {QUESTIONS[kind]}" for kind in dict.fromkeys(x.kind for x in study.leads)]
         lines += [
             "",
-            f"{how}. The reply has the next leads. Stop when they have run dry; a later call goes on from there.",
+            f"{how}. The reply has the next leads. Unless you were told how many to do, stop after "
+            "twelve in a row with nothing. A later call goes on from there.",
         ]
     elif not study.left:
         lines.append("No lead is left here. Proposals await `lorebase review list`.")

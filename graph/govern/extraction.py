@@ -47,7 +47,7 @@ class SourceUpdater:
         stored = [(each, self._open(each)) for each in extractions]
         wanted = {self._content_hash(each.statement) for extraction in extractions for each in extraction.findings}
         for extraction, earlier in stored:
-            keys = {*extraction.keeps, *(each.key for each in extraction.findings)}
+            keys = {each.key for each in extraction.findings}
             self._release(extraction.name, extraction.extractor, earlier.keys() - keys, keep=wanted)
         for extraction, earlier in stored:
             self._extracted(extraction, earlier)
@@ -128,7 +128,7 @@ class SourceUpdater:
         source = self._source(extraction.name)
         if source is None or source.status == "retracted":
             return
-        yields = {key: earlier[key] for key in extraction.keeps if key in earlier}
+        yields: dict[str, Yield] = {}
         for finding in extraction.findings:
             try:
                 if finding.key in yields:

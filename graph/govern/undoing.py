@@ -47,6 +47,7 @@ from graph.model.records import (
     Tracked,
 )
 from graph.model.schemas import REPO_ORIGIN
+from graph.model.study import Studied
 from graph.model.tables import Table
 from graph.query.context import ReadContext
 from graph.query.knowledge import FLAGGED, Knowledge
@@ -118,7 +119,7 @@ def diff(context: ReadContext, request: DiffRequest) -> Diff:
     changes = []
     for record_id in context.store.timelines.changed(after=min(numbers), until=max(numbers)):
         before, after = old.get(record_id), new.get(record_id)
-        if isinstance(before or after, Proposal | Feedback | Snapshot):
+        if isinstance(before or after, Proposal | Feedback | Snapshot | Studied):
             continue
         if not any(view.is_in_focus(each.scopes) for each in (before, after) if each):
             continue

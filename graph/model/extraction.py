@@ -44,7 +44,6 @@ class Extraction(Request):
     extractor: str = Field(pattern=r"^[a-z][a-z0-9/-]{0,59}$")
     version: str = Field(default="1", max_length=200)
     findings: list[Finding] = Field(default=[], max_length=MAX_FINDINGS)
-    keeps: list[str] = Field(default=[], max_length=MAX_FINDINGS, description="Keys of earlier findings that stand.")
 
 
 class ExtractionUpload(Request):

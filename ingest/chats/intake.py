@@ -27,7 +27,7 @@ def store_chats(writer: Writer, caller: Caller, upload: ChatUpload) -> Ingested:
                 changes.put(record, direct=True)
 
     result = apply_extraction(writer, caller, scope, work, sent=upload)
-    notes = [*result.notes, "`lorebase study --kind chat` has your agent find what these chats decided"]
+    notes = [*result.notes, "chats are stored as leads; `lorebase study --kind chat` has your agent learn from them"]
     return result.model_copy(update={"read": len(upload.transcripts), "notes": notes})
 
 
