@@ -91,20 +91,20 @@ TOOLS = [
     ),
     _tool(
         "propose",
-        "Propose a lasting claim for human review; it has no effect until approved. Say when it holds, and quote "
-        'evidence. Other changes go in operations, such as {"op":"retract","id":...,"reason":...}.',
+        "Propose a lasting claim for human review. Say when it holds, and quote evidence. "
+        'Other changes go in operations: {"op":"retract","id":...,"reason":...}.',
         {
             "kind": _choice("lesson", "constraint", "decision", "definition", "mapping", "preference"),
             "text": _TEXT,
-            "about": _TEXTS | {"description": "symbols, files or folders"},
+            "about": _TEXTS,
             "conditions": {"type": "array", "items": _record("text", "path", "version")},
             "exceptions": _TEXTS,
             "asked_as": _TEXTS | {"description": "4 questions or tasks, in other words"},
             "evidence": {"type": "array", "items": _record("source", "quote", "note")},
             "lesson": _record("symptom", "trigger", "reason", "remedy", "check"),
-            "learned_from": _TEXTS | {"description": "fix commits or PRs"},
+            "learned_from": _TEXTS,
             "operations": _OBJECTS,
-            "study": _TEXT | {"description": "instead, get leads to learn from: next, a path, chat, or since REV"},
+            "study": _TEXT | {"description": "get leads to learn from: next, a path, chat, since REV"},
             "answers": _OBJECTS,
             "repo": _TEXT,
             "preview": _FLAG,
