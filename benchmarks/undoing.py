@@ -25,7 +25,7 @@ from graph.errors import NotFound
 from graph.model.check import Checked
 from ingest.code.languages import is_code, is_test_path
 from ingest.git.checkout import Checkout
-from ingest.git.fixes import is_fix
+from ingest.git.fixes import changes_product, says_fix
 from ingest.index.push import Push
 from ingest.text.decoding import decode_text
 
@@ -88,7 +88,11 @@ class Replay:
 def measure(replay: Replay, rev: str, count: int) -> Figures:
     """Prints each warning on a real change, and each miss, for a reader to judge."""
     commits = replay.commits("--no-merges", "--min-parents=1", rev)
-    fixes = {sha: _product(paths) for sha, message, paths in commits if is_fix(message, paths) and _product(paths)}
+    fixes = {
+        sha: _product(paths)
+        for sha, message, paths in commits
+        if says_fix(message) and changes_product(paths) and _product(paths)
+    }
     main_line = replay.commits("--first-parent", "--diff-merges=first-parent", "--min-parents=1", rev)
     changes = [(sha, message) for sha, message, paths in main_line if _product(paths)][:count][::-1]
     warned = touching = misfits = 0

@@ -20,7 +20,7 @@ from ingest.code.languages import is_code, is_source, is_test_path, language_of
 from ingest.git.checkout import Checkout
 from ingest.git.commits import Commit, parse_commit
 from ingest.git.diffs import Change, Differ, Hunk, TreeDiff
-from ingest.git.fixes import is_fix, may_close_ticket
+from ingest.git.fixes import is_changelog, is_fix, may_be_fix, may_close_ticket
 from ingest.git.objects import SHA, ObjectStore
 from ingest.git.symbols import Edit, OutlineFailed, version_reader
 
@@ -50,9 +50,11 @@ class _HistoryReader:
         diff = self._differ.files(base, commit.tree) if base else TreeDiff([], partial=self._lacks_parent(commit))
         # A first commit adds code; whatever it says, there was nothing to fix.
         paths = [change.path for change in diff.changes if commit.parents]
-        fix = is_fix(message, paths)
-        needs_symbols = fix or is_traced or may_close_ticket(message, paths)
-        edits, complete = self._edits(base, commit.tree, diff.changes) if base and needs_symbols else ({}, True)
+        needs_symbols = is_traced or may_close_ticket(message, paths)
+        is_read = needs_symbols or may_be_fix(message, paths)
+        edits, complete = self._edits(base, commit.tree, diff.changes) if base and is_read else ({}, True)
+        fix = is_fix(message, paths, edits)
+        traced = {path: edit for path, edit in edits.items() if (fix or needs_symbols) and is_code(path)}
         return CommitRecord(
             sha=sha,
             parents=list(commit.parents),
@@ -61,7 +63,7 @@ class _HistoryReader:
             message=message,
             is_fix=fix,
             is_traced=is_traced,
-            changes=[edits.get(change.path) or _bare(change) for change in _within_limit(diff.changes)],
+            changes=[_file_change(change, traced.get(change.path)) for change in _within_limit(diff.changes)],
             changes_cut=max(len(diff.changes) - MAX_CHANGES, 0),
             partial=diff.partial or not complete,
         )
@@ -80,30 +82,34 @@ class _HistoryReader:
     def _lacks_parent(self, commit: Commit) -> bool:
         return not all(map(self._objects.info, commit.parents))
 
-    def _edits(self, base: str, tree: str, changes: list[Change]) -> tuple[dict[str, FileChange], bool]:
-        """The changes with their symbols, by path, and whether the clone had every blob that this needs."""
-        edits = [c for c in changes if is_code(c.path) and c.new_blob and c.new_blob != c.old_blob]
-        known = [c for c in edits if all(self._objects.info(blob) for blob in (c.old_blob, c.new_blob) if blob)]
+    def _edits(self, base: str, tree: str, changes: list[Change]) -> tuple[dict[str, Edit], bool]:
+        """The changed code and changelogs, by path, and whether the clone had every blob that this needs."""
+        wanted = [c for c in changes if is_code(c.path) or is_changelog(c.path)]
+        wanted = [c for c in wanted if c.new_blob and c.new_blob != c.old_blob]
+        known = [c for c in wanted if all(self._objects.info(blob) for blob in (c.old_blob, c.new_blob) if blob)]
         hunks = self._differ.hunks(base, tree) if known else {}
-        read = {c.path: self._edit(c, (hunks or {}).get((c.old_blob or "", c.new_blob or ""))) for c in known}
-        return read, hunks is not None and known == edits
+        edits = {}
+        for change in known:
+            old, new = (self._version(blob, change.path) for blob in (change.old_blob, change.new_blob))
+            # A file that indexing would skip has no edit, though the change to it is still recorded.
+            if new and (old or not change.old_blob):
+                edits[change.path] = Edit(old, new, (hunks or {}).get((change.old_blob or "", change.new_blob or "")))
+        return edits, hunks is not None and known == wanted
 
-    def _edit(self, change: Change, given: list[Hunk] | None) -> FileChange:
-        """No symbols are named for a file that indexing would skip; the change to the file is still recorded."""
-        old, new = (self._version(blob, change.path) for blob in (change.old_blob, change.new_blob))
-        found = _bare(change)
-        if new is None or (change.old_blob and old is None):
-            return found
-        edit = Edit(old, new, given)
-        with suppress(OutlineFailed):
-            found.symbols = list(edit.symbols)
-            if is_test_path(change.path):
-                found.added_tests, found.edited_tests = edit.tests()
-            else:
-                found.lines = _changed_lines(edit)
-                if language_of(change.path) == "rust":
-                    _separate_rust_tests(found, edit)
+
+def _file_change(change: Change, edit: Edit | None) -> FileChange:
+    found = FileChange(path=change.path, renamed_from=change.renamed_from)
+    if edit is None:
         return found
+    with suppress(OutlineFailed):
+        found.symbols = list(edit.symbols)
+        if is_test_path(change.path):
+            found.added_tests, found.edited_tests = edit.tests()
+        else:
+            found.lines = _changed_lines(edit)
+            if language_of(change.path) == "rust":
+                _separate_rust_tests(found, edit)
+    return found
 
 
 def _changed_lines(edit: Edit) -> list[ChangedLines]:
@@ -150,10 +156,6 @@ def _separate_rust_tests(change: FileChange, edit: Edit) -> None:
     cases = [*change.added_tests, *change.edited_tests]
     change.symbols = [name for name in change.symbols if not f"{name}.".startswith(inside)] + cases
     change.lines = [each for each in change.lines if not f"{each.symbol}.".startswith(inside)]
-
-
-def _bare(change: Change) -> FileChange:
-    return FileChange(path=change.path, renamed_from=change.renamed_from)
 
 
 def _within_limit(changes: list[Change]) -> list[Change]:

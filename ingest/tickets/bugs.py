@@ -12,7 +12,7 @@ from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 from graph.store.commits import Commits
 from graph.text.stacks.parse import Frame, read_stacks
-from ingest.git.fixes import is_fix
+from ingest.git import fixes
 from ingest.index.history_facts import commit_bundle
 
 _BUG = re.compile(
@@ -56,7 +56,7 @@ def surfaced_in(corpus: Corpus, ticket: Delivery) -> list[str]:
 
 def changes_product(commit: Document) -> bool:
     """Whether the commit changes files that make it count as a fix, whatever its message says."""
-    return is_fix("fix", [each.partition(":")[2] for each in commit.past.touched])
+    return fixes.changes_product([each.partition(":")[2] for each in commit.past.touched])
 
 
 def fix_facts(commits: Commits, code: Corpus, commit: Document) -> FixFacts:
