@@ -57,6 +57,7 @@ def commands(service: Service) -> list[Command]:
     names, cursor = partial(identify, service.store), partial(sync_cursor, service.store.database)
     plan_data = partial(plan_measuring, writer, thresholds=service.settings.join)
     store_data = partial(store_upload, writer, thresholds=service.settings.join)
+    propose, show = service.with_violations(govern.propose), service.with_violations(govern.show)
     table = [
         Command("status", service.status, admin.status_text, "The newest revision, and what is being filled in."),
         Command("doctor", service.checkup, None, "The release, and what is wrong with the index."),
@@ -90,7 +91,7 @@ def commands(service: Service) -> list[Command]:
         Command("memory/task", memories.of_task, None, "The statements that bear on a task, but for those told."),
         Command("wiki", memories.wiki, None, "Reviewed knowledge as linked Markdown pages."),
         Command("skills", memories.skills, None, "Reviewed knowledge as SKILL.md folders."),
-        Command("check", service.check, report_text, "The rules, past fixes and tests that a diff touches."),
+        Command("check", service.check, report_text, "What a diff breaks, and its rules, past fixes and tests."),
         Command("check/sql", service.check_sql, joins.sql_checked_text, "Which joins of a query are unverified."),
         Command("tables", service.tables, joins.tables_text, "The tables and their columns."),
         Command("joins", service.joins, joins.joins_text, "How tables join, and each verdict's figures."),
@@ -99,11 +100,11 @@ def commands(service: Service) -> list[Command]:
         Command(
             "history", service.history, text.version_history_text, "Every version of one thing, and who changed it."
         ),
-        Command("propose", govern.propose, outcome, "Validates and previews operations, and queues them."),
+        Command("propose", propose, outcome, "Validates and previews operations, and queues them."),
         Command("review/list", govern.queue, governance.queue_text, "What awaits a reviewer."),
         Command("review/gaps", service.gaps, governance.gaps_text, "Known unknowns, and what is stale or expired."),
         Command("review/rights", govern.rights, None, "Who is calling, whether they may review, and their scopes."),
-        Command("review/show", govern.show, outcome, "What approving an item would do now."),
+        Command("review/show", show, outcome, "What approving an item would do now."),
         Command("review/approve", govern.approve, outcome, "Applies a proposal, or confirms a flagged statement."),
         Command("review/reject", govern.reject, outcome, "Closes a proposal, a contradiction or feedback."),
         Command("retract", govern.retract, outcome, "Takes back a statement or a fact of the code."),

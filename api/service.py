@@ -16,7 +16,7 @@ from api.turns import Turns
 from embeddings.embedder import Embedder
 from evolve.runs.commands import RunCommands
 from evolve.runs.fixes import ticket_asked
-from graph.errors import BadInput, Importing, NotFound
+from graph.errors import BadInput, Importing, NotFound, NotIndexed
 from graph.folders import cache_folder
 from graph.govern.commands import Governance
 from graph.govern.erasing import catching_up_with_erasures, erase, redact_stored
@@ -47,6 +47,8 @@ from graph.model.ticket import TicketUpload
 from graph.query.brief.questions import with_briefs
 from graph.query.browse import browse
 from graph.query.check.answer import check
+from graph.query.check.assertions import violations_today
+from graph.query.check.change import taken_back
 from graph.query.context import ReadContext, Sources, in_background
 from graph.query.contracts.answer import contracts
 from graph.query.data.listing import list_joins, list_tables
@@ -69,6 +71,7 @@ from graph.store.views import listing_view, open_view, repos_read_in
 from graph.text.hashing import digest
 from graph.text.redaction import redacted
 from ingest.chats.intake import store_chats
+from ingest.check.inspector import CodeInspector
 from ingest.data.schemas.intake import store_upload
 from ingest.documents.intake import store_sent_documents
 from ingest.files import ingest_files, sent_files
@@ -102,6 +105,7 @@ class Service:
         self.vectors = VectorWorker(self.store, Embedder(settings.model, cache=cache_folder()))
         snapshots = SnapshotCache(self.store, most_documents=settings.cached_documents)
         self.overlays = Overlays(self.store, snapshots)
+        self._inspector = CodeInspector(self.overlays)
         self._sources = Sources(self.store, snapshots, self.vectors, self.overlays)
         self._indexer = Indexer(self.store, snapshots, partial(on_new_head, self._sources, Linker(prepare, relink)))
         self.governance = Governance(self._sources)
@@ -240,16 +244,35 @@ class Service:
         return with_briefs(self._of_documents(caller, request), request, recall)
 
     def check(self, caller: Caller, request: CheckRequest) -> Checked:
-        request = request.model_copy(update={"working_copy": None})  # The diff is applied to the indexed commit.
-        context = self.context(caller, request)
-        if request.checkout and context.view.focus is None:
+        indexed = request.model_copy(update={"working_copy": None})  # The diff is applied to an indexed commit.
+        context = present = self.context(caller, indexed.model_copy(update={"at": None}))
+        if request.checkout and present.view.focus is None:
             raise NotFound(
                 "this checkout is not indexed, so its rules are unknown; run `lorebase index .`, or pass --repo"
             )
-        present = self.context(caller, request.model_copy(update={"at": None})) if request.at else context
-        answer = check(context, present, request)
+        if start := request.at or request.base:
+            try:
+                context = self.context(caller, indexed.model_copy(update={"at": start}))
+            except NotIndexed:
+                # A merge base that was never indexed is the working copy with the change taken back.
+                if request.at or not (copy := self.context(caller, request)).view.checkout:
+                    raise
+                context = taken_back(copy, copy.view.checkout[0], request.diff)
+        answer = check(context, present, request, self._inspector)
         answer.report = request.format and report(answer, request.format, request.max_chars)
         return answer
+
+    def with_violations(self, run: Callable[[Caller, Any], govern.Outcome]) -> Callable[[Caller, Any], govern.Outcome]:
+        """Adds to the preview of a proposal where the code breaks its bans today."""
+
+        @wraps(run)
+        def previewed(caller: Caller, request: Any) -> govern.Outcome:
+            outcome = run(caller, request)
+            if any(each.after and "forbids" in each.after.card for each in outcome.changes):
+                outcome.notes += violations_today(self.context(caller, ReadRequest()), self._inspector, outcome)
+            return outcome
+
+        return previewed
 
     def impact(self, caller: Caller, request: ImpactRequest) -> Impact:
         return impact(self.context(caller, without_files_of(request.diff, request), about=request.id), request)

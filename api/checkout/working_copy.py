@@ -9,10 +9,12 @@ from pathlib import Path
 from stat import S_ISDIR
 from typing import Literal, NamedTuple
 
-from ingest.code.languages import is_code
+from graph.model.limits import MAX_FILE_BYTES
+from ingest.code.languages import is_code, language_of
 from ingest.git.process import GitFailed, offline_environment
 
 _SECONDS = 5
+_MOST_NEW_BYTES = 2_000_000
 # Symbolic links and submodules are never indexed.
 _REGULAR = b"100"
 
@@ -73,16 +75,31 @@ class WorkingCopy:
                 is_unread = new_mode.startswith(_REGULAR) and not new.strip(b"0")
                 yield Difference(path, "edited", old if is_unread else b"")
 
-    def uncommitted(self) -> bytes:
-        """A patch from HEAD to the files as they are. Of an untracked file it has only the name and the hash."""
-        patch = self._git("diff-index", "--patch", "--find-renames", "--ignore-submodules", "HEAD", "--")
+    def patch_from(self, commit: str) -> bytes:
+        """A patch from a commit to the files as they are, with those that are untracked and not ignored.
+
+        An untracked file that is large, binary or of a kind that may hold secrets has only its name and hash there.
+        """
+        patch = self._git("diff-index", "--patch", "--find-renames", "--ignore-submodules", commit, "--")
+        files = {each: self.root / each for each in self.untracked()}
         new = [
-            each for each in self.untracked() if (self.root / each).is_file() and os.access(self.root / each, os.R_OK)
+            path
+            for path, file in files.items()
+            if file.is_file() and not file.is_symlink() and os.access(file, os.R_OK)
         ]
-        for path, blob in zip(new, self._hashes(new), strict=True):
+        parts, room = [patch], _MOST_NEW_BYTES
+        blobs = dict(zip(new, self._hashes(new), strict=True))
+        for size, path in sorted((files[each].stat().st_size, each) for each in new):
             names = tuple(_quoted(f"{side}/{path}").rstrip() for side in "ab")
-            patch += b"diff --git %b %b\nnew file mode 100644\nindex 0000000..%b\nGIT binary patch\n" % (*names, blob)
-        return patch
+            parts.append(b"diff --git %b %b\nnew file mode 100644\nindex 0000000..%b\n" % (*names, blobs[path]))
+            is_wanted = size <= min(room, MAX_FILE_BYTES) and _is_shareable(path)
+            if not is_wanted or b"\0" in (data := files[path].read_bytes()):
+                parts.append(b"GIT binary patch\n")
+            elif lines := data.removesuffix(b"\n").split(b"\n") if data else []:
+                parts.append(b"--- /dev/null\n+++ %b\n@@ -0,0 +1,%d @@\n" % (names[1], len(lines)))
+                parts += [b"+%b\n" % each for each in lines]
+                room -= size
+        return b"".join(parts)
 
     def not_as_committed(self, reports: Collection[Path] = (), *, since: float | None = None) -> list[str]:
         """The files by which a run of the tests here may differ from one at HEAD.
@@ -147,6 +164,11 @@ class WorkingCopy:
 
     def _git(self, *arguments: str, stdin: bytes = b"", also_fine: int = 0) -> bytes:
         return _git(self.root, self._environment, *arguments, stdin=stdin, also_fine=also_fine)
+
+
+def _is_shareable(path: str) -> bool:
+    language = language_of(path)
+    return is_code(path) or path.endswith((".md", ".rst")) or bool(language and not language.startswith("settings"))
 
 
 def _git(folder: Path, environment: dict[str, str], *arguments: str, stdin: bytes = b"", also_fine: int = 0) -> bytes:

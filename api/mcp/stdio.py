@@ -20,6 +20,7 @@ from pydantic import ValidationError
 
 from api.checkout.auto_index import keep_current
 from api.checkout.call_places import is_absolute, places_of_call
+from api.checkout.change import change_here
 from api.checkout.lead_diffs import add_diffs
 from api.checkout.place import checkout_marks, local_commit
 from api.checkout.run_evidence import evidence_here
@@ -31,7 +32,6 @@ from api.mcp.following import Follower
 from api.mcp.server import mcp_server
 from api.mcp.tools import TOOLS
 from api.render.study import leads_text
-from graph.errors import BadInput
 from graph.model.tools import ToolCall, ToolReply
 
 _SECONDS_BETWEEN_LOOKS = 2
@@ -134,9 +134,7 @@ class _Call:
         if (diff := arguments.get("diff")) and isinstance(diff, str):
             arguments["diff"] = diff_text(diff.encode(errors="replace"), "the diff")
         elif tool == "check" and not diff and not arguments.get("sql") and self._copy:
-            if not (changes := self._copy.uncommitted()):
-                raise BadInput("no file has uncommitted changes; give diff or sql")
-            arguments["diff"] = diff_text(changes, "the uncommitted changes")
+            arguments |= change_here(self._copy.root, str(arguments.get("base") or ""))
         return arguments
 
     def _relative(self, name: str) -> str:

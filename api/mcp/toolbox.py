@@ -38,6 +38,7 @@ _LISTS = (
         "unconfirmed",
         "near_misses",
         "incidents",
+        "broken",
         "undone",
         "reached",
         "possible",
@@ -87,8 +88,11 @@ class Toolbox:
         given = {name: value for name, value in call.arguments.items() if value not in (None, "", [], {})}
         name, defaults = call.name, dict[str, Any](repo=call.repo)
         if name == "check":
+            given |= {"diff": ""} if given.get("allow_empty") and given.keys().isdisjoint(("diff", "sql")) else {}
             if ("diff" in given) == ("sql" in given):
-                raise BadInput("give either diff or sql")
+                raise BadInput(
+                    "give either diff or sql; only a server that runs in the checkout finds the change itself"
+                )
             name = "check/sql" if "sql" in given else name
         elif name == "resolve" and "links" in given:
             defaults["limit"] = _LINKS_LIMIT

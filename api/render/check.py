@@ -8,9 +8,12 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
+from more_itertools import map_reduce
+
 from api.render.impact import command_blocks, command_heading, implied_tests
 from api.render.markup import code_span, on_one_line, sarif_message
-from graph.model.check import HIDDEN_RULE, Checked, Place, TouchedIncident, TouchedStatement
+from graph.model.check import HIDDEN_RULE, Breakage, Checked, Place, TouchedIncident, TouchedStatement
+from graph.model.ids import repo_of
 from graph.model.options import ReportFormat
 from graph.query.excerpts import shortened
 from graph.query.paging import Block, beyond_limit, page, short_id
@@ -21,6 +24,7 @@ MARKER = "<!-- lorebase check -->"
 # GitHub takes 65,536 characters in a comment.
 _MOST_BYTES = 55_000
 _MOST_NOTE_CHARS = 400
+_PLACES_FIRST = 5
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~${}]")
 # An escape does not stop these, since they are found in the rendered text.
 _LINKING = re.compile(r"@|[#!%](?=\w)|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -47,6 +51,9 @@ class Rule(NamedTuple):
 
 
 BLOCKING = Rule("blocking-claim", "Blocking", "blocking claims", "error", "The team marked this claim as blocking.")
+BROKEN = Rule("broken-code", "Broken", "broken places", "warning", "The change leaves this code broken.")
+BREACH = Rule("broken-rule", "Goes against a rule", "broken rules", "warning", "The change does what a rule forbids.")
+COMPANION = Rule("companion", "Usually changes too", "files", "note", "This file nearly always changes with another.")
 UNDONE = Rule("undoes-fix", "Undoes a past fix", "undone", "warning", "The change takes back the lines of a past fix.")
 CONSTRAINT = Rule("constraint", "Constraints", "constraints", "note", "A reviewed statement covers the changed code.")
 LESSON = Rule("lesson", "Lessons", "lessons", "note", "A lesson covers the changed code.")
@@ -69,24 +76,55 @@ class Finding(NamedTuple):
 def findings(answer: Checked) -> Iterator[Finding]:
     """Everything that `check` found, the most serious first."""
     yield from (_statement(BLOCKING, each) for each in answer.blocking)
+    yield from (_breakage(answer, each) for each in answer.broken)
+    others = [each for each in (*answer.constraints, *answer.lessons) if not each.blocks]
+    yield from (_statement(BREACH, each) for each in others if each.outcome == "broken")
     yield from (_incident(UNDONE, each, [each.confidence]) for each in answer.undone)
-    yield from (_statement(CONSTRAINT, each) for each in answer.constraints if not each.blocks)
-    yield from (_statement(LESSON, each) for each in answer.lessons if not each.blocks)
+    for each in answer.companions:
+        yield Finding(
+            COMPANION,
+            each.path,
+            f"[in {each.shared} of the last {each.total} commits to {each.place.path}]",
+            [],
+            each.place,
+        )
+    yield from (_statement(LESSON if x.kind == "lesson" else CONSTRAINT, x) for x in others if x.outcome != "broken")
     yield from (Finding(UNTESTED, each.of, f"{each.case} [{each.reason}]", [], each.place) for each in answer.untested)
     yield from (Finding(TEST, short_id(answer, each.id), f"[{each.reason}]", []) for each in answer.tests)
     yield from (_incident(INCIDENT, each, []) for each in answer.incidents)
 
 
 def verdict(answer: Checked) -> str:
-    counts = {"file": len(answer.files), "symbol": sum(len(each.symbols) for each in answer.files)}
-    size = ", ".join(counted(count, noun) for noun, count in counts.items())
-    parts = ["passed" if answer.passed else f"blocked by {counted(len(answer.blocking), 'claim')}"]
-    parts += [f"with {counted(len(answer.undone) + answer.left_out.get('undone', 0), 'warning')}"] * bool(answer.undone)
-    touched = {"constraint": answer.constraints, "lesson": answer.lessons}
-    to_read = [counted(count, noun) for noun, found in touched.items() if (count := sum(not x.blocks for x in found))]
-    parts += [f"with {' and '.join(to_read)} to read"] * bool(answer.passed and to_read)
-    parts += [] if answer.fits else ["but the diff does not fit the indexed commit"]
-    return f"{', '.join(parts)} ({size})"
+    """What was established. Never "passed", which would read as if the change were known to work."""
+    if not answer.files:
+        return f"nothing differs from {answer.base[:12]}" if answer.base else "the diff is empty"
+    symbols = sum(len(each.symbols) + len(each.new_symbols) for each in answer.files)
+    size = f"{counted(len(answer.files), 'file')}, {counted(symbols, 'symbol')}"
+    size += f", since {answer.base[:12]}" if answer.base else ""
+    left_out, others = answer.left_out, [each for each in (*answer.constraints, *answer.lessons) if not each.blocks]
+    sure = sum(each.confidence == "certain" for each in answer.broken)
+    unsure = len(answer.broken) - sure
+    breaches = sum(each.outcome == "broken" for each in others)
+    counts = [
+        ("blocked by {}", len(answer.blocking), "claim"),
+        ("breaks {}", sure + left_out.get("broken", 0) * (not unsure), "place"),
+        ("may break {}", unsure and unsure + left_out.get("broken", 0), "place"),
+        ("goes against {}", breaches, "rule"),
+        ("undoes {}", len(answer.undone) + left_out.get("undone", 0), "past fix"),
+        ("leaves out {} that usually changes too", len(answer.companions), "file"),
+        (
+            "has {} to read",
+            len(others) - breaches + left_out.get("constraints", 0) + left_out.get("lessons", 0),
+            "rule",
+        ),
+    ]
+    parts = [form.format(counted(count, noun).replace("fixs", "fixes")) for form, count, noun in counts if count]
+    if not parts:
+        parts = ["no known rule or caller is affected, and no past fix is undone"] if answer.incidents else []
+        parts = parts or ["no known rule, fix or caller is affected"]
+    limits = [] if answer.fits else ["the diff does not fit the indexed commit"]
+    limits += [f"{each} was not examined" for each in answer.unexamined] if answer.fits else []
+    return ", ".join(parts) + (f", but {' and '.join(limits)}" if limits else "") + f" ({size})"
 
 
 def waiver(answer: Checked) -> str | None:
@@ -99,14 +137,36 @@ def waiver(answer: Checked) -> str | None:
 def _statement(rule: Rule, statement: TouchedStatement) -> Finding:
     head, *lines = (line.strip() for line in statement_text(statement).splitlines())
     marks, length = head[head.index("[") : head.index("]") + 1], len(statement.text.splitlines())
-    how = f"{'touched' if statement.confidence == 'certain' else 'may be touched'}: {statement.via}"
+    state = "broken" if statement.outcome in ("broken", "undecided") else "touched"
+    how = f"{'may be ' * (statement.confidence != 'certain')}{state}: {statement.via}"
     details = [
         how,
         *(line for line in lines[length:] if line != f"about: {statement.about[0] if statement.about else ''}"),
     ]
+    details += ["its assertion is not broken"] if statement.outcome == "kept" else []
     details += [f"waived for this change by {statement.waived_by}"] if statement.waived_by else []
     text = f"{marks} {' '.join(lines[:length])}"
     return Finding(rule, statement.id, text, details, statement.place, statement.waived_by)
+
+
+def _breakage(answer: Checked, found: Breakage) -> Finding:
+    """A place in another repo cannot be pointed at in a pull request, so it stands in the text."""
+    text = f"{found.effect}{' [possible]' * (found.confidence != 'certain')}"
+    if repo_of(found.id) in answer.commits:
+        return Finding(BROKEN, short_id(answer, found.id), text, [found.cause], found.place)
+    here = Place(path=answer.files[0].path, line=1)
+    return Finding(BROKEN, found.id, f"(line {found.place.line}) {text}", [found.cause], here)
+
+
+def _broken_blocks(answer: Checked) -> Iterator[Block]:
+    """Each cause once, with a line for each place. The causes take turns, so that a budget cuts the longest lists."""
+    for cause, group in map_reduce(answer.broken, lambda each: each.cause).items():
+        for rank, found in enumerate(group):
+            repo, name = repo_of(found.id), found.id.partition("::")[2]
+            where = f"{'' if repo in answer.commits else f'{repo}:'}{found.place.path}:{found.place.line}"
+            line = " ".join(filter(None, [where, name, found.effect, "[possible]" * (found.confidence != "certain")]))
+            text = "\n  ".join(map(on_one_line, ["" if rank else f"- {cause}", line])).lstrip("\n")
+            yield Block(BROKEN.heading, BROKEN.noun, -1.2 if rank < _PLACES_FIRST else rank, text)
 
 
 def _incident(rule: Rule, incident: TouchedIncident, marks: list[str]) -> Finding:
@@ -120,13 +180,22 @@ def _checked_text(answer: Checked, budget: int) -> str:
     blocks = [Block("", "verdicts", -3, verdict(answer))]
     seen: Counter[str] = Counter()
     implied = {short_id(answer, each) for each in implied_tests(answer.tests, answer.commands)}
+    broken = list(_broken_blocks(answer))
     for finding in findings(answer):
         rule = finding.rule
+        if rule == BROKEN:
+            blocks, broken = blocks + broken, []
+            continue
         if rule == TEST and finding.id in implied:
             continue
         # The other lists take turns, so that a long one does not crowd out the rest.
         blocks.append(
-            Block(rule.heading, rule.noun, {BLOCKING: -2, UNDONE: -1}.get(rule, seen[rule.id]), _text(finding))
+            Block(
+                rule.heading,
+                rule.noun,
+                {BLOCKING: -2, BREACH: -1.1, UNDONE: -1}.get(rule, seen[rule.id]),
+                _text(finding),
+            )
         )
         seen[rule.id] += 1
     blocks += command_blocks(answer.commands)
@@ -137,6 +206,8 @@ def _checked_text(answer: Checked, budget: int) -> str:
 
 def _text(finding: Finding) -> str:
     lines = [f"- {finding.id} {finding.text}", *finding.details]
+    if finding.rule == INCIDENT:
+        return on_one_line(f"{lines[0]} ({'; '.join(finding.details)})")
     if finding.place and finding.details:
         lines[1] = f"{finding.place.path}:{finding.place.line}: {lines[1]}"
     return "\n  ".join(" ".join(line.splitlines()) for line in lines)

@@ -5,12 +5,10 @@ from functools import cache
 from typing import TypeVar
 
 from graph.govern.reliance import citations, only_quoted
-from graph.model.ids import edge_id, repo_of
-from graph.model.parts import Assertion
+from graph.model.ids import repo_of
 from graph.model.records import Check, Citation, Claim, Statement
 from graph.query.context import ReadContext
-from graph.query.lookup import present_edge
-from graph.snapshot.documents import Partition
+from graph.query.structure import check_structure, commit_of
 from graph.store.test_runs import TestOutcome, by_test
 from graph.text.hashing import digest
 
@@ -58,11 +56,11 @@ def run_checks(context: ReadContext, statement: Statement, outcomes: Outcomes) -
     """The current results. An earlier result is kept if its outcome is the same, or if its test was not run."""
     earlier = {(each.kind, each.subject): each for each in statement.checks}
     assertion = statement.assertion if isinstance(statement, Claim) else None
-    results = [_structure(context, assertion)] if assertion else []
+    results = [check_structure(context, assertion)] if assertion else []
     for test in statement.checked_by:
         outcome = outcomes(repo_of(test)).get(test, "skipped")
         if outcome != "skipped":
-            results.append(Check(kind="test", subject=test, outcome=outcome, commit=_commit(context, test)))
+            results.append(Check(kind="test", subject=test, outcome=outcome, commit=commit_of(context, test)))
         elif ("test", test) in earlier:
             results.append(earlier["test", test])
     olds = (earlier.get((each.kind, each.subject)) for each in results)
@@ -79,44 +77,3 @@ def _content(statement: Statement, cites: Mapping[str, Citation]) -> str:
     """A hash of the cited code, without files that are only quoted as evidence."""
     tested = set(statement.refs()) - {ref for ref in only_quoted(statement) if "::" not in ref}
     return digest(*sorted(each.shape_hash for ref, each in cites.items() if ref in tested))
-
-
-def _structure(context: ReadContext, assertion: Assertion) -> Check:
-    """Checks whether the code graph has, or lacks, the asserted edge."""
-    source = context.document(assertion.source)
-    edge = edge_id(assertion.edge, assertion.source, assertion.target)
-    found = present_edge(context, edge, assertion.source)
-    subject = f"{assertion.source} {'' if assertion.holds else 'has no direct '}{assertion.edge} {assertion.target}"
-    check = Check(kind="structure", subject=subject, outcome="inconclusive", commit=_commit(context, assertion.source))
-    if found and found.confidence != "certain":
-        check.detail = "the edge is only possible"
-    elif edge in context.hidden:
-        check.detail = "the edge was retracted, which is a person's word and no check"
-    elif source is None or context.document(assertion.target) is None:
-        check.detail = "an end is gone"
-    elif not found and (unseen := _blind_spot(context, assertion)):
-        check.detail = unseen
-    else:
-        check.outcome = "passed" if bool(found) == assertion.holds else "failed"
-    return check
-
-
-def _blind_spot(context: ReadContext, assertion: Assertion) -> str | None:
-    """Why a missing edge proves nothing here, or None if the graph can be trusted."""
-    source, corpus = context.document(assertion.source), context.code(repo_of(assertion.source))
-    file = corpus.files.get(source.path) if source else None
-    if source is None or file is None or file.skip or file.error_lines or file.partition == Partition.OTHER_FILE:
-        return "its file was not parsed in full"
-    if repo_of(assertion.source) != repo_of(assertion.target):
-        return "edges between repos are not resolved"
-    if assertion.holds:
-        return "some of its calls are unresolved" if assertion.edge == "CALLS" and source.unresolved else None
-    if assertion.edge in ("CALLS", "TESTS") and any(each.kind != "field" for each in corpus.members(source)):
-        return "what is defined inside it has calls of its own"
-    if assertion.edge == "USES":
-        return "uses through values of unknown type leave no edge"
-    return "some of its calls are unresolved" if source.unresolved else None
-
-
-def _commit(context: ReadContext, entity_id: str) -> str:
-    return context.view.steps[repo_of(entity_id)].commit

@@ -363,5 +363,5 @@ def _quoted_words(statement: Stated) -> set[str]:
 def _needs_reviewer(body: Body) -> bool:
     """Whether it blocks, waives or has a check. Those always need a reviewer, whatever their source."""
     return bool(body.checked_by) or (
-        isinstance(body, ClaimBody) and bool(body.blocking or body.waives or body.assertion)
+        isinstance(body, ClaimBody) and bool(body.blocking or body.waives or body.assertion or body.forbids)
     )

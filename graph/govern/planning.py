@@ -42,7 +42,7 @@ _FORMS: dict[str, tuple[type[Stated], type[Statement]]] = {
 # Revising only these fields does not change a statement's meaning, so no flag is raised or cleared.
 _INCIDENTAL = {
     *("aliases", "evidence", "checked_by", "assertion", "confused_with", "rejected_options", "expires"),
-    *("blocking", "learned_from", "asked_as"),
+    *("blocking", "forbids", "learned_from", "asked_as"),
 }
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from graph.model import options
+from graph.model.brief import CoChange
 from graph.model.knowledge import Shown
 from graph.model.reads import Answer, ReadRequest
 from graph.model.records import Confidence
@@ -13,6 +14,8 @@ from graph.text.diffs.patching import Fit
 # The id that stands for a blocking claim which the caller may not read.
 HIDDEN_RULE = "hidden-rule"
 Basis = Literal["coverage", "calls", "widened", "suite"]
+BreakageKind = Literal["syntax", "import", "use", "call", "override", "contract"]
+RuleOutcome = Literal["broken", "kept", "undecided"]
 
 
 class CheckRequest(options.Check, ReadRequest):
@@ -32,11 +35,30 @@ class ChangedFile(BaseModel):
     deleted: bool
     fit: Fit = Field(description="How its hunks match the indexed commit.")
     symbols: list[str] = Field(description="The indexed symbols that it touches.")
+    new_symbols: list[str] = []
+
+
+class Breakage(BaseModel):
+    """Code that the change leaves broken. Its place lies in the repo of its id."""
+
+    id: str = Field(description="The symbol or file.")
+    kind: BreakageKind
+    place: Place
+    cause: str = Field(description="What the change did.")
+    effect: str = Field(description="What the code there still does.")
+    confidence: Confidence
+
+
+class Companion(CoChange):
+    """A file that nearly always changes with the one at `place`, and did not."""
+
+    place: Place
 
 
 class TouchedStatement(Shown):
     place: Place
     confidence: Confidence = Field(description="`possible` where the diff does not fit, and may lie anywhere.")
+    outcome: RuleOutcome | None = Field(None, description="What its ban or assertion showed in the changed tree.")
     blocks: bool = False
     waived_by: str | None = None
 
@@ -83,7 +105,12 @@ class Checked(Answer):
     passed: bool = Field(description="False only if a claim blocks.")
     change: str = Field(description="The key by which a waiver names this change.")
     fits: bool = Field(description="False if a file or a hunk was not found in the indexed commit.")
+    base: str | None = Field(None, description="The merge base, if the change is a checkout's.")
     files: list[ChangedFile]
+    broken: list[Breakage] = []
+    companions: list[Companion] = []
+    unexamined: list[str] = Field([], description="What `broken` and the bans could not be decided for.")
+    kept: list[str] = Field([], description="The rules whose ban covers a changed file, and is not broken.")
     constraints: list[TouchedStatement] = Field(description="Every statement that is no lesson. Blocking ones first.")
     lessons: list[TouchedStatement]
     undone: list[UndoneFix]

@@ -7,6 +7,7 @@ from pydantic import Field
 from graph.model.base import Request
 from graph.model.parts import (
     Assertion,
+    Ban,
     ClaimBody,
     ConceptBody,
     Conditions,
@@ -53,6 +54,7 @@ class Revise(Request):
     assertion: Assertion | None = None
     rejected_options: list[RejectedOption] | None = None
     blocking: bool | None = None
+    forbids: Ban | None = None
     lesson: LessonParts | None = Field(None, description="Replaces only the parts that it names.")
     learned_from: Refs | None = None
     describes: Describes | None = None

@@ -189,6 +189,10 @@ class Impact(Read):
 
 class Check(Read):
     diff: Annotated[str, Option("A unified diff.")]
+    base: Annotated[
+        str | None,
+        Option("The branch or commit that the change is against. Default: the default branch.", max_length=1000),
+    ] = None
     format: Annotated[ReportFormat | None, Option("Also write the answer out, as its `report`.")] = None
     allow_empty: Annotated[bool, Option("Pass an empty diff, which is otherwise refused.")] = False
     version: _Version = None

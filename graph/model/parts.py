@@ -140,6 +140,23 @@ class Assertion(Request):
     holds: bool = Field(True, description="False asserts that there is no such edge.")
 
 
+class Ban(Request):
+    """What the code must not do. The claim's conditions and exceptions say where."""
+
+    imports: Name | None = Field(None, description="A package or module as it is imported, or a path in the repo.")
+    calls: Name | None = Field(None, description="A function or a class, of the repo or of another package.")
+
+    @model_validator(mode="after")
+    def _is_one(self) -> Self:
+        if bool(self.imports) == bool(self.calls) or not re.search(r"\w", self.imports or self.calls or ""):
+            raise ValueError("name either what the code must not import, as `imports`, or not call, as `calls`")
+        return self
+
+    @property
+    def deed(self) -> str:
+        return f"imports {self.imports}" if self.imports else f"calls {self.calls}"
+
+
 class RejectedOption(Request):
     option: Prose
     reason: Prose | None = None
@@ -195,6 +212,7 @@ class ClaimBody(Stated):
     rejected_options: list[RejectedOption] = Field([], max_length=MAX_LIST)
     # Left out while they are empty: a waiting proposal holds a hash of each claim as an earlier release wrote it.
     blocking: bool = Field(False, exclude_if=not_, description="`check` fails a change that touches it.")
+    forbids: Ban | None = Field(None, exclude_if=not_, description="Only a change that does this breaks the claim.")
     waives: ChangeKey | None = Field(
         None, exclude_if=not_, description="Lets this change pass the blocking claims that it is about."
     )
@@ -211,7 +229,8 @@ class ClaimBody(Stated):
     def _can_gate(self) -> Self:
         if (self.blocking or self.waives) and self.kind == "preference":
             raise ValueError("a preference has no reviewer, so it can neither block nor waive")
-        if self.blocking and not (self.about or self.derived_from or any(each.path for each in self.conditions)):
+        places = (self.about, self.derived_from, self.forbids, *(each.path for each in self.conditions))
+        if self.blocking and not any(places):
             raise ValueError("no change could touch this blocking claim: give it `about`, or a condition with a `path`")
         if self.waives and not self.about:
             raise ValueError("a waiver is `about` the blocking claims that it waives")

@@ -57,11 +57,19 @@ class Situation:
 
 def path_rules(context: ReadContext) -> Iterator[Claim]:
     """The current claims that apply to a path pattern and name no particular code."""
+    claims = _claims_with(context, '"path":"')
+    return (claim for claim in claims if not claim.about and any(each.path for each in claim.conditions))
+
+
+def structural_rules(context: ReadContext) -> Iterator[Claim]:
+    """The current claims that carry a ban or an assertion."""
+    return (each for each in _claims_with(context, '"forbids":{', '"assertion":{') if each.forbids or each.assertion)
+
+
+def _claims_with(context: ReadContext, *marks: str) -> Iterator[Claim]:
+    """Those whose stored JSON has one of the marks. Decoding every claim would take longer than the rest of a read."""
     knowledge = context.knowledge
     for document in filter(None, map(knowledge.document, knowledge.ids_under(form_key(Claim.label)))):
-        # Decoding every claim would take longer than the rest of a read.
-        claim = knowledge.get(document.id) if '"path":"' in document.body else None
-        if not isinstance(claim, Claim) or claim.about or not any(each.path for each in claim.conditions):
-            continue
-        if is_current(claim, knowledge.moment) and context.view.is_in_focus(claim.scopes):
+        claim = knowledge.get(document.id) if any(each in document.body for each in marks) else None
+        if isinstance(claim, Claim) and is_current(claim, knowledge.moment) and context.view.is_in_focus(claim.scopes):
             yield claim

@@ -162,6 +162,8 @@ def _card(kind: str, card: dict[str, Any]) -> Iterator[str]:
     # A metric's text ends in its formula.
     said = [name for name in _LABELS if name in card and (kind, name) != ("metric", "formula")]
     yield from (f"{_LABELS[name]}: {card[name]}" for name in said)
+    ban = card.get("forbids", {})
+    yield from (f"forbids: {name} {ban[name]}" for name in ("imports", "calls") if name in ban)
     if "waives" in card:
         yield f"waives the change {card['waives']}"
     yield from _data_lines(card)

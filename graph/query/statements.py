@@ -152,6 +152,10 @@ def shown(knowledge: Knowledge, record: Record, *, evidence: bool = False) -> Sh
         result.card = record.model_dump(mode="json", include=_CARD_FIELDS, exclude_defaults=True)
         # A grade never travels without what was checked, and at which commit.
         result.checks, result.evidence = record.checks, record.evidence if evidence else []
+    if isinstance(record, Claim) and record.forbids:
+        outside = [each.path for each in record.exceptions if each.path and str(each) == f"path {each.path}"]
+        where = {"in": [each.path for each in record.conditions if each.path], "outside": outside}
+        result.card["forbids"] = record.forbids.model_dump(exclude_none=True) | where
     result.card |= data_card(knowledge, record, figures=evidence)
     if isinstance(record, Claim) and record.kind == "lesson":
         result.lesson = _shown_lesson(knowledge, record.id, record)

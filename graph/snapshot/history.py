@@ -126,6 +126,11 @@ class History:
                 caused[now].append((incident, min(origins, key=lambda each: each.confidence)))
         return dict(caused)
 
+    @property
+    def moved_ids(self) -> Iterable[str]:
+        """The ids that something was renamed or moved from."""
+        return self._moves.keys()
+
     def is_present(self, entity_id: str) -> bool:
         return entity_id in self._documents
 

@@ -55,6 +55,14 @@ def parse(text: str, language: str) -> FileParse:
 
 
 @collector_paused()
+def read_source(text: str, language: str) -> Dialect:
+    """The reader that `parse` uses, when it is done. It still has the syntax tree."""
+    reader, errors = _read(text, _grammar(language, references=True))
+    reader.finish(errors)
+    return reader
+
+
+@collector_paused()
 def outline(text: str, language: str) -> Outline:
     """The names and ranges that parse gives, without the cost of references, signatures and docs."""
     if language in MANIFESTS or language in _DOCUMENTS:

@@ -50,6 +50,10 @@ class Resolver:
         """Valid until the next update."""
         return ResolverState(self._reads, self._facts.groups, list(self._facts.index.items()))
 
+    @property
+    def evaluator(self) -> Evaluator:
+        return self._evaluator
+
     def fork(self) -> "Resolver":
         """A copy whose updates leave this one as it is. This one must not be updated afterwards."""
         fork = Resolver(ResolverState(dict(self._reads), dict(self._facts.groups), list(self._facts.index.items())))

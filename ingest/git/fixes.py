@@ -111,7 +111,7 @@ def is_fix(message: str, paths: Sequence[str], edits: Mapping[str, Edit]) -> boo
         return True
     entries = [_entry(path, edit) for path, edit in edits.items() if is_changelog(path)]
     section, entry = next((each for each in entries if each[1]), ("", ""))
-    if not code or _NEW_WORK.match(entry) and not _OF_FIXES.search(section):
+    if not code or (_NEW_WORK.match(entry) and not _OF_FIXES.search(section)):
         return False
     if _OF_FIXES.search(section) or _OF_FEATURES.search(section):
         return bool(_OF_FIXES.search(section))

@@ -19,7 +19,7 @@ from graph.text.redaction import redact
 from ingest.code.languages import is_code, is_source, is_test_path, language_of
 from ingest.git.checkout import Checkout
 from ingest.git.commits import Commit, parse_commit
-from ingest.git.diffs import Change, Differ, Hunk, TreeDiff
+from ingest.git.diffs import Change, Differ, TreeDiff
 from ingest.git.fixes import is_changelog, is_fix, may_be_fix, may_close_ticket
 from ingest.git.objects import SHA, ObjectStore
 from ingest.git.symbols import Edit, OutlineFailed, version_reader

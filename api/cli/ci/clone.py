@@ -4,10 +4,12 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
+from api.checkout.place import local_commit
 from api.cli.ci.jobs import Change
 from graph.errors import BadInput
 from ingest.git.checkout import Checkout
 from ingest.git.commits import parse_commit
+from ingest.git.objects import SHA
 from ingest.git.process import GitFailed, run_git
 
 _DEEPENINGS = ("--deepen=20", "--deepen=500", "--unshallow")
@@ -20,7 +22,8 @@ class Clone:
     def diff(self, change: Change) -> tuple[str, bytes]:
         """The base commit of a pull request, and the diff against it."""
         try:
-            base, head = self._test_merge(change) or (self._fork_point(change), change.head)
+            merged = None if change.is_named else self._test_merge(change)
+            base, head = merged or (self._fork_point(change), change.head)
         except GitFailed as failure:
             raise BadInput(
                 f"this clone lacks the change's commits, and cannot fetch them: {failure.stderr}"
@@ -44,6 +47,14 @@ class Clone:
             raise GitFailed(f"the origin has no branch {branch}", f"there is no {ref}")
         self._have(tip)
         return tip
+
+    def commit_of(self, name: str) -> str:
+        """A branch as the origin has it, or else any commit that this clone can name or fetch."""
+        with suppress(GitFailed):
+            return self.tip_of(name.removeprefix("origin/"))
+        if not (commit := name if SHA.fullmatch(name) else local_commit(name, self.checkout.root)):
+            raise BadInput(f"neither the origin nor this clone has a branch or commit {name!r}")
+        return commit
 
     def _test_merge(self, change: Change) -> tuple[str, str] | None:
         """The base and the merge commit, if the job checked out the change already merged into its target."""

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,8 @@ _SECONDS = 30
 class Change:
     base: str
     head: str
+    _: KW_ONLY
+    is_named: bool = False  # The user chose the base, in place of the pull request's target.
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from api.checkout.default_branch import DefaultBranch
@@ -31,13 +32,15 @@ _LIMIT = 50
 _LOG_CHARS = 100_000
 
 
-def run_job(*, name: str | None, out: Path) -> int:
+def run_job(*, name: str | None, out: Path, base: str | None = None) -> int:
     """Returns the exit code."""
     with _log_as_text():
         try:
             job = job_of(os.environ)
             if os.environ.get("LOREBASE_TOKEN", "").strip() and not os.environ.get("LOREBASE_URL"):
                 raise BadInput("the job has a LOREBASE_TOKEN but no LOREBASE_URL, so it would check none of the rules")
+            if base and (head := job.change.head if job.change else job.commit):
+                job = replace(job, change=Change(Clone(Checkout.open(Path())).commit_of(base), head, is_named=True))
             return _Run(job, valid_name(name) if name else None, out).complete()
         except LorebaseError as error:
             _say(f"error: {error}")

@@ -95,7 +95,7 @@ class Edit:
         return {self.id_of(name) for name in self.blob.outline if name not in kept and self.rows}
 
 
-def _edits_of(context: ReadContext, repo: str, diffs: Sequence[FileDiff]) -> list[Edit]:
+def edits_of(context: ReadContext, repo: str, diffs: Sequence[FileDiff]) -> list[Edit]:
     corpus, series = context.code(repo), _by_file(diffs)
     choices = [list(dict.fromkeys(_files_for(corpus, each))) for each in series]
     blobs = context.blobs([corpus.files[path] for paths in choices for path in paths])
@@ -181,7 +181,7 @@ def laid_over(context: ReadContext, text: str, *, allow_empty: bool = False) -> 
     if not (diff.files or allow_empty):
         raise BadInput("the diff is empty; did the command that makes it fail?")
     repo = _repo(context, diff)
-    edits = _edits_of(context, repo, diff.files)
+    edits = edits_of(context, repo, diff.files)
     context.notes += _notes(edits)
     return Overlay(repo, edits, all(each.fit not in ("misfit", "unknown") for each in edits))
 

@@ -1,17 +1,17 @@
 """The statements that a change touches, and which of them block it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from graph.breadth_first import Frontier, breadth_first
-from graph.model.check import HIDDEN_RULE, Place, TouchedIncident, TouchedStatement
+from graph.model.check import HIDDEN_RULE, Place, RuleOutcome, TouchedIncident, TouchedStatement
 from graph.model.ids import is_code_id, repo_of
 from graph.model.knowledge import Shown
 from graph.model.records import Claim, Relation, Statement
 from graph.query.changes.edits import Edit, Touch
-from graph.query.conditions import Situation, path_rules
+from graph.query.conditions import Situation, path_rules, structural_rules
 from graph.query.context import ReadContext
 from graph.query.knowledge import Knowledge
 from graph.query.statements import is_current, shown, shown_in, subjects_of, trust_order
@@ -27,8 +27,31 @@ class _Reach(NamedTuple):
     can_block: bool = True
 
 
+class Decision(NamedTuple):
+    """What a claim's ban or assertion says of a change."""
+
+    outcome: RuleOutcome
+    touch: Touch
+    via: str
+
+
+class NewUse(NamedTuple):
+    """Code that a change begins to call, use or extend. Its rules are worth reading, but its own lines are the same."""
+
+    id: str
+    via: str
+    place: Place
+
+
 def touched_statements(
-    context: ReadContext, situation: Situation, edits: Sequence[Edit], incidents: Sequence[TouchedIncident], change: str
+    context: ReadContext,
+    situation: Situation,
+    edits: Sequence[Edit],
+    change: str,
+    *,
+    incidents: Sequence[TouchedIncident],
+    uses: Iterable[NewUse],
+    decide: Callable[[Claim], Decision | None],
 ) -> list[TouchedStatement]:
     """The statements that the edits touch, blocking ones first.
 
@@ -37,8 +60,21 @@ def touched_statements(
     knowledge = context.knowledge
     pending = [*_code(context, edits), *_by_path(context, edits), *_by_likeness(context, edits)]
     pending += [_Reach(each.id, "", Touch(each.place), each.place.path) for each in incidents]
-    listed = sorted(_statements(knowledge, situation, pending), key=_order)
-    touched = [_shown(knowledge, statement, reach, change) for statement, reach in listed]
+    found = {statement.id: (statement, reach) for statement, reach in _statements(knowledge, situation, pending)}
+    used = [_Reach(each.id, each.via, Touch(each.place, is_direct=False), each.place.path) for each in uses]
+    for statement, reach in _statements(knowledge, situation, used):
+        if reach.can_block and not (isinstance(statement, Claim) and statement.forbids):
+            found.setdefault(statement.id, (statement, reach._replace(can_block=False)))
+    outcomes: dict[str, RuleOutcome] = {}
+    for claim in structural_rules(context):
+        decision = decide(claim)
+        if decision and (claim.forbids or decision.outcome == "broken"):
+            found[claim.id] = claim, _Reach(claim.id, decision.via, decision.touch, decision.touch.place.path)
+        elif claim.forbids:
+            found.pop(claim.id, None)
+        outcomes |= {claim.id: decision.outcome} if decision else {}
+    listed = sorted(found.values(), key=_order)
+    touched = [_shown(knowledge, statement, reach, change, outcomes.get(statement.id)) for statement, reach in listed]
     return _blocking_first(touched)
 
 
@@ -75,7 +111,7 @@ def _stand_in(hidden: TouchedStatement) -> TouchedStatement:
 
 
 def _blocking_first(statements: Sequence[TouchedStatement]) -> list[TouchedStatement]:
-    return sorted(statements, key=lambda each: (not each.blocks, not each.waived_by))
+    return sorted(statements, key=lambda each: (not each.blocks, each.outcome != "broken", not each.waived_by))
 
 
 def statements_at(context: ReadContext, situation: Situation, places: Sequence[str]) -> list[Shown]:
@@ -211,10 +247,12 @@ def _order(found: tuple[Statement, _Reach]) -> tuple[object, ...]:
     return not is_rule, [not each for each in _strength(reach)], trust_order(statement), statement.id
 
 
-def _shown(knowledge: Knowledge, statement: Statement, reach: _Reach, change: str) -> TouchedStatement:
+def _shown(
+    knowledge: Knowledge, statement: Statement, reach: _Reach, change: str, outcome: RuleOutcome | None
+) -> TouchedStatement:
     fields = dict(shown(knowledge, statement)) | {"via": reach.via}
-    result = TouchedStatement(**fields, place=reach.touch.place, confidence=reach.touch.confidence)
-    if isinstance(statement, Claim) and statement.blocking and reach.can_block:
+    result = TouchedStatement(**fields, place=reach.touch.place, confidence=reach.touch.confidence, outcome=outcome)
+    if isinstance(statement, Claim) and statement.blocking and reach.can_block and outcome != "kept":
         waivers = (each for each in knowledge.under(statement.id, Claim) if each.waives == change)
         standing = (each for each in waivers if each.status == "active" and is_current(each, knowledge.moment))
         result.waived_by = next((each.id for each in standing if statement.id in each.about), None)

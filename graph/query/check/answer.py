@@ -1,13 +1,27 @@
-"""`check`: what is known about the code that a diff changes, and which tests to run. It writes nothing."""
+"""`check`: what a diff breaks, what is known about the code that it changes, and which tests to run."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
-from graph.model.check import ChangedFile, Checked, CheckRequest, TestCommand, TestToRun, TouchedStatement, UntestedCase
+from graph.model.check import (
+    ChangedFile,
+    Checked,
+    CheckRequest,
+    Place,
+    TestCommand,
+    TestToRun,
+    TouchedStatement,
+    UntestedCase,
+)
 from graph.query.changes.edits import Edit, best_overlay
-from graph.query.changes.statements import touched_statements, with_hidden_rules
+from graph.query.changes.statements import NewUse, touched_statements, with_hidden_rules
+from graph.query.changes.trees import TreeChange, compare
+from graph.query.check.assertions import decide
+from graph.query.check.change import Change, Inspected, Inspector, change_of
 from graph.query.check.change_key import change_key
+from graph.query.check.companions import missed_companions
 from graph.query.check.past import Past, past_of
 from graph.query.conditions import Situation
 from graph.query.context import ReadContext
@@ -20,6 +34,14 @@ from graph.store.views import view_at
 
 _MOST_HOPS = 3
 _MOST_WALKED = 2000
+# Every broken place needs an edit, so more of them are listed than of anything else.
+_LEAST_BROKEN = 50
+_NEW_USES = {
+    "CALLS": "newly called",
+    "USES": "newly used",
+    "EXTENDS": "newly extended",
+    "OVERRIDES": "newly overridden",
+}
 _RULES = ("constraint", "assumption", "lesson")
 _BOUNDARY = re.compile(
     r"\b(?:empty|blank|missing|absent|unset|null|nil|(?-i:None|NaN)|undefined|zero|negative|off[- ]by[- ]one|bounds?"
@@ -30,7 +52,7 @@ _BOUNDARY = re.compile(
 )
 
 
-def check(context: ReadContext, present: ReadContext, request: CheckRequest) -> Checked:
+def check(context: ReadContext, present: ReadContext, request: CheckRequest, inspector: Inspector) -> Checked:
     """`context` has the commit that the diff is applied to, and `present` has the statements that hold now."""
     context, (repo, edits, fits) = best_overlay(context, request.diff, allow_empty=request.allow_empty)
     if present.view.heads:
@@ -40,23 +62,42 @@ def check(context: ReadContext, present: ReadContext, request: CheckRequest) -> 
         for edit in edits:
             edit.former_ids = {each: old for each in edit.touched if (old := own.id_before(each, shared)) != each}
     situation = Situation.of(version=request.version, repo=repo, path=None)
-    change, past = change_key(edits), past_of(context, repo, edits)
-    incidents = [*past.undone, *past.incidents]
+    key, past, change = change_key(edits), past_of(context, repo, edits), change_of(context, repo, edits)
+    inspected = inspector.inspect(change) if edits else Inspected([], [])
+    difference = compare(change.before, change.after, repo)
+    touched = partial(
+        touched_statements,
+        situation=situation,
+        edits=edits,
+        change=key,
+        incidents=[*past.undone, *past.incidents],
+        uses=_new_uses(change, difference, present),
+        decide=partial(decide, change, inspector, situation),
+    )
     if present.view.focus is None:
         # Another repo's rules for a path are not this one's.
         present = ReadContext(present.sources, replace(present.view, focus=repo))
-    statements = readable = touched_statements(present, situation, edits, incidents, change)
+    statements = readable = touched(present)
     if unscoped := _without_scopes(present):
-        statements = with_hidden_rules(readable, touched_statements(unscoped, situation, edits, incidents, change))
+        statements = with_hidden_rules(readable, touched(unscoped))
+    kept = [each.id for each in readable if each.outcome == "kept" and "forbids" in each.card]
+    statements, readable = ([each for each in found if each.id not in kept] for found in (statements, readable))
     tests, commands = _tests_to_run(context, edits, past, readable)
     limited = Limiter(request.limit)
     lessons, constraints = ([x for x in statements if (x.kind == "lesson") == is_so] for is_so in (True, False))
     answer = Checked(
         passed=not any(each.blocks for each in statements),
-        change=change,
+        change=key,
         fits=fits,
-        files=[_file(each) for each in edits],
-        constraints=limited("constraints", constraints, least=sum(each.blocks for each in constraints)),
+        base=request.base,
+        files=[_file(each, difference) for each in edits],
+        broken=limited("broken", inspected.broken, least=_LEAST_BROKEN),
+        companions=limited("companions", missed_companions(context.code(repo), edits)),
+        unexamined=inspected.unexamined,
+        kept=kept,
+        constraints=limited(
+            "constraints", constraints, least=sum(x.blocks or x.outcome == "broken" for x in constraints)
+        ),
         lessons=limited("lessons", lessons, least=sum(each.blocks for each in lessons)),
         undone=limited("undone", past.undone),
         incidents=limited("incidents", past.incidents),
@@ -68,6 +109,20 @@ def check(context: ReadContext, present: ReadContext, request: CheckRequest) -> 
     context.complete(answer)
     answer.commit, answer.commits = answer.commits[repo], {repo: answer.commits[repo]}
     return answer
+
+
+def _new_uses(change: Change, difference: TreeChange, present: ReadContext) -> list[NewUse]:
+    """The edges that the change adds to code of which something is known."""
+    uses, had = [], {(each.type, each.target) for each in difference.removed_edges}
+    for kind, source, target, confidence in sorted(each[:4] for each in difference.added_edges):
+        user = change.after.document(source)
+        is_new = kind in _NEW_USES and confidence == "certain" and (kind, target) not in had
+        if is_new and user and user.path in change.paths and present.knowledge.has(target):
+            blob, name = change.after.blobs([user])[source], re.split("[:.]", target)[-1]
+            first, last = (blob.outline.get(user.qualname) or [(1, len(blob.lines))])[0]
+            line = next((n for n, text in enumerate(blob.lines[first - 1 : last], first) if name in text), first)
+            uses.append(NewUse(target, _NEW_USES[kind], Place(path=user.path, line=line)))
+    return uses
 
 
 def _tests_to_run(
@@ -144,6 +199,14 @@ def _without_scopes(context: ReadContext) -> ReadContext | None:
     return ReadContext(context.sources, replace(view, caller=caller, timelines=timelines, focus_is_named=True))
 
 
-def _file(edit: Edit) -> ChangedFile:
+def _file(edit: Edit, difference: TreeChange) -> ChangedFile:
     symbols = [name for name, touch in edit.touched.items() if touch.is_direct and name != edit.id_of()]
-    return ChangedFile(path=edit.path, old_path=edit.old_path, deleted=not edit.new_path, fit=edit.fit, symbols=symbols)
+    added = [new.id for old, new in difference.symbols.values() if new and not old and new.path == edit.path]
+    return ChangedFile(
+        path=edit.path,
+        old_path=edit.old_path,
+        deleted=not edit.new_path,
+        fit=edit.fit,
+        symbols=symbols,
+        new_symbols=added,
+    )

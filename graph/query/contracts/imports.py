@@ -50,14 +50,19 @@ def imports_between(context: ReadContext, ports: AllPorts) -> Iterator[Import]:
         for repo, path, each in manifests
         if each and each.name
     }
-    cache, steps = context.sources.corpora, context.view.steps
+    cache, is_changed = context.sources.corpora, context.overlay is not None
+
+    def tree(repo: str) -> str:
+        return (context.overlay_of(repo) or context.view.steps[repo]).key
+
     for repo in ports:
         others = [each for each in named.values() if each[0] != repo]
         wanted = partial(_wanted_by, context, repo, ports)
-        names = cache.derived(("wanted", repo), wanted, given=steps[repo].number) if others else set()
+        names = cache.derived(("wanted", repo, is_changed), wanted, given=tree(repo)) if others else set()
         if offered := [each for each in others if _normal_name(each[2].name) in names]:
-            given = frozenset([steps[repo].key, *(steps[each[0]].key for each in offered)])
-            yield from cache.derived(("imports", repo), partial(_joined, context, repo, ports, offered), given=given)
+            given = frozenset([tree(repo), *(tree(each[0]) for each in offered)])
+            join = partial(_joined, context, repo, ports, offered)
+            yield from cache.derived(("imports", repo, is_changed), join, given=given)
 
 
 def admits(wanted: str, version: str, ecosystem: str) -> bool | None:

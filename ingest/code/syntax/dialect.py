@@ -62,7 +62,8 @@ class Dialect(ABC):
         self.decorators: list[Node] = []
         self.configured: list[tuple[Node, Node]] = []  # keys and values
         self.implied: list[tuple[Node, tuple[str, ...]]] = []  # dotted names that are no expression in the tree
-        self._references: list[Node] = []
+        self.reference_nodes: list[Node] = []
+        self.located: list[tuple[int, Chain]] = []  # each reference, with the byte at which it starts
         self._shared: dict[str, Slot] = {}
         self._locals: dict[str, int] = {}
         self._wanted: dict[str, Slot] = {}
@@ -96,7 +97,7 @@ class Dialect(ABC):
     def module_doc(self) -> str: ...
 
     def scan(self, captures: dict[str, list[Node]]) -> None:
-        self._references = captures.pop("reference", [])
+        self.reference_nodes = captures.pop("reference", [])
         events = [(node, getattr(self, f"on_{name}")) for name in sorted(captures) for node in captures[name]]
         events.sort(key=lambda event: _outer_first(event[0]))
         for node, handle in events:
@@ -274,7 +275,8 @@ class Dialect(ABC):
 
     def _read_references(self, sites: SiteReader) -> dict[str, dict[Chain, int]]:
         references: dict[str, dict[Chain, int]] = {}
-        for position, chain in self._reference_chains(sites):
+        self.located = list(self._reference_chains(sites))
+        for position, chain in self.located:
             if not self.is_irrelevant(chain):
                 counts = references.setdefault(self.owners.at(position), {})
                 counts[intern(chain)] = counts.get(chain, 0) + 1
@@ -289,9 +291,9 @@ class Dialect(ABC):
     def _reference_chains(self, sites: SiteReader) -> Iterator[tuple[int, Chain]]:
         seen = self.not_references
         # Outer first, by two stable sorts: their keys run in C, and this is the longest list of a parse.
-        self._references.sort(key=attrgetter("end_byte"), reverse=True)
-        self._references.sort(key=attrgetter("start_byte"))
-        for node in self._references:
+        self.reference_nodes.sort(key=attrgetter("end_byte"), reverse=True)
+        self.reference_nodes.sort(key=attrgetter("start_byte"))
+        for node in self.reference_nodes:
             if node.id not in seen:
                 chain = self.chain(node, seen)
                 if _CALLED in chain:

@@ -138,6 +138,9 @@ class Symbols:
         elif not definition.incidental:
             known.append(definition)
 
+    def definitions(self, qualname: str) -> list[Definition]:
+        return self._definitions[qualname]
+
     def kind(self, qualname: str) -> str:
         kinds = (definition.kind for definition in self._definitions.get(qualname, ()))
         return next((kind for kind in kinds if kind != "field"), "field")

@@ -79,7 +79,7 @@ def test_it_follows_the_agent_into_a_worktree(lore, store, agent, roots, tmp_pat
 
 
 def test_check_takes_the_uncommitted_changes(store, agent, undone):
-    (new := store.path / "shop/new.py").write_text("")
+    (new := store.path / "shop/new.py").write_text("def broken(:\n")
     checked = agent.ask("check")
     new.unlink()
     assert "(2 files, " in checked["text"] and "shop/new.py" in checked["text"]
@@ -87,9 +87,9 @@ def test_check_takes_the_uncommitted_changes(store, agent, undone):
     assert "Fix newsletter queue stalling overnight" in checked["text"]
 
 
-def test_check_does_not_pass_when_there_is_nothing_to_check(store, agent):
+def test_check_says_when_there_is_nothing_to_check(store, agent):
     (store.path / "shop/mail.py").touch()
-    assert "no file has uncommitted changes" in agent.refusal("check")["text"]
+    assert "nothing differs from" in agent.ask("check")["text"]
 
 
 def test_a_service_that_is_down_is_an_error_and_not_an_empty_answer(store):

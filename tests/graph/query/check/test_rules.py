@@ -52,7 +52,7 @@ def test_rules_are_reached_by_symbol_concept_and_incident_and_nothing_is_written
 
 def test_a_verdict_that_passes_still_points_at_what_to_read(lore, ruled):
     text = lore.text("check", ruled, diff=diff_of(ruled, FLOATS), version="1.0")
-    assert "passed, with 2 constraints and 1 lesson to read" in text
+    assert "has 3 rules to read" in text
 
 
 def test_only_a_blocking_claim_that_applies_fails_a_change(lore, ruled):
@@ -146,7 +146,10 @@ def test_the_command_exits_by_the_verdict(lore, ruled, tmp_path):
     file = tmp_path / "change.diff"
     file.write_bytes(diff_of(ruled, FLOATS, "--color").replace("\n", "\r\n").encode("utf-16"))
     blocked = lore.cli("check", "--diff", file, cwd=ruled.path)
-    assert (blocked.returncode, blocked.stdout.splitlines()[1]) == (1, "blocked by 1 claim (1 file, 1 symbol)")
+    assert (blocked.returncode, blocked.stdout.splitlines()[1]) == (
+        1,
+        "blocked by 1 claim, has 3 rules to read (1 file, 1 symbol)",
+    )
     diff = diff_of(ruled, {"tests/test_limits.py": TOTAL_TEST}).encode()
     passed = lore.cli("check", "--diff", "-", "--json", "--at", "HEAD", cwd=ruled.path, stdin=diff)
     assert (passed.returncode, json.loads(passed.stdout)["passed"]) == (0, True)

@@ -1,0 +1,118 @@
+"""The parts of `check` that need a parser: what a change breaks, and where code does what a rule forbids."""
+
+from collections.abc import Iterator, Sequence
+
+from graph.model.check import Breakage
+from graph.model.ids import repo_of, symbol_id
+from graph.model.parts import Ban
+from graph.query.check.change import Change, Inspected, Violation
+from graph.query.context import ReadContext
+from graph.query.hops import hop
+from graph.text.path_kinds import is_foreign
+from graph.text.phrasing import some
+from ingest.check import bans
+from ingest.check.across import broken_consumers, broken_importers
+from ingest.check.calls import misfitting
+from ingest.check.overrides import broken_overrides
+from ingest.check.references import dangling
+from ingest.check.syntax import syntax_errors
+from ingest.check.trees import Symbol, Tree, Trees
+from ingest.code.languages import family_of, is_code, is_source
+from ingest.code.signatures import has_signatures
+from ingest.index.overlays import Overlays
+
+_DEPENDING = ("CALLS", "USES", "IMPORTS", "EXTENDS", "OVERRIDES")
+_MOST_FILES = 400
+_MOST_EDGES = 5000
+_MOST_SUBCLASSINGS = 4
+
+
+class CodeInspector:
+    def __init__(self, overlays: Overlays) -> None:
+        self._overlays = overlays
+
+    def inspect(self, change: Change) -> Inspected:
+        trees = Trees(change, self._overlays)
+        present = [each for each in change.paths if each in trees.after.corpus.files and not is_foreign(each)]
+        found = [one for each in present for one in syntax_errors(trees, each)]
+        trees.distrust(garbled := [each.place.path for each in found if each.confidence == "certain"])
+        paths = [each for each in dict.fromkeys([*present, *_dependants(trees)]) if trees.after.is_parsed(each)]
+        paths = [each for each in paths if each not in garbled and not is_foreign(each)]
+        trees.after.blobs(paths[:_MOST_FILES])
+        found += [one for each in paths[:_MOST_FILES] for one in _of_file(trees, each)]
+        found += [*broken_importers(trees), *([] if garbled else broken_consumers(trees))]
+        unparsed = self.unreadable(change)
+        if set(unparsed) & set(change.unapplied):  # The rest of the change may make up for what seems broken.
+            found = [
+                each for each in found if each.place.path not in change.unapplied or repo_of(each.id) != change.repo
+            ]
+            found = [
+                each.model_copy(update={"confidence": "possible"}) if each.kind != "syntax" else each for each in found
+            ]
+        unsigned = [each for each in present if is_source(each) and not has_signatures(family_of(each))]
+        gaps = {"the code in": unparsed, "the arguments of calls into": unsigned, "the callers in": paths[_MOST_FILES:]}
+        distinct = {(each.id, each.place.line, each.cause): each for each in reversed(found)}
+        ordered = sorted(distinct.values(), key=lambda each: _order(trees, each))
+        return Inspected(ordered, [f"{what} {some(where, 2)}" for what, where in gaps.items() if where])
+
+    def violations(self, context: ReadContext, repo: str, ban: Ban, paths: Sequence[str]) -> list[Violation]:
+        found = bans.violations(Tree(context, repo, self._overlays), ban, paths)
+        return list({(each.source, each.place.line): each for each in found}.values())
+
+    def unreadable(self, change: Change) -> list[str]:
+        after = Tree(change.after, change.repo, self._overlays)
+        unparsed = (each for each in change.paths if each in after.corpus.files and not after.is_parsed(each))
+        return list(filter(is_code, [*unparsed, *change.unapplied]))
+
+    def targets(self, context: ReadContext, repo: str, name: str) -> list[str]:
+        return bans.targets(Tree(context, repo, self._overlays), name)
+
+
+def _of_file(trees: Trees, path: str) -> Iterator[Breakage]:
+    yield from dangling(trees, path)
+    yield from misfitting(trees, path)
+    yield from broken_overrides(trees, path)
+
+
+def _order(trees: Trees, found: Breakage) -> tuple[object, ...]:
+    document = trees.after.context.document(found.id)
+    is_test = bool(document and document.is_test)
+    return (
+        found.kind != "syntax",
+        found.confidence,
+        is_test,
+        repo_of(found.id) != trees.repo,
+        found.place.path,
+        found.place.line,
+    )
+
+
+def _dependants(trees: Trees) -> list[str]:
+    """The files that refer to something which the change removed, or whose signature it changed."""
+    changed = [*trees.removed, *(trees.origin(*each) for each in trees.resigned)]
+    # A constructor is called by the name of its class, and a member may be inherited.
+    owners = [(path, name.rpartition(".")[0]) for path, name in changed if _is_constructor(name)]
+    modules = [each for path in trees.paths for each in _lost_bindings(trees, path)]
+    ids = list(dict.fromkeys(symbol_id(trees.repo, *each) for each in (*changed, *owners, *modules)))
+    classes, sources = {symbol_id(trees.repo, *each) for each in owners}, list[str]()
+    for _ in range(_MOST_SUBCLASSINGS):
+        groups = hop(trees.before.context, ids, types=_DEPENDING, direction="in", fan_out=_MOST_EDGES) if ids else {}
+        edges = [edge for each in groups.values() for group in each for edge in group.edges]
+        sources += [each.source for each in edges]
+        ids = [each.source for each in edges if each.type == "EXTENDS" and each.target in classes]
+        classes.update(ids)
+    paths = (each.path for each in map(trees.before.corpus.documents.get, sources) if each)
+    relinked = trees.after.context.overlay_of(trees.repo) or trees.before.context.overlay_of(trees.repo)
+    return list(dict.fromkeys([*paths, *(relinked.after if relinked and (changed or modules) else ())]))
+
+
+def _is_constructor(qualname: str) -> bool:
+    holder, _, name = qualname.rpartition(".")
+    return name in ("__init__", "constructor", holder.rpartition(".")[2]) and bool(holder)
+
+
+def _lost_bindings(trees: Trees, path: str) -> Iterator[Symbol]:
+    """The file, if it binds a name less than before: others may have imported that through it."""
+    old, new = trees.before.parse(path), trees.after.parse(path)
+    if old and new and any("#" not in key and key not in new.bindings for key in old.bindings):
+        yield path, ""

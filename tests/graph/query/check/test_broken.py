@@ -1,0 +1,314 @@
+"""What a change breaks, in every language. One repo holds them all, and each case is a few replacements in it."""
+
+import difflib
+import json
+
+import pytest
+
+TREE = {
+    "py/__init__.py": "from .pay import charge\n",
+    "py/pay.py": """import os
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+
+def charge(amount, currency="EUR"):
+    return os.getenv(currency), amount
+
+
+class Gateway(ABC):
+    def __init__(self, url):
+        self.url = url
+
+    @abstractmethod
+    def settle(self, batch): ...
+
+    def refund_all(self):
+        return self.settle([])
+
+
+@dataclass
+class Receipt:
+    total: int
+""",
+    "py/shop.py": """from py import charge
+from py.pay import Gateway, Receipt
+
+
+class Card(Gateway):
+    def settle(self, batch):
+        return self.url
+
+
+def buy(anything):
+    # charge is called below
+    charge(1, currency="USD")
+    anything.refund_all()
+    return Card("u"), Receipt(total=1)
+""",
+    "js/lib.js": "export function price(item, rate) {\n  return item * rate\n}\nexport default function all() {}\n",
+    "js/app.js": "import all, { price } from './lib.js'\nexport function show(x) {\n  return price(x, 2) + all()\n}\n",
+    "js/old.cjs": "function trim(s) {\n  return s\n}\nmodule.exports = { trim }\n",
+    "js/user.cjs": "const old = require('./old.cjs')\nfunction tidy() {\n  return old.trim('')\n}\n",
+    "ts/base.ts": "export abstract class Shape {\n  abstract area(unit: string): number\n  scale(by: number) {}\n}\n",
+    "ts/box.ts": """import { Shape } from './base'
+export class Box extends Shape {
+  area(unit: string) { return 1 }
+  grow() { this.scale(2) }
+}
+""",
+    "go.mod": "module example.com/m\n",
+    "store/store.go": """package store
+
+type Saver interface {
+	Save(key string) error
+}
+
+type Disk struct{ Root string }
+
+func (d *Disk) Save(key string) error { return nil }
+
+func Open(root string) *Disk { return &Disk{Root: root} }
+""",
+    "store/more.go": 'package store\n\nfunc temp() {\n\td := Open("/tmp")\n\td.Save("k")\n}\n',
+    "main.go": 'package main\n\nimport "example.com/m/store"\n\nfunc main() {\n\tstore.Open(".")\n}\n',
+    "java/a/Tax.java": """package a;
+public class Tax {
+    public Tax(int rate) {}
+    public int of(int amount) { return 1; }
+    public String toString() { return ""; }
+}
+""",
+    "java/b/Vat.java": """package b;
+import a.Tax;
+public class Vat extends Tax {
+    Vat() { super(1); }
+    @Override public int of(int amount) { return 2; }
+    static void run(Tax tax) {
+        tax.of(1);
+        tax.toString();
+    }
+}
+""",
+    "Cargo.toml": '[package]\nname = "m"\n',
+    "src/lib.rs": "mod net;\nuse crate::net::{dial, Conn};\npub fn go(c: Conn) {\n    dial(1);\n    c.shut(true);\n}\n",
+    "src/net.rs": "pub struct Conn;\nimpl Conn {\n    pub fn shut(&self, hard: bool) {}\n}\npub fn dial(to: u16) {}\n",
+    "cs/Mail.cs": "namespace M;\npublic class Mail {\n    public void Send(string to, int tries = 1) {}\n}\n",
+    "cs/Job.cs": 'namespace M;\nclass Job {\n    void Run(Mail mail) {\n        mail.Send("a", tries: 2);\n    }\n}\n',
+    "c/sum.h": "int sum(int a, int b);\n",
+    "c/sum.c": '#include "sum.h"\nint sum(int a, int b) { return a + b; }\n',
+    "c/use.c": '#include "sum.h"\nint twice(int a) {\n  return sum(a, a);\n}\n',
+    "cpp/pad.hpp": "class Pad {\n public:\n  int fill(int n, int c = 0);\n};\n",
+    "cpp/pad.cpp": '#include "pad.hpp"\nint Pad::fill(int n, int c) {}\nint use(Pad p) {\n  return p.fill(1);\n}\n',
+    "package.json": '{\n"name": "m"\n}\n',
+}
+
+
+def diff_to(tree, *replacements):
+    """Each replacement is a path, a text in it and what takes its place. None for both deletes the file."""
+    changed = dict(tree)
+    for path, old, new in replacements:
+        assert not old or old in changed[path]
+        changed[path] = changed[path].replace(old, new) if old else new
+    return "".join(
+        line
+        for path, text in changed.items()
+        for line in difflib.unified_diff(
+            tree.get(path, "").splitlines(True),
+            (text or "").splitlines(True),
+            f"a/{path}" if path in tree else "/dev/null",
+            f"b/{path}" if text else "/dev/null",
+        )
+    )
+
+
+def places(answer):
+    return sorted(
+        f"{each['place']['path']}:{each['place']['line']}{'?' * (each['confidence'] == 'possible')}"
+        for each in answer["broken"]
+    )
+
+
+@pytest.fixture(scope="module")
+def polyglot(lore, new_repo):
+    repo = new_repo()
+    repo.commit(TREE)
+    lore.index(repo)
+    return repo
+
+
+PAY, SHOP, STORE, TAX = "py/pay.py", "py/shop.py", "store/store.go", "java/a/Tax.java"
+CASES = {
+    "py rename": ([(PAY, "def charge", "def bill")], "py/__init__.py:1 py/shop.py:1 py/shop.py:12"),
+    "py alias": ([(PAY, "def charge", "def bill"), (PAY, "class Gateway", "charge = bill\nclass Gateway")], ""),
+    "py export": ([("py/__init__.py", "from .pay import charge", "X = 1")], "py/shop.py:1 py/shop.py:12"),
+    "py keyword": ([(PAY, "currency", "unit")], "py/shop.py:12"),
+    "py optional": ([(PAY, '"EUR"', '"EUR", note=None')], ""),
+    "py own import": ([(PAY, "import os\n", "")], "py/pay.py:6"),
+    "py inherited constructor": ([(PAY, "self, url", "self, url, key")], "py/shop.py:14"),
+    "py field": ([(PAY, "self.url =", "self.address =")], "py/shop.py:7"),
+    "py dataclass": ([(PAY, "total: int", "amount: int")], "py/shop.py:14"),
+    "py base renamed": ([(PAY, "settle", "clear")], "py/shop.py:6"),
+    "py base signature": ([(PAY, "batch)", "batch, day=None)")], "py/shop.py:6"),
+    "py override renamed": ([(SHOP, "def settle", "def clear")], "py/shop.py:5"),
+    "py unknown receiver": ([(PAY, "refund_all", "refund")], "py/shop.py:13?"),
+    "py syntax": ([(PAY, 'currency="EUR"):', 'currency="EUR":')], "py/pay.py:6"),
+    "py indentation": ([(PAY, "    return os", "return os"), (PAY, "import os\n", "import os\n\n")], "py/pay.py:8"),
+    "py new call": (
+        [("py/new.py", "", "from py import pay\n\npay.charge()\npay.invented()\n")],
+        "py/new.py:3 py/new.py:4?",
+    ),
+    "js rename": ([("js/lib.js", "price", "cost")], "js/app.js:1 js/app.js:3"),
+    "js default": ([("js/lib.js", "export default ", "export ")], "js/app.js:1 js/app.js:3"),
+    "js deleted": ([("js/lib.js", None, None)], "js/app.js:1 js/app.js:3"),
+    "js reordered": ([("js/lib.js", "item, rate", "rate, item")], "js/app.js:3?"),
+    "js optional": ([("js/lib.js", "rate) {", "rate, tax) {\n  if (tax) return 0")], ""),
+    "commonjs": ([("js/old.cjs", "trim", "strip")], "js/user.cjs:3"),
+    "ts signature": ([("ts/base.ts", "by: number", "by: number, x: number")], "ts/box.ts:4"),
+    "ts abstract": ([("ts/base.ts", "area", "size")], "ts/box.ts:3"),
+    "go rename": ([(STORE, "func Open", "func New")], "main.go:6 store/more.go:4"),
+    "go results": ([(STORE, "string) *Disk", "string) (*Disk, error)")], "store/more.go:4"),
+    "go type": ([(STORE, "Open(root string", "Open(root int")], "main.go:6 store/more.go:4"),
+    "go method": ([(STORE, "Disk) Save", "Disk) Put")], "store/more.go:5 store/store.go:7?"),
+    "go field": ([(STORE, "Root string", "Dir string")], "store/store.go:11"),
+    "go moved": (
+        [(STORE, "func Open", "func open"), ("store/b.go", "", "package store\nfunc Open(r string) *Disk {}\n")],
+        "",
+    ),
+    "go syntax": ([(STORE, "return nil }", "return nil")], "store/store.go:9"),
+    "java rename": ([(TAX, "int of", "int on")], "java/b/Vat.java:5 java/b/Vat.java:7"),
+    "java arity": ([(TAX, "int amount", "int amount, int year")], "java/b/Vat.java:5 java/b/Vat.java:7"),
+    "java constructor": ([(TAX, "int rate", "")], "java/b/Vat.java:4"),
+    "java inherited": ([(TAX, '    public String toString() { return ""; }\n', "")], ""),
+    "rust rename": ([("src/net.rs", "dial", "connect")], "src/lib.rs:2 src/lib.rs:4"),
+    "rust method": ([("src/net.rs", "shut", "end")], "src/lib.rs:5"),
+    "rust signature": ([("src/net.rs", ", hard: bool", "")], "src/lib.rs:5"),
+    "c# rename": ([("cs/Mail.cs", "Send", "Post")], "cs/Job.cs:4"),
+    "c# keyword": ([("cs/Mail.cs", "tries", "attempts")], "cs/Job.cs:4"),
+    "c rename": ([("c/sum.h", "sum(", "add("), ("c/sum.c", "sum(", "add(")], "c/use.c:3"),
+    "c definition": ([("c/sum.c", "sum(", "add(")], "c/use.c:3"),
+    "c signature": ([(each, "int b", "int b, int c") for each in ("c/sum.h", "c/sum.c")], "c/use.c:3"),
+    "c++ default": ([("cpp/pad.hpp", "= 0", "= 0, int d = 0"), ("cpp/pad.cpp", "int c", "int c, int d")], ""),
+    "c++ signature": ([(each, "int n,", "int n, int m,") for each in ("cpp/pad.hpp", "cpp/pad.cpp")], "cpp/pad.cpp:4"),
+    "json": ([("package.json", '"m"', '"m" 1')], "package.json:2"),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_what_a_change_breaks(lore, polyglot, name):
+    replacements, expected = CASES[name]
+    answer = lore.ask("check", polyglot, diff=diff_to(TREE, *replacements))
+    assert places(answer) == sorted(expected.split()), answer["broken"]
+    assert answer["passed"]
+
+
+def test_the_verdict_says_what_was_established(lore, polyglot):
+    def report(*replacements):
+        return lore.text("check", polyglot, diff=diff_to(TREE, *replacements))
+
+    assert "\nno known rule, fix or caller is affected (1 file, 1 symbol)" in report((PAY, '"EUR"', '"GBP"'))
+    broken = report((PAY, "def charge", "def bill"))
+    assert "breaks 3 places" in broken and "passed" not in broken
+    assert "- charge was renamed to bill\n  py/__init__.py:1 imports it\n" in broken
+    assert "py/shop.py:12 buy calls it" in broken
+    assert "but the code in A.swift was not examined" in report(("A.swift", "", "let a = 1\n"))
+
+
+def test_callers_in_other_repos_and_across_contracts(lore, new_repo):
+    library, user = new_repo(), new_repo()
+    name = library.path.name
+    served = {
+        "pyproject.toml": f'[project]\nname = "{name}"\nversion = "1.0"\n',
+        f"{name}/__init__.py": "def charge(amount):\n    return amount\n",
+        "app.py": "class Order(BaseModel):\n    count: int\n    note: str\n\n"
+        '@app.post("/orders")\ndef add(order: Order): ...\n',
+    }
+    library.commit(served)
+    client = "interface Order {\n count: number\n note: string\n}\nexport function send(order: Order) {\n"
+    client += f"  return fetch('http://{name}/orders', {{ method: 'POST' }})\n}}\n"
+    buying = f"import {name}\n\n\ndef buy():\n    {name}.charge(1)\n"
+    user.commit({"requirements.txt": f"{name}>=1\n", "buy.py": buying, "api.ts": client})
+    lore.index(library)
+    lore.index(user)
+
+    def broken(*replacement):
+        answer = lore.ask("check", library, diff=diff_to(served, replacement))
+        assert all(each["id"].startswith(f"{user.path.name}:") for each in answer["broken"])
+        return places(answer)
+
+    assert broken(f"{name}/__init__.py", "charge", "bill") == ["buy.py:5"]
+    assert broken(f"{name}/__init__.py", "(amount)", "(amount, unit)") == ["buy.py:5"]
+    assert broken(f"{name}/__init__.py", "(amount)", "(amount, unit=1)") == []
+    assert broken("app.py", "/orders", "/carts") == ["api.ts:6"]
+    assert broken("app.py", "note:", "remark:") == ["api.ts:3"]
+    assert broken("app.py", "def add", "def create") == []
+
+
+def test_a_ban_stops_only_the_changes_that_break_it(lore, repo):
+    tree = {
+        "go.mod": "module example.com/b\n",
+        "render/old.go": 'package render\n\nimport "encoding/json"\n',
+        "render/text.go": 'package render\n\nimport "fmt"\n',
+        "billing/pay.py": "def charge():\n    pass\n",
+        "web/cart.py": "import billing.pay as pay\n\n\ndef total():\n    return 0\n",
+    }
+    repo.commit(tree)
+    lore.index(repo)
+    rule = {"op": "add_claim", "kind": "constraint", "text": "No.", "blocking": True}
+    no_json = rule | {"forbids": {"imports": "encoding/json"}, "conditions": [{"path": "render/"}]}
+    only_billing = rule | {"forbids": {"calls": "charge"}, "exceptions": [{"path": "billing/"}]}
+    notes = lore.propose(repo, no_json, only_billing, preview=True)["notes"]
+    assert "breaks this rule today at render/old.go:3" in notes[0] and "billing/pay.py::charge" in notes[1]
+    json_id, billing_id = (lore.apply(repo, each)["id"] for each in (no_json, only_billing))
+
+    def blocking(*replacements):
+        answer = lore.ask("check", repo, diff=diff_to(tree, *replacements))
+        found = [(each["id"], *each["place"].values()) for each in answer["constraints"] if each["blocks"]]
+        assert answer["passed"] == (not found)
+        return found
+
+    assert blocking(("render/text.go", "fmt", "encoding/json")) == [(json_id, "render/text.go", 3)]
+    assert blocking(("render/new.go", "", tree["render/old.go"])) == [(json_id, "render/new.go", 3)]
+    assert blocking(("render/text.go", "fmt", "encoding/jsonl"), ("render/old.go", "render\n", "render\n// x\n")) == []
+    assert blocking(("main.go", "", tree["render/old.go"])) == []
+    assert blocking(("web/cart.py", "0", "pay.charge()")) == [(billing_id, "web/cart.py", 5)]
+    assert blocking(("billing/pay.py", "pass\n", "pass\n\n\ncharge()\n"), ("web/cart.py", "0", "1  # charge()")) == []
+    assert [each[0] for each in blocking(("web/A.swift", "", "charge()\n"))] == [billing_id]
+
+
+def test_an_assertion_is_decided_and_a_new_caller_sees_its_callee_s_rules(lore, repo):
+    tree = {"a.py": "def audit():\n    pass\n\n\ndef pay():\n    audit()\n    return 1\n"}
+    repo.commit(tree)
+    lore.index(repo)
+    assertion = {"source": "pay", "edge": "CALLS", "target": "audit"}
+    rule = lore.claim(repo, "Paying is audited.", about=["pay"], assertion=assertion, blocking=True)
+
+    def check(*replacement):
+        answer = lore.ask("check", repo, diff=diff_to(tree, replacement))
+        assert [each["id"] for each in answer["constraints"]] == [rule]
+        return answer
+
+    assert check("a.py", "return 1", "return 2")["passed"]
+    assert not check("a.py", "    audit()\n", "")["passed"]
+    answer = check("b.py", "", "from a import pay\n\n\ndef buy():\n    pay()\n")
+    assert answer["passed"] and answer["files"][0]["new_symbols"] == [f"{repo.path.name}:b.py::buy"]
+
+
+def test_without_a_diff_it_checks_all_since_the_merge_base(lore, repo):
+    for number in range(8):
+        repo.commit({"schema.py": f"def fields():\n    return {number}\n", "schema.md": f"{number}\n"})
+    base = repo.commit({"use.py": "import schema\n\nschema.fields()\n"})
+    repo.commit({"later.py": "X = 1\n"})
+    lore.index(repo)  # The merge base itself is never indexed.
+    repo.git("switch", "-qc", "work", base)
+    repo.commit({"schema.py": "def columns():\n    return 7\n"})
+    (repo.path / "new.py").write_text("from schema import fields")
+
+    def check(*flags):
+        return json.loads(lore.cli("check", "--json", *flags, cwd=repo.path).stdout)
+
+    answer = check()
+    assert (answer["base"], [each["path"] for each in answer["files"]]) == (base, ["schema.py", "new.py"])
+    assert places(answer) == ["new.py:1", "use.py:3"]
+    assert [(each["path"], each["shared"]) for each in answer["companions"]] == [("schema.md", 8)]
+    assert [each["path"] for each in check("--base", "HEAD")["files"]] == ["new.py"]
