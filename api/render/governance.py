@@ -113,7 +113,8 @@ def ingested_text(result: Ingested, _: int) -> str:
 
 def _what_was_read(result: Ingested) -> str:
     if result.covered and result.commit:
-        return f"{'files' if result.covered == result.read else 'test cases and files'} covered at {result.commit[:12]}"
+        what = "test cases and files" if result.covered != result.read else "file" if result.read == 1 else "files"
+        return f"{what} covered at {result.commit[:12]}"
     if result.tables:
         return "tables" if result.tables == result.read else f"things, {result.tables:,} of them tables"
     if counts := result.tickets:

@@ -254,7 +254,7 @@ class _Suite:
         if ran:
             doubt = f"the tests that ran {name}, or their way to it, have changed since the coverage"
         elif measuring and measuring.never_ran(first.id) and not measuring.is_newer(first) and not subject[1:]:
-            doubt, sure = f"no test in the coverage of {measuring.commit[:8]} ran {name}, so it may need one", None
+            doubt, sure = f"no test in the coverage of {measuring.commit[:8]} ran {name}, so it may lack a test", None
         if len(ran) > self._all_up_to:
             ran = self._some(self._likeliest(subject, ran, way), among=among)
         if len(tests) > self._all_up_to or self._reach.is_cut:
