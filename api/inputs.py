@@ -54,7 +54,7 @@ def structured_file(name: str) -> object:
             if error.msg == "Extra data":
                 return [json.loads(line) for line in text.split("\n") if line.strip()]
             # Nothing but a comma before a closing bracket is forgiven. The first alternative passes over strings.
-            return json.loads(re.sub(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[\]}])', r"\1", text), strict=False)
+            return json.loads(re.sub(r'("(?>[^"\\]|\\.)*+"?)|,(?=\s*+[\]}])', r"\1", text), strict=False)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{name} is not valid JSON or YAML: {error}") from error
 

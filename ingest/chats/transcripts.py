@@ -24,7 +24,6 @@ from ingest.text.escapes import storable
 Record = Mapping[str, Any]
 
 _REFUSAL = re.compile(r"The user doesn't want to proceed.{0,300}?the user said:\s*(.*?)(?:\n\nNote: .*)?\Z", re.DOTALL)
-_ANSWER = re.compile(r'"([^"\n]{1,500})"="([^"\n]{1,500})"')
 _PATCHED = re.compile(
     r"\*\*\* (?:Add File|Update File|Delete File|Move to): ([^\n\"]{1,1000}?)[^\S\n]{0,20}+(?=\n|\\n|\"|$)"
 )
@@ -52,7 +51,9 @@ _REPLY_CHARS = 24
 
 
 class _Event(NamedTuple):
-    kind: str  # human, echo (a second record of a human's message), agent, asked, file, folder, turn_folder or session
+    # human, echo (a second record of a human's message), agent, asked, file, folder, turn_folder, session,
+    # rollback (with the number of turns) or subagent (another agent is this session's user)
+    kind: str
     text: str
 
 
@@ -68,6 +69,8 @@ def _events(record: Record, unknown: Counter[str]) -> Iterator[_Event]:
     is_head = kind == "session_meta" or (not kind and "instructions" in record and "role" not in record)
     if isinstance(session := body.get("id") if is_head else record.get("sessionId"), str):
         yield _Event("session", session)
+    if is_head and "subagent" in _mapping(body.get("source")):
+        yield _Event("subagent", "")
     if kind == "event_msg":
         yield from _codex_event(body)
     elif kind == "attachment":
@@ -79,7 +82,7 @@ def _events(record: Record, unknown: Counter[str]) -> Iterator[_Event]:
     elif role := body.get("role") or (kind if kind in ("user", "assistant") else None):
         for each in _message(body, str(role)):
             yield from [each] * (each.kind != "human" or _is_typed(record))
-        yield from _feedback(body) if role == "user" else ()
+        yield from _feedback(record, body) if role == "user" else ()
     elif kind not in _BOOKKEEPING and not is_head:
         unknown[kind[:40] or "untyped"] += 1
 
@@ -96,6 +99,8 @@ def _codex_event(body: Record) -> Iterator[_Event]:
         yield _Event("echo", _content_text(body.get("message")))
     elif body.get("type") == "agent_message":
         yield _Event("agent", _content_text(body.get("message")))
+    elif body.get("type") == "thread_rolled_back" and isinstance(count := body.get("num_turns"), int) and count > 0:
+        yield _Event("rollback", str(count))
     elif body.get("type") == "patch_apply_end":
         yield from (_Event("file", path) for path in _mapping(body.get("changes")))
 
@@ -114,15 +119,15 @@ def _message(body: Record, role: str) -> Iterator[_Event]:
             yield from _files(call)
 
 
-def _feedback(body: Record) -> Iterator[_Event]:
+def _feedback(record: Record, body: Record) -> Iterator[_Event]:
     """What a person types when they refuse a tool, or pick in a form, arrives as that tool's result."""
     for result in (each for each in _list(body.get("content")) if each.get("type") == "tool_result"):
         text = _content_text(result.get("content"))
         if (refusal := _REFUSAL.match(text)) and not refusal[1].startswith("The user "):
             yield _Event("human", refusal[1])
-        elif text.startswith("User has answered your questions: "):
-            for question, answer in _ANSWER.findall(text):
-                yield from (_Event("asked", question), _Event("human", answer))
+    for question, answer in _mapping(_mapping(record.get("toolUseResult")).get("answers")).items():
+        chosen = ", ".join(each for each in _flat(answer) if isinstance(each, str))
+        yield from (_Event("asked", question), _Event("human", chosen))
 
 
 def _files(call: Record) -> Iterator[_Event]:
@@ -283,7 +288,10 @@ def _session(stream: Sequence[_Event], left_out: Counter[str]) -> Session:
 
 
 def _typed(stream: Sequence[_Event], left_out: Counter[str]) -> list[_TypedTurn]:
+    if any(each.kind == "subagent" for each in stream):
+        return []
     typed: list[_TypedTurn] = []
+    ends = [0]  # How many turns were typed by the end of each of Codex's messages, some of which hold no own words.
     folder = next((_path(each.text) for each in stream if each.kind in ("folder", "turn_folder")), "")
     previous, agent, after = _Event("", ""), _Event("", ""), ""
     # Some releases of Codex write a turn's context before its message, and some after it.
@@ -298,6 +306,11 @@ def _typed(stream: Sequence[_Event], left_out: Counter[str]) -> list[_TypedTurn]
             placed = len(typed)
         elif event.kind in ("agent", "asked"):
             agent, after, placed = event, event.text, len(typed)
+        elif event.kind == "rollback":
+            ends = ends if ends[1:] else list(range(len(typed) + 1))
+            del ends[max(len(ends) - int(event.text), 1) :]
+            del typed[ends[-1] :]
+            previous, agent, placed = _Event("", ""), _Event("", ""), len(typed)
         elif event.kind == "file" and typed:
             path, turn = _path(event.text), typed[-1].turn
             whole = path if re.match(r"(?:\w:)?/", path) else posixpath.normpath(posixpath.join(folder, path))
@@ -305,13 +318,15 @@ def _typed(stream: Sequence[_Event], left_out: Counter[str]) -> list[_TypedTurn]
         elif event.kind in ("human", "echo") and (said := own_words(storable(event.text), after=after)):
             if previous.text == said and previous.kind != event.kind:  # Codex records each message twice.
                 previous = _Event("", "")
+                ends += [len(typed)] * (event.kind == "echo")
                 continue
             if len(said) > MAX_TURN_CHARS:
-                left_out[f"the end of a message of over {MAX_TURN_CHARS:,} characters"] += 1
+                left_out[f"the end of turn {len(typed) + 1}, after {MAX_TURN_CHARS:,} characters"] += 1
             asked = closing_question(storable(agent.text))
             is_reply = agent.kind == "asked" or len(sentences(said)[0]) <= _REPLY_CHARS
             typed.append(_TypedTurn(Turn(said=said[:MAX_TURN_CHARS].strip(), asked=asked if is_reply else ""), folder))
             previous, agent = _Event(event.kind, said), _Event("", "")
+        ends += [len(typed)] * (event.kind == "echo")
     return typed
 
 

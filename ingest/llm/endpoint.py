@@ -76,7 +76,8 @@ class Endpoint:
         refused = self._refused.setdefault(question.model, set())
         while True:
             options: dict[str, Any] = {
-                "max_tokens" if "max_completion_tokens" in refused else "max_completion_tokens": max_tokens,
+                # Some endpoints ignore the newer name, and would pass the cap. Those that need it refuse the older.
+                "max_completion_tokens" if "max_tokens" in refused else "max_tokens": max_tokens,
                 "temperature": 0,
                 "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": question.schema}},
             }
@@ -93,7 +94,7 @@ class Endpoint:
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 said = error.message.replace("json_schema", "response_format")
                 is_about_length = "context" in said.lower()
-                named = {name for name in options if name in said and name != "max_tokens"}
+                named = {name for name in options if name in said and name != "max_completion_tokens"}
                 if is_about_length or not named:
                     raise
                 refused |= named

@@ -160,6 +160,26 @@ def test_the_agents_question_is_kept_only_for_a_short_answer():
         assert turn.asked == asked
 
 
+def test_what_was_rolled_back_or_written_by_an_agent_is_not_the_users():
+    def event(**payload):
+        return {"type": "event_msg", "payload": payload}
+
+    head = {"type": "session_meta", "payload": {"id": "c1", "source": "cli"}}
+    said = [event(type="user_message", message=each) for each in ("Use Redis.", "Drop the lock.", "```\nlog\n```")]
+    later = [event(type="thread_rolled_back", num_turns=2), event(type="user_message", message="Keep the lock.")]
+    assert [each.said for each in read(lines(head, *said, *later)).turns] == ["Use Redis.", "Keep the lock."]
+    head["payload"]["source"] = {"subagent": {"other": "review"}}
+    assert read(lines(head, *said)).turns == []
+
+
+def test_answers_to_a_form_are_read_from_their_record_and_a_cut_turn_is_named():
+    answered = result("In whatever words.") | {"toolUseResult": {"answers": {"Which store?": "Redis"}}}
+    left_out = Counter()
+    first, _ = next(transcripts_in(lines(answered, claude("user", "Go on.\n" * 1500)).encode(), left_out)).turns
+    assert (first.asked, first.said) == ("Which store?", "Redis")
+    assert list(left_out) == ["the end of turn 2, after 8,000 characters"]
+
+
 def test_a_transcript_may_grow_shrink_or_be_rewound(lore, repo):
     repo.commit({"api/cache.py": "X = 1\n"}, repo.path.name)
     lore.index(repo)

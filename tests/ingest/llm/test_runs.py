@@ -101,9 +101,7 @@ def test_an_endpoints_failure_names_its_cause(untouched, model, extract, monkeyp
 
 def test_options_that_an_endpoint_refuses_are_left_out_and_wrapped_json_is_read(untouched, model, extract):
     def propose(call):
-        refused = next(
-            (each for each in ("temperature", "response_format", "max_completion_tokens") if each in call.body), None
-        )
+        refused = next((each for each in ("temperature", "response_format", "max_tokens") if each in call.body), None)
         thinking = f'<think>{{"answers": 1}}</think>Here:\n```json\n{json.dumps({"answers": [CLAIM]})}\n```'
         return (
             problem(400, f"Unsupported parameter: '{refused}'", param=refused)
@@ -113,7 +111,7 @@ def test_options_that_an_endpoint_refuses_are_left_out_and_wrapped_json_is_read(
 
     model.propose = propose
     report = extract(untouched, "--preview")
-    assert (fates(report), model.calls[-1].body["max_tokens"]) == (["proposed"], 4000)
+    assert (fates(report), model.calls[-1].body["max_completion_tokens"]) == (["proposed"], 4000)
     assert report["spent"]["tokens_in"] > 0 and "estimated" in report["notes"][-1]
 
 

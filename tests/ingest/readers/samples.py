@@ -154,7 +154,7 @@ components:
     "build.gradle": "group = 'shop'\ndependencies { implementation 'a:b:1.0' }\n",
     "CMakeLists.txt": "project(shop VERSION 1.0)\nfind_package(fmt 9)\n",
 }
-RULES = MACHINES | {
+RULES = {path: MACHINES[path] for path in ("a.py", "a.ts")} | {
     "limits.py": '''class Limits(BaseModel):
     retries: int = Field(3, ge=0)
 def pay(amount):
