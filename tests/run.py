@@ -14,6 +14,8 @@ def main() -> None:
     postgres.install()
     chromium.install()
     os.chdir(CHECKOUT)
+    # Docker images often set this, and each of the many commands that the tests run would compile our code again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # Each worker starts a Neo4j of its own. The tests of one file share fixtures, and stay together.
     os.execv(PYTHON, [str(PYTHON), "-m", "pytest", "--numprocesses=2", "--dist=loadfile", *sys.argv[1:]])
 

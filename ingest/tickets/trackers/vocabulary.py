@@ -84,7 +84,7 @@ class Header:
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Header":
-        found = sorted((rank, at) for at, name in enumerate(cells) if (rank := _rank(name)))
+        found = sorted((known, at) for at, name in enumerate(cells) if (known := _rank(name)))
         columns: dict[str, list[int]] = {}
         best: dict[str, int] = {}
         for (field, rank), at in found:
