@@ -18,7 +18,7 @@ LET walked = reduce(
         + CASE WHEN $q.with_dispatch THEN
             [(node)-[:OVERRIDES*1..8]->(base) | base.id]
             + [(node)<-[:DEFINES]-(owner) WHERE owner.kind = 'class'
-                AND (node.name STARTS WITH '__' OR node.name IN ['constructor', owner.name]) | owner.id]
+                AND (node.name STARTS WITH '__' OR node.name IN ['constructor', 'initialize', owner.name]) | owner.id]
           ELSE [] END AS other
       RETURN collect(other) AS stand_ins
     }

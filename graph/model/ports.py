@@ -74,7 +74,7 @@ class Workload(BaseModel):
 
 
 class Package(BaseModel):
-    ecosystem: Literal["pypi", "npm", "go", "cargo", "maven", "nuget", "cmake"]
+    ecosystem: Literal["pypi", "npm", "go", "cargo", "maven", "nuget", "cmake", "gem", "composer"]
     name: str = ""
     version: str = ""
     requires: dict[str, str] = {}

@@ -37,6 +37,12 @@ SEQUENCE = "*"  # from a value to a sequence of such values, or to a pointer or 
 HANDED = ">"  # from a function to what it hands to a callback; followed by the places of `callback_key`
 MAPPING = "{"  # from a value to a mapping onto such values
 
+# Marks after a member's name, in the place of the number of arguments.
+READ = "(get)"  # Kotlin reads a property, which in a Java class is a getter
+WRITTEN = "(set)"
+SINGLETON = "(self)"  # a Ruby method of the class itself
+METHOD = "()"  # PHP keeps methods apart from properties
+
 # Keys of FileParse.bindings, besides `name` for a module's variable and `Owner.name` for a member.
 STARS = "\tstars"  # the modules that this one imports with a wildcard
 WHOLE_MODULE = "="  # the export that stands for the module itself, as `module.exports = f` makes
@@ -65,6 +71,11 @@ def metaclass_key(owner: str) -> str:
 def alias_key(alias: str) -> str:
     """The types whose members a type alias has, without extending them."""
     return alias + "\talias"
+
+
+def extended_key(owner: str) -> str:
+    """The Ruby modules whose methods the class itself has."""
+    return owner + "\textended"
 
 
 def export_key(name: str) -> str:

@@ -19,6 +19,9 @@ LIST = "[]"
 INDEXED = "["
 QUERY = "SQL"
 CONFIGURED = "="  # a setting that the code itself puts into its configuration
+WITHIN = "{"  # the keyword that holds the call in whose block a call stands, as routes stand in their groups
+
+VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
 
 
 class Name(NamedTuple):

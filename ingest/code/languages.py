@@ -18,6 +18,7 @@ class Language(NamedTuple):
     modules: str  # "module:class" that finds the file behind an import
 
     marks_tests: bool = False  # whether its tests say so themselves, wherever they lie
+    is_embedded: bool = False  # whether its code lies among other text, such as markup
 
 
 _PYTHON = ("ingest.code.syntax.python:Python", "ingest.code.resolve.python_modules:PythonModules")
@@ -25,11 +26,12 @@ _SCRIPT = ("ingest.code.syntax.javascript:JavaScript", "ingest.code.resolve.node
 _C = ("ingest.code.syntax.c:C", "ingest.code.resolve.c_modules:CModules", True)
 
 
-def _single(name: str, dialect: str, suffix: str, grammar: str = "") -> Language:
+def _single(name: str, dialect: str, *suffixes: str, grammar: str = "") -> Language:
     """A language that is a family of its own, with files named after it."""
     module = f"tree_sitter_{grammar or name}"
     parts = (f"ingest.code.syntax.{name}:{dialect}", f"ingest.code.resolve.{name}_modules:{dialect}Modules")
-    return Language((suffix,), name, module.replace("_", "-"), f"{module}:language", (name,), *parts, name != "go")
+    marks_tests = name not in ("go", "ruby", "php")
+    return Language(suffixes, name, module.replace("_", "-"), f"{module}:language", (name,), *parts, marks_tests)
 
 
 LANGUAGES = {
@@ -63,7 +65,12 @@ LANGUAGES = {
     "go": _single("go", "Go", ".go"),
     "java": _single("java", "Java", ".java"),
     "rust": _single("rust", "Rust", ".rs"),
-    "csharp": _single("csharp", "CSharp", ".cs", "c_sharp"),
+    "csharp": _single("csharp", "CSharp", ".cs", grammar="c_sharp"),
+    "ruby": _single("ruby", "Ruby", ".rb", ".rake", ".ru"),
+    "php": _single("php", "Php", ".php", ".phtml")._replace(grammar="tree_sitter_php:language_php"),
+    "kotlin": _single("kotlin", "Kotlin", ".kt", ".kts")._replace(
+        family="java", modules="ingest.code.resolve.java_modules:JavaModules"
+    ),
     "c": Language((".c",), "c", "tree-sitter-c", "tree_sitter_c:language", ("c",), *_C),
     # A header's name does not say which of the two it is, and this grammar reads nearly all of C.
     "cpp": Language(
@@ -75,10 +82,19 @@ LANGUAGES = {
         *_C,
     ),
 }
+LANGUAGES |= {
+    name: LANGUAGES["typescript"]._replace(
+        suffixes=(f".{name}",), dialect=f"ingest.code.syntax.components:{name.title()}", is_embedded=True
+    )
+    for name in ("vue", "svelte")
+}
+LANGUAGES["notebook"] = LANGUAGES["python"]._replace(suffixes=(".ipynb",), is_embedded=True)
 
 _BY_SUFFIX = {suffix: name for name, language in LANGUAGES.items() for suffix in language.suffixes}
 _MANIFEST = re.compile(
-    r"""(package\.json | pyproject\.toml | setup\.cfg | go\.mod | Cargo\.toml | pom\.xml | CMakeLists\.txt)
+    r"""(package\.json | pyproject\.toml | setup\.cfg | go\.mod | Cargo\.toml | pom\.xml | CMakeLists\.txt
+     | composer\.json | Gemfile)
+    | (?P<package_gemspec>.+\.gemspec)
     | (?P<tsconfig_json>tsconfig.*\.json | jsconfig\.json)
     | (?P<requirements_txt>requirements[\w.-]*\.(?:txt|in))
     | (?P<build_gradle>(?:build|settings)\.gradle(?:\.kts)?)
@@ -91,12 +107,13 @@ _MANIFEST = re.compile(
 )
 _MAY_BE_OPENAPI = re.compile(r"(?i)(?:api|swagger)[^/]*(?:/[^/]+)?$")
 # Code that no grammar reads. It has no symbols, and is searched as whole files.
-_UNPARSED_SUFFIXES = (".kt", ".php", ".pyx", ".rb", ".scala", ".swift", ".vue", ".svelte")
+_UNPARSED_SUFFIXES = (".pyx", ".scala", ".swift")
 _TEST_PATH = re.compile(
     r"""
       ^(test|testing|spec|e2e)/
     | (^|/)(tests|__tests__|__mocks__|testdata|[\w]+-tests)/
-    | (^|/)src/test/
+    | (^|/)src/(test|(?-i:[a-z]\w*Test))/
+    | [^/]_(spec|test)\.rb$ | (^|/)(spec|test)/.*\.rb$ | (?-i:[a-z\d]Test)\.php$
     | ^(packages|apps|libs|services)/(@[^/]+/)?[^/]+/(test|e2e)/
     | (^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py[iw]?$
     | [^/]\.(test|spec|test-d|e2e-spec|cy)\.[cm]?[jt]sx?$

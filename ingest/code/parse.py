@@ -7,6 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser, Query, Tree
 
 from graph.collector import collector_paused
@@ -16,6 +17,7 @@ from ingest.code.model import FileParse
 from ingest.code.syntax.dialect import Dialect
 from ingest.code.syntax.manifests import MANIFESTS
 from ingest.code.syntax.nodes import captures, captures_on, too_deep_lines
+from ingest.code.syntax.notebooks import python_of
 from ingest.code.syntax.recovery import MAX_ERROR_LINES, Repair, error_lines
 
 # Query files mark with this comment where the patterns start that an outline can do without.
@@ -41,6 +43,7 @@ class _Grammar(NamedTuple):
     language: Language
     dialect: type[Dialect]
     query: Query
+    is_embedded: bool
 
 
 @collector_paused()
@@ -50,6 +53,8 @@ def parse(text: str, language: str) -> FileParse:
     if language in _DOCUMENTS:
         read: Callable[[str], FileParse] = resolve_name(f"ingest.code.specs.{_DOCUMENTS[language]}")
         return read(text.removeprefix("\ufeff"))
+    if language == "notebook":
+        return _notebook(text)
     reader, errors = _read(text, _grammar(language, references=True))
     return reader.finish(tuple(sorted({*errors, *too_deep_lines(reader.root)})[:MAX_ERROR_LINES]))
 
@@ -65,9 +70,23 @@ def read_source(text: str, language: str) -> Dialect:
 @collector_paused()
 def outline(text: str, language: str) -> Outline:
     """The names and ranges that parse gives, without the cost of references, signatures and docs."""
-    if language in MANIFESTS or language in _DOCUMENTS:
+    if language in MANIFESTS or language in _DOCUMENTS or language == "notebook":
         return Outline((each.qualname, each.ranges) for each in parse(text, language).symbols)
     return _outline(_read(text, _grammar(language, references=False))[0])
+
+
+def _notebook(text: str) -> FileParse:
+    """Its lines are those of the JSON file, which is what git, grep and a text editor show."""
+    try:
+        code, lines = python_of(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        return FileParse(error_lines=(getattr(error, "lineno", 1),))
+    found = parse(code, "python")
+    symbols = (
+        each._replace(ranges=tuple(sorted({(lines[first], lines[last]) for first, last in each.ranges})))
+        for each in found.symbols
+    )
+    return replace(found, symbols=tuple(symbols), error_lines=tuple(sorted({lines[n] for n in found.error_lines})))
 
 
 @cache
@@ -164,7 +183,7 @@ def _read(text: str, grammar: _Grammar) -> tuple[Dialect, tuple[int, ...]]:
     parser = Parser(grammar.language)
     prepared = grammar.dialect.prepared(source)
     root = parser.parse(prepared).root_node
-    reader = _scan(source, root, grammar)
+    reader = _scan(prepared if grammar.is_embedded else source, root, grammar)
     if not root.has_error or grammar.dialect.layout is None:
         return reader, error_lines(root)
     repair = Repair(parser, grammar.dialect.layout, prepared, root)
@@ -190,4 +209,4 @@ def _grammar(name: str, *, references: bool) -> _Grammar:
     row, language = LANGUAGES[name], load_grammar(name)
     texts = [(Path(__file__).parent / "queries" / f"{query}.scm").read_text("utf-8") for query in row.queries]
     patterns = "\n".join(text if references else text.partition(_REFERENCES)[0] for text in texts)
-    return _Grammar(language, resolve_name(row.dialect), Query(language, patterns))
+    return _Grammar(language, resolve_name(row.dialect), Query(language, patterns), row.is_embedded)

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from pkgutil import resolve_name
 
 import zstandard
 from tree_sitter import Node, Parser
@@ -21,7 +22,9 @@ PARSER_CRASHED = "parser crashed"
 
 _LFS_POINTER = re.compile(r"version https://\S+/spec/v1\n(?:ext-.*\n)*oid sha256:[0-9a-f]{64}\nsize \d+\s*")
 _LONG_LINE = 1000
-_LITERAL = re.compile(r"(?:string|string_literal|string_expression|comment|jsx_text)$")
+_LITERAL = re.compile(
+    r"(?:string|string_literal|string_expression|comment|jsx_text|heredoc_body|nowdoc|^text|^uninterpreted)$"
+)
 _INTERPOLATIONS = ("interpolation", "template_substitution")
 
 
@@ -68,16 +71,23 @@ def without_secrets(text: str, language: str | None) -> str:
 
 def file_secrets(text: str, language: str | None) -> list[Span]:
     """In source code, only strings and comments hold secrets. Few files have a candidate, and only those are parsed."""
-    if language not in LANGUAGES:
+    if language not in LANGUAGES or language == "notebook":  # whose code and outputs are all strings of JSON
         return secret_spans(text)
+    row = LANGUAGES[language]
 
     @cache
-    def root() -> Node:
+    def parsed() -> tuple[str, Node]:
         # One byte for each character, so that offsets are those of the text.
         source = re.sub(r"[^\0-\x7f]", "_", text.replace("\ufeff", " ")).encode()
-        return Parser(load_grammar(language)).parse(source).root_node
+        source = resolve_name(row.dialect).prepared(source) if row.is_embedded else source
+        return source.decode(), Parser(load_grammar(language)).parse(source).root_node
 
-    return secret_spans(text, is_literal=lambda span: _is_literal(root(), span, text))
+    def is_literal(span: Span) -> bool:
+        code, root = parsed()
+        is_markup = row.is_embedded and code[slice(*span)] != text[slice(*span)]
+        return is_markup or _is_literal(root, span, text)
+
+    return secret_spans(text, is_literal=is_literal)
 
 
 def _is_literal(root: Node, span: Span, text: str) -> bool:

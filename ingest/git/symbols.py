@@ -20,6 +20,8 @@ from ingest.git.objects import ObjectStore
 from ingest.text.decoding import Skip
 
 LARGE_FILE_LINES = 300
+# Rust's attributes and Kotlin's annotations stand apart from what they describe.
+_READ_IN_PART = {name for name, each in LANGUAGES.items() if not each.is_embedded} - {"rust", "kotlin"}
 _MOST_NAMES = 40
 _SECRET_REACH = 10  # lines
 _NOT_ONLY_LETTERS = re.compile(r"\d|\w[!#$%^&*@]+\w")
@@ -61,8 +63,7 @@ class FileVersion:
         self.has_git_line_numbers = has_git_line_numbers
         self._text, self._path, self._language, self._trees = text, path, language_of(path), trees
         self._owners: dict[int, str] = {}
-        # Rust's attributes, which mark its tests, stand apart from what they describe.
-        self._is_large = len(self.lines) >= LARGE_FILE_LINES and self._language in LANGUAGES.keys() - {"rust"}
+        self._is_large = len(self.lines) >= LARGE_FILE_LINES and self._language in _READ_IN_PART
 
     @cached_property
     def outline(self) -> Outline:
@@ -163,7 +164,11 @@ class FileVersion:
     @property
     def _parsed(self) -> str:
         """The text to parse. It is redacted only where symbols can take their names from strings, as test titles do."""
-        return self._redacted if LANGUAGES[self._language or ""].family in ("javascript", "c") else self._text
+        return (
+            self._redacted
+            if LANGUAGES[self._language or ""].family in ("javascript", "c", "ruby", "php")
+            else self._text
+        )
 
     @cached_property
     def _tree(self) -> SyntaxTree:

@@ -15,21 +15,23 @@ from graph.query.context import ReadContext
 from graph.query.contracts.library import Library
 from graph.query.contracts.services import AllPorts
 
-# npm's `1 || 2`, and Maven's `[1,2),[3,4)`.
-_ALTERNATIVES = re.compile(r"\|\||(?<=[\])])\s*,\s*(?=[\[(])")
-_TERM = re.compile(r"(\^|~=?|[<>=!]=?=?)?\s*v?(\d+(?:\.\d+)*)(\.[x*])?[\w.+-]*")
+# npm's `1 || 2`, Composer's `1 | 2`, and Maven's `[1,2),[3,4)`.
+_ALTERNATIVES = re.compile(r"\|\|?|(?<=[\])])\s*,\s*(?=[\[(])")
+_TERM = re.compile(r"(\^|~[=>]?|[<>=!]=?=?)?\s*v?(\d+(?:\.\d+)*)(\.[x*])?[\w.+-]*")
 
 _SUFFIXES = {
-    "pypi": r"\.py[iw]?$",
-    "npm": r"\.[cm]?[jt]sx?$",
+    "pypi": r"\.(?:py[iw]?|ipynb)$",
+    "npm": r"\.(?:[cm]?[jt]sx?|vue|svelte)$",
     "go": r"\.go$",
     "cargo": r"\.rs$",
-    "maven": r"\.java$",
+    "maven": r"\.(?:java|kts?)$",
+    "gem": r"\.(?:rb|rake|ru)$",
+    "composer": r"\.(?:php|phtml)$",
     "nuget": r"\.cs$",
     "cmake": r"\.(?:[ch](?:pp|xx)?|cc|hh)$",
 }
 # An import names no file in these, so a file imports those whose names it uses.
-_BY_USE = ("go", "maven", "nuget")
+_BY_USE = ("go", "maven", "nuget", "gem", "composer")
 
 Published = tuple[str, str, Package]  # a repo, and the path of a manifest
 
@@ -99,8 +101,10 @@ def _term(sign: str, number: str, star: str, ecosystem: str) -> list[str]:
         return [("<" if sign == "<=" else ">=") + ".".join([*parts[:-1], str(int(parts[-1]) + 1)])]
     if is_partial and (sign in ("=", "==", "!=") or (not sign and (star or ecosystem == "npm"))):
         return [f"{'!=' if sign == '!=' else '=='}{number}.*"]
-    # A bare version is exact for npm, PyPI and Maven, and the oldest that will do for the others.
-    sign = sign or ("==" if ecosystem in ("npm", "pypi", "maven") else "^" if ecosystem == "cargo" else ">=")
+    # A bare version is the oldest that will do for these three, and exact for the others but Cargo.
+    sign = sign or (">=" if ecosystem in ("go", "nuget", "cmake") else "^" if ecosystem == "cargo" else "==")
+    if sign == "~>" or (sign, ecosystem) == ("~", "composer"):  # only the last number that is written may rise
+        return [f"~={number}" if len(parts) > 1 else f"=={number}.*"]
     if sign not in ("^", "~"):
         return [("==" if sign == "=" else sign) + number]
     fixed = 2 if sign == "~" else next((at for at, each in enumerate(parts, 1) if each != "0"), len(parts))

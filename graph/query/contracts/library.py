@@ -65,7 +65,17 @@ class Library:
             return _sole([each for each in self._top(route[1]) if posixpath.dirname(each.path) == folder]), route[2:]
         if ecosystem == "cmake":
             return self._in_headers(route, imported)
-        return self._in_namespaces(route, imported) if ecosystem in ("maven", "nuget") else (None, ())
+        if ecosystem == "gem":
+            return self._constant(route)
+        return self._in_namespaces(route, imported) if ecosystem in ("maven", "nuget", "composer") else (None, ())
+
+    def _constant(self, route: Sequence[str]) -> tuple[Place | None, Sequence[str]]:
+        """A Ruby name has its modules. Of the files that open it, the one that is named after it counts."""
+        length = next((at for at, each in enumerate(route) if not each[:1].isupper()), len(route))
+        namesakes = self._corpus.symbols_by_name.get(route[length - 1].lower(), []) if length else []
+        found = [each for each in namesakes if each.qualname == ".".join(route[:length]) and self._owns(each)]
+        named = [each for each in found if each.path.replace("_", "").endswith(f"/{each.name.lower()}.rb")]
+        return _sole(named or found), route[length:]
 
     def _in_namespaces(
         self, route: Sequence[str], imported: Sequence[Sequence[str]]
@@ -94,7 +104,7 @@ class Library:
 
     def _step(self, place: Place, name: str) -> Place | None:
         path, qualname = place
-        if name == _CALL:
+        if name == _CALL or (name, self.package.ecosystem) == ("new", "gem"):
             is_class = any(each.kind == "class" for each in self._named(path, qualname))
             return place if is_class else self._surface(path).results.get(qualname)
         if not qualname:
@@ -113,7 +123,7 @@ class Library:
         members = [each for each in namesakes if each.qualname == f"{qualname}.{name}" and self._owns(each)]
         own = [each for each in members if each.path == path and not path.endswith(_HEADERS)]
         # Only these languages define a member in another file than its type.
-        is_spread = self.package.ecosystem in ("go", "cargo", "nuget", "cmake")
+        is_spread = self.package.ecosystem in ("go", "cargo", "nuget", "cmake", "gem")
         beside = [each for each in members if posixpath.dirname(each.path) == posixpath.dirname(path)]
         return _sole(own) or (_defined(beside if self.package.ecosystem == "go" else members) if is_spread else None)
 

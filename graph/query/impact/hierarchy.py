@@ -1,5 +1,6 @@
 """The classes above and below a symbol's class, and who may call a method through one that it overrides."""
 
+import posixpath
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -41,7 +42,8 @@ def class_of(context: ReadContext, member: Document) -> Document | None:
 
 def is_constructor(document: Document) -> bool:
     *holder, name = document.qualname.split(".")
-    return bool(holder) and name in ("__init__", "__new__", "__post_init__", "constructor", holder[-1])
+    own = {".rb": "initialize", ".php": "__construct"}.get(posixpath.splitext(document.path)[1])
+    return bool(holder) and name in ("__init__", "__new__", "__post_init__", "constructor", holder[-1], own)
 
 
 def owner_of(context: ReadContext, member: Document) -> Document | None:

@@ -22,7 +22,10 @@ _SOURCE_ROOT = re.compile(r"(?:.*/)?(?:kotlin|scala|groovy|src)/(.+\.(?:kt|scala
 _SUFFIXES = {"dotnet": (".cs",), "rust": (".rs",), "native": (".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx")}
 
 _MOST_FRAMES = 30
-_LIBRARY = re.compile(r"(?:.*/)?(?:site-packages|dist-packages|node_modules|[Ll]ib/python[\d.]*)/(.+)")
+_LIBRARY = re.compile(
+    r"(?:.*/)?(?:site-packages|dist-packages|node_modules|[Ll]ib/python[\d.]*|gems/[^/]+-\d[^/]*|lib/ruby/[\d.]+"
+    r"|vendor/[^/]+/[^/]+(?=/.+\.php$))/(.+)"
+)
 _LINKED_LINE = re.compile(r"#L(\d{1,7})")
 _NODE_PACKAGE = re.compile(r"(?:@[^/]+/)?([^/]+)/")
 
@@ -90,6 +93,8 @@ def _compiled_symbols(corpus: Corpus, frame: Frame, file: Document) -> list[Docu
     if not best and frame.scope and frame.function.lstrip("~") == frame.scope[-1]:
         # The compiler wrote this constructor or destructor.
         return _compiled_symbols(corpus, frame._replace(function=frame.scope[-1], scope=frame.scope[:-1]), file)
+    if not best and file.path.endswith(".kt") and (accessor := re.fullmatch(r"[gs]et([A-Z])(\w*)", frame.function)):
+        return _compiled_symbols(corpus, frame._replace(function=accessor[1].lower() + accessor[2]), file)
     return best
 
 

@@ -9,7 +9,8 @@ from graph.text.stacks.frame import Found, Frame
 ANONYMOUS = "new"
 _FRAME = re.compile(
     r"(?<![\w$.<>/@-])(?:[\w.@-]*+/){0,2}(?P<name>[\w$]++\.[\w$.<>-]++) ?\("
-    r"(?:(?P<file>[\w$-]++\.(?:java|kt|scala|groovy))|Unknown Source|Native Method|SourceFile)(?::(?P<line>\d{1,7}))?\)"
+    r"(?:(?P<file>[\w$-]++\.(?:java|kts?|scala|groovy))|Unknown Source|Native Method|SourceFile)"
+    r"(?::(?P<line>\d{1,7}))?\)"
 )
 _RUN_ON = re.compile(rf"(?<!\S)at ++(?P<frame>{_FRAME.pattern})")
 _CUT_SHORT = re.compile(r"(?<!\S)at(?: ++[\w$.<>/@(:-]++)?\s*$")
@@ -38,6 +39,11 @@ def _frame(match: re.Match[str]) -> Frame:
     classes = re.split(r"(?<=[^$])\$(?=.)", holder)
     scope = tuple(ANONYMOUS if each.isdigit() else each.lstrip("0123456789") for each in classes)
     function = named[1] if (named := _LAMBDA.match(method)) else method
+    if (match["file"] or "").endswith((".kt", ".kts")):
+        # A lambda or a coroutine is a class that is named after its function, and a value class adds `-hash`.
+        outer = next((at for at, each in enumerate(classes) if at and each[0].islower()), None)
+        is_inner = outer is not None and function in ("invoke", "invokeSuspend", "create")
+        scope, function = (scope[:outer], classes[outer or 0]) if is_inner else (scope, function.partition("-")[0])
     if function in ("<init>", "new"):
         function = "" if scope[-1] == ANONYMOUS else scope[-1]
     elif function in ("<clinit>", "static", "null") or method.startswith("access$"):

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from graph.text.stacks import dotnet, go, jvm, native, rust, scripts
+from graph.text.stacks import dotnet, go, jvm, native, php, ruby, rust, scripts
 from graph.text.stacks.frame import Found, Frame
 
 __all__ = ["Frame", "is_frame", "read_stacks"]
@@ -12,7 +12,7 @@ __all__ = ["Frame", "is_frame", "read_stacks"]
 _MOST_LINE_CHARS = 1000
 _MOST_FRAME_LINES = 6
 # Each prints the innermost frame first.
-_COMPILED = (jvm.read, go.read, rust.read, native.read, dotnet.read)
+_COMPILED = (jvm.read, php.read, ruby.read, go.read, rust.read, native.read, dotnet.read)
 _CAUSE = re.compile(r"[\s>]*+Caused by:")
 _THROWN = re.compile(r'[\s>]*+(?:Exception in thread "|[\w$.]+(?:Exception|Error)\b)')
 

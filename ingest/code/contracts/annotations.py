@@ -44,6 +44,8 @@ class Annotations:
         outer = self.on(path, holder) if self._tracer.facts.kind(path, holder) == "class" else []
         verbs = [each for each in own if verb_called(each.name)]
         routes = [each for each in own if each.name in _GIVE_PATH]
+        if symbol.endswith(".__invoke") and not own:  # Symfony's controller with one action
+            routes, outer = [each for each in outer if each.name == "Route"], []
         for annotation in verbs or routes:
             methods = (
                 [verb_called(annotation.name)]

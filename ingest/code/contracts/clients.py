@@ -8,15 +8,27 @@ from ingest.code.contracts.routes import CLIENT_LIBRARY, verb_called, verbs_give
 from ingest.code.contracts.texts import Texts
 from ingest.code.contracts.tracing import Bound, Tracer
 from ingest.code.forms import RECORD, Call, Form, Name, Parameter
+from ingest.code.languages import family_of
 
 # These take the method, if at all, as an argument or an option.
 _SENDS = {"fetch", "$fetch", "useFetch", "request", "axios", "got", "ky", "ajax", "exchange", "urlopen", "Request"}
 _SENDS |= {"NewRequest", "NewRequestWithContext", "HttpRequestMessage", "RestRequest", "stream", "open", "ofetch"}
-_SURELY_SENDS = re.compile(r"\$?fetch|axios|urlopen|NewRequest\w*|HttpRequestMessage|request|curl_easy_setopt")
+_SENDS |= {"curl_init", "file_get_contents", "requestAsync"}
+_SURELY_SENDS = re.compile(r"\$?fetch|axios|urlopen|NewRequest\w*|HttpRequestMessage|request|curl_\w+")
 _BUILDS = ("uri", "url", "newBuilder", "target")
 _CLIENT_LIKE = re.compile(r"http|client|session|\bapi\b|rest|agent|fetch")
 _BASES = ("baseurl", "base_url", "baseaddress", "prefixurl", "base_uri")
-_TAKES_BASE = ("baseUrl", "rootUri", "SetBaseURL", "SetHostURL", "create", "RestClient", "Client", "ClientSession")
+_TAKES_BASE = (
+    "baseUrl",
+    "rootUri",
+    "SetBaseURL",
+    "SetHostURL",
+    "create",
+    "RestClient",
+    "Client",
+    "ClientSession",
+    "new",
+)
 _ABSOLUTE = re.compile(r"https?://|\$\{[^{}]*:https?://")
 _ROOTED = re.compile(r"(?:\$?\{[^/]*\})?/|\$\{")
 _URL_NAME = re.compile(r"(?i)ur[il]|link|href|path|endpoint")
@@ -31,7 +43,8 @@ class Clients:
 
     def of(self, bound: Bound, call: Call, row: Sequence[Call]) -> Iterator[End]:
         address = self._address(bound, call)
-        if address is None or (isinstance(call.receiver, Name) and _INCOMING.fullmatch(call.receiver.name)):
+        is_incoming = call.name != "new" and isinstance(call.receiver, Name) and _INCOMING.fullmatch(call.receiver.name)
+        if address is None or is_incoming:
             return
         words = self._tracer.words(bound.frame.path, call.callee)
         is_library = bool(CLIENT_LIBRARY.search(words) or _SURELY_SENDS.fullmatch(call.name))
@@ -53,11 +66,13 @@ class Clients:
                     yield End(kind="http", role="consumes", name=name, method=method, line=call.line, hints=hints)
 
     def _address(self, bound: Bound, call: Call) -> Form:
-        if call.name == "curl_easy_setopt":
+        if call.name in ("curl_easy_setopt", "curl_setopt"):
             option = call.argument(1)
             return call.argument(2) if isinstance(option, Name) and option.name == "CURLOPT_URL" else None
         if verb_called(call.name) or (call.name in _BUILDS and call.receiver):
             return None if call.name.isupper() else call.argument(0, "url", "uri", "path")
+        if family_of(bound.frame.path) == "ruby":  # where `fetch` reads a hash
+            return call.argument(0) if _net_http_verb(call) else None
         if call.name not in _SENDS:
             return None
         given = call.arguments[call.name.endswith("Context") :]
@@ -84,7 +99,7 @@ class Clients:
         return [f"http://{self._texts.first(host)}{each}" for each in self._texts.of(path)] if host and path else []
 
     def _methods(self, bound: Bound, call: Call, row: Sequence[Call], options: Sequence[Bound]) -> list[str]:
-        if verb := verb_called(call.name):
+        if verb := verb_called(call.name) or _net_http_verb(call):
             return [verb]
         option = self._option([bound.at(call), *options], "method", "type")
         given = [option] if option else [bound.at(each) for each in call.arguments[:3]]
@@ -107,6 +122,8 @@ class Clients:
                 break
             given = [each for form in made.arguments for each in self._tracer.follow(maker.at(form))]
             base = self._option([maker, *filter(_is_record, given)], *_BASES)
+            if not base and made.name == "new" and made.keyword("url"):  # Faraday
+                base = maker.at(made.keyword("url"))
             if not base and made.name in _TAKES_BASE and given and not _is_record(given[0]):
                 base = given[0] if "//" in self._texts.first(given[0]) or "$" in self._texts.first(given[0]) else None
             maker = maker.at(made.receiver)
@@ -117,6 +134,13 @@ class Clients:
     def _option(self, records: Sequence[Bound], *names: str) -> Bound | None:
         given = ((each, each.form.keyword(*names)) for each in records if isinstance(each.form, Call))
         return next((each.at(value) for each, value in given if value is not None), None)
+
+
+def _net_http_verb(call: Call) -> str:
+    """Of Ruby's `Net::HTTP::Post.new(url)`."""
+    made = call.receiver
+    is_request = call.name == "new" and isinstance(made, Name) and getattr(made.holder, "name", "") == "HTTP"
+    return verb_called(made.name) if is_request and isinstance(made, Name) else ""
 
 
 def _is_record(bound: Bound) -> bool:

@@ -7,6 +7,7 @@ from graph.model.ports import End, Ports
 from ingest.code import chains
 from ingest.code.contracts.annotations import Annotations
 from ingest.code.contracts.clients import Clients
+from ingest.code.contracts.nested_routes import NestedRoutes
 from ingest.code.contracts.routes import Routers, Routes
 from ingest.code.contracts.rpc import Rpcs
 from ingest.code.contracts.shapes import Shapes
@@ -14,6 +15,7 @@ from ingest.code.contracts.texts import Texts
 from ingest.code.contracts.topics import Topics
 from ingest.code.contracts.tracing import Bound, Frame, Tracer, spine
 from ingest.code.forms import CONFIGURED, QUERY, Call, decode_form
+from ingest.code.languages import family_of
 from ingest.code.model import FileParse
 from ingest.code.resolve.facts import TooDeep
 from ingest.code.specs.settings import plain_settings
@@ -21,7 +23,9 @@ from ingest.code.testing import is_test_code
 
 # Prose can begin with "select" or "update" too.
 _SURELY_SQL = re.compile(r"\s*(?:SELECT|INSERT|UPDATE|DELETE|WITH|CREATE)\b|.*[*=?(]|.*,.* from \w+ *;?\s*$", re.DOTALL)
-_NAMES_TABLE = re.compile(r"(.+?)\.(?:__tablename__|Meta\.db_table|TableName\treturns)" + chains.forms_key(""))
+_NAMES_TABLE = r"__tablename__|Meta\.db_table|TableName\treturns"
+_TABLE_MEMBERS = {"ruby": "table_name=", "php": "table"}
+_ONLY_NESTED_ROUTES = ("ruby", "php")
 
 _SITES = chains.sites_key("")
 # A hole that the caller fills with more than one part of a path, or with a whole topic.
@@ -39,6 +43,7 @@ class EndReader:
         self._routers = Routers(tracer, texts)
         self._routes = Routes(tracer, texts, self._routers)
         self._annotations = Annotations(tracer, texts, self._routers)
+        self._nested = NestedRoutes(tracer, texts, self._annotations)
         self._clients = Clients(tracer, texts)
         self._topics = Topics(tracer, texts)
         self._rpcs = Rpcs(tracer)
@@ -48,7 +53,8 @@ class EndReader:
         ports = Ports()
         self._routes.inline.clear()
         sources = (key.removesuffix(_SITES) for key in parse.bindings if key.endswith(_SITES))
-        for source in (each for each in sources if not is_test_code(path, parse, each)):
+        actions = (each.qualname for each in parse.symbols if each.name == "__invoke")
+        for source in (each for each in dict.fromkeys([*sources, *actions]) if not is_test_code(path, parse, each)):
             ports.ends += [each.model_copy(update={"source": source}) for each in self._in(path, source, ports)]
         self._tracer.begin()
         ports.ends += [*_mapped_by_member(self._texts, path, parse), *_file_routes(path, parse)]
@@ -67,6 +73,10 @@ class EndReader:
         for site in self._tracer.sites(path, source):
             self._tracer.begin()
             bound, row = Bound(site, Frame(path)), list(spine(site))
+            if nested := list(self._nested.of(bound, source)):
+                yield from nested
+                continue
+            ports.mounts += self._nested.mounts(bound, source)
             for call in row:
                 if call.name == QUERY:
                     yield from _queried(self._texts, bound, call)
@@ -79,7 +89,7 @@ class EndReader:
                 yield from self._rpcs.registered(bound, call, source)
                 if call.is_decorator:
                     yield from (*_mapped_by_annotation(self._texts, bound, call), *self._topics.of(bound, call))
-                elif routes := list(self._routes.of(bound, call, row)):
+                elif family_of(path) not in _ONLY_NESTED_ROUTES and (routes := list(self._routes.of(bound, call, row))):
                     yield from routes
                 else:
                     mounts = (each for each in self._routers.mounts(bound, call) if each.router != each.parent)
@@ -143,8 +153,9 @@ def _mapped_by_annotation(texts: Texts, bound: Bound, annotation: Call) -> Itera
 
 
 def _mapped_by_member(texts: Texts, path: str, parse: FileParse) -> Iterator[End]:
+    names_table = re.compile(chains.forms_key(rf"(.+?)\.(?:{_TABLE_MEMBERS.get(family_of(path), _NAMES_TABLE)})"))
     for key, forms in parse.bindings.items():
-        if key.endswith("forms") and forms and (match := _NAMES_TABLE.fullmatch(key)):
+        if key.endswith("forms") and forms and (match := names_table.fullmatch(key)):
             lines = [each.ranges[0][0] for each in parse.symbols if each.qualname == match[1]]
             for line in lines:
                 yield from _mapped(texts.first(Bound(decode_form(forms[0]), Frame(path))), match[1], line)

@@ -30,6 +30,8 @@ _ECOSYSTEMS: dict[str, Any] = {
     "pom.xml": "maven",
     "build.gradle": "maven",
     "CMakeLists.txt": "cmake",
+    **dict.fromkeys(("Gemfile", "package.gemspec"), "gem"),
+    "composer.json": "composer",
 }
 
 _EXPORT, _RETURNS = chains.export_key(""), chains.returns_key("")

@@ -18,13 +18,14 @@ _MOUNTS |= {"Route", "Group", "service", "configure", "add_subapp", "StripPrefix
 _VERBS = "get|post|put|patch|delete|del|head|options"
 _SPELT = re.compile(rf"(?i)(?:method)?({_VERBS})")
 _CALLED = re.compile(
-    rf"(?i)(?:map|http|add_)?({_VERBS})(?:mapping|exchange|for(?:object|entity|location)|form|json"
+    rf"(?i)(?:map|http|add_)?({_VERBS})(?:mapping|exchange|_response|_form|for(?:object|entity|location)|form|json"
     r"|(?:string|stream|bytearray|fromjson|asjson)?async)?"
 )
 
 CLIENT_LIBRARY = re.compile(
     r"\b(?:axios|requests?|superagent|got|ky|needle|httpx|urllib3?|reqwest|resty|cpr|ureq|jquery|ofetch|undici)\b"
     r"|httpclient|httpservice|resttemplate|webclient|restclient|clientsession|requestentity|okhttp|unirest|locust"
+    r"|faraday|httparty|guzzle|excon|typhoeus|net http|facades http|ktor client"
 )
 _ROUTER = re.compile(r"rout|mux|\b(?:app|server|express|fastify|koa|hono|gin|echo|chi|fiber|restify|aiohttp)\b|group")
 _HANDLES = {"HandleFunc", "Handle", "add_url_rule", "add_api_route", "add_route", "Route", "route", "all", "Any", "Map"}

@@ -10,7 +10,7 @@ from itertools import islice
 from graph.model.ports import DataField, Place
 from ingest.code import chains
 from ingest.code.contracts.tracing import Tracer
-from ingest.code.languages import family_of
+from ingest.code.languages import family_of, language_of
 from ingest.code.model import SymbolDef
 from ingest.code.resolve.facts import TooDeep
 from ingest.code.resolve.values import Kind, Value
@@ -23,10 +23,12 @@ _LAYOUTS = {
     "python": _TYPE_AFTER,
     "javascript": _TYPE_AFTER,
     "rust": _TYPE_AFTER,
+    "kotlin": r"(?:(?:override|lateinit|open) )*va[lr] " + _TYPE_AFTER,
+    "php": r"(?P<mark>\??)(?P<type>[\w\\|]+) \${name}\s*(?:=\s*(?P<default>.+?))?;?",
     "go": r"(?:\w+, )*{name}(?:, \w+)* (?P<type>.+)",
 }
 _RENAMED = re.compile(
-    r"""(?:json:|\b(?:alias|rename)\s*=\s*|(?:JsonProperty(?:Name)?|SerializedName|Column)\(\s*(?:\w+\s*=\s*)?)["']([^"',]+)"""
+    r"""(?:json:|\b(?:alias|rename)\s*=\s*|(?:JsonProperty(?:Name)?|Serial(?:ized)?Name|Column)\(\s*(?:\w+\s*=\s*)?)["']([^"',]+)"""
 )
 _NATURES = {
     "list": r"(?i)(?:i?list|set|vec|sequence|array|i?collection|ienumerable|ireadonlylist|vector)[<\[].*|\[\].*|.*\[\]",
@@ -49,13 +51,13 @@ _WORKER = re.compile(
 
 def _declared_field(path: str, symbol: SymbolDef, shape: str) -> DataField | None:
     """Reads a field from its declaration. None for one that is static, private or not serialised."""
-    family, text = family_of(path), symbol.signature
+    family, language, text = family_of(path), language_of(path) or "", symbol.signature
     renamed = _RENAMED.search(text)
     name = renamed[1] if renamed else symbol.name
     if symbol.kind != "field" or name == "-" or name.startswith("_") or _NO_DATA.search(text):
         return None
     bare = _MODIFIERS.sub("", _MARKS.sub("", text + " ")).strip()
-    if not (match := _layout(family).fullmatch(f"{symbol.name}\n{bare}")):
+    if not (match := _layout(language if language in _LAYOUTS else family).fullmatch(f"{symbol.name}\n{bare}")):
         return None
     parts = match.groupdict("")
     wrapped = _OPTIONAL.match(parts["type"])
@@ -63,7 +65,8 @@ def _declared_field(path: str, symbol: SymbolDef, shape: str) -> DataField | Non
     default = re.sub(r"^Field\(\s*(?:default\s*=\s*)?([^,()]*).*", r"\1", parts.get("default", ""))
     literal = default if _LITERAL.fullmatch(default) else None
     is_lenient = bool(wrapped or parts.get("mark") == "?" or re.search(r"omitempty|Nullable|serde\(.*default", text))
-    is_strict = family in ("python", "javascript", "rust") or re.search(r"NotNull|NotBlank|[Rr]equired\b", text)
+    is_strict = family in ("python", "javascript", "rust", "php") or language == "kotlin"
+    is_strict = is_strict or bool(re.search(r"NotNull|NotBlank|[Rr]equired\b", text))
     return DataField(
         shape=shape,
         name=name,

@@ -93,7 +93,7 @@ class Texts:
     def _setting(self, call: Call, bound: Bound, depth: int) -> str:
         """`getenv("A", "b")`, `config["A"]` and their like."""
         holder = call.receiver.name if isinstance(call.receiver, Name | Parameter | Call) else ""
-        is_look_up = call.name == INDEXED or call.name.lower().startswith(("get", "var"))
+        is_look_up = call.name == INDEXED or call.name.lower().startswith(("get", "var", "fetch"))
         if not (_READS_SETTING.fullmatch(call.name) or (is_look_up and _SETTINGS.search(holder))):
             return ""
         key = self.of(bound.at(call.argument(0, "name")), depth)[0]

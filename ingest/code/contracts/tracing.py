@@ -19,7 +19,7 @@ _MOST_VALUES = 6
 _MOST_STEPS = 4000
 _SITES = chains.sites_key("")
 _MADE = re.compile(r'\["([A-Z]\w*)",\[')
-_CONSTRUCTORS = ("__init__", "constructor")
+_CONSTRUCTORS = ("__init__", "constructor", "__construct")
 
 
 class Frame(NamedTuple):
@@ -233,7 +233,7 @@ def word_of(part: str) -> str:
     """The name in one part of a chain."""
     if part[:1] in (chains.SELF, chains.OWN_CLASS, chains.FIELD):
         return ""
-    return chains.plain_name(part[1:].rpartition("|")[2].partition("#")[0])
+    return chains.plain_name(part[1:].rpartition("|")[2].partition("#")[0]).replace("::", " ")
 
 
 def _place(value: Value) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from ingest.code.model import FileParse
 from ingest.code.resolve.facts import Entry
 from ingest.code.resolve.modules import folders_above, nearest
 from ingest.code.resolve.namespaces import Namespaces, joined, with_outer
-from ingest.code.resolve.values import NOTHING, Kind, Value, Values, external, foreign
+from ingest.code.resolve.values import NOTHING, UNKNOWN, Value, Values, external, foreign
 
 _METHODS = """Add AddRange Any Append Clear Contains ContainsKey Count Dispose Equals First FirstOrDefault Format
     GetEnumerator GetHashCode GetType Invoke Read Remove Select ToArray ToList ToString TryGetValue Where Write"""
@@ -27,8 +27,6 @@ class CSharpModules(Namespaces):
             yield ("csharp project", next(folders_above(path))), (path, "")
         elif language_of(path) == "csharp":
             yield from ((("global using",), (path, each)) for each in parse.settings.get("global using", ()))
-            for each in parse.settings.get("extensions", ()):
-                yield ("extension", each.rpartition(".")[2]), (path, each)
 
     def global_name(self, path: str, name: str) -> Values:
         aliased = [each for each in self.facts.binding(path, name) or () if each[0] == chains.MODULE]
@@ -61,14 +59,11 @@ class CSharpModules(Namespaces):
         return self.values_of(candidates)
 
     def extension(self, order: Sequence[Value], name: str) -> Values | None:
-        classes = {(each.path, each.name) for each in order if each.kind == Kind.CLASS}
-        fitting = [
-            Value(Kind.FUNCTION, path, method)
-            for path, method in self.facts.filed_under("extension", chains.plain_name(name))
-            for chain in self.facts.binding(path, chains.alias_key(method)) or ()
-            if any((each.path, each.name) in classes for each in self.evaluation.evaluate(path, chain))
-        ]
-        return frozenset(fitting) or None
+        return self.extensions_of(order, name) or None
+
+    def extensions(self, path: str, name: str, receivers: Values) -> tuple[list[tuple[str, str]], bool]:
+        found = self.facts.filed_under("extension", self.family, chains.plain_name(name))
+        return [] if UNKNOWN in receivers else list(found), False
 
     def _is_part(self, path: str, name: str) -> bool:
         return self.facts.binding(path, chains.part_key(name)) is not None

@@ -20,9 +20,11 @@ _MAX_NESTING = 4
 # `__enter__` is here because a context manager is written as a generator, and annotated as an iterator.
 _ELEMENT_METHODS = """get pop popleft shift find at __enter__ __aenter__ next nextElement poll peek getFirst getLast
     orElse orElseThrow computeIfAbsent getOrDefault unwrap expect unwrap_or unwrap_or_else unwrap_or_default borrow
-    borrow_mut front back top value First FirstOrDefault Single SingleOrDefault Last Dequeue Pop Peek"""
+    borrow_mut front back top value First FirstOrDefault Single SingleOrDefault Last Dequeue Pop Peek
+    first last firstOrNull lastOrNull single singleOrNull getOrNull getOrPut detect find_by find_by! create create!"""
 _SAME_METHODS = """copy filter slice sort reverse toSorted concat stream iterator sorted findFirst findAny toList lock
-    ok ok_or ok_or_else context with_context take rev skip cloned drain begin Where ToList ToArray OrderBy Skip Take"""
+    ok ok_or ok_or_else context with_context take rev skip cloned drain begin Where ToList ToArray OrderBy Skip Take
+    toMutableList toSet sortedBy filterNot asSequence select reject sort_by to_a where order includes limit"""
 _GIVE_ELEMENT, _GIVE_SAME = frozenset(_ELEMENT_METHODS.split()), frozenset(_SAME_METHODS.split())
 
 _HEADS = {
@@ -39,7 +41,8 @@ _HANDS_BACK = """getattr next iter type min max copy deepcopy replace cast get p
     reduce import_module staticmethod classmethod property TypeVar NewType result run enter_context enterContext
     assign create freeze find at shift bind resolve then memo forwardRef lazy useRef useMemo useCallback useContext
     requireNonNull checkNotNull newInstance getBean unwrap into GetService
-    GetRequiredService"""
+    GetRequiredService let run with use mock spyk requireNotNull lazy send public_send const_get constantize make
+    app call_user_func call_user_func_array"""
 _PASSES_THROUGH = frozenset(_HANDS_BACK.split())
 
 
@@ -217,7 +220,9 @@ class Classes:
     def member(self, receiver: Value, name: str) -> Values:
         if name == "__class__" and receiver.kind in (Kind.SELF, Kind.INSTANCE):
             return only(Kind.OWN_CLASS if receiver.kind == Kind.SELF else Kind.CLASS, receiver.path, receiver.name)
-        if found := self.declared(receiver, name):
+        if found := self._evaluator.modules(receiver.path).special_member(receiver, name) or self.declared(
+            receiver, name
+        ):
             return found
         order = self.order(receiver)
         unread = {each.kind for each in order} - {Kind.CLASS}
@@ -234,7 +239,7 @@ class Classes:
         for owner in self.order(receiver)[receiver.kind == Kind.SUPER :]:
             if owner.kind != Kind.CLASS:
                 is_hidden = not modules.is_typed
-            elif own := self.own(owner, name):
+            elif own := self.own(owner, name) or modules.implied_member(owner, name):
                 bound = frozenset(each._replace(inner=receiver) if each.kind in _BOUND else each for each in own)
                 bound |= self._overloads_above(receiver, owner, name, own) if name.endswith(")") else NOTHING
                 return bound | ANYTHING if is_hidden else bound
@@ -275,7 +280,13 @@ class Classes:
         owner, _, name = place.partition("|")
         inherited = NOTHING
         while owner:
-            if self._facts.kind(path, owner) == "class" or self._has(path, chains.part_key(owner)):
+            if owner.rpartition(".")[2].startswith("@"):  # the receiver of a Kotlin lambda or extension
+                if not is_type and (found := self.declared(receiver := Value(Kind.SELF, path, owner), name)):
+                    return found
+                is_open = not is_type and any(each.kind == Kind.UNKNOWN for each in self.order(receiver))
+                if is_open and self._facts.is_filed("method", family_of(path), chains.plain_name(name)):
+                    inherited = ANYTHING
+            elif self._facts.kind(path, owner) == "class" or self._has(path, chains.part_key(owner)):
                 found = self.declared(receiver := Value(Kind.SELF, path, owner), name)
                 if found and not (is_type and any(self._facts.kind(each.path, each.name) != "class" for each in found)):
                     return found
@@ -294,8 +305,11 @@ class Classes:
 
     def parts(self, owner: Value) -> tuple[Value, ...]:
         """The class itself, and the places that add members to it."""
-        is_typed = self._evaluator.modules(owner.path).is_typed
-        return self._facts.ask(self._parts, owner.path, owner.name) if is_typed else (owner,)
+        return self._facts.ask(self._parts, owner.path, owner.name) if self._has_parts(owner.path) else (owner,)
+
+    def _has_parts(self, path: str) -> bool:
+        modules = self._evaluator.modules(path)
+        return modules.is_typed or modules.reopens_classes
 
     def _parts(self, path: str, name: str) -> tuple[Value, ...]:
         own = Value(Kind.CLASS, path, name)
@@ -312,7 +326,7 @@ class Classes:
 
     def _order(self, path: str, name: str) -> tuple[Value, ...]:
         own = Value(Kind.CLASS, path, name)
-        if self._evaluator.modules(path).is_typed and (whole := self._facts.ask(self._whole, path, name) or own) != own:
+        if self._has_parts(path) and (whole := self._facts.ask(self._whole, path, name) or own) != own:
             return self.order(whole)
         bases = [values for part in self.parts(own) for values in self.bases(part.path, part.name)]
         aliased = self._facts.binding(path, chains.alias_key(name)) or ()

@@ -20,7 +20,7 @@ from ingest.code.testing import cases_in
 
 MAX_GUESSES = 3
 
-_CONSTRUCTORS = ("__init__", "__new__", "constructor")
+_CONSTRUCTORS = ("__init__", "__new__", "constructor", "__construct")
 # Where more of Go's interfaces have the same methods, a type is linked to the first, and the first to the others.
 MOST_TWINS = 16
 # Each method's name, and the number of its parameters.
@@ -52,7 +52,8 @@ def method_entries(path: str, parse: FileParse) -> Iterator[Entry]:
     if is_source(path):
         audience = path if is_test_path(path) else family_of(path)
         for symbol in parse.symbols:
-            bound = parse.bindings.get(symbol.qualname) if symbol.kind == "function" else None
+            keys = (symbol.qualname, symbol.qualname + chains.SINGLETON) if symbol.kind == "function" else ()
+            bound = next((parse.bindings[key] for key in keys if key in parse.bindings), None)
             if bound is not None and symbol.name != symbol.qualname and chains.PROTOTYPE not in bound:
                 yield ("method", audience, symbol.name), (path, symbol.qualname)
 
@@ -75,11 +76,6 @@ class Guesses:
         by_file = self._facts.ask(self._by_file, family_of(path), name)
         found = [*own, *(each for near in self._facts.ask(self._imported, path) for each in by_file.get(near, ()))]
         return found if len(found) <= MAX_GUESSES else []
-
-    def extensions(self, path: str, marked: str) -> list[tuple[str, str]]:
-        """C# extension methods, which a call on another package's value may reach."""
-        found = self._facts.filed_under("extension", chains.plain_name(marked)) if family_of(path) == "csharp" else ()
-        return list(found) if len(found) <= MAX_GUESSES else []
 
     def _shared(self, family: str, name: str) -> tuple[tuple[str, str], ...]:
         found = sorted(self._facts.filed_under("method", family, name))
@@ -128,7 +124,8 @@ class Overrides:
             if not is_declared and chains.MEMBER + symbol.name in parse.bindings.get(chains.shape_key(holder), ()):
                 yield from ((symbol.qualname, each, False) for each in self._other_twins(path, holder, symbol.name))
             is_subtype = chains.bases_key(holder) in parse.bindings or chains.part_key(holder) in parse.bindings
-            if is_subtype and symbol.kind == "function" and symbol.name not in _CONSTRUCTORS:
+            is_constructor = symbol.name in _CONSTRUCTORS or (symbol.name, family_of(path)) == ("initialize", "ruby")
+            if is_subtype and symbol.kind == "function" and not is_constructor:
                 owner = Value(Kind.CLASS, path, holder)
                 names = [key[len(holder) + 1 :] for key in marked.get(symbol.qualname, [symbol.qualname])]
                 try:
@@ -267,7 +264,7 @@ class Linker:
 
     def _link_used_files(self) -> None:
         for (_, _, path, name), is_certain in list(self._found.items()) if self._modules.imports_by_use else ():
-            if is_certain and "." not in name:
+            if is_certain and self._modules.is_top_level(path, name):
                 self._add("", [_Target("IMPORTS", path, "", True)])
 
     def _link_prototypes(self) -> None:
@@ -326,6 +323,8 @@ class Linker:
                 misses += is_missed
                 if position and is_name and is_called:
                     reaches += self._guessed(part[1:], values)
+                elif is_called and UNKNOWN in values and self._modules.has_implicit_receivers and "|" in part:
+                    reaches += self._guessed(part.partition("|")[2], values)
         return reaches, misses
 
     def _name(self, values: Values, is_name: bool, is_called: bool) -> tuple[list[_Target], bool]:
@@ -335,11 +334,15 @@ class Linker:
         return used + self._reaches("CALLS", callees, _CALLED), UNKNOWN in callees
 
     def _guessed(self, name: str, values: Values) -> list[_Target]:
-        if UNKNOWN in values:
-            found = self._guesses.methods(self._path, name)
-        else:
-            found = [] if any(each.path for each in values) else self._guesses.extensions(self._path, name)
-        return [_Target("CALLS", *each, False) for each in found]
+        results = (each for each in values if each.kind == Kind.EXTERNAL and (chains.CALL in each.key or not each.key))
+        is_unknown = UNKNOWN in values or (self._modules.has_magic_results and any(results))
+        methods = self._guesses.methods(self._path, name) if is_unknown else []
+        found = [_Target("CALLS", *each, False) for each in methods]
+        if not any(each.path for each in values):
+            with suppress(TooDeep):
+                extensions, is_sure = self._modules.extensions(self._path, name, values)
+                found += [_Target("CALLS", *each, is_sure) for each in extensions if len(extensions) <= MAX_GUESSES]
+        return found
 
     def _routes(self, link_type: str, values: Values) -> list[_Target]:
         """The route into another package, as a target without a path."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from typing import ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from ingest.code import chains
 from ingest.code.chains import Chain
@@ -12,8 +12,14 @@ from ingest.code.resolve.facts import Entry, Facts
 from ingest.code.resolve.stars import Stars
 from ingest.code.resolve.values import ANYTHING, NOTHING, Value, Values
 
+if TYPE_CHECKING:
+    from ingest.code.resolve.evaluator import Classes
+
 
 class Evaluation(Protocol):
+    classes: "Classes"
+
+    def contents(self, values: Values) -> Values: ...
     def evaluate(self, path: str, chain: Chain) -> Values: ...
     def variable(self, path: str, key: str) -> Values: ...
     def step(self, values: Values, step: str) -> Values: ...
@@ -25,6 +31,9 @@ class Modules(ABC):
     is_typed: ClassVar[bool] = False  # whether a compiler has checked that each member exists
     calls_fields: ClassVar[bool] = False  # whether `x.f(1)` may call a field, although methods are found by their marks
     imports_by_use: ClassVar[bool] = False  # an import names no file, so a file imports those whose names it uses
+    reopens_classes: ClassVar[bool] = False  # whether a class has parts, although the language is not typed
+    has_magic_results: ClassVar[bool] = False  # whether other packages often return the repo's objects, as ORMs do
+    has_implicit_receivers: ClassVar[bool] = False  # whether a bare name may be a member of an unknown receiver
 
     def __init__(self, facts: Facts, evaluation: Evaluation) -> None:
         self.facts = facts
@@ -51,6 +60,21 @@ class Modules(ABC):
     def extension(self, order: Sequence[Value], name: str) -> Values | None:
         """A member that a class has without declaring or inheriting it. None if it is known to be external."""
         return None if self.is_typed else ANYTHING
+
+    def special_member(self, receiver: Value, name: str) -> Values | None:
+        """A member that the language finds by rules of its own. None leaves it to the search through the bases."""
+        return None
+
+    def implied_member(self, owner: Value, name: str) -> Values:
+        """A member that a class declares under another name, as a property does its getter."""
+        return NOTHING
+
+    def extensions(self, path: str, name: str, receivers: Values) -> tuple[list[tuple[str, str]], bool]:
+        """The extension functions that a call on a value of no known class may reach, and whether it surely does."""
+        return [], False
+
+    def is_top_level(self, path: str, qualname: str) -> bool:
+        return "." not in qualname
 
     def prototypes(self, path: str, function: SymbolDef) -> Iterable[tuple[str, str]]:
         """Where a function that this file defines is declared, as in a C header."""

@@ -1,6 +1,6 @@
-"""What Java, C#, C++ and Go share: files add names to namespaces, and members to types."""
+"""What Java, Kotlin, C#, C++, Go and PHP share: files add names to namespaces, and members to types."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
 from ingest.code import chains
@@ -44,6 +44,8 @@ class Namespaces(Modules):
     def entries(self, path: str, parse: FileParse) -> Iterator[Entry]:
         if family_of(path) == self.family:
             yield from part_entries(path, parse)
+            for each in parse.settings.get("extensions", ()):
+                yield ("extension", self.family, each.rpartition(".")[2]), (path, each)
             for namespace, names in self.declared(path, parse):
                 yield from ((("member", self.family, namespace, name), (path, name)) for name in names)
                 yield from ((("namespace", self.family, each), (path, "")) for each in with_outer(namespace))
@@ -83,6 +85,19 @@ class Namespaces(Modules):
             values = self.evaluation.step(values, chains.MEMBER + name)
         return values
 
+    def extensions_of(self, order: Sequence[Value], name: str) -> Values:
+        """The extension functions of this name whose receiver is one of these classes."""
+        classes = {(each.path, each.name) for each in order if each.kind == Kind.CLASS}
+        return frozenset(
+            Value(Kind.FUNCTION, path, function)
+            for path, function in self.facts.filed_under("extension", self.family, chains.plain_name(name))
+            if any((each.path, each.name) in classes for each in self.extended(path, function))
+        )
+
+    def extended(self, path: str, function: str) -> Values:
+        bound = self.facts.binding(path, chains.alias_key(function)) or ()
+        return NOTHING.union(*[self.evaluation.evaluate(path, chain) for chain in bound])
+
     def in_stars(self, path: str, stars: Iterable[str], name: str) -> tuple[Values, bool]:
         """Looks a name up in wildcard imports. Also returns whether one of them is of another package."""
         found: set[Value] = set()
@@ -91,7 +106,7 @@ class Namespaces(Modules):
             is_open = is_open or (holder.kind == Kind.EXTERNAL and bool(holder.key))
             if holder.kind == Kind.FOLDER:
                 found |= self.named(path, holder.path, name)
-            elif holder.kind == Kind.CLASS:
+            elif holder.kind in (Kind.CLASS, Kind.MODULE):
                 members = self.evaluation.step(frozenset({holder}), chains.MEMBER + name)
                 found.update(each for each in members if each.path)
         return frozenset(found), is_open

@@ -11,7 +11,7 @@ from tree_sitter import Node
 from ingest.code import chains
 from ingest.code.chains import Chain, then
 from ingest.code.model import MAX_DOC, FileParse
-from ingest.code.syntax.nodes import children
+from ingest.code.syntax.nodes import children, first_of
 from ingest.code.syntax.recovery import Layout
 from ingest.code.syntax.scopes import MAX_QUALNAME, Definition, Regions, Scope, Slot, Symbols, Term
 from ingest.code.syntax.sites import SiteReader
@@ -19,8 +19,13 @@ from ingest.code.syntax.sites import SiteReader
 _CALLED = chains.SEPARATOR + chains.CALL
 _CALLBACK_TAKERS = """forEach map flatMap filter find findLast findIndex some every sort anyMatch allMatch noneMatch
     ifPresent removeIf peek mapToInt for_each flat_map filter_map and_then any all position retain ForEach Select
-    SelectMany Where Any All First FirstOrDefault Single SingleOrDefault OrderBy GroupBy Sum"""
-_EACH = frozenset(_CALLBACK_TAKERS.split())
+    SelectMany Where Any All First FirstOrDefault Single SingleOrDefault OrderBy GroupBy Sum each each_with_index
+    each_with_object find_each flat_map select reject detect collect sort_by group_by min_by max_by sum any? all? none?
+    mapNotNull filterNot firstOrNull sumOf onEach sortedBy groupBy associateBy"""
+EACH = frozenset(_CALLBACK_TAKERS.split())
+_ARGUMENTS = ("argument_list", "annotation_argument_list", "attribute_argument_list", "arguments", "token_tree")
+_HOLES = ("interpolation", "template_substitution")
+_MAX_TITLE = 200
 
 
 class Expressions(NamedTuple):
@@ -44,6 +49,7 @@ class Dialect(ABC):
 
     expressions: ClassVar[Expressions]
     layout: ClassVar[Layout | None]
+    concatenation: ClassVar[str] = "+"
 
     def __init__(self, source: bytes, root: Node) -> None:
         self.source = source
@@ -61,6 +67,7 @@ class Dialect(ABC):
         self.invoked: set[int] = set()
         self.decorators: list[Node] = []
         self.configured: list[tuple[Node, Node]] = []  # keys and values
+        self.groups = Regions[Node | None](None)  # the blocks of the calls that group routes
         self.implied: list[tuple[Node, tuple[str, ...]]] = []  # dotted names that are no expression in the tree
         self.reference_nodes: list[Node] = []
         self.located: list[tuple[int, Chain]] = []  # each reference, with the byte at which it starts
@@ -107,6 +114,7 @@ class Dialect(ABC):
             handle(node)
         self.scopes.advance(len(self.source))
         self.owners.advance(len(self.source))
+        self.groups.advance(len(self.source))
 
     def on_invoked(self, node: Node) -> None:
         """A decorator without arguments is called all the same."""
@@ -137,13 +145,24 @@ class Dialect(ABC):
         fields = self.expressions.members.get(node.type)
         return fields and (node.child_by_field_name(fields[0]), self.text(node.child_by_field_name(fields[1])))
 
+    def arguments_of(self, call: Node) -> tuple[Node | None, list[Node]]:
+        """The list as it is written, and each argument, with a block that follows the list."""
+        listed = call.child_by_field_name("arguments") or first_of(call, *_ARGUMENTS)
+        return listed, [listed] if listed and listed.type.endswith("string") else children(listed)
+
+    def holes(self, string: Node) -> Iterable[tuple[int, int, Node | str | None]]:
+        """Where a string interpolates, and what: an expression, or a name that has no node of its own."""
+        for hole in (each for each in string.named_children if each.type in _HOLES):
+            inner = next((each for each in children(hole) if not each.type.startswith("interpolation_")), None)
+            yield hole.start_byte, hole.end_byte, inner
+
     def element_for(self, function: Node) -> Term | None:
         """What the first parameter of a callback holds, as in `carts.forEach(cart => ...)`."""
         call = function.parent
         while call is not None and "argument" in call.type:
             call = call.parent
         receiver, name = (call and call != function.parent and self.call_parts(call)) or (None, "")
-        return Term(receiver, (chains.ITERATE,)) if receiver and name in _EACH else None
+        return Term(receiver, (chains.ITERATE,)) if receiver and name in EACH else None
 
     def text(self, node: Node | None) -> str:
         return self.source[node.start_byte : node.end_byte].decode("utf-8", "replace") if node else ""
@@ -171,6 +190,12 @@ class Dialect(ABC):
         self.symbols.add(qualname, Definition(name, kind, parent, node, extent, first.start_point[0] + 1, incidental))
         if owns and kind != "field":
             self.owners.add(first.start_byte, extent.end_byte, qualname)
+        return qualname
+
+    def define_block(self, title: str, body: Node, call: Node, *, is_case: bool) -> str:
+        """A test, or a group of tests, that is written as a call with a title and a block."""
+        qualname = self.define(" ".join(title.split())[:_MAX_TITLE], "function", self.owner, body, call)
+        self.tests.extend([qualname] if qualname and is_case else [])
         return qualname
 
     def open_scope(self, kind: str, node: Node, owner: str = "", parent: Scope | None = None) -> Scope:

@@ -13,8 +13,9 @@ from ingest.code.syntax.typed import Declared, Typed
 from ingest.code.syntax.typed_expressions import Derivation, braces
 
 _ANNOTATIONS = ("annotation", "marker_annotation")
-_TEST_MARKS = {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory"}
-_MOST_VARARGS = 12
+TEST_MARKS = {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory"}
+SETTING_MARKS = ("Value", "ConfigProperty")
+MOST_VARARGS = 12
 
 
 class Java(Typed):
@@ -77,11 +78,11 @@ class Java(Typed):
         scope = self.open_function(qualname, node, parameters, Term(result, is_type=True) if result else None)
         if qualname and result:
             is_open = bool(listed) and listed[-1].type == "spread_parameter"
-            counts = range(len(listed) - 1, len(listed) + _MOST_VARARGS) if is_open else [len(listed)]
+            counts = range(len(listed) - 1, len(listed) + MOST_VARARGS) if is_open else [len(listed)]
             self.bind_method(qualname, (f"({count})" for count in counts))
             self.note_overload(qualname, scope, parameters)
             is_old_style = name.startswith("test") and not listed and b"junit.framework" in self.source
-            if is_old_style or not _TEST_MARKS.isdisjoint(map(self._annotation_name, self._annotations(node))):
+            if is_old_style or not TEST_MARKS.isdisjoint(map(self._annotation_name, self._annotations(node))):
                 self.tests.append(qualname)
 
     def on_lambda(self, node: Node) -> None:
@@ -136,7 +137,7 @@ class Java(Typed):
 
     def _settings(self, node: Node) -> list[Node]:
         """The annotations by which a framework puts a setting there."""
-        return [each for each in self._annotations(node) if self._annotation_name(each) in ("Value", "ConfigProperty")]
+        return [each for each in self._annotations(node) if self._annotation_name(each) in SETTING_MARKS]
 
     def call_parts(self, node: Node) -> tuple[Node | None, str] | None:
         if node.type == "method_invocation":

@@ -15,7 +15,6 @@ _CASES = {"it", "test", "specify", "xit", "fit", "xtest"}
 _MODIFIERS = {"only", "skip", "each", "for", "concurrent", "serial", "parallel", "failing", "fails", "skipIf", "runIf"}
 _METHODS = {"method_definition", "method_signature", "abstract_method_signature"}
 _PROPERTIES = {"field_definition", "public_field_definition", "property_signature"}
-_MAX_TITLE = 200
 
 
 class JavaScript(JavaScriptVariables):
@@ -221,9 +220,7 @@ class JavaScript(JavaScriptVariables):
         arguments = children(node.child_by_field_name("arguments")) if is_block else []
         if len(arguments) > 1 and any(each.type not in self.expressions.literals for each in arguments[1:]):
             body = next((each for each in arguments if each.type in FUNCTIONS), node)
-            qualname = self.define(self.name(arguments[0])[:_MAX_TITLE], "function", self.owner, body, node)
-            if qualname and names[-1] in _CASES:
-                self.tests.append(qualname)
+            self.define_block(self.name(arguments[0]), body, node, is_case=names[-1] in _CASES)
 
     def on_element(self, node: Node) -> None:
         is_html = node.type == "identifier" and self.text(node)[:1].islower()

@@ -111,6 +111,25 @@ def csproj(text: str) -> Entries:
         yield f"requires {each.get('Include')}", each.get("Version") or _text(each, "Version") or ANY_VERSION
 
 
+def gems(text: str) -> Entries:
+    """A Gemfile or a gemspec. Only what is written out: both are programs."""
+    for key in ("name", "version"):
+        yield key, re.findall(rf"""(?m)^[ \t]*\w+\.{key}[ \t]*=[ \t]*["']([^"'#\n]+)["']""", text)[:1]
+    yield "name", re.findall(r"""Specification\.new[ (]+["']([\w.-]+)""", text)[:1]
+    asking = r"""(?m)^[ \t]*(?:gem|\w+\.add_\w*dependency)[ (]+["']([\w.-]+)["']((?:[, \[]+["'][^"'\n]*["'])*)"""
+    for name, ranges in re.findall(asking, text):
+        yield f"requires {name}", ", ".join(re.findall(r"""["']([^"']*)["']""", ranges)) or ANY_VERSION
+
+
+def composer(text: str) -> Entries:
+    document = _json(text)
+    yield from ((key, document.get(key)) for key in ("name", "version"))
+    for ending in ("-dev", ""):
+        yield from _table_of_ranges(document.get(f"require{ending}"))
+        for prefix, folders in mapping(mapping(document.get(f"autoload{ending}")).get("psr-4")).items():
+            yield "psr-4 " + prefix.replace("\\", "."), folders or "."
+
+
 def cmake(text: str) -> Entries:
     for name, rest in re.findall(r"(?im)^[ \t]*project\s*\(\s*([\w.-]++)([^()]{0,500})\)", text)[:1]:
         yield from (("name", name), ("version", re.findall(r"VERSION\s+([\d.]+)", rest)))
@@ -185,5 +204,8 @@ MANIFESTS: dict[str, Callable[[str], FileParse]] = {
     "pom.xml": partial(_read, pom),
     "build.gradle": partial(_read, gradle),
     "project.csproj": partial(_read, csproj),
+    "Gemfile": partial(_read, gems),
+    "package.gemspec": partial(_read, gems),
+    "composer.json": partial(_read, composer),
     "CMakeLists.txt": partial(_read, cmake),
 }

@@ -8,6 +8,7 @@ from itertools import groupby
 from tree_sitter import Node, Query, QueryCursor
 
 _MOST_LINES = 200
+_BLANKS = b" " * 10 + b"\n" + b" " * 245
 _MARKS = re.compile(r"^(?:/\*+!?|//[/!]?|\*(?!/))\s?|\s{0,200}+\*{1,200}+/$")
 _MARKUP = re.compile(r"</?(?:summary|remarks|p|para|code|c)>")
 _LEGAL = re.compile(r"copyright|licen[cs]e", re.IGNORECASE)
@@ -38,18 +39,25 @@ def anonymous(function: Node) -> str:
     return f"@{function.start_byte}"
 
 
-def comment_above(lines: Sequence[bytes], line: int) -> str:
+def blanked(text: bytes) -> bytes:
+    """Spaces in place of all but the line ends, so that what follows keeps its offset and its line."""
+    return text.translate(_BLANKS)
+
+
+def comment_above(lines: Sequence[bytes], line: int, *, mark: bytes = b"//") -> str:
     """`line` counts from 1."""
     end = start = min(line - 1, len(lines))
     if end and lines[end - 1].rstrip().endswith(b"*/"):
         start = next((row for row in range(end - 1, max(end - _MOST_LINES, -1), -1) if b"/*" in lines[row]), end)
         start = start if start < end and lines[start].lstrip().startswith(b"/*") else end
     else:
-        while start > max(end - _MOST_LINES, 0) and lines[start - 1].lstrip().startswith(b"//"):
+        while start > max(end - _MOST_LINES, 0) and lines[start - 1].lstrip().startswith(mark):
             start -= 1
     if start == end:
         return ""
-    text = "\n".join(_MARKS.sub("", each.decode("utf-8", "replace").strip()) for each in lines[start:end])
+    text = "\n".join(
+        _MARKS.sub("", each.replace(mark, b"//", 1).decode("utf-8", "replace").strip()) for each in lines[start:end]
+    )
     return "" if start == 0 and _LEGAL.search(text) else _MARKUP.sub("", text).strip()
 
 

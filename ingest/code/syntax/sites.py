@@ -18,6 +18,7 @@ from ingest.code.forms import (
     LIST,
     QUERY,
     RECORD,
+    WITHIN,
     Call,
     Form,
     Function,
@@ -31,11 +32,11 @@ from ingest.code.syntax.scopes import Slot, Term
 if TYPE_CHECKING:
     from ingest.code.syntax.dialect import Dialect
 
-_SUMS = frozenset({"binary_expression", "binary_operator"})
+_SUMS = frozenset({"binary_expression", "binary_operator", "binary"})
 _STRINGS = {"string", "template_string", "concatenated_string", "interpolated_string_expression"}
-_HOLES = ("interpolation", "template_substitution")
+_STRINGS |= {"encapsed_string"}
 _FUNCTIONS = {"lambda", "lambda_expression", "arrow_function", "function_expression", "func_literal"}
-_FUNCTIONS |= {"closure_expression", "method_definition"}
+_FUNCTIONS |= {"closure_expression", "method_definition", "lambda_literal", "anonymous_function", "block", "do_block"}
 
 # Wide on purpose: the rules that decide come later, when imports are resolved.
 _HINT = re.compile(
@@ -48,21 +49,24 @@ _SQL = re.compile(rb"""["'`]\s{0,80}(?:select\s|insert\s+into|update\s|delete\s+
 _HINT_BYTES = 300
 _SHORT_STRING = 120
 _MOST_VALUES = 6
+_MOST_GROUPS = 10
 
 
 _LISTS = {"list", "tuple", "set", "array", "array_expression", "element_value_array_initializer", "array_initializer"}
-_LISTS |= {"collection_expression", "initializer_list", "tuple_expression"}
-_RECORDS = {"dictionary", "object", "literal_value"}
-_ARGUMENTS = ("argument_list", "annotation_argument_list", "attribute_argument_list", "arguments", "token_tree")
+_LISTS |= {"collection_expression", "initializer_list", "tuple_expression", "collection_literal", "symbol_array"}
+_LISTS |= {"string_array"}
+_RECORDS = {"dictionary", "object", "literal_value", "hash"}
 _INITIALIZERS = ("literal_value", "initializer_expression", "field_initializer_list")
 _LABELLED = {"keyword_argument", "pair", "element_value_pair", "keyed_element", "field_initializer"}
 _HAVE_LAST = {"argument", "attribute_argument", "literal_element", "arrow_expression_clause", "reference_expression"}
 _HAVE_LAST |= {"unary_expression", "pointer_expression", "cast_expression", "array_creation_expression"}
-_HAVE_LAST |= {"compound_literal_expression"}
+_HAVE_LAST |= {"compound_literal_expression", "value_argument", "array_element_initializer"}
+_MAY_BE_LABELLED = {"argument", "attribute_argument", "assignment_expression", "value_argument"}
+_MAY_BE_LABELLED |= {"array_element_initializer"}
 _HAVE_FIRST = {"try_expression", "as_expression", "postfix_unary_expression", "expression_element"}
 _OPENING = re.compile(rb"""[\w@$]{0,3}#*(?:\"\"\"|'''|["'`])""")
 _CLOSING = re.compile(rb"""(?:\"\"\"|'''|["'`])#*$""")
-_ESCAPE = re.compile(r"\\(?:[nrt\n]|(?=[\"'`]))")
+_ESCAPE = re.compile(r"\\(?:[nrt\n]|(?=[\"'`]|\$\{))")
 _MOST_NODES = 150
 _MOST_DEPTH = 30
 _MOST_CHARS = 4000
@@ -88,8 +92,15 @@ class SiteReader:
     def offer(self, call: Node) -> None:
         """Keeps the outermost call of a method chain, if it may be a site."""
         owner = self._dialect.owners.at(call.start_byte)
-        if owner not in self._tests and call.id not in self._decorators and self._has_hint(call):
-            self._sites[owner].append(self._forms.read(call))
+        is_grouped = self._dialect.groups.at(call.start_byte) is not None
+        if owner not in self._tests and call.id not in self._decorators and (is_grouped or self._has_hint(call)):
+            self._sites[owner].append(self._in_groups(call, _MOST_GROUPS))
+
+    def _in_groups(self, call: Node, depth: int) -> Form:
+        form, group = self._forms.read(call), self._dialect.groups.at(call.start_byte)
+        if group is None or not depth or not isinstance(form, Call):
+            return form
+        return form._replace(keywords=(*form.keywords, (WITHIN, self._in_groups(group, depth - 1))))
 
     def bindings(self, shared: Iterable[Slot]) -> dict[str, tuple[str, ...]]:
         """The encoded sites and forms, as entries of FileParse.bindings. Call it after the last `offer`."""
@@ -198,19 +209,28 @@ class _FormReader:
 
     def _read(self, node: Node) -> Form:
         kind, dialect = node.type, self._dialect
-        if kind in self._table.names:
-            return self._name(node)
-        if _is_string(node):
-            return self._string(node)
         if parts := dialect.call_parts(node):
             return self._call(node, *parts)
+        if kind in self._table.names:
+            return self._name(dialect.text(node), node.start_byte, node)
+        if kind in ("simple_symbol", "bare_symbol", "bare_string"):
+            return dialect.text(node).lstrip(":")
+        if _is_string(node):
+            return self._string(node)
         if parts := dialect.member_parts(node):
             return Name(parts[1], dialect.chain(node), self._form(parts[0]))
         if kind in self._table.wrappers or kind in _HAVE_FIRST:
             return self._form(next(iter(children(node)), None))
         if (options := dialect.alternatives(node)) is not None:
             return Call(EITHER, tuple(map(self._form, options)))
+        is_list = kind == "array_creation_expression" and first_of(node, "array_element_initializer")  # PHP's
+        if is_list:
+            return self._collection(node)
         return self._form(last_child(node)) if kind in _HAVE_LAST else self._compound(node)
+
+    def _collection(self, node: Node) -> Form:
+        given, named = self._arguments(children(node))
+        return Call(RECORD if named else LIST, given, named, line=node.start_point[0] + 1)
 
     def _compound(self, node: Node) -> Form:
         if node.type in _SUMS:
@@ -218,8 +238,7 @@ class _FormReader:
         if node.type in _FUNCTIONS:
             return Function(anonymous(node))
         if node.type in _LISTS or node.type in _RECORDS:
-            given, named = self._arguments(children(node))
-            return Call(RECORD if named else LIST, given, named, line=node.start_point[0] + 1)
+            return self._collection(node)
         if node.type in self._table.indexes:
             holder = node.child_by_field_name(self._table.indexes[node.type]) or children(node)[0]
             key = last_child(node)
@@ -229,15 +248,17 @@ class _FormReader:
             return Name(self._dialect.text(last_child(node)), self._dialect.chain(node))
         return self._dialect.text(node) if "integer" in node.type or node.type in ("number", "int_literal") else None
 
-    def _name(self, node: Node) -> Form:
-        dialect, name = self._dialect, self._dialect.text(node)
-        slot = dialect.scopes.at(node.start_byte).find(name, node.start_byte)
+    def _name(self, name: str, position: int, node: Node | None = None) -> Form:
+        dialect = self._dialect
+        slot = dialect.scopes.at(position).find(name, position)
+        chain = dialect.chain(node) if node else dialect.lookup(name, position)
+        name = name.removeprefix("$") if node and node.type == "variable_name" else name
         if slot and not dialect.is_shared(slot):
             if slot.parameter:
-                return Parameter(name, dialect.chain(node), *slot.parameter, self._values(slot))
+                return Parameter(name, chain, *slot.parameter, self._values(slot))
             if (form := self._values(slot)) is not None:
                 return form
-        return Name(name, dialect.chain(node))
+        return Name(name, chain)
 
     def _string(self, node: Node) -> Form:
         if node.type == "concatenated_string":
@@ -245,10 +266,10 @@ class _FormReader:
         source, parts = self._dialect.source, list[Form]()
         opening = _OPENING.match(source, node.start_byte, node.end_byte - 1)
         at = opening.end() if opening else node.start_byte
-        for hole in (each for each in node.named_children if each.type in _HOLES):
-            inner = next((each for each in children(hole) if not each.type.startswith("interpolation_")), None)
-            parts += [_literal(source[at : hole.start_byte]), self._form(inner)]
-            at = hole.end_byte
+        for start, end, inner in self._dialect.holes(node):
+            value = self._name(inner, start) if isinstance(inner, str) else self._form(inner)
+            parts += [_literal(source[at:start]), value]
+            at = end
         closing = _CLOSING.search(source, max(at, node.end_byte - 8), node.end_byte)
         parts.append(_literal(source[at : closing.start() if closing else node.end_byte]))
         return parts[0] if len(parts) == 1 else Call(JOINED, tuple(each for each in parts if each != ""))
@@ -257,7 +278,7 @@ class _FormReader:
         """In a loop, since a long query is a sum that leans to the left."""
         parts: list[Node | None] = []
         left: Node | None = node
-        while left is not None and left.type in _SUMS and self._operator(left) == "+":
+        while left is not None and left.type in _SUMS and self._operator(left) == self._dialect.concatenation:
             parts.append(left.child_by_field_name("right"))
             left = left.child_by_field_name("left")
         if parts:
@@ -272,8 +293,7 @@ class _FormReader:
         return self._dialect.text(node.child_by_field_name("operator"))
 
     def _call(self, node: Node, receiver: Node | None, name: str) -> Form:
-        listed = node.child_by_field_name("arguments") or first_of(node, *_ARGUMENTS)
-        items = [listed] if listed and _is_string(listed) else children(listed)
+        listed, items = self._dialect.arguments_of(node)
         # The receiver is read first: in a row of calls, it holds what the last one is about.
         holder = self._form(receiver)
         given, named = self._arguments([*items, *children(first_of(node, *_INITIALIZERS))])
@@ -288,9 +308,9 @@ class _FormReader:
     def _labelled(self, nodes: list[Node]) -> Iterator[tuple[str, Node | None]]:
         for node in nodes:
             inner = children(node)
-            is_named = node.type in ("argument", "attribute_argument", "assignment_expression") and len(inner) == 2
+            is_named = node.type in _MAY_BE_LABELLED and len(inner) == 2
             if inner and (is_named or node.type in _LABELLED):
-                yield self._dialect.text(inner[0]).strip("\"'")[:100], inner[-1]
+                yield self._dialect.text(inner[0]).lstrip(":").strip("\"'")[:100], inner[-1]
             elif node.type in ("shorthand_property_identifier", "method_definition"):
                 yield self._dialect.text(node.child_by_field_name("name") or node), node
             else:

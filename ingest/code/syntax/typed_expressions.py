@@ -43,9 +43,12 @@ _SEQUENCES = """List ArrayList LinkedList CopyOnWriteArrayList Set HashSet Linke
     Iterable Iterator Enumeration Queue Deque ArrayDeque BlockingQueue ConcurrentLinkedQueue Stack Vector Stream
     Optional Future CompletableFuture Supplier ThreadLocal AtomicReference WeakReference IEnumerable IAsyncEnumerable
     IList ICollection IReadOnlyList IReadOnlyCollection IQueryable Span ReadOnlySpan Vec VecDeque BTreeSet Option Result
-    Mutex RwLock RefCell vector list deque set unordered_set array span queue stack optional unique_ptr shared_ptr"""
+    Mutex RwLock RefCell vector list deque set unordered_set array span queue stack optional unique_ptr shared_ptr
+    MutableList MutableSet MutableCollection Sequence Array Flow"""
 _SEQUENCE_NAMES = frozenset(_SEQUENCES.split())
-_MAPPING = re.compile(r"(?:Hash|LinkedHash|Tree|Concurrent|ConcurrentHash|BTree|Sorted)?Map|\w*Dictionary|\w*_?map")
+_MAPPING = re.compile(
+    r"(?:Mutable|Hash|LinkedHash|Tree|Concurrent|ConcurrentHash|BTree|Sorted)?Map|\w*Dictionary|\w*_?map"
+)
 _SEE_THROUGH = {"Box", "Rc", "Arc", "Pin", "Cow", "Ref", "RefMut", "MutexGuard", "Task", "ValueTask", "Nullable"}
 
 # What an expression is made from: another one or a head, and the steps from there.

@@ -66,7 +66,7 @@ def test_an_empty_file_is_read(repo):
 
 
 def test_there_is_one_record_for_each_content_and_language(repo):
-    sha = repo.commit(dict.fromkeys(["a.py", "b.py", "c.txt", "d.rb"], "x = 1\n"))
+    sha = repo.commit(dict.fromkeys(["a.py", "b.py", "c.txt", "d.swift"], "x = 1\n"))
     checkout = Checkout.open(repo.path)
     packs = [(each.language, Pack.decode(each.pack)) for each in read_blobs(checkout, checkout.tree(sha))]
     assert [(language, each.text, parse_in(each) is None) for language, each in packs] == [

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from graph.query.impact.runners import cargo, ctest, dotnet, go, jvm, node, python
+from graph.query.impact.runners import cargo, ctest, dotnet, go, jvm, node, php, python, ruby
 from graph.query.impact.runners.project import (
     Batch,
     Invocation,
@@ -57,7 +57,9 @@ _RUNNERS = {
     ),
     ".go": Runner(partial(_batches, go.select), go.suite, go.constraint_of, go.is_run, selects_files=False),
     ".rs": Runner(partial(_batches, cargo.select), cargo.suite),
-    ".java": Runner(partial(_batches, jvm.select), jvm.suite),
+    ".java .kt": Runner(partial(_batches, jvm.select), jvm.suite),
+    ".rb .rake .ru": Runner(partial(_batches, ruby.select), ruby.suite, is_compiled=False),
+    ".php .phtml": Runner(partial(_batches, php.select), php.suite, is_compiled=False),
     ".cs": Runner(partial(_batches, dotnet.select), dotnet.suite),
     ".c .cc .cpp .cxx .h .hh .hpp .hxx .inl .ipp": Runner(partial(_batches, ctest.select), ctest.suite),
 }

@@ -12,9 +12,9 @@ from graph.snapshot.documents import Document
 
 _GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
 _GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")
-_PACKAGE = re.compile(r"^[ \t]*package\s+([\w.]+)\s*;", re.MULTILINE)
+_PACKAGE = re.compile(r"^[ \t]*package\s+([\w.]+)[ \t]*(?:;|$)", re.MULTILINE)
 _MODULE = re.compile(r"<(?:module|subproject)>([^<]*)<")
-_SOURCE_SET = re.compile(r"(?:(?P<module>.*)/)?src/(?P<name>[A-Za-z]\w*)/java/.*")
+_SOURCE_SET = re.compile(r"(?:(?P<module>.*)/)?src/(?P<name>[A-Za-z]\w*)/(?:java|kotlin)/.*")
 
 
 def select(project: Project, test: Document) -> Iterator[Selection]:
@@ -22,7 +22,13 @@ def select(project: Project, test: Document) -> Iterator[Selection]:
         text = project.text(owner.path)
         package = f"{match[1]}." if (match := _PACKAGE.search(text)) else ""
         name = package + owner.qualname.replace(".", "$")
-        if (build := _build(project, owner.path)).selecting is _surefire_filter:
+        # Kotest's tests are no methods, and a filter would take the signs in a Kotlin name for its own.
+        is_named = re.fullmatch(r"[\w$ ]+", last_name(test)) and "io.kotest.core" not in text
+        if (build := _build(project, owner.path)).selecting is _surefire_filter and not is_named:
+            yield build, f"{name}#*"
+        elif not is_named:
+            yield build, name
+        elif build.selecting is _surefire_filter:
             # JUnit 4 appends a case's parameters to the name.
             yield build, f"{name}#{last_name(test)}{'*' * ('Parameterized.class' in text)}"
         else:
@@ -31,7 +37,7 @@ def select(project: Project, test: Document) -> Iterator[Selection]:
 
 def suite(project: Project, test: Document) -> Invocation:
     invocation = _build(project, test.path)
-    return Invocation(invocation.folder, (invocation.words[0], "test"))
+    return Invocation(invocation.folder, (invocation.words[0], "jvmTest" if "/commonTest/" in test.path else "test"))
 
 
 def _build(project: Project, path: str) -> Invocation:
@@ -64,6 +70,7 @@ def _gradle(project: Project, folder: str, path: str) -> Invocation:
     # A subproject needs no build file of its own, and its name need not be that of its folder.
     module = below(root, max(folder, (source_set and source_set["module"]) or "", key=len))
     task = source_set["name"] if source_set and source_set["name"].endswith("Test") else "test"
+    task = "jvmTest" if task == "commonTest" else task  # Kotlin Multiplatform runs them on each platform
     words = ("-p", f"./{module}", task) if module else (f":{task}",)
     return Invocation(root, (_wrapper(project, root, "gradlew") or "gradle", *words), _gradle_filter)
 

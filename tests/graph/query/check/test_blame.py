@@ -48,7 +48,7 @@ def test_a_reformatting_is_looked_past(repo):
     assert causes(repo.path, fix) == ([(first, "支付 a.py", "label", "possible")], False)
 
 
-@pytest.mark.parametrize(("path", "symbol"), [("sum.c", "sum"), ("sum.php", "")])
+@pytest.mark.parametrize(("path", "symbol"), [("sum.c", "sum"), ("sum.scala", "")])
 def test_only_code_without_a_grammar_is_blamed_as_a_file(repo, path, symbol):
     repo.commit({path: "int sum(int a) {\n  /* all */\n  return a;\n}\n"})
     bug = repo.commit({path: "int sum(int a) {\n  /* all */\n  return a + 1;\n}\n"})
