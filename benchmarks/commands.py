@@ -70,7 +70,7 @@ def scores(client: Client, repo: str, trace: Trace, sample: int) -> Figures:
     for test, functions in trace.items():
         for function in (each for each in functions if not is_test_path(each.partition("::")[0])):
             running[function].add(test)
-    rows = []
+    rows: list[tuple[bool, float, float, int]] = []
     for function in random.Random(0).sample(sorted(running), len(running)):
         if len(rows) == sample:
             break

@@ -111,7 +111,7 @@ def _keep_on_same_tuning(changes: Changes, request: JudgeRequest) -> Outcome:
 
 def _queue(changes: Changes, suggested: Sequence[Suggested], repo: str) -> Outcome:
     """Its notes are the ids of the new proposals."""
-    made = []
+    made: list[str] = []
     for each in (each for each in suggested if not changes.get(proposal_key(each.id))):
         request = ProposeRequest(operations=each.operations, reason=each.reason, repo=repo)
         # Some statements cannot be changed by hand, such as one that the data showed.

@@ -64,7 +64,7 @@ _MESSAGE_LINES = 20
 
 
 def resolve(context: ReadContext, request: ResolveRequest) -> Resolved:
-    folders = [] if request.links else _folders_named(context, request.id)
+    folders = [] if request.links or context.knowledge.get(request.id) else _folders_named(context, request.id)
     try:
         document, moved_from = look_up(context, id_of(context, request.id))
     except (BadInput, NotFound):

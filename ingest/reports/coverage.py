@@ -141,7 +141,7 @@ def _bodies(project: Project, path: str) -> dict[str, list[int]]:
     blob = project.blob(path)
     code, owners, bodies = code_of(blob.lines, path), blob.owners(), {}
     for function in (each for each in project.corpus.symbols_by_path.get(path, ()) if each.kind == "function"):
-        lines = []
+        lines: list[int] = []
         for first, last in blob.outline.get(function.qualname, ()):
             start = first if is_built(path) else first + _head_length(code[first - 1 : last], function.name)
             lines += range(start, min(last, len(code)) + 1)

@@ -238,8 +238,11 @@ class Ruby(RubyExpressions):
 
     def on_rescue(self, node: Node) -> None:
         if variable := last_child(node.child_by_field_name("variable")):
-            for each in children(node.child_by_field_name("exceptions")) or [None]:
-                self._assign(variable, Term(each, (chains.INSTANCE,)) if each else chains.UNKNOWN, node)
+            caught = children(node.child_by_field_name("exceptions"))
+            for each in caught:
+                self._assign(variable, Term(each, (chains.INSTANCE,)), node)
+            if not caught:
+                self._assign(variable, chains.UNKNOWN, node)
 
     def on_pattern(self, node: Node) -> None:
         self._assign(node.child_by_field_name("pattern"), chains.UNKNOWN, node)

@@ -3,8 +3,8 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from more_itertools import powerset
 
@@ -116,7 +116,8 @@ def _any_of(names: Sequence[str]) -> str:
     return f"^({'|'.join(map(re.escape, dict.fromkeys(names)))})$"
 
 
-class _Tests(NamedTuple):
+@dataclass(frozen=True)
+class _Tests:
     """Selects tests of one package. Where they are many, the first words of a name stand for all that share them."""
 
     project: Project

@@ -29,7 +29,7 @@ def fewest(chosen: Iterable[Place], everything: Iterable[Place], *, most: int = 
         if len(kept) <= 2 * most and costs[ranked[0]] > _DEAR * sizes[()]:
             break
         # Many at a time while the list is long, so that the number of rounds stays small.
-        merged = set()
+        merged: set[Place] = set()
         for group in ranked:
             if merged and (excess < len(kept) / 2 or costs[group] > 2 * costs[ranked[0]]):
                 break
