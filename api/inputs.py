@@ -45,7 +45,7 @@ def structured_file(name: str) -> object:
     text, name = (unfenced(name), "the argument") if is_inline else (unfenced(file_text(name)), input_name(name))
     try:
         if not text.startswith(("{", "[")) or name.lower().endswith((".yaml", ".yml")):
-            from api.yaml_input import load_yaml
+            from graph.text.yaml_input import load_yaml
 
             return load_yaml(text)
         try:

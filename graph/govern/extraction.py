@@ -37,12 +37,17 @@ class SourceUpdater:
         self._changes = changes
         self._scope = scope
         self._vouched = vouched
+        self._is_reviewed = False
         self._chats: set[str] = set()
         self.counts = FindingCounts()
         self.skipped: list[Skipped] = []
 
-    def take(self, extractions: Sequence[Extraction]) -> None:
-        """Applies the extractions. Removals go first, so that a concept can move to another source with its name."""
+    def take(self, extractions: Sequence[Extraction], *, is_reviewed: bool = False) -> None:
+        """Applies the extractions. Removals go first, so that a concept can move to another source with its name.
+
+        `is_reviewed` says that people approved the findings field by field, so they may block and have checks.
+        """
+        self._is_reviewed = is_reviewed
         self._chats = {each.name for each in extractions if each.kind == "chat"}
         stored = [(each, self._open(each)) for each in extractions]
         wanted = {self._content_hash(each.statement) for extraction in extractions for each in extraction.findings}
@@ -145,7 +150,7 @@ class SourceUpdater:
         """Stores one finding as a statement or a proposal, unless it is known or was turned down."""
         body = self._placed(extraction, finding.statement, local)
         said = self._content_hash(body)
-        accepted = finding.accepted and self._vouched and not _needs_reviewer(body)
+        accepted = finding.accepted and self._vouched and (self._is_reviewed or not _needs_reviewer(body))
         accepted = accepted and not self._rewords_refused(extraction, finding, self._id_for(body, said))
         quoted = digest(*((each.source, each.quote, each.note) for each in body.evidence))
         # A reviewer may have superseded it. While the source says the same, that stands.
@@ -361,7 +366,7 @@ def _quoted_words(statement: Stated) -> set[str]:
 
 
 def _needs_reviewer(body: Body) -> bool:
-    """Whether it blocks, waives or has a check. Those always need a reviewer, whatever their source."""
+    """Whether it blocks, waives or has a check. No parser's reading of prose decides those."""
     return bool(body.checked_by) or (
         isinstance(body, ClaimBody) and bool(body.blocking or body.waives or body.assertion or body.forbids)
     )

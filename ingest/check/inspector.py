@@ -19,6 +19,7 @@ from ingest.check.syntax import syntax_errors
 from ingest.check.trees import Symbol, Tree, Trees
 from ingest.code.languages import family_of, is_code, is_source
 from ingest.code.signatures import has_signatures
+from ingest.documents.rule_files import fault_of, is_rule_file
 from ingest.index.overlays import Overlays
 
 _DEPENDING = ("CALLS", "USES", "IMPORTS", "EXTENDS", "OVERRIDES")
@@ -41,6 +42,7 @@ class CodeInspector:
         trees.after.blobs(paths[:_MOST_FILES])
         found += [one for each in paths[:_MOST_FILES] for one in _of_file(trees, each)]
         found += [*broken_importers(trees), *([] if garbled else broken_consumers(trees))]
+        found += _faulty_rule_files(trees, present)
         unparsed = self.unreadable(change)
         if set(unparsed) & set(change.unapplied):  # The rest of the change may make up for what seems broken.
             found = [
@@ -85,6 +87,12 @@ def _order(trees: Trees, found: Breakage) -> tuple[object, ...]:
         found.place.path,
         found.place.line,
     )
+
+
+def _faulty_rule_files(trees: Trees, paths: Sequence[str]) -> Iterator[Breakage]:
+    for path in filter(is_rule_file, paths):
+        if fault := fault_of(trees.after.context, trees.repo, trees.after.blob(path).text):
+            yield trees.breakage("syntax", (path, ""), 1, f"{path} would not take effect", fault, "certain")
 
 
 def _dependants(trees: Trees) -> list[str]:

@@ -23,12 +23,14 @@ from ingest.data.schemas.following import follow_schemas
 from ingest.documents.agent_files.following import follow_agent_files
 from ingest.documents.follower import follow_documents
 from ingest.documents.paths import is_markup
+from ingest.documents.rule_files import follow_rule_files
 from ingest.sources.intake import apply_extraction
 from ingest.sources.tree import Follower, Tree
 
 FOLLOWERS: list[Follower] = [
     follow_documents,
     follow_agent_files,
+    follow_rule_files,
     follow_schemas,
 ]
 

@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from api.yaml_input import load_yaml
+from graph.text.yaml_input import load_yaml
 from tests.repos import ROOT
 
 FOLDER = ROOT / "examples" / "policy"
