@@ -69,7 +69,7 @@ class Relay:
         self._follower.see_roots(from_thread.run(self._roots, context.session))
         call_id = (context.meta or {}).get("claudecode/toolUseId")
         hooked = places_of_call(tool=call.name, arguments=call.arguments, call_id=call_id)
-        folder = self._follower.folder_for(call.arguments, hooked=hooked)
+        folder = self._folder = self._follower.folder_for(call.arguments, hooked=hooked)
         if is_absolute(call.arguments.get("repo")):
             call = call.model_copy(update={"arguments": call.arguments | {"repo": None}})
             return _Call(folder, None).answer(call)
