@@ -104,7 +104,7 @@ class Service:
         self.store = Store(settings)
         self.vectors = VectorWorker(self.store, Embedder(settings.model, cache=cache_folder()))
         snapshots = SnapshotCache(self.store, most_documents=settings.cached_documents)
-        self.overlays = Overlays(self.store, snapshots)
+        self.overlays = Overlays(self.store, snapshots, lambda repo: self._indexer.parses(repo))
         self._inspector = CodeInspector(self.overlays)
         self._sources = Sources(self.store, snapshots, self.vectors, self.overlays)
         self._indexer = Indexer(self.store, snapshots, partial(on_new_head, self._sources, Linker(prepare, relink)))

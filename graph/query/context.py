@@ -79,7 +79,13 @@ class ReadContext:
 
     def as_indexed(self) -> "ReadContext":
         """The same Steps, without the working copy or any other changed files."""
-        return ReadContext(self.sources, replace(self.view, overlay=None, checkout=None)) if self.overlay else self
+        return self._without_overlay if self.overlay else self
+
+    @cached_property
+    def _without_overlay(self) -> "ReadContext":
+        context = ReadContext(self.sources, replace(self.view, overlay=None, checkout=None))
+        context.knowledge = self.knowledge
+        return context
 
     def with_files(self, repo: str, files: Mapping[str, bytes | None]) -> "ReadContext":
         """The same view, with these files of a repo replaced. None deletes one."""
@@ -94,6 +100,10 @@ class ReadContext:
 
     def overlay_of(self, repo: str) -> Overlay | None:
         return self.overlay if self.overlay and self.overlay.step.repo == repo else None
+
+    def tree_key(self, repo: str) -> str:
+        """Names the code that is read of a repo, for a cache that several callers share."""
+        return (self.overlay_of(repo) or self.view.steps[repo]).key
 
     def ports(self, repo: str) -> dict[str, Ports]:
         """What each file serves and uses of contracts, by path."""
@@ -144,17 +154,21 @@ class ReadContext:
             retracted = frozenset(
                 each for tombstone in self._tombstones if repo in tombstone.scopes for each in tombstone.about
             )
-            self._code[repo] = without_retracted(self._whole_code(repo), retracted)
+            corpus, overlay = without_retracted(self._whole_code(repo), retracted), self.overlay_of(repo)
+            # The overlay comes last, so that an edit repeats none of the work below it.
+            self._code[repo] = self.sources.corpora.over(overlay, corpus) if overlay else corpus
         return self._code[repo]
 
     def _whole_code(self, repo: str) -> Corpus:
-        return with_ticket_incidents(self.indexed(repo), repo, self.knowledge, self.view.as_at)
+        return with_ticket_incidents(self._stored(repo), repo, self.knowledge, self.view.as_at)
 
     def indexed(self, repo: str) -> Corpus:
         """A repo's corpus as `index` wrote it or would write it, before tickets and retractions are applied."""
+        corpus, overlay = self._stored(repo), self.overlay_of(repo)
+        return self.sources.corpora.over(overlay, corpus) if overlay else corpus
+
+    def _stored(self, repo: str) -> Corpus:
         step = self.view.steps[repo]
-        if overlay := self.overlay_of(repo):
-            return self.sources.corpora.over(overlay)
         if self._unpublished and self._unpublished.timeline == step.timeline:
             return self._unpublished
         return self.sources.corpora.at(step.timeline, step.number)
@@ -200,7 +214,7 @@ class ReadContext:
     def _stored_as(self, entity_id: str) -> str:
         """The id that holds the content. An incident known only from a ticket uses that of its commit."""
         document, repo = self.document(entity_id), repo_of(entity_id)
-        if document and document.kind == "incident" and entity_id not in self.indexed(repo).documents:
+        if document and document.kind == "incident" and entity_id not in self._stored(repo).documents:
             return commit_id(repo, document.past.sha)
         return entity_id
 

@@ -126,6 +126,7 @@ def closed_ways(context: ReadContext, ids: Iterable[str]) -> list[str]:
 
 def _standing_reverts(commits: Commits, corpus: Corpus) -> Mapping[str, str]:
     """The hash of each reverted commit, with that of its revert. A revert that was itself reverted does not count."""
+    corpus = corpus.below or corpus
     return corpus.derived("reverts", lambda: _standing(commits, corpus))
 
 
@@ -190,6 +191,7 @@ def _is_present(context: ReadContext, link: TicketLink) -> bool:
 
 
 def _fixes(context: ReadContext, repo: str) -> _Fixes:
+    context = context.as_indexed()  # An overlay has no commits.
     return context.knowledge.derived(
         context.code(repo), "fixes", lambda: _gather(context, repo), as_at=context.view.as_at
     )

@@ -21,7 +21,7 @@ T = TypeVar("T")
 _POSITIONS_KEPT = 3
 _TEXT_CHARS_KEPT = 24_000_000
 _VALUES_KEPT = 50_000
-_OVERLAYS_KEPT = 6
+_OVERLAYS_KEPT = 8
 
 
 class _Timeline:
@@ -42,7 +42,7 @@ class _Generation:
         self.timelines: LRUCache[str, _Timeline] = LRUCache(most_documents, lambda each: min(each.size, most_documents))
         self.blobs: LRUCache[str, Blob] = LRUCache(_TEXT_CHARS_KEPT, lambda each: min(len(each.text), _TEXT_CHARS_KEPT))
         self.values: LRUCache[Hashable, Any] = LRUCache(_VALUES_KEPT)
-        self.overlaid: LRUCache[str, Once[Corpus]] = LRUCache(_OVERLAYS_KEPT)
+        self.overlaid: LRUCache[tuple[str, Corpus], Once[Corpus]] = LRUCache(_OVERLAYS_KEPT)
         self.memo = Memo()
 
 
@@ -71,22 +71,22 @@ class SnapshotCache:
             self._keep(cached, line, corpus)
         return corpus
 
-    def over(self, overlay: Overlay) -> Corpus:
-        """The snapshot of an overlay's Step, with its changes."""
+    def over(self, overlay: Overlay, below: Corpus) -> Corpus:
+        """A snapshot of an overlay's Step, with its changes. What was retracted from that snapshot stays out."""
 
         def make() -> Corpus:
-            base = self.at(overlay.step.timeline, overlay.step.number)
+            edited = {each for each in overlay.versions if each in below.documents}
             # A vocabulary of its own, so that the words of a working copy reach no other snapshot.
-            vocabulary = Vocabulary(base.vocabulary)
-            added = [Document.of(entity_id, each, vocabulary) for entity_id, each in overlay.versions.items()]
-            removed = overlay.removed_ids | (overlay.versions.keys() - overlay.added_ids)
-            corpus = base.moved(base.position, removed=removed, added=added)
-            corpus.vocabulary, corpus.later_moves = vocabulary, overlay.moves
-            corpus.history = base.history.over(corpus.documents, overlay.moves)
+            vocabulary = Vocabulary(below.vocabulary)
+            added = [Document.of(each, overlay.versions[each], vocabulary) for each in edited | overlay.added_ids]
+            removed = edited | {each for each in overlay.removed_ids if each in below.documents}
+            corpus = below.moved(below.position, removed=removed, added=added)
+            corpus.vocabulary, corpus.below = vocabulary, below
+            corpus.history = below.history.over(corpus.documents, overlay.moves)
             return corpus
 
         with self._lock:
-            once = self._cached.overlaid.setdefault(overlay.key, Once())
+            once = self._cached.overlaid.setdefault((overlay.key, below), Once())
         return once.get(make)
 
     def keep(self, corpus: Corpus) -> None:

@@ -1,6 +1,7 @@
 """Which commit changed which present file and symbol, as arrays. It is made once for a Step."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -25,9 +26,23 @@ class Incidence:
                 if entity_id in corpus.documents:
                     commits.append(commit)
                     places.append(self.places.setdefault(entity_id, len(self.places)))
-        self.documents = [corpus.documents[each] for each in self.places]
         self.commit: Places = np.array(commits, np.intp)
         self.place: Places = np.array(places, np.intp)
+        self._weigh(corpus)
+
+    def over(self, corpus: Corpus) -> "Incidence":
+        """The same for a corpus with an overlay, without another pass over the history."""
+        new, documents = copy(self), corpus.documents
+        new.places = {}
+        now = (each if each in documents else corpus.history.follow(each) for each in self.places)
+        numbers = [new.places.setdefault(each, len(new.places)) if each in documents else -1 for each in now]
+        places = np.array(numbers, np.intp)[self.place]
+        new.commit, new.place = self.commit[places >= 0], places[places >= 0]
+        new._weigh(corpus)
+        return new
+
+    def _weigh(self, corpus: Corpus) -> None:
+        self.documents = [corpus.documents[each] for each in self.places]
         partitions = (Partition.SOURCE_FILE, Partition.SYMBOL)
         self.is_product = np.array([each.partition in partitions for each in self.documents], bool)
         self._commits = len(corpus.postings(Partition.COMMIT).documents)
@@ -91,6 +106,11 @@ def changes_of(corpus: Corpus) -> Changes:
 
 
 def _changes(corpus: Corpus) -> Changes:
+    if corpus.below:
+        below = changes_of(corpus.below)
+        return below._replace(
+            files=below.files.over(corpus), symbols=below.symbols.over(corpus), tests=below.tests.over(corpus)
+        )
     history, commits = corpus.history, corpus.postings(Partition.COMMIT).documents
     fixes = {place: fix for place, each in enumerate(commits) if (fix := history.incidents.get(each.past.sha))}
     now = history.commits[-1].past.time if history.commits else 0

@@ -102,7 +102,7 @@ class Corpus:
         self.by_key: Groups = {}
         self.skipped: list[Document] = []
         self.unresolved = 0
-        self.later_moves: Sequence[tuple[str, str]] = ()  # those of an overlay, which no commit has
+        self.below: Corpus | None = None  # for one with an overlay, the same commits and the files without it
         # For whatever else follows from this snapshot. It ends with the snapshot.
         self.derived = Memo()
         # For what holds at every position of the timeline, such as what a commit's message says.
@@ -123,7 +123,6 @@ class Corpus:
 
         new = Corpus(self.timeline)
         new.position, new.documents, new.vocabulary, new.shared = position, documents, self.vocabulary, self.shared
-        new.later_moves = self.later_moves
         if self.documents:
             new._since = self.position, {each.id for each in gone} ^ {each.id for each in added}
         new.files_by_name = regrouped(self.files_by_name, _file_name)
@@ -202,8 +201,7 @@ class Corpus:
         commits, incidents = (
             self.postings(partition).documents for partition in (Partition.COMMIT, Partition.INCIDENT)
         )
-        history = History(self.documents, commits, incidents)
-        return history.over(self.documents, self.later_moves) if self.later_moves else history
+        return History(self.documents, commits, incidents)
 
     def _files(self, gone: Sequence[Document], added: Sequence[Document]) -> dict[str, Document]:
         files = dict(self.files)

@@ -60,6 +60,10 @@ class Resolver:
         fork._facts.share(self._facts)
         return fork
 
+    def loaded(self) -> Mapping[str, FileParse]:
+        """The parses that are in memory, by path."""
+        return self._facts.parses
+
     def parse_of(self, path: str) -> FileParse | None:
         return self._facts.parses[path] if path in self._facts.paths else None
 

@@ -114,6 +114,11 @@ class Indexer:
             run = _Run(self._store, self._snapshots, lease, workspace, request, EMPTY_TREE, actor, self._on_new_head)
             return run.retire(replace(head, number=newest + 1, head=newest + 1, fingerprint="", revision=None), reason)
 
+    def parses(self, repo: str) -> dict[str, FileParse]:
+        """By blob key, those that are in memory from the repo's last `index`. Empty while another runs."""
+        with self._lock:
+            return workspace.loaded_parses() if (workspace := self._workspaces.get(repo)) else {}
+
     def forget(self) -> None:
         """Drops every cached workspace and pack, which an erasure or an import has outdated."""
         with self._lock:

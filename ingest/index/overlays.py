@@ -22,6 +22,7 @@ from graph.store.steps import Step
 from graph.store.store import Store
 from graph.text.hashing import digest
 from ingest.code.languages import language_of
+from ingest.code.model import FileParse
 from ingest.code.resolver import Resolver
 from ingest.git.content import TOO_LARGE, is_too_large, packed
 from ingest.index.code_facts import TreeFile, code_identity, file_bundle
@@ -61,8 +62,11 @@ class _Caches:
 
 
 class Overlays:
-    def __init__(self, store: Store, snapshots: SnapshotCache) -> None:
-        self._store, self._snapshots = store, snapshots
+    def __init__(
+        self, store: Store, snapshots: SnapshotCache, parses: Callable[[str], Mapping[str, FileParse]]
+    ) -> None:
+        """`parses` gives those of a repo that are in memory anyway, by blob key."""
+        self._store, self._snapshots, self._parses = store, snapshots, parses
         self._packs = Packs(store.blobs)
         self._cached = _Caches()
         # Never held during a query or a computation.
@@ -195,7 +199,11 @@ class Overlays:
             if base := cached.bases.get(step.key):
                 return base
             other = next((each for each in cached.bases.values() if each.repo == step.repo), None)
-        base = other.fork(self._packs) if other else Workspace(self._store, self._packs, step.repo)
+        base = (
+            other.fork(self._packs)
+            if other
+            else Workspace(self._store, self._packs, step.repo, parses=self._parses(step.repo))
+        )
         files = {path: TreeFile.of(each) for path, each in self._snapshots.at(step.timeline, step.number).files.items()}
         differing = {path: files.get(path) for path, _ in files.items() ^ base.tree.files.items()}
         base.move_to(base.tree.changed(differing, reader="", sha=None), while_resolving=lambda _: nullcontext())

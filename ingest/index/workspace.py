@@ -68,7 +68,8 @@ class _Saved(NamedTuple):
 
 
 class Workspace:
-    def __init__(self, store: Store, packs: Packs, repo: str) -> None:
+    def __init__(self, store: Store, packs: Packs, repo: str, *, parses: Mapping[str, FileParse] | None = None) -> None:
+        """`parses` are at hand by their blob keys, and need not be fetched."""
         self._store, self.packs, self.repo = store, packs, repo
         self._file = f"{digest(repo)}.{store.ledger.erasures()}"
         saved = self._load()
@@ -78,7 +79,7 @@ class Workspace:
         # The `bundle` hashes that the store holds, and the Step that they are true of.
         self.stored: tuple[int, dict[str, str]] | None = None
         self.paths = {file_id(repo, path): path for path in self.tree.files}
-        self.resolver = Resolver(saved and saved.resolver, _SavedParses(packs, self.tree).__getitem__)
+        self.resolver = Resolver(saved and saved.resolver, _SavedParses(packs, self.tree, parses or {}).__getitem__)
         self._links: dict[str, FileLinks] = {}
         self._unsaved = 0
 
@@ -112,6 +113,10 @@ class Workspace:
             parse = self.resolver.parse_of(path)
             links = (self._links.pop(path, None) or self.resolver.link(path)) if parse else None
             yield ReadFile(path, entry, packs[entry.blob] if entry.blob else Pack(), parse, links)
+
+    def loaded_parses(self) -> dict[str, FileParse]:
+        """By blob key."""
+        return {key: each for path, each in self.resolver.loaded().items() if (key := self.tree.files[path].blob)}
 
     def release(self) -> None:
         """Frees what resolving needed."""
@@ -161,10 +166,10 @@ def delete_saved(store: Store) -> None:
 class _SavedParses:
     """The parses of a saved tree, fetched as a resolver or its forks ask for them."""
 
-    def __init__(self, packs: Packs, tree: Tree) -> None:
+    def __init__(self, packs: Packs, tree: Tree, known: Mapping[str, FileParse]) -> None:
         self._packs = packs
         self._keys = {path: file.blob for path, file in tree.files.items() if file.blob}
-        self._fetched: dict[str, FileParse | None] = {}
+        self._fetched: dict[str, FileParse | None] = dict(known)
         self._loads = 0
 
     def __getitem__(self, path: str) -> FileParse:

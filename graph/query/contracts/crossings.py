@@ -53,12 +53,9 @@ def system_of(context: ReadContext) -> System:
 
 
 def crossings(context: ReadContext) -> Crossings:
-    changed = [context.overlay.key] if context.overlay else []
-    given = frozenset(
-        [*(each.key for each in context.view.steps.values()), *changed, *(each.id for each in _observations(context))]
-    )
+    given = frozenset([*map(context.tree_key, context.view.steps), *(each.id for each in _observations(context))])
     return context.sources.corpora.derived(
-        ("crossings", context.view.caller.repos, bool(changed)), lambda: _joined(context), given=given
+        ("crossings", context.view.caller.repos, bool(context.overlay)), lambda: _joined(context), given=given
     )
 
 

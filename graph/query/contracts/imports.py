@@ -44,8 +44,8 @@ class Import(NamedTuple):
 
 
 def imports_between(context: ReadContext, ports: AllPorts) -> Iterator[Import]:
-    # A project may say its name in two manifests.
     """The imports across repos. Only the code of repos that publish an imported package is loaded."""
+    # A project may say its name in two manifests.
     manifests = ((repo, path, each.package) for repo, files in ports.items() for path, each in files.items())
     named = {
         (repo, path.rpartition("/")[0], each.ecosystem): (repo, path, each)
@@ -53,16 +53,12 @@ def imports_between(context: ReadContext, ports: AllPorts) -> Iterator[Import]:
         if each and each.name
     }
     cache, is_changed = context.sources.corpora, context.overlay is not None
-
-    def tree(repo: str) -> str:
-        return (context.overlay_of(repo) or context.view.steps[repo]).key
-
     for repo in ports:
         others = [each for each in named.values() if each[0] != repo]
         wanted = partial(_wanted_by, context, repo, ports)
-        names = cache.derived(("wanted", repo, is_changed), wanted, given=tree(repo)) if others else set()
+        names = cache.derived(("wanted", repo, is_changed), wanted, given=context.tree_key(repo)) if others else set()
         if offered := [each for each in others if _normal_name(each[2].name) in names]:
-            given = frozenset([tree(repo), *(tree(each[0]) for each in offered)])
+            given = frozenset(map(context.tree_key, [repo, *(each[0] for each in offered)]))
             join = partial(_joined, context, repo, ports, offered)
             yield from cache.derived(("imports", repo, is_changed), join, given=given)
 

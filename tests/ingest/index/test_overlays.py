@@ -172,6 +172,8 @@ def test_a_renamed_function_keeps_its_rules_and_its_past(lore, work):
     card = read(lore, work, "resolve", id="amount")
     assert [each["id"] for each in card["claims"]] == [rule] and card["incident_count"] == 1
     assert callers(lore, work, "amount") == []
+    (best, *_) = read(lore, work, "locate", text="The rounding is off")["symbols"]
+    assert best["name"] == "amount" and "similar past" in str(best["reasons"])
     write(work, {"sums.py": None})
     with pytest.raises(NotFound, match="is not in the working copy"):
         read(lore, work, "resolve", id="lib.py::total")
@@ -229,3 +231,17 @@ def test_the_cli_names_the_tree_and_reading_it_writes_nothing_and_runs_nothing(l
     text = lore.cli("resolve", "total", "--links", "callers", cwd=tree, **settings).stdout
     assert " + 6 changed files in task/" in text.partition("\n")[0] and "库存" in text
     assert not (tmp_path / "ran").exists() and file.read_bytes() == index
+
+
+def test_a_working_copys_use_of_another_repo_is_its_own(lore, repo, new_repo):
+    package, library = repo.path.name + "lib", new_repo()
+    library.commit(
+        {"pyproject.toml": f'[project]\nname = "{package}"\n', f"{package}/__init__.py": "def sign(): ...\n"}
+    )
+    repo.commit({"pyproject.toml": f'[project]\nname = "app"\ndependencies = ["{package}"]\n'})
+    lore.index(library), lore.index(repo)
+    sign = f"{library.path.name}:{package}/__init__.py::sign"
+    for name in ("first", "second"):
+        write(repo, {"a.py": f"from {package} import sign\ndef {name}(): sign()\n"})
+        assert callers(lore, repo, sign) == [name]
+    assert lore.ask("resolve", id=sign, links="callers")["links"] == []
