@@ -58,7 +58,8 @@ def till(lore, new_repo):
         # These also walk on to the tests, and from an overriding method to its class.
         ("impact", ImpactRequest, {"id": "total"}, 5),
         ("impact", ImpactRequest, {"id": "Gift.pay", "hops": 10}, 5),
-        ("check", CheckRequest, {"diff": DIFF}, 5),
+        # One more for what was erased, which the new code must not bring back.
+        ("check", CheckRequest, {"diff": DIFF}, 6),
     ],
 )
 def test_a_warm_read_takes_few_queries(lore, till, monkeypatch, command, kind, fields, most):
