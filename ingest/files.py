@@ -14,6 +14,7 @@ from graph.model.extraction import Extraction, ExtractionUpload
 from graph.model.files import MAX_FILE_BYTES, ReadOptions, SentFile
 from graph.model.govern import Ingested
 from graph.model.index import Skipped
+from graph.model.limits import IGNORE_FILE
 from graph.model.ticket import Delivery
 from graph.model.traces import TraceUpload
 from graph.text.marks import EXPORTED, seal_of, without_blocks
@@ -22,6 +23,7 @@ from ingest.data.schemas.files import DBT_READER, SQL_READER
 from ingest.documents.agent_files.files import RULES, SKILLS
 from ingest.documents.sending import DOCUMENTS
 from ingest.git.checkout import Checkout
+from ingest.git.ignoring import left_out_by
 from ingest.git.paths import path_text
 from ingest.reports.coverage_files import COVERAGE
 from ingest.reports.otlp import Span, is_otlp, read_spans, sightings_of
@@ -218,7 +220,9 @@ def _on_disk(folder: Path) -> Iterator[File]:
 
 def _committed(folder: Path) -> Iterator[File]:
     checkout = Checkout.open(folder)
-    entries = [each for each in checkout.tree(checkout.commit(None)) if _is_wanted(PurePath(each.path))]
+    commit = checkout.commit(None)
+    is_left_out = left_out_by(checkout.content(commit, IGNORE_FILE))
+    entries = [each for each in checkout.tree(commit) if _is_wanted(PurePath(each.path)) and not is_left_out(each.path)]
     with checkout.objects() as objects:
         for entry in entries:
             if entry.skip or not (info := objects.info(entry.sha)):

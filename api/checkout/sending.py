@@ -20,10 +20,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from api.checkout.place import checkout_marks
 from api.checkout.working_copy import Difference, WorkingCopy
-from graph.errors import MissingFiles, OtherBase, Unavailable
-from graph.model.limits import MAX_CHANGED_BYTES, MAX_CHANGED_FILES, MAX_FILE_BYTES
+from graph.errors import BadInput, MissingFiles, OtherBase, Unavailable
+from graph.model.limits import IGNORE_FILE, MAX_CHANGED_BYTES, MAX_CHANGED_FILES, MAX_FILE_BYTES
 from graph.text.phrasing import counted
 from ingest.code.languages import language_of
+from ingest.git.ignoring import left_out_by
 from ingest.git.paths import path_skip, path_text
 from ingest.git.process import GitFailed
 
@@ -87,7 +88,7 @@ class Sender:
         try:
             differences = copy.confirmed(list(copy.differences(base)))
             self._changes, self._problem = _changes(copy, differences, self._untracked()), ""
-        except GitFailed as failure:
+        except (GitFailed, BadInput) as failure:
             self._problem = str(failure)
 
     def _described(self, wanted: set[str]) -> dict[str, Any]:
@@ -123,6 +124,10 @@ def _begun(work: Callable[[], T]) -> Callable[[], T]:
 
 def _changes(copy: WorkingCopy, differences: Sequence[Difference], untracked: Sequence[str]) -> _Changes:
     """As many as the limits allow: the tracked files, the newest first, and then the untracked, folder by folder."""
+    rules = _content(copy, IGNORE_FILE) if _status(copy.root / IGNORE_FILE) else None
+    is_left_out = left_out_by(rules if isinstance(rules, bytes) else None)
+    differences = [each for each in differences if not is_left_out(each.path)]
+    untracked = [each for each in untracked if not is_left_out(each)]
     deleted = {each.path for each in differences if each.reason == "deleted"}.difference(untracked)
     # Git lists a repository inside this one as a folder.
     new = [each for each in untracked if not each.endswith("/")]

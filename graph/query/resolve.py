@@ -28,7 +28,7 @@ from graph.query.chats import chat_text
 from graph.query.context import ReadContext, day_of, in_background
 from graph.query.excerpts import line_numbers, numbered, shortened
 from graph.query.hops import HISTORY_EDGES, Links, far_end, hop, walkable_types
-from graph.query.impact.answer import hidden_callers
+from graph.query.impact.hidden import hidden_callers
 from graph.query.impact.hierarchy import possible_callers
 from graph.query.incidents.card import incident_card, incident_hit, incidents_at, rationales, with_stories
 from graph.query.lessons.finding import taught_by
@@ -103,8 +103,9 @@ def resolve(context: ReadContext, request: ResolveRequest) -> Resolved:
         callers = possible_callers(context, document)
         answer.possible_callers, answer.possible_caller_count = callers[: request.limit], len(callers)
     if not any((each.type, each.direction) == ("CALLS", "in") for each in answer.links):
-        known = {document.id, *(each.id for each in answer.possible_callers)}
-        context.notes += hidden_callers(context, [document], known=known)
+        users = {link.source for each in answer.links if each.type == "USES" for link in each.edges} - {document.id}
+        known = {document.id, *users, *(each.id for each in answer.possible_callers)}
+        context.notes += hidden_callers(context, [document], known=known, has_callers=bool(users))
     _add_knowledge(context, answer, request)
     add_documents(context, answer, request)
     _note_blind_spots(context, document, version)
@@ -157,11 +158,12 @@ def _links_only(
         moved_from=moved_from,
         links=[_best(context, each, limit) for each in groups],
     )
-    if choice == "callers" and document.kind == "function":
-        callers = possible_callers(context, document)
+    if choice == "callers":
+        callers = possible_callers(context, document) if document.kind == "function" else []
         answer.possible_callers, answer.possible_caller_count = callers[:limit], len(callers)
         known = {document.id, *(each.id for each in callers), *(link.source for each in groups for link in each.edges)}
-        context.notes += hidden_callers(context, [document], known=known)
+        has_callers = any(each.total > each.from_tests for each in answer.links)
+        context.notes += hidden_callers(context, [document], known=known, has_callers=has_callers)
     elif choice == "callees" and document.unresolved:
         context.notes.append(f"{document.unresolved:,} of its own calls are unresolved")
     if not groups and not answer.possible_callers:

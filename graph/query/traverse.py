@@ -9,6 +9,7 @@ from graph.model.documents import Section
 from graph.model.reads import Direction, Link, Reached, StopReason, TraverseRequest, Walk
 from graph.query.context import ReadContext
 from graph.query.hops import Links, far_end, walkable_types
+from graph.query.impact.hidden import hidden_callers
 from graph.query.lookup import look_up
 from graph.query.sections import id_of
 from graph.query.statements import formula_of
@@ -105,4 +106,6 @@ def _note_blind_spots(
     documents = [document for node in nodes if (document := context.document(node))]
     if "CALLS" in types and request.direction != "in" and (count := sum(each.unresolved for each in documents)):
         context.notes.append(f"{count:,} calls made by these nodes are unresolved")
+    if "CALLS" in types and request.direction == "in":
+        context.notes += hidden_callers(context, documents[:1], known=set(nodes), has_callers=len(nodes) > 1)
     context.notes.extend(f"{each.id} was not read: {each.skip}" for each in documents[:1] if each.skip)

@@ -17,6 +17,7 @@ from graph.snapshot.documents import Document, Partition, Vocabulary
 from graph.snapshot.history import History
 from graph.snapshot.memo import Memo, cached_property
 from graph.snapshot.postings import Places, Postings, Scores, idf
+from graph.text.path_kinds import ATTRIBUTES_FILE, Origin, Origins
 
 T = TypeVar("T")
 Groups = dict[str, list[Document]]
@@ -185,6 +186,15 @@ class Corpus:
         # "/" sorts right after ".", so these two bound all names that begin with `qualname.`.
         first, last = (bisect_left(symbols, document.qualname + end, key=attrgetter("qualname")) for end in "./")
         return symbols[first:last]
+
+    def origin_of(self, path: str) -> Origin:
+        """Whether a file is the repo's own, generated or vendored."""
+        return self._origins.of(path)
+
+    @cached_property
+    def _origins(self) -> Origins:
+        attributes = {each.path: each.origin_marks for each in self.files_by_name.get(ATTRIBUTES_FILE, ())}
+        return Origins(attributes, {path for path, each in self.files.items() if each.origin_marks} - attributes.keys())
 
     @cached_property
     def symbols(self) -> list[Document]:

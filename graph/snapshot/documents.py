@@ -76,6 +76,8 @@ class Document(NamedTuple):
     lead: str  # the first line of the docstring of a file or a symbol
     serial: int  # a cache key for this version, unique within the process
     phrasing_keys: Sequence[str] = ()  # like `summary_key`, for a statement's phrasings
+    has_language: bool = False  # of a file: whether a parser read it
+    origin_marks: Sequence[str] = ()
 
     @property
     def vector_keys(self) -> Sequence[str]:
@@ -113,6 +115,8 @@ class Document(NamedTuple):
             lead="" if "sha" in content else (content.get("doc") or "").partition("\n")[0][:_LEAD_CHARS],
             serial=next(_serials),
             phrasing_keys=tuple(map(digest, content.get("asked_as", ()))),
+            has_language=bool(content.get("language")),
+            origin_marks=content.get("origin_marks") or (),
         )
 
 

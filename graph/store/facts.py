@@ -31,6 +31,7 @@ class Content(TypedDict, total=False):
     language: str
     skip: str
     error_lines: list[int]
+    origin_marks: list[str]  # what its text says of which files are generated or vendored
     ports: str  # a file's, as JSON
     ports_of: str  # the repo, by which an index finds the files that have ports
     surface: str

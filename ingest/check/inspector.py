@@ -8,7 +8,7 @@ from graph.model.parts import Ban
 from graph.query.check.change import Change, Inspected, Violation
 from graph.query.context import ReadContext
 from graph.query.hops import hop
-from graph.text.path_kinds import is_foreign
+from graph.text.path_kinds import is_fixture
 from graph.text.phrasing import some
 from ingest.check import bans
 from ingest.check.across import broken_consumers, broken_importers
@@ -34,7 +34,12 @@ class CodeInspector:
 
     def inspect(self, change: Change) -> Inspected:
         trees = Trees(change, self._overlays)
-        present = [each for each in change.paths if each in trees.after.corpus.files and not is_foreign(each)]
+        corpus = trees.after.corpus
+
+        def is_foreign(path: str) -> bool:
+            return is_fixture(path) or corpus.origin_of(path) == "vendored"
+
+        present = [each for each in change.paths if each in corpus.files and not is_foreign(each)]
         found = [one for each in present for one in syntax_errors(trees, each)]
         trees.distrust(garbled := [each.place.path for each in found if each.confidence == "certain"])
         paths = [each for each in dict.fromkeys([*present, *_dependants(trees)]) if trees.after.is_parsed(each)]

@@ -7,6 +7,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from graph.text.path_kinds import is_vendored
+
 
 class Language(NamedTuple):
     suffixes: tuple[str, ...]
@@ -124,10 +126,8 @@ _TEST_PATH = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # These two decide what `index` stores, so a change to either needs a new RESOLVER in ingest/versions.py.
-_NO_CONTRACTS = re.compile(
-    r"(?:^|/)(?:vendor|node_modules|third_party)/|[._](?:pb2?|pb2_grpc|pb\.gw|connect|min)\.\w+$|Grpc\.\w+$"
-)
-_NO_PACKAGES = re.compile(r"(^|/)_?(vendor(ed)?|third_?party|examples?|samples?|docs?|fixtures|stubs|site-packages)/")
+_STUBS = re.compile(r"[._](?:pb2?|pb2_grpc|pb\.gw|connect|min)\.\w+$|Grpc\.\w+$")
+_NO_PACKAGES = re.compile(r"(^|/)_?(examples?|samples?|docs?|fixtures|stubs)/")
 
 
 @lru_cache(maxsize=65536)
@@ -163,9 +163,9 @@ def is_test_path(path: str) -> bool:
 
 def may_hold_contracts(path: str) -> bool:
     """Tests, vendored code and generated RPC stubs neither provide nor consume a contract for the repo."""
-    return not (is_test_path(path) or _NO_CONTRACTS.search(path))
+    return not (is_test_path(path) or is_vendored(path) or _STUBS.search(path))
 
 
 def may_be_shared_package(path: str) -> bool:
     """Whether other projects of a monorepo may import a Python package here. They import no examples or copies."""
-    return not (is_test_path(path) or _NO_PACKAGES.search(path))
+    return not (is_test_path(path) or is_vendored(path) or _NO_PACKAGES.search(path))

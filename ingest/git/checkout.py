@@ -77,6 +77,16 @@ class Checkout:
         lines = (line.partition(b"\t") for line in listing.split(b"\0") if line)
         return [_tree_entry(path, *fields.split()[::2]) for fields, _, path in lines]
 
+    def content(self, commit: str, path: str) -> bytes | None:
+        """None if the commit has no such file. Raises BadInput if it has, but the clone lacks the content."""
+        with self.objects() as objects:
+            fields = objects.run("ls-tree", "--end-of-options", commit, path).split()
+            if not fields or fields[1] != b"blob":
+                return None
+            if (content := objects.read(fields[2].decode())) is None:
+                raise BadInput(f"{self.root} lacks the content of {path}; check {commit[:12]} out once to fetch it")
+        return content
+
     def tree_sha(self, commit: str) -> str | None:
         """None if the clone lacks that tree."""
         with self.objects() as objects:

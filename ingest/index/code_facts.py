@@ -12,6 +12,7 @@ from graph.model.sources import Pack
 from graph.snapshot.documents import Document, Partition
 from graph.store.blobs import Blob
 from graph.store.facts import Bundle, Content, Edge, Identity
+from graph.text.path_kinds import origin_marks
 from graph.text.terms import count_terms, plain_words, stored_terms
 from ingest.code.languages import is_code, is_test_path, language_of
 from ingest.code.model import FileParse, SymbolDef
@@ -149,6 +150,8 @@ def _file_content(file: ReadFile, words: SearchTerms, bundle_hash: str) -> Conte
         content["blob"] = file.entry.blob
     if skip := file.entry.skip or file.pack.skip:
         content["skip"] = skip
+    if marks := origin_marks(file.path, file.pack.text):
+        content["origin_marks"] = marks
     if file.parse and file.links:
         content["language"] = language_of(file.path) or ""
         content["doc"] = file.parse.doc

@@ -13,6 +13,7 @@ from graph.collector import collector_paused
 from graph.errors import BadInput, NotFound, TooLarge, UnknownBase
 from graph.model.ids import commit_id, file_id
 from graph.model.index import MAX_FILES, Change, IndexRequest, IndexResult, Sighting, Skipped
+from graph.model.limits import IGNORE_FILE
 from graph.model.sources import Blame
 from graph.snapshot.cache import SnapshotCache
 from graph.snapshot.corpus import Corpus
@@ -313,6 +314,8 @@ def index_result(indexed: Indexed, corpus: Corpus, *, vectors_pending: bool) -> 
     notes = [*indexed.notes, *step.history_gaps]
     if broken := sorted(path for path, file in corpus.files.items() if file.error_lines):
         notes.append(f"syntax errors may hide symbols in {len(broken):,} files, such as {', '.join(broken[:3])}")
+    if IGNORE_FILE in corpus.files:
+        notes.append(f"the files that {IGNORE_FILE} names are left out")
     return IndexResult(
         repo=step.repo,
         commit=step.commit,

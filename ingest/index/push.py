@@ -21,11 +21,13 @@ from graph.model.index import (
     Plan,
     PlanRequest,
 )
+from graph.model.limits import IGNORE_FILE
 from graph.model.sources import Blame, BlobRecord, CommitRecord, TreeEntry
 from ingest.git.blame import blame_fixes
 from ingest.git.blobs import MissingBlob, read_blobs
 from ingest.git.checkout import Checkout
 from ingest.git.history import read_commits
+from ingest.git.ignoring import left_out_by
 from ingest.versions import PARSE_FORMAT, reader_version
 
 T = TypeVar("T")
@@ -116,9 +118,14 @@ class Push:
     def _send_files(self, bases: Sequence[str]) -> dict[str, object]:
         """Returns the tree as fields of an IndexRequest: its difference from the first base that this clone has."""
         differences = ((each, *found) for each in bases if (found := self._checkout.tree_changes(each, self._commit)))
-        base, tree, removed = next(differences, None) or (None, self._checkout.tree(self._commit), [])
+        # Under other rules, a file that did not change may come or go.
+        usable = (each for each in differences if IGNORE_FILE not in {*(entry.path for entry in each[1]), *each[2]})
+        base, tree, removed = next(usable, None) or (None, self._checkout.tree(self._commit), [])
+        is_left_out = left_out_by(self._checkout.content(self._commit, IGNORE_FILE))
+        tree = [each for each in tree if not is_left_out(each.path)]
         if len(tree) > MAX_FILES:
-            raise TooLarge(f"this commit has at least {len(tree):,} files, and a repo may have {MAX_FILES:,}")
+            limit = f"a repo may have {MAX_FILES:,}; leave some out in a {IGNORE_FILE}"
+            raise TooLarge(f"this commit has at least {len(tree):,} files, and {limit}")
         absent = self._send_blobs(tree, set(self._plan(tree=tree, commits=[]).paths)) if tree else set()
         return {
             "tree": [entry.model_copy(update={"skip": MISSING}) if entry.path in absent else entry for entry in tree],

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from graph.model.study import Lead, LeadKind, Passage
 from graph.query.context import ReadContext
 from graph.query.excerpts import line_numbers, shortened
+from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 from graph.text.hashing import digest
-from graph.text.path_kinds import is_beside_product, is_foreign, is_generated
+from graph.text.path_kinds import is_beside_product, is_supporting
 from ingest.code.languages import is_code, is_test_path
 
 GAP = "⋮"
@@ -37,11 +38,10 @@ def lead_id(kind: LeadKind, *parts: object) -> str:
     return f"{kind}-{digest(*parts)[:10]}"
 
 
-def is_product(path: str) -> bool:
+def is_product(corpus: Corpus, path: str) -> bool:
     """Whether it is the repo's own code, and neither a test nor an example."""
-    return is_code(path) and not (
-        is_test_path(path) or is_foreign(path) or is_generated(path) or is_beside_product(path)
-    )
+    is_aside = is_test_path(path) or is_supporting(path) or is_beside_product(path)
+    return is_code(path) and not is_aside and corpus.origin_of(path) == "own"
 
 
 def prose(text: str, most: int) -> str:

@@ -63,7 +63,7 @@ def _contract(context: ReadContext, name: str, value: float, link: Connection, d
 def state_clues(context: ReadContext, repo: str) -> Iterator[Clue]:
     corpus = context.code(repo)
     for symbol in corpus.symbols:
-        if symbol.kind != "function" and _STATE_NAME.search(symbol.name) and is_product(symbol.path):
+        if symbol.kind != "function" and _STATE_NAME.search(symbol.name) and is_product(corpus, symbol.path):
             name = lead_id("state", symbol.id, *(each.name for each in corpus.members(symbol) if each.kind == "field"))
             yield Clue(name, "state", _STATE_VALUE, partial(_state, context, corpus, name, symbol), [symbol.id])
 
@@ -97,7 +97,7 @@ def _uses(context: ReadContext, corpus: Corpus, enum: Document, members: list[st
     terms = dict.fromkeys(tuple(count_terms(each)) for each in (enum.name, *(members if is_bare else [])))
     near = {each.id: each for one in terms if one for each in corpus.having(Partition.SYMBOL, one)}.values()
     own = (each for each in near if each.kind == "function" and _family(each.path) == _family(enum.path))
-    functions = [each for each in own if is_product(each.path)][:_MOST_SEARCHED]
+    functions = [each for each in own if is_product(corpus, each.path)][:_MOST_SEARCHED]
     context.blobs(functions)  # One query for all.
     uses = []
     for function in functions:
@@ -136,7 +136,8 @@ def _code(context: ReadContext, name: str, ceiling: float, file: Document) -> Le
     groups = hop(context, [each.id for each in places], types=["CALLS"], direction="in", fan_out=20)
     links = (link for each in groups.values() for group in each for link in group.edges if link.confidence == "certain")
     called = {link.source: link.target.rpartition("::")[2].rpartition(".")[2] for link in links}
-    callers = [each for each in present(context, called) if each.path != file.path and is_product(each.path)]
+    corpus = context.code(repo_of(file.id))
+    callers = [each for each in present(context, called) if each.path != file.path and is_product(corpus, each.path)]
     for caller in callers[:_SHOWN_CALLERS]:
         calls = [number for number, line in lines_of(context, caller).items() if called[caller.id] in line]
         passages.append(code_passage(context, "a caller", caller, 400, calls))

@@ -44,7 +44,7 @@ def code_facts(context: ReadContext, repo: str, request: CodeFactsRequest) -> Co
 
 
 def product_files(corpus: Corpus) -> list[Document]:
-    return [each for path, each in corpus.files.items() if is_product(path) and not each.skip]
+    return [each for path, each in corpus.files.items() if is_product(corpus, path) and not each.skip]
 
 
 def facts_of(context: ReadContext, file: Document) -> list[CodeFact]:

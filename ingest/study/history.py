@@ -11,7 +11,7 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
-from graph.model.ids import commit_id, file_id
+from graph.model.ids import commit_id, file_id, repo_of
 from graph.model.study import Diff, Lead, Passage
 from graph.model.ticket_names import spoken
 from graph.query.context import ReadContext, day_of
@@ -271,7 +271,8 @@ class HistoryLeads:
         return Passage(title=f"its test, in {test.path}", text=text, source=test.id)
 
     def _product(self, ids: Sequence[str]) -> list[Document]:
-        return [each for each in present(self._context, ids) if not each.is_test and is_product(each.path)]
+        found = (each for each in present(self._context, ids) if not each.is_test)
+        return [each for each in found if is_product(self._context.code(repo_of(each.id)), each.path)]
 
     def _commit(self, past: Document) -> str:
         return commit_id(self._repo, past.past.sha)

@@ -11,7 +11,7 @@ from graph.query.brief.tree import Folder, Tree, folders_above, items, table
 from graph.query.excerpts import shortened
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document, Partition
-from graph.text.path_kinds import is_beside_product, is_foreign, is_generated
+from graph.text.path_kinds import is_beside_product, is_supporting
 
 # A folder that holds more than this share of the code is shown by its parts.
 _LARGEST_SHARE = 1 / 3
@@ -45,7 +45,9 @@ def product_files(corpus: Corpus, place: str) -> list[Document]:
     """The repo's own code in a place. Examples, and then tests, count only where there is nothing else."""
     inside = [each for path, each in corpus.files.items() if is_within(path, place)]
     code = [each for each in inside if each.partition != Partition.OTHER_FILE and not each.skip]
-    own = [each for each in code if not (each.is_test or is_foreign(each.path) or is_generated(each.path))]
+    own = [
+        each for each in code if corpus.origin_of(each.path) == "own" and not (each.is_test or is_supporting(each.path))
+    ]
     return [each for each in own if not (is_beside_product(each.path) or _TOOLING.search(each.path))] or own or code
 
 

@@ -1,7 +1,7 @@
 """`impact`: what depends on some code, what is known about that code, and how to test it. It writes nothing."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from graph.errors import BadInput
 from graph.model.ids import is_code_id, repo_of
@@ -13,7 +13,8 @@ from graph.query.changes.statements import statements_at
 from graph.query.conditions import Situation
 from graph.query.context import ReadContext
 from graph.query.contracts.crossings import ROUTED_BY, crossings
-from graph.query.impact.hierarchy import holders, last_name, members_of
+from graph.query.impact.hidden import hidden_callers
+from graph.query.impact.hierarchy import holders, members_of
 from graph.query.impact.selection import tests_and_commands
 from graph.query.impact.testing import tests_checking, tests_reached
 from graph.query.impact.walk import Arrival, ImpactWalk
@@ -21,11 +22,8 @@ from graph.query.limits import Limiter
 from graph.query.lookup import look_up
 from graph.query.statements import is_current, subjects_of
 from graph.query.tickets import superseded
-from graph.snapshot.documents import Document, Partition
-from graph.text.phrasing import counted, some
-from graph.text.terms import terms_of
-
-_MOST_NAMES = 3
+from graph.snapshot.documents import Document
+from graph.text.phrasing import some
 
 
 def impact(context: ReadContext, request: ImpactRequest) -> Impact:
@@ -42,7 +40,8 @@ def impact(context: ReadContext, request: ImpactRequest) -> Impact:
         edits=edits,
     )
     known = {*(each.id for each in every_test), *(each.document.id for each in walk.arrivals)}
-    context.notes += hidden_callers(context, (each.document for each in walk.arrivals if not each.hops), known=known)
+    changed = (each.document for each in walk.arrivals if not each.hops)
+    context.notes += hidden_callers(context, changed, known=known, has_callers=bool(code))
     limited = Limiter(request.limit)
     tests = limited("tests", every_test)
     counts = Counter((each.hops, bool(each.doubts)) for each in code)
@@ -129,28 +128,6 @@ def _code_of(context: ReadContext, statement: Statement) -> Iterator[Document]:
             corpus = context.corpus_of(place)
             if corpus and (document := corpus.documents.get(corpus.history.follow(place))) and document.path:
                 yield document
-
-
-def hidden_callers(context: ReadContext, starts: Iterable[Document], *, known: Container[str]) -> Iterator[str]:
-    """Notes that a function may have more callers, where symbols with unresolved calls mention its name."""
-    functions = (each for each in starts if each.kind == "function" and not each.is_test)
-    names = dict.fromkeys((repo_of(each.id), last_name(each)) for each in functions)
-    for repo, name in names if len(names) <= _MOST_NAMES else ():
-        corpus = context.code(repo)
-        # The last term is that of the whole name.
-        terms = terms_of(name)[-1:]
-        mentioning = (
-            each for partition in (Partition.SYMBOL, Partition.TEST_SYMBOL) for each in corpus.having(partition, terms)
-        )
-        if suspects := [each.id for each in mentioning if each.unresolved and each.id not in known]:
-            yield (
-                f"{name} may have more callers: unresolved calls lie in {counted(len(suspects), 'other symbol')} "
-                f"with that word, such as {suspects[0]}"
-            )
-    for repo in dict.fromkeys(repo for repo, _ in names):
-        code = (each for each in context.code(repo).skipped if each.partition != Partition.OTHER_FILE)
-        if unread := [each.path for each in code if each.skip in ("too large", "parser crashed")]:
-            yield f"callers may lie in code that was not read: {some(unread, 2)}"
 
 
 def _places(context: ReadContext, arrivals: Sequence[Arrival]) -> Iterator[str]:

@@ -1,0 +1,129 @@
+"""Notes on the callers that the code graph may lack: behind unresolved calls, and in files that were not parsed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+
+from graph.model.ids import repo_of, symbol_id
+from graph.model.limits import IGNORE_FILE
+from graph.query.context import ReadContext
+from graph.query.impact.hierarchy import last_name
+from graph.snapshot.corpus import Corpus
+from graph.snapshot.documents import Document, Partition
+from graph.store.blobs import Blob
+from graph.text.phrasing import counted, some
+from graph.text.terms import name_terms, terms_of
+
+_MOST_NAMES = 3
+_MOST_FILES = 40
+_MOST_PLACES = 5
+_FILES = (Partition.SOURCE_FILE, Partition.TEST_FILE, Partition.OTHER_FILE)
+_UNREAD = ("too large", "parser crashed", "missing from this clone")
+_CONSTRUCTORS = ("__init__", "__new__", "constructor", "__construct", "initialize")
+_PROSE_OR_DATA = re.compile(
+    r"""(?i) \.(md|markdown|rst|adoc|te?xt|tex|pot?|csv|tsv|jsonl|svg|log|snap|lock|sum|map|patch|diff|s?css|less)$
+    | (^|/)(readme|change(s|log)|news|history|licen[cs]e|copying|notice|authors|codeowners|\.git\w+)$""",
+    re.VERBOSE,
+)
+_SETTINGS = re.compile(r"(?i)\.(json[c5]?|ya?ml|toml|ini|cfg|conf|properties|xml)$")
+_COMMENT = re.compile(r"\s*(//|/\*|\*\s|#\s|--\s|<!--)")
+
+
+def hidden_callers(
+    context: ReadContext, starts: Iterable[Document], *, known: Container[str], has_callers: bool = False
+) -> Iterator[str]:
+    """`known` holds the ids that the answer shows. With `has_callers`, settings that have the name are not listed."""
+    by_repo = defaultdict(list)
+    for each in starts:
+        if each.qualname and not each.is_test:
+            by_repo[repo_of(each.id)].append(each)
+    for repo, symbols in by_repo.items():
+        corpus = context.code(repo)
+        yield from _behind_unresolved(corpus, symbols, known)
+        yield from _in_unparsed(context, repo, symbols, known, has_callers=has_callers)
+        code = (each for each in corpus.skipped if each.partition != Partition.OTHER_FILE)
+        if unread := [each.path for each in code if each.skip in _UNREAD]:
+            yield f"callers may lie in code that was not read: {some(unread, 2)}"
+        if not has_callers and IGNORE_FILE in corpus.files:
+            yield f"what {IGNORE_FILE} leaves out was not searched for callers"
+
+
+def _behind_unresolved(corpus: Corpus, symbols: Sequence[Document], known: Container[str]) -> Iterator[str]:
+    names = dict.fromkeys(last_name(each) for each in symbols if each.kind == "function")
+    for name in names if len(names) <= _MOST_NAMES else ():
+        # The last term is that of the whole name.
+        terms = terms_of(name)[-1:]
+        mentioning = (
+            each for partition in (Partition.SYMBOL, Partition.TEST_SYMBOL) for each in corpus.having(partition, terms)
+        )
+        if suspects := [each.id for each in mentioning if each.unresolved and each.id not in known]:
+            yield (
+                f"{name} may have more callers: unresolved calls lie in {counted(len(suspects), 'other symbol')} "
+                f"with that word, such as {suspects[0]}"
+            )
+
+
+def _in_unparsed(
+    context: ReadContext, repo: str, symbols: Sequence[Document], known: Container[str], *, has_callers: bool
+) -> Iterator[str]:
+    corpus, names = context.code(repo), sorted(set(filter(None, map(_written_name, symbols))))
+    files = _unparsed_files(corpus, names)
+    files = [each for each in files if not (has_callers and _SETTINGS.search(each.path))]
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)")
+    blobs = context.blobs(files[:_MOST_FILES]) if files else {}
+    places, found = list[str](), dict[str, None]()
+    for file in files[:_MOST_FILES]:
+        mentions = list(_mentions(repo, file, blobs[file.id], pattern, known))
+        places += [f"{file.path}:{line}" + " (syntax errors)" * bool(file.error_lines) for line, _ in mentions[:1]]
+        found |= dict.fromkeys(name for _, name in mentions)
+    if places:
+        yield f"files that were not parsed, or only in part, name {some([*found], 3)}: {some(places, _MOST_PLACES)}"
+    if rest := files[_MOST_FILES:]:
+        yield f"{counted(len(rest), 'more such file')} with the same words went unsearched, such as {rest[0].path}"
+
+
+def _written_name(symbol: Document) -> str:
+    """The word that a caller writes."""
+    *holders, name = symbol.qualname.split(".")
+    if name in _CONSTRUCTORS and holders:
+        return holders[-1]
+    if name == "default" and not holders:
+        return symbol.path.rpartition("/")[2].partition(".")[0]
+    return name.rstrip("=")
+
+
+def _unparsed_files(corpus: Corpus, names: Sequence[str]) -> list[Document]:
+    """Those that may have one of the names: the repo's own code first."""
+    found: dict[str, Document] = {}
+    for terms in set(map(name_terms, names)):
+        # A name such as `at` or `x` has no search term.
+        files = (each for part in _FILES for each in corpus.having(part, terms)) if terms else corpus.files.values()
+        found |= {each.path: each for each in files if each.error_lines or not _is_parsed(each)}
+    wanted = (each for path, each in found.items() if not (each.skip or _PROSE_OR_DATA.search(path)))
+    return sorted(
+        wanted,
+        key=lambda each: (
+            corpus.origin_of(each.path) != "own",
+            bool(_SETTINGS.search(each.path)),
+            each.is_test,
+            each.id,
+        ),
+    )
+
+
+def _is_parsed(file: Document) -> bool:
+    """As code: a manifest or a schema has a language too, but no references."""
+    return file.partition != Partition.OTHER_FILE and file.has_language
+
+
+def _mentions(
+    repo: str, file: Document, blob: Blob, pattern: re.Pattern[str], known: Container[str]
+) -> Iterator[tuple[int, str]]:
+    """The lines with a name, outside comments, its own definitions, and the symbols that the answer shows."""
+    owners = blob.owners()
+    for number, line in enumerate(blob.lines, 1):
+        if (found := pattern.search(line)) and not _COMMENT.match(line):
+            owner = owners[number]
+            is_shown = (owner or file.error_lines) and symbol_id(repo, file.path, owner) in known
+            if not is_shown and owner.rpartition(".")[2] != found[0]:
+                yield number, found[0]

@@ -1,0 +1,47 @@
+import pytest
+
+from tests.graph.query.impact.conftest import impact
+
+FILES = {
+    "money.py": "def to_pence(n): pass\ndef at(n): pass\ndef used(): pass\ndef user(): used()\n"
+    "class Till:\n    def __init__(self): pass\ndef lonely(): pass\ndef hurt(): pass\n",
+    "page.html": "<p>\n{{ to_pence(3) }} {{ at(1) }} {{ used() }}\n<!-- lonely() -->\n{{ not_lonely() }}</p>\n",
+    "App.scala": "object App { val till = new Till() }\n",
+    "jobs.yml": "run: money:to_pence\nthen: money:used\n",
+    "README.md": "Call `lonely` and `to_pence`.\n",
+    "broken.c": "void fine(void) {}\n\nint ) hurt (( ] ;\n",
+}
+NOTE = "files that were not parsed, or only in part, name "
+
+
+@pytest.fixture(scope="module")
+def till(lore, new_repo):
+    repo = new_repo("till")
+    repo.commit(FILES)
+    lore.index(repo)
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("symbol", "notes"),
+    [
+        ("to_pence", ["to_pence: page.html:2, jobs.yml:1"]),
+        ("at", ["at: page.html:2"]),
+        ("used", ["used: page.html:2"]),
+        ("Till.__init__", ["Till: App.scala:1"]),
+        ("money.py::hurt", ["hurt: broken.c:3 (syntax errors)"]),
+        ("lonely", []),
+    ],
+)
+def test_places_that_were_not_parsed_are_listed_if_they_name_the_symbol(lore, till, symbol, notes):
+    answers = [
+        impact(lore, till, symbol),
+        lore.ask("resolve", till, id=symbol, links="callers"),
+        lore.ask("traverse", till, id=symbol, via=["CALLS"], direction="in"),
+    ]
+    for answer in answers:
+        assert [each.removeprefix(NOTE) for each in answer["notes"] if each.startswith(NOTE)] == notes
+
+
+def test_a_file_stands_for_all_its_names(lore, till):
+    assert "App.scala:1, broken.c:3 (syntax errors), page.html:2" in lore.text("impact", till, id="money.py")
