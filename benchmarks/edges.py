@@ -1,10 +1,12 @@
 """Compares CALLS edges with a compiler's view of the same checkout.
 
     python -m benchmarks.edges CHECKOUT INDEX.scip [--show N]
+    python -m benchmarks.edges CHECKOUT CALLS.tsv [--show N]
 
 An edge is a pair of a calling symbol and a function or class of the repo. SCIP has no role for a call, so its
 references are taken where the syntax has one. An edge of ours is unjudged if the oracle resolves no call by that name
-there.
+there. The programs in `oracles/` write the other form: for each call its path and line, the callee's name, and the path
+and line of that, or no path if it lies outside the repo.
 """
 
 import argparse
@@ -26,7 +28,8 @@ from ingest.git.checkout import Checkout
 Place = tuple[str, str]  # a path and a qualified name
 Edge = tuple[Place, Place]
 _CALLS = {"call": "function", "call_expression": "function", "new_expression": "constructor"}
-_CALLS |= {"jsx_opening_element": "name", "jsx_self_closing_element": "name"}
+_CALLS |= {"jsx_opening_element": "name", "jsx_self_closing_element": "name", "struct_expression": "name"}
+_NAME_FIELDS = ("attribute", "property", "field", "name")
 _CONSTRUCTORS = (".constructor", ".__init__")
 
 
@@ -39,9 +42,12 @@ def called_names(path: str, source: bytes) -> Iterator[tuple[int, int, str]]:
         pending += node.named_children
         callee: Node | None = node.child_by_field_name(_CALLS[node.type]) if node.type in _CALLS else None
         callee = node.named_children[0] if node.type == "decorator" else callee
-        while callee and callee.type in ("await_expression", "non_null_expression"):
+        callee = node.child_by_field_name("macro") or callee
+        if node.type == "identifier" and node.parent and node.parent.type == "token_tree":  # in a macro's arguments
+            callee = node if lines[node.end_point[0]].startswith((b"(", b"!", b"::<"), node.end_point[1]) else None
+        while callee and callee.type in ("await_expression", "non_null_expression", "generic_function"):
             callee = callee.named_children[0]
-        name = callee and (callee.child_by_field_name("attribute") or callee.child_by_field_name("property") or callee)
+        name = callee and next(filter(None, map(callee.child_by_field_name, _NAME_FIELDS)), callee)
         if name and not name.named_children:
             row, column = name.start_point
             units = len(lines[row][:column].decode(errors="replace").encode("utf-16-le")) // 2
@@ -62,12 +68,28 @@ def definitions(root: Path, index: Mapping[str, list[Occurrence]], parses: Mappi
         for each in (each for each in occurrences if each.is_definition and not each.symbol.endswith(")")):
             written = lines[each.row][each.column :] if each.row < len(lines) else ""
             for symbol in around(parses[path], each.row + 1):
-                is_named = written.startswith(symbol.name) and not written[len(symbol.name) :][:1].isalnum()
+                name = symbol.name.removesuffix("!")
+                is_named = written.startswith(name) and not written[len(name) :][:1].isalnum()
                 if is_named and symbol.kind != "field":
                     found[each.symbol].add((path, _as_class(symbol.qualname)))
                     break
     # scip-python gives one symbol to the nested functions of different methods.
     return {symbol: min(places) for symbol, places in found.items() if len(places) == 1}
+
+
+def _caller(path: str, parse: FileParse, line: int) -> Place:
+    return path, next((each.qualname for each in around(parse, line) if each.kind != "field"), "")
+
+
+def listed_edges(file: Path, parses: Mapping[str, FileParse]) -> tuple[set[Edge], set[str]]:
+    """And the files that the compiler read."""
+    edges, paths = set[Edge](), set[str]()
+    for path, line, name, home, start in {tuple(row.split("\t")) for row in file.read_text().splitlines()}:
+        paths.update(each for each in (path, home) if each in parses)
+        named = (each for each in around(parses[home], int(start)) if each.name == name) if home in parses else ()
+        if path in parses and (callee := next((each for each in named if each.kind != "field"), None)):
+            edges.add((_caller(path, parses[path], int(line)), (home, callee.qualname)))
+    return edges, paths
 
 
 def _as_class(qualname: str) -> str:
@@ -86,7 +108,7 @@ def oracle_edges(
         for each in occurrences:
             symbols[each.row, each.column].append(each.symbol)
         for row, column, name in called_names(path, (root / path).read_bytes()):
-            caller = (path, next((each.qualname for each in around(parses[path], row + 1) if each.kind != "field"), ""))
+            caller = _caller(path, parses[path], row + 1)
             targets = [defined[each] for each in symbols[row, column] if each in defined]
             # Through a star import, scip-python names another export than the one that is written.
             targets = [each for each in targets if each[1].rpartition(".")[2] == name or name not in top_names]
@@ -110,14 +132,19 @@ def main() -> None:
     arguments = parser.parse_args()
     checkout = Checkout.open(arguments.checkout)
     parses = parses_of(arguments.checkout, (each.path for each in checkout.tree(checkout.commit(None))))
-    index = {path: found for path, found in read_index(arguments.index).items() if path in parses and is_source(path)}
-    truth, blind = oracle_edges(arguments.checkout, index, parses)
+    if arguments.index.suffix == ".tsv":
+        (truth, paths), blind = listed_edges(arguments.index, parses), set[tuple[Place, str]]()
+    else:
+        index = {path: each for path, each in read_index(arguments.index).items() if path in parses and is_source(path)}
+        (truth, blind), paths = oracle_edges(arguments.checkout, index, parses), set(index)
+    # A field's calls count for what is around it.
+    fields = {(path, x.qualname): x.parent for path, each in parses.items() for x in each.symbols if x.kind == "field"}
     ours: dict[str, set[Edge]] = defaultdict(set)
     for path, file in Resolver().update(parses).items():
-        for link in (
-            each for each in file.links if each.type == "CALLS" and path in index and each.target_path in index
-        ):
-            ours[link.confidence].add(((path, link.source), (link.target_path, _as_class(link.target))))
+        for link in (each for each in file.links if each.type == "CALLS" and {path, each.target_path} <= paths):
+            if (link.target_path, link.target) not in fields:
+                caller = (path, fields.get((path, link.source), link.source))
+                ours[link.confidence].add((caller, (link.target_path, _as_class(link.target))))
     certain, both = ours["certain"], ours["certain"] | ours["possible"]
     unjudged = {each for each in both - truth if _is_unjudged(each, blind)}
     right, wrong = certain & truth, certain - truth - unjudged

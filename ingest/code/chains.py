@@ -15,6 +15,7 @@ OBJECT = "o"  # an object literal, whose members are bound under that name
 FIELD = "f"  # no value: marks the binding that holds it as this field symbol
 CLASS_LEVEL = "a"  # no value: marks a field that a class body assigns, which a metaclass may replace
 PROTOTYPE = "h"  # no value: marks a declaration whose definition may be in another file
+WRAPPED = "w"  # no value: followed by the chain of the function that a call's result stands for
 SELF = "s"  # the receiver of a method of that class
 OWN_CLASS = "c"  # the receiver's class
 SUPER = "p"
@@ -35,6 +36,7 @@ INSTANCE = ":"  # from a type to a value of that type
 DECLARED = ";"  # the same, where the type may be an alias, which holds a value already
 SEQUENCE = "*"  # from a value to a sequence of such values, or to a pointer or an option
 HANDED = ">"  # from a function to what it hands to a callback; followed by the places of `callback_key`
+GIVES = "="  # from a value to a generated method that returns it
 MAPPING = "{"  # from a value to a mapping onto such values
 
 # Marks after a member's name, in the place of the number of arguments.
@@ -80,6 +82,11 @@ def extended_key(owner: str) -> str:
 
 def export_key(name: str) -> str:
     return name + "\texport"
+
+
+def code_key(field: str) -> str:
+    """Bound, to nothing, if the field holds an anonymous function."""
+    return field + "\tcode"
 
 
 def callback_key(function: str, places: str) -> str:

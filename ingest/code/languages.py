@@ -100,7 +100,7 @@ _MANIFEST = re.compile(
     | (?P<tsconfig_json>tsconfig.*\.json | jsconfig\.json)
     | (?P<requirements_txt>requirements[\w.-]*\.(?:txt|in))
     | (?P<build_gradle>(?:build|settings)\.gradle(?:\.kts)?)
-    | (?P<project_csproj>.+\.csproj | Directory\.Packages\.props)
+    | (?P<project_csproj>.+\.csproj | Directory\.(?:Packages|Build)\.props)
     | (?P<settings_yaml>(?:application|bootstrap)[\w-]*\.ya?ml | appsettings[\w.]*\.json)
     | (?P<settings_env>(?:application|bootstrap)[\w-]*\.properties | \.env(?:\.\w+)? | \w+\.env)
     | (?P<image_docker>(?:Docker|Container)file(?:[.-][\w-]+)?)
@@ -108,6 +108,7 @@ _MANIFEST = re.compile(
     re.VERBOSE,
 )
 _MAY_BE_OPENAPI = re.compile(r"(?i)(?:api|swagger)[^/]*(?:/[^/]+)?$")
+_SHARED_TSCONFIG = re.compile(r"(?:^|/)(?:ts-?configs?|typescript-config|config-typescript)/[^/]+\.json$")
 # Code that no grammar reads. It has no symbols, and is searched as whole files.
 _UNPARSED_SUFFIXES = (".pyx", ".scala", ".swift")
 _TEST_PATH = re.compile(
@@ -136,6 +137,8 @@ def language_of(path: str) -> str | None:
     name = path.rpartition("/")[2]
     if manifest := _MANIFEST.fullmatch(name):
         return manifest[1] or str(manifest.lastgroup).replace("_", ".")
+    if _SHARED_TSCONFIG.search(path):
+        return "tsconfig.json"
     if name.endswith(".json") and _MAY_BE_OPENAPI.search(path):
         return "document.yaml"
     return _BY_SUFFIX.get(name[name.rfind(".") :].lower())

@@ -18,10 +18,12 @@ from ingest.code.syntax.dialect import Dialect
 from ingest.code.syntax.manifests import MANIFESTS
 from ingest.code.syntax.nodes import captures, captures_on, too_deep_lines
 from ingest.code.syntax.notebooks import python_of
-from ingest.code.syntax.recovery import MAX_ERROR_LINES, Repair, error_lines
+from ingest.code.syntax.recovery import MAX_ERROR_LINES, Repair, error_lines, error_size
+from ingest.code.syntax.respelling import respelt
 
 # Query files mark with this comment where the patterns start that an outline can do without.
 _REFERENCES = "; == references"
+_MOST_WRAPPINGS = 4
 # By name, since some are slow to import.
 _DOCUMENTS = {
     "settings.yaml": "settings:read_nested",
@@ -44,6 +46,7 @@ class _Grammar(NamedTuple):
     dialect: type[Dialect]
     query: Query
     is_embedded: bool
+    family: str
 
 
 @collector_paused()
@@ -111,12 +114,12 @@ class SyntaxTree:
         self._grammar = _grammar(language, references=False)
         self._source = text.removeprefix("\ufeff").encode("utf-8", "replace")
         prepared, parser = self._grammar.dialect.prepared(self._source), Parser(self._grammar.language)
-        *paragraphs, last = prepared.split(b"\n\n")
-        self._paragraphs = [*(each + b"\n\n" for each in paragraphs), last]
         # How tree-sitter recovers from an error depends on what it used again.
-        old = like._edited_into(self._paragraphs) if like and not like._tree.root_node.has_error else None
+        old = like._edited_into(_paragraphs(prepared)) if like and not like._tree.root_node.has_error else None
         tree = parser.parse(prepared, old) if old else None
-        self._tree: Tree = tree if tree and not tree.root_node.has_error else parser.parse(prepared)
+        tree = tree if tree and not tree.root_node.has_error else parser.parse(prepared)
+        prepared, tree = _accepted(prepared, tree, parser, self._grammar)
+        self._paragraphs, self._tree = _paragraphs(prepared), tree
 
     def needs_repair(self, lines: Iterable[int]) -> bool:
         """Whether a syntax error may have changed how one of these lines is read."""
@@ -163,6 +166,11 @@ class SyntaxTree:
         return tree
 
 
+def _paragraphs(text: bytes) -> list[bytes]:
+    *paragraphs, last = text.split(b"\n\n")
+    return [*(each + b"\n\n" for each in paragraphs), last]
+
+
 def _is_indented(statement: Node) -> bool:
     return statement.start_point[1] > 0 and statement.type != "comment"
 
@@ -181,19 +189,35 @@ def _outline(reader: Dialect) -> Outline:
 def _read(text: str, grammar: _Grammar) -> tuple[Dialect, tuple[int, ...]]:
     source = text.removeprefix("\ufeff").encode("utf-8", "replace")
     parser = Parser(grammar.language)
-    prepared = grammar.dialect.prepared(source)
-    root = parser.parse(prepared).root_node
-    reader = _scan(prepared if grammar.is_embedded else source, root, grammar)
+    code = grammar.dialect.prepared(source)
+    prepared, tree = _accepted(code, parser.parse(code), parser, grammar)
+    root = tree.root_node
+    reader = _scan(code if grammar.is_embedded else source, root, grammar)
     if not root.has_error or grammar.dialect.layout is None:
         return reader, error_lines(root)
     repair = Repair(parser, grammar.dialect.layout, prepared, root)
     repaired = repair.text()
     if repaired != prepared:
-        second = _scan(repaired, parser.parse(repaired).root_node, grammar)
+        lines = zip(*(each.split(b"\n") for each in (reader.source, prepared, repaired)), strict=True)
+        written = b"\n".join(own if old == new and len(own) == len(new) else new for own, old, new in lines)
+        second = _scan(written, parser.parse(repaired).root_node, grammar)
         # A repair drops whole statements, so tree-sitter's own recovery is better unless it hid a definition.
         if second.symbols.outline().keys() - reader.symbols.outline().keys():
             return second, tuple(sorted({*repair.dropped_lines, *error_lines(second.root)}))
     return reader, error_lines(root, repair.dropped_lines)
+
+
+def _accepted(text: bytes, tree: Tree, parser: Parser, grammar: _Grammar) -> tuple[bytes, Tree]:
+    """The text and its tree, after the changes that help the grammar to read valid code."""
+    if tree.root_node.has_error and (other := respelt(text, grammar.family)) != text:
+        second = parser.parse(other)
+        if error_size(second.root_node) < error_size(tree.root_node):
+            text, tree = other, second
+    for _ in range(_MOST_WRAPPINGS):
+        if (other := grammar.dialect.unwrapped(text, tree.root_node, parser)) == text:
+            break
+        text, tree = other, parser.parse(other)
+    return text, tree
 
 
 def _scan(source: bytes, root: Node, grammar: _Grammar) -> Dialect:
@@ -209,4 +233,4 @@ def _grammar(name: str, *, references: bool) -> _Grammar:
     row, language = LANGUAGES[name], load_grammar(name)
     texts = [(Path(__file__).parent / "queries" / f"{query}.scm").read_text("utf-8") for query in row.queries]
     patterns = "\n".join(text if references else text.partition(_REFERENCES)[0] for text in texts)
-    return _Grammar(language, resolve_name(row.dialect), Query(language, patterns), row.is_embedded)
+    return _Grammar(language, resolve_name(row.dialect), Query(language, patterns), row.is_embedded, row.family)

@@ -113,6 +113,8 @@ def _package_of(tracer: Tracer, path: str, parse: FileParse) -> Package | None:
     package.requires, folder = requires, next(folders_above(path))
     if path.endswith(".csproj"):
         package.name = package.name or posixpath.basename(path).removesuffix(".csproj")
+    elif path.endswith(".props"):  # its settings are for the projects below it
+        package.name = ""
     elif "group" in settings:
         named = (
             tracer.facts.settings(f"{folder}settings.gradle{ending}").get("artifact", ()) for ending in ("", ".kts")

@@ -8,6 +8,7 @@
   (method_declaration) (constructor_declaration) (destructor_declaration) (operator_declaration)
   (conversion_operator_declaration) (indexer_declaration) (local_function_statement)
 ] @method
+(extension_declaration) @extension
 (property_declaration) @property
 [(field_declaration) (event_field_declaration)] @field
 [(lambda_expression) (anonymous_method_expression)] @lambda

@@ -27,10 +27,14 @@ class CSharpModules(Namespaces):
             yield ("csharp project", next(folders_above(path))), (path, "")
         elif language_of(path) == "csharp":
             yield from ((("global using",), (path, each)) for each in parse.settings.get("global using", ()))
+        if language_of(path) in ("csharp", "project.csproj"):
+            yield from ((("global using",), (path, chains.MODULE + each)) for each in parse.settings.get("using", ()))
+            aliases = ((key, each[0]) for key, each in parse.settings.items() if key.startswith("alias "))
+            yield from ((("global using", key), (path, chains.MODULE + target)) for key, target in aliases)
 
     def global_name(self, path: str, name: str) -> Values:
         aliased = [each for each in self.facts.binding(path, name) or () if each[0] == chains.MODULE]
-        if aliased:
+        if aliased := aliased or self._shared(path, f"alias {name}"):
             return self.evaluation.evaluate(path, aliased[0])
         for namespace in dict.fromkeys(each for own in [*self.own_namespaces(path), ""] for each in with_outer(own)):
             if found := self.named(path, namespace, name) or self.namespace(path, joined(namespace, name)):
@@ -39,9 +43,16 @@ class CSharpModules(Namespaces):
         return found or (foreign("*", name) if is_open else external(name))
 
     def stars(self, path: str) -> tuple[str, ...]:
-        project = self._project(path)
-        shared = (chain for other, chain in self.facts.filed_under("global using") if self._project(other) == project)
-        return (*(self.facts.binding(path, chains.STARS) or ()), *sorted(shared))
+        return (*(self.facts.binding(path, chains.STARS) or ()), *self._shared(path))
+
+    def _shared(self, path: str, *key: str) -> list[str]:
+        """What the file's project, or a `Directory.Build.props` above it, has every file use."""
+        return sorted(
+            chain
+            for other, chain in self.facts.filed_under("global using", *key)
+            if self._project(other) == self._project(path)
+            or (other.endswith(".props") and path.startswith(next(folders_above(other))))
+        )
 
     def locate(self, importer: str, specifier: str) -> Values:
         """A `using` inside a namespace may name one beside it."""

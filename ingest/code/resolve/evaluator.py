@@ -1,6 +1,7 @@
 """Evaluates chains across files, with classes and their bases. Every language shares these rules."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pkgutil import resolve_name
 
 from ingest.code import chains
@@ -35,7 +36,7 @@ _HEADS = {
 }
 _DEFINITIONS = {"function": Kind.FUNCTION, "class": Kind.CLASS}
 _HAS_MEMBERS = (Kind.CLASS, Kind.INSTANCE, Kind.SELF, Kind.OWN_CLASS, Kind.SUPER, Kind.OBJECT)
-_MARKS = (chains.FIELD, chains.CLASS_LEVEL, chains.PROTOTYPE)
+_MARKS = (chains.FIELD, chains.CLASS_LEVEL, chains.PROTOTYPE, chains.WRAPPED)
 # External functions that hand back what the repo put in, so that their result may well be a repo object.
 _HANDS_BACK = """getattr next iter type min max copy deepcopy replace cast get pop popleft setdefault partial wraps
     reduce import_module staticmethod classmethod property TypeVar NewType result run enter_context enterContext
@@ -85,15 +86,25 @@ class Evaluator:
         bound = self.facts.binding(path, key)
         if bound and bound[-1][:1] == chains.FIELD:
             return frozenset({Value(Kind.FIELD, path, bound[-1][1:], key=key)})
-        return self.facts.ask(self._content, path, key)
+        content = self.facts.ask(self._content, path, key)
+        if bound and bound[-1].startswith(chains.WRAPPED + chains.DEFINITION) and _are_objects(content):
+            return frozenset({Value(Kind.FIELD, path, bound[-1][2:], key=key)})
+        return content
 
     def _content(self, path: str, key: str) -> Values:
         bound = self.facts.binding(path, key) or ()
         sources = (chain for chain in bound if chain[:1] not in _MARKS)
-        return _bounded(NOTHING.union(*[self.evaluate(path, chain) for chain in sources]))
+        values = _bounded(NOTHING.union(*[self.evaluate(path, chain) for chain in sources]))
+        wrapped = [chain[1:] for chain in bound if chain[:1] == chains.WRAPPED]
+        if not wrapped or _are_objects(values):
+            return values
+        # The call before each mark is replaced by the function in it.
+        calls = {call for call, mark in pairwise(bound) if mark[:1] == chains.WRAPPED}
+        others = [chain for chain in bound if chain[:1] not in _MARKS and chain not in calls]
+        return _bounded(NOTHING.union(*[self.evaluate(path, chain) for chain in (*wrapped, *others)]))
 
     def step(self, values: Values, step: str) -> Values:
-        if values is ANYTHING and step not in (chains.SEQUENCE, chains.MAPPING):
+        if values is ANYTHING and step not in (chains.SEQUENCE, chains.MAPPING, chains.GIVES):
             return values
         if len(values) == 1:
             return self.facts.ask(self._step, next(iter(values)), step)
@@ -373,6 +384,10 @@ def _linearize(bases: Sequence[tuple[Value, ...]]) -> tuple[Value, ...]:
     return tuple(merged)
 
 
+def _are_objects(values: Values) -> bool:
+    return all(each.kind in (Kind.INSTANCE, Kind.OBJECT) for each in values)
+
+
 def _bounded(values: Values) -> Values:
     """The values, or ANYTHING if there are none or too many."""
     if len(values) > _MAX_VALUES:
@@ -388,6 +403,8 @@ def _convert(value: Value, step: str) -> Value:
         if value.kind in (Kind.CLASS, Kind.FUNCTION, Kind.OWN_CLASS):
             return Value(Kind.SELF if value.kind == Kind.OWN_CLASS else Kind.INSTANCE, value.path, value.name)
         return value if value.kind == Kind.EXTERNAL else UNKNOWN
+    if step == chains.GIVES:
+        return Value(Kind.EXTERNAL, inner=value)
     if step in (chains.SEQUENCE, chains.MAPPING):
         kind = Kind.SEQUENCE if step == chains.SEQUENCE else Kind.MAPPING
         return Value(kind, inner=value if _nesting(value) < _MAX_NESTING else UNKNOWN)

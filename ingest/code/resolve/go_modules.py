@@ -1,5 +1,6 @@
 """Where a Go name leads. A package is a folder, which `go.mod` gives its import path."""
 
+import posixpath
 from collections.abc import Iterable, Iterator
 
 from ingest.code import chains
@@ -42,7 +43,13 @@ class GoModules(Namespaces):
 
     def locate(self, importer: str, specifier: str) -> Values:
         parts = specifier.split("/")
+        home = next((each for each in folders_above(importer) if self.facts.exists(each + "go.mod")), None)
+        own = self.facts.settings(f"{home or ''}go.mod")
         for length in range(len(parts), 0, -1):
+            for replacement in own.get("folder " + "/".join(parts[:length]), ()):
+                folder = f"{posixpath.normpath(posixpath.join(home or '', replacement, *parts[length:]))}/"
+                if found := self.namespace(importer, _key(folder.removeprefix("./"))):
+                    return found
             for manifest, _ in nearest(importer, self.facts.filed_under("go module", "/".join(parts[:length]))):
                 folder = manifest.removesuffix("go.mod") + "".join(f"{each}/" for each in parts[length:])
                 if found := self.namespace(importer, _key(folder)):
@@ -50,7 +57,7 @@ class GoModules(Namespaces):
         if "." not in parts[0]:
             return external(parts[-1])
         # Without a go.mod, the repo's own import path is not known: it may be the first three parts.
-        is_old = parts[3:] and not any(self.facts.exists(each + "go.mod") for each in folders_above(importer))
+        is_old = parts[3:] and home is None
         found = self.namespace(importer, _key("/".join(parts[3:]) + "/")) if is_old else NOTHING
         return found | ANYTHING if found else foreign(specifier)
 

@@ -70,6 +70,7 @@ class JavaModules(Namespaces):
         methods = [f"get{capital}(0)", f"{plain}(0)"][: 1 + plain.startswith("is")]
         methods = [f"set{capital.removeprefix('Is')}(1)"] if name.endswith(chains.WRITTEN) else methods
         found = (each for method in methods for each in self.evaluation.classes.own(owner, method))
+        found = (each for each in found if each.kind == Kind.FUNCTION)
         return frozenset(Value(Kind.FIELD, each.path, each.name, key=chains.returns_key(each.name)) for each in found)
 
     def extension(self, order: Sequence[Value], name: str) -> Values | None:

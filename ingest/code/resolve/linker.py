@@ -331,7 +331,13 @@ class Linker:
         """What one part of a chain reaches, and whether it is a call that stays unresolved."""
         used = self._reaches("USES", values, (Kind.FIELD,) if is_called else _NAMED) if is_name else []
         callees = self._callees(values) if is_called else NOTHING
+        if is_called and used and all(map(self._holds_function, values)):
+            used, callees = [each._replace(type="CALLS") for each in used], callees - ANYTHING
         return used + self._reaches("CALLS", callees, _CALLED), UNKNOWN in callees
+
+    def _holds_function(self, value: Value) -> bool:
+        is_own = value.kind == Kind.FIELD and value.key == value.name
+        return is_own and self._facts.binding(value.path, chains.code_key(value.name)) is not None
 
     def _guessed(self, name: str, values: Values) -> list[_Target]:
         results = (each for each in values if each.kind == Kind.EXTERNAL and (chains.CALL in each.key or not each.key))

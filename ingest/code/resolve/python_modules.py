@@ -1,6 +1,7 @@
 """Where a Python import leads, without knowing sys.path."""
 
 import builtins
+import posixpath
 import sys
 from collections.abc import Iterable, Iterator
 
@@ -67,7 +68,9 @@ class PythonModules(Modules):
         for above in reversed([folder, *folders_above(folder)]):
             if above and self.facts.exists(above + "__init__.py"):
                 break
-            sources = (f"{above}{name}/" for name in _SOURCE_FOLDERS if name == "src" or not above)
+            named = self.facts.settings(above + "pyproject.toml").get("roots", ())
+            names = [*named, *(name for name in _SOURCE_FOLDERS if name == "src" or not above)]
+            sources = (f"{posixpath.normpath(above + name)}/".removeprefix("./") for name in names)
             roots += [*(source for source in sources if not self.facts.exists(source + "__init__.py")), above]
         return tuple(dict.fromkeys(reversed(roots)))
 

@@ -27,6 +27,7 @@ class RustModules(Modules):
             root = posixpath.normpath(path.removesuffix("Cargo.toml") + parse.settings.get("lib", ("src/lib.rs",))[0])
             names = parse.settings.get("lib name") or parse.settings.get("name", ())
             yield from ((("crate", name.replace("-", "_")), (root, "")) for name in names)
+            yield from ((("cargo package", name), (root, "")) for name in parse.settings.get("name", ()))
         elif language_of(path) == "rust":
             yield from part_entries(path, parse)
             yield from ((("macro", each.rpartition(".")[2]), (path, each)) for each in parse.settings.get("macros", ()))
@@ -51,15 +52,25 @@ class RustModules(Modules):
         return self.facts.exists(path) and language_of(path) == "rust"
 
     def _crate(self, importer: str, name: str) -> Values:
-        if roots := [
-            root for root, _ in nearest(importer, self.facts.filed_under("crate", name)) if self._is_rust(root)
-        ]:
+        package = self.facts.ask(self._renamed, next(folders_above(importer)), name)
+        filed = self.facts.filed_under("cargo package", package) if package else self.facts.filed_under("crate", name)
+        if roots := [root for root, _ in nearest(importer, filed) if self._is_rust(root)]:
             return frozenset(Value(Kind.MODULE, root) for root in roots)
+        if package:
+            return foreign(package.replace("-", "_"))
         for folder in folders_above(importer):
             settings = self.facts.settings(folder + "Cargo.toml")
             if f"requires {name}" in settings or f"requires {name.replace('_', '-')}" in settings:
                 return foreign(name)
         return NOTHING
+
+    def _renamed(self, folder: str, name: str) -> str:
+        """The package that the nearest manifest, or the workspace that it inherits from, calls by this name."""
+        manifests = (self.facts.settings(each + "Cargo.toml") for each in (folder, *folders_above(folder)))
+        for settings in filter(None, manifests):
+            if f"alias {name}" in settings or f"inherits {name}" not in settings:
+                return "".join(settings.get(f"alias {name}", ()))
+        return ""
 
     def member(self, module: Value, name: str) -> Values:
         found = self.own_export(module.path, name)

@@ -9,7 +9,7 @@ from tree_sitter import Node
 from ingest.code import chains
 from ingest.code.chains import Chain, then
 from ingest.code.syntax.dialect import Expressions, qualify
-from ingest.code.syntax.nodes import children, first_of, last_child, of_type
+from ingest.code.syntax.nodes import blanked, children, first_of, last_child, of_type
 from ingest.code.syntax.scopes import Scope, Slot, Term
 from ingest.code.syntax.typed import Declared, Typed
 from ingest.code.syntax.typed_expressions import Derivation
@@ -33,6 +33,18 @@ _ATTRIBUTE_MACRO = re.compile(
     | \b(?P<macro>(?=[A-Z])[A-Z\d_]{0,60}(?:%s)\b(?:\([^()]{0,200}\))?(?!\s*[),|])
       | [A-Z][A-Z\d]{1,30}_[A-Z\d_]{1,60}(?=\s+(?!const\b)\w+[\s*&]+[A-Za-z_]))"""
     % _ATTRIBUTES,
+    re.VERBOSE,
+)
+_USES_QT = re.compile(rb"\bQ(?:_[A-Z]|[A-Z][a-z])|\b(?:signals|slots) *:")
+_QT = re.compile(
+    rb"""\b(?:(?P<section>signals|Q_SIGNALS)(?=\ *:\s) | (?:slots|Q_SLOTS)(?=\ *:\s)
+    | (?:emit|Q_EMIT)(?=\ +[A-Za-z_]) | (?P<endless>forever|Q_FOREVER)(?=\s*\{)
+    | (?P<loop>(?:foreach|Q_FOREACH)\ *\((?:[^(),<]|<[^<>]*+>)*+,)
+    | (?P<member>S(?:IGNAL|LOT)\(\ *\w++\ *\([^()]*+\)\ *\))
+    | Q_(?:OBJECT|GADGET|NAMESPACE|INVOKABLE|SLOT|SIGNAL)\b | QML_(?:ELEMENT|SINGLETON|ANONYMOUS)\b
+    | QT_(?:BEGIN|END)_NAMESPACE\b
+    | Q(?:ML)?_(?:PROPERTY|ENUM|FLAG|DECLARE_|DISABLE_|INTERFACES|CLASSINFO|PLUGIN_|NAMED_|UNCREATABLE|PRIVATE_SLOT)\w*+
+      \ *\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))""",
     re.VERBOSE,
 )
 # Generated tables hand these to macros by the hundred thousand.
@@ -98,7 +110,7 @@ class CExpressions(Typed):
 
     @classmethod
     def prepared(cls, source: bytes) -> bytes:
-        return _ATTRIBUTE_MACRO.sub(_blanked, source)
+        return _ATTRIBUTE_MACRO.sub(_blanked, _QT.sub(_without_qt, source) if _USES_QT.search(source) else source)
 
     def from_identifier(self, node: Node) -> Derivation | None:
         return (chains.LITERAL, ()) if _HEXADECIMAL.fullmatch(self.source, node.start_byte, node.end_byte) else None
@@ -145,6 +157,18 @@ class CExpressions(Typed):
 
     def from_this(self, node: Node) -> Derivation:
         return then(chains.SELF + self.class_at(node.start_byte), chains.SEQUENCE), ()
+
+
+def _without_qt(match: re.Match[bytes]) -> bytes:
+    """What Qt's macros stand for, or near enough."""
+    text = match[0]
+    if match["loop"]:
+        return b"for" + blanked(text[3 : text.index(b"(")]) + text[text.index(b"(") : -1] + b":"
+    if match["member"]:
+        first, last = text.index(b"(") + 1, text.rindex(b"(")
+        return blanked(text[:first]) + text[first:last] + blanked(text[last:])
+    kept = b"public" if match["section"] else b"for(;;)" if match["endless"] else b""
+    return kept + blanked(text)[len(kept) :]
 
 
 def _blanked(match: re.Match[bytes]) -> bytes:
@@ -268,6 +292,8 @@ class C(CExpressions):
     def on_function(self, node: Node) -> None:
         declarator = declarator_of(node.child_by_field_name("declarator"))
         name, given = self.text(declarator.name), [self.text(each) for each in children(declarator.parameters)]
+        if declarator.parameters is None and not declarator.is_opaque and "operator" not in name:
+            return  # a class or a namespace, misread because of a macro
         if node.child_by_field_name("type") or not (name.isupper() or name == "Test") or name == self.owner:
             if self.scope.outside_blocks().kind != "function":
                 self._define_function(node, declarator)

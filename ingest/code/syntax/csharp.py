@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from ingest.code import chains
 from ingest.code.chains import then
-from ingest.code.syntax.dialect import Expressions
+from ingest.code.syntax.dialect import Expressions, qualify
 from ingest.code.syntax.nodes import children, first_of, last_child, of_type
 from ingest.code.syntax.scopes import Scope, Term
 from ingest.code.syntax.typed import Declared, Typed
@@ -121,6 +121,7 @@ class CSharp(CSharpExpressions):
         super().__init__(source, root)
         self._namespaces: list[tuple[int, str]] = []
         self._program: Scope | None = None
+        self._extension: tuple[Scope, Node] | None = None  # the latest block, and the type that it extends
 
     def on_namespace(self, node: Node) -> None:
         end = node.end_byte if node.type == "namespace_declaration" else len(self.source)
@@ -136,6 +137,8 @@ class CSharp(CSharpExpressions):
         self.imports.append(target)
         if alias := node.child_by_field_name("name"):
             self.shared(self.text(alias)).assigned.append(target)
+            if first_of(node, "global"):
+                self.note(f"alias {self.text(alias)}", target[1:])
         else:
             self.shared(chains.STARS).assigned.append(target)
             if first_of(node, "global"):
@@ -154,13 +157,31 @@ class CSharp(CSharpExpressions):
             for parameter in of_type(first_of(node, "parameter_list"), "parameter"):
                 self.define_field(self._parameter(parameter), parameter, owner=owner)
 
+    def on_extension(self, node: Node) -> None:
+        scope = self.open_scope("block", node)
+        self.bind_type_parameters(scope, node)
+        if (receiver := first_of(node, "receiver_parameter")) and (kind := receiver.child_by_field_name("type")):
+            self.declare(scope, Declared(self.text(receiver.child_by_field_name("name")), kind), receiver.end_byte)
+            self._extension = scope, kind
+
+    def _extend(self, qualname: str, kind: Node | None = None) -> None:
+        """Makes a member an extension of this type, or else of that of the block around it."""
+        if kind := kind or (self._extension[1] if self._extension and self._extension[0] is self.scope else None):
+            self.note("extensions", qualname)
+            self.shared(chains.alias_key(qualname)).assigned.append(Term(kind, is_type=True))
+
     def on_constant(self, node: Node) -> None:
         slot = self.define_field(Declared(self.text(node.child_by_field_name("name"))), node)
         slot.assigned[:] = [then(chains.DEFINITION + self.scope.owner, chains.INSTANCE)]
 
     def on_field(self, node: Node) -> None:
         for field in self._declarators(first_of(node, "variable_declaration")):
-            self.define_field(field, node)
+            holder = self.define_field(field, node).holder
+            if holder and "ObservableProperty" in self._attributes(node) and field.type:
+                name = field.name.removeprefix("m_").lstrip("_")
+                slot = self.shared(qualify(self.owner, name[:1].upper() + name[1:]))  # which the MVVM Toolkit generates
+                slot.holder, slot.is_field = holder, True
+                slot.declared.append(Term(field.type, is_type=True))
 
     def on_property(self, node: Node) -> None:
         """One with code is a function, which reading it runs."""
@@ -170,6 +191,7 @@ class CSharp(CSharpExpressions):
         if has_code or (value and value.type == "arrow_expression_clause"):
             qualname = self.define(self.text(name), "function", self.owner, node, node)
             self.declare(self.open_scope("function", node, qualname), Declared("value", kind), 0)
+            self._extend(qualname)
         self.define_field(Declared(self.text(name), kind, value), node)
 
     def on_method(self, node: Node) -> None:
@@ -188,11 +210,9 @@ class CSharp(CSharpExpressions):
         elif qualname and node.type == "method_declaration":
             self.bind_method(qualname, (f"({count})" for count in range(least, most + 1)))
             self.note_overload(qualname, scope, parameters)
-            if listed and parameters and parameters[0].type and "this" in self._modifiers(children(listed)[0]):
-                self.note("extensions", qualname)
-                self.shared(chains.alias_key(qualname)).assigned.append(Term(parameters[0].type, is_type=True))
-            marks = (each for group in of_type(node, "attribute_list") for each in of_type(group, "attribute"))
-            if any(_TEST_MARK.fullmatch(self.attribute_name(each)) for each in marks):
+            has_receiver = listed and parameters and "this" in self._modifiers(children(listed)[0])
+            self._extend(qualname, parameters[0].type if has_receiver else None)
+            if any(map(_TEST_MARK.fullmatch, self._attributes(node))):
                 self.tests.append(qualname)
 
     def _method_name(self, node: Node) -> str:
@@ -231,6 +251,10 @@ class CSharp(CSharpExpressions):
             own = (each for clause in clauses if clause and self.text(clause[0]) == name for each in clause[1:])
             bounds = list(filter(None, (each.child_by_field_name("type") for each in own)))
             yield name, bounds[0] if len(bounds) == 1 else None
+
+    def _attributes(self, node: Node) -> list[str]:
+        groups = of_type(node, "attribute_list")
+        return [self.attribute_name(each) for group in groups for each in of_type(group, "attribute")]
 
     def _modifiers(self, node: Node) -> list[str]:
         return [self.text(each) for each in of_type(node, "modifier")]

@@ -1,12 +1,13 @@
 """What reading any language has in common: one sweep binds names, then references become chains."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
 from sys import intern
 from typing import ClassVar, NamedTuple
 
-from tree_sitter import Node
+from tree_sitter import Node, Parser
 
 from ingest.code import chains
 from ingest.code.chains import Chain, then
@@ -26,6 +27,8 @@ EACH = frozenset(_CALLBACK_TAKERS.split())
 _ARGUMENTS = ("argument_list", "annotation_argument_list", "attribute_argument_list", "arguments", "token_tree")
 _HOLES = ("interpolation", "template_substitution")
 _MAX_TITLE = 200
+_LAMBDA = re.compile("lambda|closure|func|anonymous_method|method_definition")
+_HANDED_OVER = re.compile("argument|annotated_lambda")
 
 
 class Expressions(NamedTuple):
@@ -38,6 +41,18 @@ class Expressions(NamedTuple):
     wrappers: frozenset[str]  # these have the value of their first child
     literals: frozenset[str]
     nothing: frozenset[str]  # no member of these can be used, so they never compete with another value
+
+
+class _Holder(NamedTuple):
+    """The field whose definition a stretch of code lies in."""
+
+    field: str
+    owner: str  # the symbol around the field
+    is_function: bool = False  # whether the stretch is an anonymous function
+    is_argument: bool = False  # whether that is handed to a call, which may run it at once
+
+
+_NO_HOLDER = _Holder("", "")
 
 
 def qualify(parent: str, name: str) -> str:
@@ -60,6 +75,8 @@ class Dialect(ABC):
         self.position = 0
         self.scopes = Regions(self.module)
         self.owners = Regions("")
+        self._field: tuple[str, Node, Scope] | None = None  # the latest, with its extent and its scope
+        self._holders = Regions(_NO_HOLDER)
         self.tests: list[str] = []
         self.imports: list[Chain] = []
         self.settings: dict[str, tuple[str, ...]] = {}
@@ -80,6 +97,11 @@ class Dialect(ABC):
     @classmethod
     def prepared(cls, source: bytes) -> bytes:
         """The text that the grammar parses in place of the source. Every byte must keep its offset."""
+        return source
+
+    @classmethod
+    def unwrapped(cls, source: bytes, root: Node, parser: Parser) -> bytes:
+        """Like `prepared`, for changes that need the syntax tree."""
         return source
 
     @abstractmethod
@@ -114,6 +136,7 @@ class Dialect(ABC):
             handle(node)
         self.scopes.advance(len(self.source))
         self.owners.advance(len(self.source))
+        self._holders.advance(len(self.source))
         self.groups.advance(len(self.source))
 
     def on_invoked(self, node: Node) -> None:
@@ -190,6 +213,10 @@ class Dialect(ABC):
         self.symbols.add(qualname, Definition(name, kind, parent, node, extent, first.start_point[0] + 1, incidental))
         if owns and kind != "field":
             self.owners.add(first.start_byte, extent.end_byte, qualname)
+        elif kind == "field" and (not self.owner or self.symbols.kind(self.owner) == "class"):
+            self._field = qualname, extent, self.scope
+            if not self.owner:
+                self._holders.add(extent.start_byte, extent.end_byte, _Holder(qualname, self.owner))
         return qualname
 
     def define_block(self, title: str, body: Node, call: Node, *, is_case: bool) -> str:
@@ -200,8 +227,18 @@ class Dialect(ABC):
 
     def open_scope(self, kind: str, node: Node, owner: str = "", parent: Scope | None = None) -> Scope:
         scope = Scope(kind, parent or self.scope, owner)
+        if kind == "function" and not owner and _LAMBDA.search(node.type):
+            self.note_anonymous(node)
         self.scopes.add(node.start_byte, node.end_byte, scope)
         return scope
+
+    def note_anonymous(self, function: Node) -> None:
+        """Gives its code to the field in whose definition it stands, if there is one."""
+        field, extent, around = self._field or ("", function, None)
+        if around is self.scope and extent.start_byte <= function.start_byte < extent.end_byte:
+            is_argument = function.parent is not None and _HANDED_OVER.search(function.parent.type) is not None
+            self._holders.add(function.start_byte, function.end_byte, _Holder(field, self.owner, True, is_argument))
+            self.shared(chains.code_key(field))
 
     def shared(self, key: str) -> Slot:
         """A slot that other files can reach."""
@@ -303,9 +340,20 @@ class Dialect(ABC):
         self.located = list(self._reference_chains(sites))
         for position, chain in self.located:
             if not self.is_irrelevant(chain):
-                counts = references.setdefault(self.owners.at(position), {})
-                counts[intern(chain)] = counts.get(chain, 0) + 1
+                for source in self._sources(position, chain):
+                    counts = references.setdefault(source, {})
+                    counts[intern(chain)] = counts.get(chain, 0) + 1
         return references
+
+    def _sources(self, position: int, chain: Chain) -> tuple[str, ...]:
+        """A field has the code of the functions that it holds. One at the top level also has what it is given."""
+        owner, holder = self.owners.at(position), self._holders.at(position)
+        if not holder.field or holder.owner != owner:
+            return (owner,)
+        if holder.is_function:
+            return (owner, holder.field) if holder.is_argument else (holder.field,)
+        is_given = _CALLED not in chain and chain[0] != chains.TYPE and chain[1:] != holder.field
+        return (owner, holder.field) if is_given else (owner,)
 
     def is_irrelevant(self, chain: Chain) -> bool:
         """Whether a reference cannot name any symbol."""
@@ -335,7 +383,7 @@ class Dialect(ABC):
         self._unwritten.extend(self._shared.values())
         while self._unwritten:  # reading one slot can make further locals wanted
             slot = self._unwritten.pop()
-            values = [chain for term in slot.declared or slot.assigned for chain in self._values(term)]
+            values = [chain for term in slot.declared or slot.assigned for chain in self.values_of(term)]
             values = _without_own_value(slot.key, values)
             if slot.is_prototype:
                 values.append(chains.PROTOTYPE)
@@ -344,7 +392,7 @@ class Dialect(ABC):
             bindings[intern(slot.key)] = tuple(dict.fromkeys(map(intern, values)))
         return bindings
 
-    def _values(self, term: Term | Chain) -> list[Chain]:
+    def values_of(self, term: Term | Chain) -> list[Chain]:
         if isinstance(term, str):
             return [term]
         if term.is_type:

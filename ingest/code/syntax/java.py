@@ -1,11 +1,14 @@
 """The definitions and expressions of Java."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from tree_sitter import Node
 
 from ingest.code import chains
 from ingest.code.chains import then
+from ingest.code.model import FileParse
+from ingest.code.syntax import java_members
 from ingest.code.syntax.dialect import Expressions
 from ingest.code.syntax.nodes import children, first_of, last_child, of_type
 from ingest.code.syntax.scopes import Term
@@ -35,6 +38,11 @@ class Java(Typed):
         rb"\s*(?!return|new|throw|else)([\w.<>,?\[\]]+\s+){1,8}\w+(?=\s*\()",
     )
 
+    def __init__(self, source: bytes, root: Node) -> None:
+        super().__init__(source, root)
+        self._generated: list[java_members.Implied] = []
+        self._lombok: dict[str, java_members.Annotations] = {}  # by class
+
     def on_package(self, node: Node) -> None:
         self.namespace = "".join(self.text(last_child(node)).split())
 
@@ -51,8 +59,31 @@ class Java(Typed):
         bases = [base for each in clauses for base in children(first_of(each, "type_list") or each)]
         name, body = self.text(node.child_by_field_name("name")), node.child_by_field_name("body")
         owner = self.define_class(name, node, body, bases)
-        for component in children(node.child_by_field_name("parameters")) if owner else ():
-            self.define_field(self._parameter(component), component, owner=owner)
+        if not owner:
+            return
+        marks = self._lombok[owner] = self._lombok_marks(node)
+        self._generated += java_members.of_class(owner, marks, is_enum=node.type == "enum_declaration")
+        for component in children(node.child_by_field_name("parameters")):
+            self.define_field(field := self._parameter(component), component, owner=owner)
+            self._generated += java_members.of_field(owner, field, marks, is_component=True)
+
+    def _lombok_marks(self, node: Node) -> dict[str, str]:
+        found = self._annotations(node) if self._has_lombok else []
+        return {self._annotation_name(each): self.text(each) for each in found}
+
+    @cached_property
+    def _has_lombok(self) -> bool:
+        return b"lombok" in self.source
+
+    def finish(self, error_lines: tuple[int, ...]) -> FileParse:
+        """A method that is written out takes the place of a generated one."""
+        for key, value, field in self._generated:
+            for name in (key, chains.plain_name(key)):
+                if name not in self._shared and name not in self.symbols:
+                    slot = self.shared(name)
+                    slot.declared.append(value)
+                    slot.holder, slot.is_field = field, bool(field)
+        return super().finish(error_lines)
 
     def on_anonymous(self, body: Node) -> None:
         base = body.parent.child_by_field_name("type") if body.parent else None
@@ -68,6 +99,11 @@ class Java(Typed):
     def on_field(self, node: Node) -> None:
         for field in self._declarators(node):
             self.define_field(field, node).written.extend(self._settings(node))
+            if self._has_lombok:
+                is_static = first_of(first_of(node, "modifiers"), "static") is not None
+                own = {name: text for name, text in self._lombok_marks(node).items() if name != "Value"}  # Spring's
+                marks = {**({} if is_static else self._lombok.get(self.owner, {})), **own}
+                self._generated += java_members.of_field(self.owner, field, marks, is_component=False)
 
     def on_method(self, node: Node) -> None:
         name = self.text(node.child_by_field_name("name"))
@@ -151,6 +187,8 @@ class Java(Typed):
         name = f"{self.text(node.child_by_field_name('name'))}({count})"
         if receiver := node.child_by_field_name("object"):
             return receiver, (chains.MEMBER + name, chains.CALL)
+        if name.startswith("super("):  # after other statements, where it was respelt
+            return self.from_super(node)[0], (chains.CALL,)
         return self.lookup(name, node.start_byte), (chains.CALL,)
 
     def from_explicit_constructor_invocation(self, node: Node) -> Derivation:

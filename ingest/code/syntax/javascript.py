@@ -6,7 +6,8 @@ from ingest.code import chains
 from ingest.code.chains import Chain, then
 from ingest.code.syntax.dialect import qualify
 from ingest.code.syntax.javascript_expressions import FUNCTIONS
-from ingest.code.syntax.javascript_variables import JavaScriptVariables, Naming
+from ingest.code.syntax.javascript_variables import JavaScriptVariables
+from ingest.code.syntax.javascript_wrappers import Naming
 from ingest.code.syntax.nodes import anonymous, children, first_of
 from ingest.code.syntax.scopes import Scope, Term
 

@@ -1,39 +1,20 @@
 """Variables, assignments, object literals, imports and exports, through which JavaScript names most things."""
 
-from typing import NamedTuple
-
 from tree_sitter import Node
 
 from ingest.code import chains
 from ingest.code.chains import Chain, then
 from ingest.code.syntax.dialect import qualify
-from ingest.code.syntax.javascript_expressions import FUNCTIONS, JavaScriptExpressions
+from ingest.code.syntax.javascript_wrappers import JavaScriptWrappers, Naming
 from ingest.code.syntax.nodes import children
 from ingest.code.syntax.scopes import MAX_QUALNAME, Scope, Slot, Term
 
 
-class Naming(NamedTuple):
-    """What a function, class or object expression is called, known from the code around it."""
-
-    name: str
-    parent: str
-    extent: Node
-    receiver: str = chains.UNKNOWN  # what `this` is inside
-
-
-class JavaScriptModules(JavaScriptExpressions):
+class JavaScriptModules(JavaScriptWrappers):
     def __init__(self, source: bytes, root: Node) -> None:
         super().__init__(source, root)
-        self.namings: dict[int, Naming] = {}
         self.extents: dict[int, Node] = {}
         self.bodies: set[int] = set()  # blocks that already have the scope of their function or namespace
-
-    def name_value(self, value: Node | None, naming: Naming) -> bool:
-        """Whether the value is a function or class, and so a symbol of its own."""
-        value = self.unwrap(value)
-        if value is None or not (value.type in FUNCTIONS or value.type in ("class", "object")):
-            return False
-        return self.namings.setdefault(value.id, naming) is naming and value.type != "object"
 
     def export(self, name: str, value: Term | str) -> None:
         key = chains.export_key(name) if self.scope is self.module else qualify(self.scope.owner, name)
@@ -48,9 +29,14 @@ class JavaScriptModules(JavaScriptExpressions):
             if self.namings[inner.id].extent == statement:
                 return
         own_name = self.text(inner.child_by_field_name("name")) or "default"
-        if not self.name_value(value, Naming(own_name, "", statement)) and inner.type == "object":
+        slot = self.shared(chains.export_key(name))
+        slot.assigned.append(Term(value))
+        if self.name_value(value, Naming(own_name, "", statement)):
+            return
+        if inner.type == "object":
             self.define(self.namings[inner.id].name, "field", "", statement, statement, incidental=True)
-        self.shared(chains.export_key(name)).assigned.append(Term(value))
+        elif name == "default" and inner.type in ("array", *self.expressions.calls):
+            slot.holder, slot.is_field = self.define(name, "field", "", statement, statement, incidental=True), True
 
     def on_import(self, node: Node) -> None:
         clause = next(iter(children(node)), node)

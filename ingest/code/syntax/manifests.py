@@ -5,7 +5,7 @@ import json
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -46,6 +46,21 @@ def pyproject(text: str) -> Entries:
     for group in [project.get("dependencies"), *groups]:
         yield from python_requirements(group if isinstance(group, list) else ())
     yield from _table_of_ranges(poetry.get("dependencies"))
+    tool = document.get("tool")
+    packages = poetry.get("packages")
+    roots = [
+        _at(tool, "setuptools", "package-dir", ""),
+        _at(tool, "setuptools", "packages", "find", "where"),
+        _at(tool, "pytest", "ini_options", "pythonpath"),
+        _at(tool, "pytest", "pythonpath"),
+        _at(tool, "maturin", "python-source"),
+        [mapping(each).get("from") for each in packages] if isinstance(packages, list) else None,
+    ]
+    yield "roots", roots
+
+
+def _at(document: object, *keys: str) -> object:
+    return reduce(lambda table, key: mapping(table).get(key), keys, document)
 
 
 def setup_cfg(text: str) -> Entries:
@@ -65,7 +80,11 @@ def cargo(text: str) -> Entries:
     yield "version", version if isinstance(version := package.get("version"), str) else None
     for holder in (mapping(document.get("workspace")), document, *mapping(document.get("target")).values()):
         for table in ("dependencies", "dev-dependencies", "build-dependencies"):
-            yield from _table_of_ranges(mapping(holder).get(table))
+            for name, wanted in mapping(mapping(holder).get(table)).items():
+                real = mapping(wanted).get("package")
+                yield from _table_of_ranges({real or name: wanted})
+                yield f"alias {name.replace('-', '_')}", real
+                yield f"inherits {name.replace('-', '_')}", name if mapping(wanted).get("workspace") else None
 
 
 def _table_of_ranges(table: object) -> Entries:
@@ -77,6 +96,8 @@ def go_mod(text: str) -> Entries:
     yield "name", re.findall(r'(?m)^module[ \t]+"?([^\s"]+)', text)[:1]
     for name, version in re.findall(r"(?m)^(?:require)?[ \t]+([\w.~/-]+)[ \t]+(v\d\S*)[ \t]*(?://.*)?$", text):
         yield f"requires {name}", version
+    replacing = r"(?m)^(?:replace)?[ \t]+([\w.~/-]+)(?:[ \t]+v\S+)?[ \t]*=>[ \t]*(\.\S*)"
+    yield from ((f"folder {name}", folder) for name, folder in re.findall(replacing, text))
 
 
 def pom(text: str) -> Entries:
@@ -109,6 +130,9 @@ def csproj(text: str) -> Entries:
     yield "version", _text(project, "PropertyGroup/Version") or _text(project, ".//VersionPrefix")
     for each in (*project.iter("PackageReference"), *project.iter("PackageVersion")):
         yield f"requires {each.get('Include')}", each.get("Version") or _text(each, "Version") or ANY_VERSION
+    usings = [(each.get("Alias"), each.get("Include", "").split(";")) for each in project.iter("Using")]
+    yield "using", [name.strip() for alias, names in usings if not alias for name in names if name.strip()]
+    yield from ((f"alias {alias}", names[0]) for alias, names in usings if alias)
 
 
 def gems(text: str) -> Entries:
@@ -152,7 +176,12 @@ def _text(element: Element, path: str) -> str:
 def _package_entries(document: dict[str, object]) -> Entries:
     yield from ((key, document.get(key)) for key in ("name", "version"))
     for table in ("devDependencies", "peerDependencies", "optionalDependencies", "dependencies"):
-        yield from ((f"requires {name}", wanted) for name, wanted in mapping(document.get(table)).items())
+        for name, wanted in mapping(document.get(table)).items():
+            if alias := re.fullmatch(r"(?:npm|workspace):((?:@[\w.-]+/)?[A-Za-z][\w.-]*)(?:@(.*))?", str(wanted)):
+                yield from ((f"alias {name}", alias[1]), (f"requires {alias[1]}", alias[2] or ANY_VERSION))
+            else:
+                yield f"requires {name}", wanted
+                yield f"folder {name}", re.findall(r"^(?:file:|link:|portal:|workspace:(?=\.))(.+)", str(wanted))
     yield "main", [document.get(key) for key in ("source", "main", "module", "types")]
     exports = document.get("exports")
     subpaths = {key: value for key, value in mapping(exports).items() if key.startswith(".")}

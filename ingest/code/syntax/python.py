@@ -130,6 +130,7 @@ class Python(PythonExpressions):
         self._open_function(node, qualname, receiver)
 
     def on_lambda(self, node: Node) -> None:
+        self.note_anonymous(node)
         self._open_function(node, "", "")
 
     def _open_function(self, node: Node, qualname: str, receiver: Chain) -> None:

@@ -6,7 +6,7 @@ Line numbers stay as they were.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,16 +30,24 @@ class Layout(NamedTuple):
     function_stub: bytes
 
 
-def error_lines(root: Node, suspects: Sequence[int] = ()) -> tuple[int, ...]:
-    spans = set()
+def error_size(root: Node) -> int:
+    """For comparing two readings of one text."""
+    return sum(1 + each.end_byte - each.start_byte for each in _errors(root))
+
+
+def _errors(root: Node) -> Iterator[Node]:
     pending = [root] if root.has_error else []
     while pending:
         node = pending.pop()
         inner = [child for child in node.children if child.has_error]
         if node.is_error or not inner:
-            spans.add((node.start_point[0] + 1, node.end_point[0] + 1))
+            yield node
         else:
             pending.extend(inner)
+
+
+def error_lines(root: Node, suspects: Sequence[int] = ()) -> tuple[int, ...]:
+    spans = {(each.start_point[0] + 1, each.end_point[0] + 1) for each in _errors(root)}
     # An error node may span the whole file; a statement inside it that fails on its own is the better address.
     lines = {line for first, last in spans for line in [n for n in suspects if first <= n <= last] or [first]}
     return tuple(sorted(lines)[:MAX_ERROR_LINES])

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from tree_sitter import Node
+from tree_sitter import Node, Parser
 
 from ingest.code import chains
 from ingest.code.chains import Chain, then
 from ingest.code.model import FileParse
+from ingest.code.syntax import rust_macros
 from ingest.code.syntax.dialect import Expressions
 from ingest.code.syntax.nodes import children, first_of, last_child, of_type
 from ingest.code.syntax.scopes import Scope, Slot, Term
@@ -51,6 +52,10 @@ class RustExpressions(Typed):
     @classmethod
     def prepared(cls, source: bytes) -> bytes:
         return _LIKE_CALLS.sub(rb"\1_", source)
+
+    @classmethod
+    def unwrapped(cls, source: bytes, root: Node, parser: Parser) -> bytes:
+        return rust_macros.unwrapped(source, root, parser)
 
     def call_mark(self, call: Node) -> str:
         return METHOD_MARK
@@ -253,6 +258,7 @@ class Rust(RustExpressions):
         if qualname := self.define(name, "function", self.owner, node, node, self._marks(node)[0]):
             self.variable(self.scope, name).assigned.append(chains.DEFINITION + qualname)
             self.note("macros", qualname)
+            self._token_trees += filter(None, (each.child_by_field_name("right") for each in children(node)))
 
     def on_function(self, node: Node) -> None:
         name, (first, marks) = self.text(node.child_by_field_name("name")), self._marks(node)

@@ -16,7 +16,7 @@ NOTE = "files that were not parsed, or only in part, name "
 
 @pytest.fixture(scope="module")
 def till(lore, new_repo):
-    repo = new_repo("till")
+    repo = new_repo()
     repo.commit(FILES)
     lore.index(repo)
     return repo

@@ -1,0 +1,288 @@
+"""Functions that are wrapped or held, generated members, names from build files, and code that a grammar rejects."""
+
+import pytest
+
+from tests.ingest.code.trees import links, parsed, resolved
+
+WORK = {"work.ts": "export function work() {}\n"}
+IMPORT = "import { work } from './work';\n"
+
+
+def symbols(path, text):
+    return [each.qualname for each in parsed(path, text).symbols]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "forwardRef((p, r) => <u>{work()}</u>)",
+        "React.memo(React.forwardRef<A, B>(function Inner() { work() }), (a, b) => a === b)",
+        "_.debounce(async () => { work() }, 300) as Lever",
+        "connect(state => state)(() => work())",
+        "retry(3, () => work())",
+    ],
+)
+@pytest.mark.parametrize(("export", "name"), [("const lever =", "lever"), ("default", "default")])
+def test_a_wrapped_function_is_a_symbol_with_callers_and_callees(value, export, name):
+    tree = {**WORK, "lever.tsx": f"{IMPORT}export {export} {value};"}
+    assert links(tree) == [f"{name} > work.ts::work"]
+    assert [(each.qualname, each.kind) for each in parsed("lever.tsx", tree["lever.tsx"]).symbols] == [
+        (name, "function")
+    ]
+    user = f"import {{ {name} as Lever }} from './lever'; function Panel() {{ return <Lever/> }}"
+    assert links({**tree, "panel.tsx": user}) == [f"Panel > lever.tsx::{name}"]
+
+
+def test_a_wrapper_stands_for_the_function_that_it_names_unless_it_makes_an_object():
+    text = """
+        function Lever() {}
+        export default memo(Lever);
+        class Store { get() {} }
+        function make(start: Function) { return new Store() }
+        export const store = make(() => 1);
+    """
+    user = "import Lever, { store } from './a'; function Panel() { store.get(); return <Lever/> }"
+    tree = {"a.tsx": text, "b.tsx": user}
+    assert links(tree) == ["Panel > a.tsx::Lever", "Panel > a.tsx::Store.get"]
+    assert links(tree, "USES") == ["Panel > a.tsx::default", "Panel > a.tsx::store"]
+
+
+def test_inside_a_function_only_a_known_wrapper_makes_a_symbol():
+    text = """
+        function Panel() { const save = useCallback(() => {}, []); const stop = watch(() => {}); save() }
+        class Form { send = debounce(() => {}); submit() { this.send() } }
+        export const doubled = [1].map(each => each * 2);
+    """
+    kinds = {each.qualname: each.kind[:3] for each in parsed("a.ts", text).symbols}
+    assert kinds == dict.fromkeys(["Panel", "Panel.save", "Form.send", "Form.submit"], "fun") | {
+        "Form": "cla",
+        "doubled": "fie",
+    }
+    assert links({"a.ts": text}) == ["Form.submit > Form.send", "Panel > Panel.save"]
+
+
+@pytest.mark.parametrize(
+    ("store", "action", "call"),
+    [
+        ("create<S>()(persist((set) => ({ add: () => work() }), {}))", "cart.add", "cart.getState().add()"),
+        ("create((set) => ({ add() { work() } }))", "cart.add", "cart((state) => state.add())"),
+        ("defineStore('cart', { actions: { add() { work() } } })", "cart.actions.add", "cart().add()"),
+        ("defineStore('cart', () => { function add() { work() } return { add } })", "cart.add", "cart().add()"),
+        ("createSlice({ reducers: { add: (state) => { work() } } })", "cart.reducers.add", "cart.actions.add()"),
+        ("Object.freeze({ add() { work() } })", "cart.add", "cart.add()"),
+        ("{ add: throttle(() => work()) }", "cart.add", "cart.add()"),
+    ],
+)
+def test_a_stores_actions_are_symbols(store, action, call):
+    tree = {**WORK, "cart.ts": f"{IMPORT}export const cart = {store};"}
+    assert links(tree) == [f"{action} > work.ts::work"]
+    user = f"import {{ cart }} from './cart'; function buy() {{ {call} }}"
+    assert f"buy > cart.ts::{action}" in links({**tree, "buy.ts": user})
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "field"),
+    [
+        ("a.py", "def work(): pass\nheld = {'a': lambda: work()}", "held"),
+        ("a.js", "function work() {}\nconst held = [{ run() { work() } }, () => work()]", "held"),
+        ("a.go", "package a\nfunc work() {}\nvar held = &cobra.Command{Run: func() { work() }}", "held"),
+        ("A.java", "class A { static void work() {} static Runnable held = () -> work(); }", "A.held"),
+        ("A.cs", "class A { static void work() {} static Action held = () => work(); }", "A.held"),
+        ("a.kt", "fun work() {}\nval held = { work() }\n", "held"),
+        ("a.rs", "fn work() {}\nstatic held: fn() = || work();", "held"),
+        ("a.cpp", "void work() {}\nauto held = [] { work(); };", "held"),
+    ],
+)
+def test_a_field_has_the_calls_of_the_functions_that_it_holds(path, text, field):
+    assert links({path: text}) == [f"{field} > {field.replace('held', 'work')}"]
+
+
+def test_a_field_that_holds_a_function_is_called_and_one_that_is_given_a_function_uses_it():
+    text = "def work(): pass\nheld = debounce(lambda: work())\nTABLE = {1: work}\ndef run(): held()"
+    assert links({"a.py": text}) == ["> work", "held > work", "run > held"]
+    assert "TABLE > work" in links({"a.py": text}, "USES")
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        "cfg_if::cfg_if! { if #[cfg(unix)] { ITEM } else if #[cfg(a)] { use a::b; } else { pub fn flash() {} } }",
+        "cfg_if! { if #[cfg(a)] { cfg_if! { if #[cfg(b)] { ITEM } } } }",
+        "cfg_select! { unix => { ITEM } _ => {} }",
+        "cfg_rt! {\n/// A doc.\n#[inline]\nITEM }",
+    ],
+)
+def test_items_inside_a_rust_macro_are_symbols(items):
+    text = items.replace("ITEM", "pub fn flash() { warm(); }") + "\nfn warm() {}\nfn signal() { flash(); }"
+    assert links({"src/lib.rs": text}) == ["flash > warm", "signal > flash"]
+
+
+def test_a_rust_macro_calls_what_its_rules_name_and_quoted_items_are_no_symbols():
+    text = "fn warm() {}\nmacro_rules! heat { () => { warm() } }\nfn make() { quote! { fn made() {} } }"
+    assert (symbols("a.rs", text), links({"a.rs": text})) == (["warm", "heat!", "make"], ["heat! > warm"])
+
+
+def test_the_members_of_an_extension_block_extend_its_receiver():
+    text = """
+        class Lift { public void Stop() {} }
+        static class More {
+            extension(Lift lift) { public void Descend() { lift.Stop(); } public int Floor => 1; }
+            extension(Lift) { public static Lift Make() => null; }
+            public static void Stop() {}
+        }
+        class Porter { int Carry() { var lift = Lift.Make(); lift.Descend(); return lift.Floor; } }
+    """
+    assert links({"a.cs": text}) == [
+        "More.Descend > Lift.Stop",
+        "Porter.Carry > More.Descend",
+        "Porter.Carry > More.Make",
+    ]
+    assert "Porter.Carry > More.Floor" in links({"a.cs": text}, "USES")
+
+
+@pytest.mark.parametrize(
+    ("guest", "ledger"),
+    [
+        ("record Guest(Ledger ledger) {}", "guest.ledger()"),
+        ("@Getter class Guest { Ledger ledger; }", "guest.getLedger()"),
+        ("class Guest { @lombok.Getter Ledger ledger; }", "guest.getLedger()"),
+        ("@Data class Guest { List<Ledger> ledger; }", "guest.getLedger().get(0)"),
+        ("@Data @Accessors(fluent = true) class Guest { Ledger ledger; }", "guest.ledger(null).ledger()"),
+        ("@Value @Builder class Guest { Ledger ledger; }", "Guest.builder().ledger(null).build().getLedger()"),
+        ("@Value @With class Guest { Ledger ledger; }", "guest.withLedger(null).getLedger()"),
+        ("enum Guest { A; Ledger ledger; }", 'Guest.valueOf("A").ledger'),
+    ],
+)
+def test_a_generated_accessor_uses_its_field_and_has_its_type(guest, ledger):
+    tree = {
+        "Ledger.java": "class Ledger { void add(int n) {} }",
+        "Guest.java": f"import lombok.*;\n{guest}",
+        "Desk.java": f"class Desk {{ void charge(Guest guest) {{ {ledger}.add(5); }} }}",
+    }
+    assert "Desk.charge > Ledger.java::Ledger.add" in links(tree)
+    assert "Desk.charge > Guest.java::Guest.ledger" in links(tree, "USES")
+    assert not resolved(tree)["Desk.java"].unresolved
+
+
+def test_a_written_accessor_outranks_the_generated_one():
+    text = "@lombok.Data class A { int size; int getSize() { return 1; } void run() { getSize(); } }"
+    assert (links({"A.java": text}), links({"A.java": text}, "USES")) == (["A.run > A.getSize"], [])
+
+
+TAR = {"tar/Cargo.toml": '[package]\nname = "yard-tar"', "tar/src/lib.rs": "pub fn caulk() {}"}
+RENAMED = 'pitch = { package = "yard-tar", path = "../tar" }'
+SEAL_RS = {"hull/src/lib.rs": "pub fn seal() { pitch::caulk(); }"}
+TAR_TS = {"tar/package.json": '{"name": "yard-tar"}', "tar/index.ts": "export function caulk() {}"}
+SEAL_TS = {"hull/a.ts": "import { caulk } from 'pitch'; function seal() { caulk() }"}
+TAR_CS = {"tar/Tar.cs": "namespace Yard; class Tar { static void caulk() {} }", "hull/hull.csproj": "<Project/>"}
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        {**TAR, "hull/Cargo.toml": f"[dependencies]\n{RENAMED}", **SEAL_RS},
+        {**TAR, "hull/Cargo.toml": f"[target.'cfg(unix)'.dev-dependencies]\n{RENAMED}", **SEAL_RS},
+        {
+            **TAR,
+            "Cargo.toml": f"[workspace.dependencies]\n{RENAMED}",
+            "hull/Cargo.toml": "[dependencies]\npitch.workspace = true",
+            **SEAL_RS,
+        },
+        *(
+            {**TAR_TS, "hull/package.json": f'{{"dependencies": {{"pitch": "{wanted}"}}}}', **SEAL_TS}
+            for wanted in ("npm:yard-tar@^1", "workspace:yard-tar@*", "file:../tar")
+        ),
+        {
+            **TAR_TS,
+            "typescript-config/package.json": '{"name": "@yard/config"}',
+            "typescript-config/base.json": '{"compilerOptions": {"paths": {"pitch": ["${configDir}/../tar/index"]}}}',
+            "hull/tsconfig.json": '{"extends": "@yard/config/base.json"}',
+            **SEAL_TS,
+        },
+        {
+            "tar/pitch.py": "def caulk(): pass",
+            "pyproject.toml": '[tool.setuptools]\npackage-dir = {"" = "tar"}',
+            "hull/a.py": "import pitch\ndef seal(): pitch.caulk()",
+        },
+        {
+            "tar/a.go": "package pitch\nfunc caulk() {}",
+            "hull/go.mod": "module hull\nreplace example.com/pitch => ../tar\n",
+            "hull/a.go": 'package hull\nimport "example.com/pitch"\nfunc seal() { pitch.caulk() }',
+        },
+        *(
+            {
+                **TAR_CS,
+                path: f"<Project><ItemGroup><Using {using}/></ItemGroup></Project>",
+                "hull/A.cs": f"class A {{ void seal() {{ {call}(); }} }}",
+            }
+            for path, using, call in (
+                ("hull/hull.csproj", 'Include="Yard"', "Tar.caulk"),
+                ("Directory.Build.props", 'Include="Yard.Tar" Static="true"', "caulk"),
+                ("hull/hull.csproj", 'Include="Yard.Tar" Alias="Pitch"', "Pitch.caulk"),
+            )
+        ),
+        {
+            **TAR_CS,
+            "hull/Usings.cs": "global using Pitch = Yard.Tar;",
+            "hull/A.cs": "class A { void seal() { Pitch.caulk(); } }",
+        },
+    ],
+)
+def test_a_build_file_supplies_names(tree):
+    (link,) = links(tree)
+    assert "seal > tar/" in link and link.endswith("caulk")
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "def work(): pass\ndef run(): return 1, *[work()], *(2,), *'a'"),
+        ("a.py", "def work(): pass\ndef run():\n    x = (1 +  # one\n\n  2)\n    work()"),
+        ("a.py", "def work(): pass\ndef run[T = int, *U = *tuple[int]](): work()"),
+        ("a.ts", "export type * from 'a'\nfunction work<T>() {}\nfunction run() { work<typeof import('a')>() }"),
+        ("a.ts", "function work<in T>() {}\nfunction run(a: import('a').B[]) { work() }"),
+        ("a.tsx", "function work() {}\nfunction run() { return <a href='?a=1&b=2'>Q&A {work()} this & that</a> }"),
+        ("a.go", "package a\nfunc work() int { return 1 }\nfunc run() { _ = new(work()) }"),
+        ("a.rs", "fn work() {}\nfn run() { try!(work()); }"),
+        ("a.c", "void work(void) {}\nvoid run(void) {\n#if A\n if (a) {\n#else\n if (b) {\n#endif\n work(); } }"),
+        ("a.c", "__BEGIN_DECLS\nvoid work(void) {}\nint __init run(void) {\n list_for_each(a, b) { work(); } }"),
+    ],
+)
+def test_valid_code_that_the_grammar_rejects_loses_nothing(path, text):
+    assert (parsed(path, text).error_lines, symbols(path, text)) == ((), ["work", "run"])
+    assert links({path: text}) == ["run > work"]
+
+
+def test_a_qt_class_is_read_whole():
+    text = """
+        class Horn : public QObject {
+          Q_OBJECT
+          Q_PROPERTY(int pitch READ pitch NOTIFY honked)
+        public:
+          Q_INVOKABLE void honk(QList<Horn*> all) { emit honked(); foreach (Horn *each, all) { each->hush(); } }
+          void wire() { connect(this, SIGNAL(honked()), this, SLOT(hush())); }
+        signals:
+          void honked();
+        private Q_SLOTS:
+          void hush() {}
+        };
+    """
+    assert not parsed("horn.h", text).error_lines
+    assert symbols("horn.h", text) == ["Horn", "Horn.honk", "Horn.wire", "Horn.honked", "Horn.hush"]
+    assert links({"horn.h": text}) == ["Horn.honk > Horn.honked", "Horn.honk > Horn.hush"]
+    assert {"Horn.wire > Horn.honked", "Horn.wire > Horn.hush"} <= set(links({"horn.h": text}, "USES"))
+
+
+def test_macros_between_declarations_invent_no_symbol():
+    text = """
+        UCLASS(Blueprintable)
+        class GAME_API Door : public AActor {
+          GENERATED_BODY()
+        public:
+          UFUNCTION(BlueprintCallable, meta = (DisplayName = "Open"))
+          void Open() {}
+          DISALLOW_COPY(Door)
+          int size;
+        };
+    """
+    assert (parsed("door.h", text).error_lines, symbols("door.h", text)) == ((), ["Door", "Door.Open", "Door.size"])
