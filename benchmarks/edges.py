@@ -11,6 +11,7 @@ and line of that, or no path if it lies outside the repo.
 
 import argparse
 import random
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -30,6 +31,7 @@ Edge = tuple[Place, Place]
 _CALLS = {"call": "function", "call_expression": "function", "new_expression": "constructor"}
 _CALLS |= {"jsx_opening_element": "name", "jsx_self_closing_element": "name", "struct_expression": "name"}
 _NAME_FIELDS = ("attribute", "property", "field", "name")
+_OF_IMPL = re.compile(r"impl#\[`?(\w+)[^\]]*\](?:\[[^\]]*\])?$")  # what rust-analyzer makes of `Self`
 _CONSTRUCTORS = (".constructor", ".__init__")
 
 
@@ -70,8 +72,9 @@ def definitions(root: Path, index: Mapping[str, list[Occurrence]], parses: Mappi
             for symbol in around(parses[path], each.row + 1):
                 name = symbol.name.removesuffix("!")
                 is_named = written.startswith(name) and not written[len(name) :][:1].isalnum()
-                if is_named and symbol.kind != "field":
-                    found[each.symbol].add((path, _as_class(symbol.qualname)))
+                is_variant = symbol.kind == "field" and path.endswith(".rs") and each.symbol.endswith(f"#{name}#")
+                if is_named and (symbol.kind != "field" or is_variant):
+                    found[each.symbol].add((path, symbol.parent if is_variant else _as_class(symbol.qualname)))
                     break
     # scip-python gives one symbol to the nested functions of different methods.
     return {symbol: min(places) for symbol, places in found.items() if len(places) == 1}
@@ -103,17 +106,24 @@ def oracle_edges(
     defined, edges, blind = definitions(root, index, parses), set[Edge](), set[tuple[Place, str]]()
     top_names = {qualname for _, qualname in defined.values()}
     in_repo = {each.symbol for occurrences in index.values() for each in occurrences if each.is_definition}
+    # rust-analyzer spells a symbol in two ways if its file is part of two crates.
+    crates = tuple({" ".join(each.split(" ")[:4]) for each in in_repo if each.startswith("rust-analyzer ")})
+
+    def is_own(symbol: str) -> bool:
+        return symbol in in_repo or symbol.startswith(("local ", *crates))
+
     for path, occurrences in index.items():
         symbols = defaultdict(list)
         for each in occurrences:
-            symbols[each.row, each.column].append(each.symbol)
+            symbols[each.row, each.column].append(_OF_IMPL.sub(r"\1#", each.symbol))
         for row, column, name in called_names(path, (root / path).read_bytes()):
             caller = _caller(path, parses[path], row + 1)
             targets = [defined[each] for each in symbols[row, column] if each in defined]
             # Through a star import, scip-python names another export than the one that is written.
-            targets = [each for each in targets if each[1].rpartition(".")[2] == name or name not in top_names]
+            if path.endswith(".py"):
+                targets = [each for each in targets if each[1].rpartition(".")[2] == name or name not in top_names]
             edges.update((caller, target) for target in targets)
-            if not targets and all(each in in_repo or each.startswith("local ") for each in symbols[row, column]):
+            if not targets and all(map(is_own, symbols[row, column])):
                 blind.add((caller, name))
     return edges, blind
 

@@ -137,6 +137,8 @@ def language_of(path: str) -> str | None:
     name = path.rpartition("/")[2]
     if manifest := _MANIFEST.fullmatch(name):
         return manifest[1] or str(manifest.lastgroup).replace("_", ".")
+    if name.endswith(".blade.php"):  # the grammar would take all of such a template's code for text
+        return None
     if _SHARED_TSCONFIG.search(path):
         return "tsconfig.json"
     if name.endswith(".json") and _MAY_BE_OPENAPI.search(path):

@@ -46,7 +46,7 @@ class _Grammar(NamedTuple):
     dialect: type[Dialect]
     query: Query
     is_embedded: bool
-    family: str
+    name: str
 
 
 @collector_paused()
@@ -119,7 +119,8 @@ class SyntaxTree:
         tree = parser.parse(prepared, old) if old else None
         tree = tree if tree and not tree.root_node.has_error else parser.parse(prepared)
         prepared, tree = _accepted(prepared, tree, parser, self._grammar)
-        self._paragraphs, self._tree = _paragraphs(prepared), tree
+        self._paragraphs = _paragraphs(prepared)
+        self._tree: Tree = tree
 
     def needs_repair(self, lines: Iterable[int]) -> bool:
         """Whether a syntax error may have changed how one of these lines is read."""
@@ -209,7 +210,7 @@ def _read(text: str, grammar: _Grammar) -> tuple[Dialect, tuple[int, ...]]:
 
 def _accepted(text: bytes, tree: Tree, parser: Parser, grammar: _Grammar) -> tuple[bytes, Tree]:
     """The text and its tree, after the changes that help the grammar to read valid code."""
-    if tree.root_node.has_error and (other := respelt(text, grammar.family)) != text:
+    if tree.root_node.has_error and (other := respelt(text, grammar.name)) != text:
         second = parser.parse(other)
         if error_size(second.root_node) < error_size(tree.root_node):
             text, tree = other, second
@@ -233,4 +234,4 @@ def _grammar(name: str, *, references: bool) -> _Grammar:
     row, language = LANGUAGES[name], load_grammar(name)
     texts = [(Path(__file__).parent / "queries" / f"{query}.scm").read_text("utf-8") for query in row.queries]
     patterns = "\n".join(text if references else text.partition(_REFERENCES)[0] for text in texts)
-    return _Grammar(language, resolve_name(row.dialect), Query(language, patterns), row.is_embedded, row.family)
+    return _Grammar(language, resolve_name(row.dialect), Query(language, patterns), row.is_embedded, name)

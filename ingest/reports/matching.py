@@ -50,7 +50,7 @@ class TestMatcher:
         return []
 
     def _named(self, case: Case) -> list[Document]:
-        keys = dict.fromkeys([*_titles(case), *map(_key, _parts(case.name))])
+        keys = dict.fromkeys([*_titles(case), *map(_key, _parts(case.name)), *_written_names(case)])
         named = (test for key in keys for test in self._by_name.get(key, ()))
         found = [each for each in named if _is_case_of(case, _Test(each.path, each.qualname, self._project.text))]
         # A whole title outranks its end, and a method of a Go suite the function that starts the suite.
@@ -161,6 +161,21 @@ def _is_native(case: Case, test: _Test) -> bool:
     return f"{title}/".startswith(f"{test.qualname}/")
 
 
+def _is_ruby_or_php(case: Case, test: _Test) -> bool:
+    """RSpec gives the whole title, and a dotted path as the class name. The others give a class, or Pest a file."""
+    holder, _, name = test.qualname.rpartition(".")
+    given, stem = re.split(r"::|[.\\]", case.classname)[-1], posixpath.basename(test.path).partition(".")[0]
+    if _key(test.qualname) in _written_names(case):
+        return given in ("", stem)
+    return _key(name) in _written_names(case) and given in (holder.rpartition(".")[2], "" if case.file else None)
+
+
+def _written_names(case: Case) -> list[str]:
+    """Without a data set. Minitest makes a method's name of a title, and Pest puts `it` before one."""
+    name = case.name.partition(" with data set ")[0]
+    return [_key(name), _key(re.sub(r"^test_(?:\d{4}_)?|(?:^|(?<=→ ))it ", "", name).replace("_", " "))]
+
+
 def _is_titled(case: Case, test: _Test) -> bool:
     """JavaScript runners put a path, the suite or the whole title in the class name. Node's own puts `test` there."""
     whole = _key(test.qualname)
@@ -178,6 +193,8 @@ _BY_FAMILY = {
     "go": _is_go,
     "rust": _is_rust,
     "c": _is_native,
+    "ruby": _is_ruby_or_php,
+    "php": _is_ruby_or_php,
 }
 
 

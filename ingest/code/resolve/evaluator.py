@@ -25,7 +25,8 @@ _ELEMENT_METHODS = """get pop popleft shift find at __enter__ __aenter__ next ne
     first last firstOrNull lastOrNull single singleOrNull getOrNull getOrPut detect find_by find_by! create create!"""
 _SAME_METHODS = """copy filter slice sort reverse toSorted concat stream iterator sorted findFirst findAny toList lock
     ok ok_or ok_or_else context with_context take rev skip cloned drain begin Where ToList ToArray OrderBy Skip Take
-    toMutableList toSet sortedBy filterNot asSequence select reject sort_by to_a where order includes limit"""
+    toMutableList toSet sortedBy filterNot asSequence select reject sort_by to_a where order includes limit
+    iter iter_mut into_iter"""
 _GIVE_ELEMENT, _GIVE_SAME = frozenset(_ELEMENT_METHODS.split()), frozenset(_SAME_METHODS.split())
 
 _HEADS = {

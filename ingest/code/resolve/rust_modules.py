@@ -13,8 +13,10 @@ from ingest.code.resolve.namespaces import part_entries
 from ingest.code.resolve.values import ANYTHING, NOTHING, Kind, Value, Values, external, foreign, only
 
 _METHODS = """add all and_then any as_bytes as_ref as_str borrow clear clone cmp collect contains default deref drop eq
-    expect extend filter find flush fmt from get hash insert into into_iter is_empty is_none is_some iter join last len
-    lock map map_or new next ok parse pop push read remove send take to_string try_into unwrap unwrap_or write"""
+    expect extend filter find flush fmt from get hash insert into into_iter is_empty is_none is_some iter iter_mut join
+    last len lock map map_or new next ok parse pop push read remove send take to_string try_into unwrap unwrap_or write
+"""
+_GIVE_SELF = ("default", "into_iter")
 _MAX_DEPTH = 30
 
 
@@ -89,6 +91,12 @@ class RustModules(Modules):
         if name in ("std", "core", "alloc"):
             return external(name)
         return self._crate(path, name) or self.star_imports.find(path, name)[0] or external(name)
+
+    def special_member(self, receiver: Value, name: str) -> Values | None:
+        """A derived `default` makes an instance, and an iterator's `into_iter` gives that iterator."""
+        if chains.plain_name(name) in _GIVE_SELF and not self.evaluation.classes.declared(receiver, name):
+            return frozenset({Value(Kind.EXTERNAL, inner=Value(Kind.INSTANCE, receiver.path, receiver.name))})
+        return None
 
     def extension(self, order: Sequence[Value], name: str) -> Values | None:
         """Through `Deref` or a blanket implementation, a type has more than it declares."""

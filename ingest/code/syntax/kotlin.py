@@ -25,11 +25,18 @@ _VERBATIM = rb'''//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"""(?s:.*?)(?:"""|\Z)|"(?:[^"\\
 _ANNOTATIONS = re.compile(rb"(?m)^(?:%s)++|[{}()]|%s" % (_ANNOTATION.pattern, _VERBATIM))
 _TYPE_ARGUMENTS = re.compile(rb"\b([a-z]\w*+)<([A-Z][\w.]*+)([\w.<>?,* ]{0,200}?)>(?= ?\{)")
 _NO_KEYWORDS = re.compile(rb"\b(?:get(?=\((?!\s*\))|<| \{)|suspend(?= \{)|dynamic(?=\())")
+_CONSTRUCTOR = re.compile(rb"\s*+(?:@.*+\s*+)*+(?:\w+ )?constructor\b")
+_DELEGATE = re.compile(rb"(?m)^(.*[\w>]) by [\w.]++(?:%s)?(?= \{)" % _PARENTHESES)
 _BARE_HOLE = re.compile(rb"(?<!\\)\$([A-Za-z_]\w*)")
 _SUITES = {"describe", "context", "given", "Given", "When", "feature"}
 _CASES = {"test", "it", "should", "then", "Then", "scenario", ""}
 _GIVE_RECEIVER = ("apply", "also", "takeIf", "takeUnless")
 _ROUTE_GROUPS = ("routing", "route", "router", "coRouter")
+
+
+def _without_delegate(line: re.Match[bytes]) -> bytes:
+    is_property = re.search(rb"\bva[lr]\b", re.sub(rb"^[^(]*\)|%s" % _PARENTHESES, b"", line[1]))
+    return line[0] if is_property else line[1].ljust(len(line[0]))
 
 
 class KotlinExpressions(Typed):
@@ -59,7 +66,8 @@ class KotlinExpressions(Typed):
 
         It takes an annotated top-level declaration for an expression, so those annotations become statements of their
         own. It takes `mock<Cart> { }` for two comparisons, so that type argument goes into parentheses. It takes
-        some names for keywords, such as a call of `get` below a variable, so those are respelt.
+        some names for keywords, such as a call of `get` below a variable, so those are respelt. It takes the body
+        of `class A : B by b { }` for a lambda, so that delegate is left out.
         """
 
         depth = 0
@@ -67,13 +75,14 @@ class KotlinExpressions(Typed):
         def as_statements(token: re.Match[bytes]) -> bytes:
             nonlocal depth
             depth += (token[0] in b"{(") - (token[0] in b")}")
-            if depth > 0 or not token[0].startswith(b"@"):
+            if depth > 0 or not token[0].startswith(b"@") or _CONSTRUCTOR.match(source, token.end()):
                 return token[0]
             return _ANNOTATION.sub(
                 lambda each: (blanked(each[1]) + each[2] + b";" * len(each[3])).ljust(len(each[0])), token[0]
             )
 
         source = _ANNOTATIONS.sub(as_statements, source) if b"\n@" in b"\n" + source else source
+        source = _DELEGATE.sub(_without_delegate, source) if b" by " in source else source
         source = _NO_KEYWORDS.sub(lambda each: each[0][:-1] + b"_", source)
         return _TYPE_ARGUMENTS.sub(lambda each: b"%s(%s%s)" % (each[1], each[2], blanked(each[3])), source)
 

@@ -177,8 +177,8 @@ def _package_entries(document: dict[str, object]) -> Entries:
     yield from ((key, document.get(key)) for key in ("name", "version"))
     for table in ("devDependencies", "peerDependencies", "optionalDependencies", "dependencies"):
         for name, wanted in mapping(document.get(table)).items():
-            if alias := re.fullmatch(r"(?:npm|workspace):((?:@[\w.-]+/)?[A-Za-z][\w.-]*)(?:@(.*))?", str(wanted)):
-                yield from ((f"alias {name}", alias[1]), (f"requires {alias[1]}", alias[2] or ANY_VERSION))
+            if real := re.fullmatch(r"(?:npm|workspace):((?:@[\w.-]+/)?[A-Za-z][\w.-]*)(?:@(.*))?", str(wanted)):
+                yield from ((f"alias {name}", real[1]), (f"requires {real[1]}", real[2] or ANY_VERSION))
             else:
                 yield f"requires {name}", wanted
                 yield f"folder {name}", re.findall(r"^(?:file:|link:|portal:|workspace:(?=\.))(.+)", str(wanted))

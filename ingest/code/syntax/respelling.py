@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from ingest.code.languages import LANGUAGES
 from ingest.code.syntax.nodes import blanked
 
 
@@ -52,6 +53,7 @@ def _one_block(branches: bytes) -> bytes:
 
 _OPENS_BLOCK = rb".*\n[^#{}]*+\{\s*+"
 _MACRO = rb"(?:_*[A-Z][A-Z\d]*+_[A-Z\d_]++|[A-Z]{5,}+)"
+# By language, or else by family.
 _RULES: dict[str, Sequence[Rule]] = {
     "python": (
         Rule(rb"""(?:[,=\[]|\b(?:return|yield|in))[ \t]*(\*)(?=[ \t]*(?:[\[({"'~+\d-]|\w{1,2}["']))"""),
@@ -97,6 +99,7 @@ _RULES: dict[str, Sequence[Rule]] = {
         Rule(rb"\bimpl(?:<[^<>]*+>)? +(const) "),
     ),
     "kotlin": (
+        Rule(rb"\b(?:class|object|interface)\b[^\n{]*+\{.*[^\s{;]( )\}", b";"),  # a body on one line
         Rule(rb'(\$\$++)(?=")'),
         Rule(rb"(?m)^[ \t]*(context\([^()\n]*+\))(?=\s+[a-z@])"),
         Rule(rb"(?m)(?:^|\{)[ \t]*(?:is +[\w.<>*]++|else)( +if +)(?=.*->)", b" ,"),
@@ -121,9 +124,9 @@ _RULES: dict[str, Sequence[Rule]] = {
 }
 
 
-def respelt(source: bytes, family: str) -> bytes:
+def respelt(source: bytes, language: str) -> bytes:
     code = bytearray(source)
-    for pattern, replacement in _compiled(family):
+    for pattern, replacement in _compiled(language if language in _RULES else LANGUAGES[language].family):
         for found in pattern.finditer(bytes(code)):
             text = replacement if isinstance(replacement, bytes) else replacement(found[1])
             code[found.start(1) : found.end(1)] = text + blanked(found[1])[len(text) :]
@@ -131,5 +134,5 @@ def respelt(source: bytes, family: str) -> bytes:
 
 
 @cache
-def _compiled(family: str) -> list[tuple[re.Pattern[bytes], bytes | Callable[[bytes], bytes]]]:
-    return [(re.compile(pattern), replacement) for pattern, replacement in _RULES.get(family, ())]
+def _compiled(name: str) -> list[tuple[re.Pattern[bytes], bytes | Callable[[bytes], bytes]]]:
+    return [(re.compile(pattern), replacement) for pattern, replacement in _RULES.get(name, ())]

@@ -20,7 +20,7 @@ METHOD_MARK = "()"
 _LIKE_CALLS = re.compile(
     rb"\b((?:debug_)?assert(?:_eq|_ne)?|e?print(?:ln)?|format|write(?:ln)?|panic|unreachable|bail|ensure|anyhow)!(?=\()"
 )
-_SAME_VALUE = {"clone", "to_owned", "as_ref", "as_mut", "as_deref", "iter", "iter_mut", "into_iter", "map_err"}
+_SAME_VALUE = {"clone", "to_owned", "as_ref", "as_mut", "as_deref", "map_err"}
 _WRAPPING = re.compile(r"(?:\w+::)*(?:Box|Rc|Arc)::(?:new|pin|clone)")
 _HOLDING = re.compile(r"Some|Ok|(?:\w+::)*(?:Mutex|RwLock|RefCell)::new")
 
@@ -151,20 +151,22 @@ class RustExpressions(Typed):
 
     def _calls_among(self, tree: Node) -> Iterable[tuple[int, Chain]]:
         """A macro's arguments are bare tokens. Rows such as `a::b(..).c(..)` among them are taken for calls."""
-        chain, joint, names = "", "", list[str]()
+        chain, joint, names, depth = "", "", list[str](), 0
         for token in tree.children:
             text = self.text(token) if token.type != "token_tree" else chr(self.source[token.start_byte])
-            if token.type in ("identifier", "self", "super", "crate"):
+            if token.type in ("identifier", "self", "super", "crate") and not depth:
                 if joint == ".":
                     chain = then(chain or chains.UNKNOWN, chains.MEMBER + text)
                 else:
                     names = [*names, text] if joint == "::" else [text]
                     at = token.start_byte
                     chain = self.type_chain(tuple(names), at) if names[1:] else self.lookup(text, at)
-            elif token.type == "token_tree":
+            elif token.type == "token_tree" and not depth:
                 self._token_trees.append(token)
                 is_member = chain.rpartition(chains.SEPARATOR)[2].startswith(chains.MEMBER)
                 chain = then(chain + METHOD_MARK * is_member, chains.CALL) if chain and text == "(" else ""
+            elif (text, joint) == ("<", "::") or depth:  # type arguments
+                depth += text.count("<") - text.count(">")
             elif text not in (".", "::"):
                 if chains.SEPARATOR + chains.CALL in chain:
                     yield token.start_byte, chain

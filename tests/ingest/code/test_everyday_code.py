@@ -286,3 +286,35 @@ def test_macros_between_declarations_invent_no_symbol():
         };
     """
     assert (parsed("door.h", text).error_lines, symbols("door.h", text)) == ((), ["Door", "Door.Open", "Door.size"])
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "class Till(val all: Prices) : Prices by all {",
+        "class Till(\n  val all: Prices\n) : Prices by cached(all) {",
+        "class Till\n@Inject\nconstructor(all: Prices) {",
+    ],
+)
+def test_a_kotlin_class_keeps_its_members_after_a_delegate_or_an_annotated_constructor(head):
+    text = f"{head}\n  val sum by lazy {{ add() }}\n  fun add() = 1\n}}\nobject One {{ fun get() = 1 }}\n"
+    assert {"Till.sum", "Till.add", "One.get"} <= set(symbols("a.kt", text))
+    assert not parsed("a.kt", text).error_lines and "Till.sum > Till.add" in links({"a.kt": text})
+
+
+def test_nuxt_imports_composables_by_itself():
+    tree = {"composables/cart.ts": "export function useCart() {}", "page.vue": "<script setup>useCart()</script>"}
+    assert links({"package.json": "{}", **tree}) == []
+    assert links({"package.json": '{"dependencies": {"nuxt": "4"}}', **tree}) == [
+        "default > composables/cart.ts::useCart"
+    ]
+
+
+def test_rust_follows_an_own_iter_a_derived_default_and_type_arguments_in_a_macro():
+    text = """
+        #[derive(Default)] struct Jobs {}
+        impl Jobs { fn iter(&self) {} fn len(&self) {} }
+        fn make<T>() {}
+        fn run(all: Vec<Jobs>) { Jobs::default().iter(); for each in all.iter() { each.len() } check!(make::<A<B>>()); }
+    """
+    assert links({"a.rs": text}) == ["run > Jobs.iter", "run > Jobs.len", "run > make"]

@@ -128,3 +128,18 @@ def test_an_inherited_test_that_fails_in_one_class_flags_its_claim(lore, tills):
         case = f'<testcase classname={quoteattr(f"tests.test_a.{classname}")} name="test_it">{body}</testcase>'
         result = lore.ask("ingest", tills, files=[{"name": "r.xml", "text": f"<testsuite>{case}</testsuite>"}])
         assert (result["skipped"], lore.statement(claim)["status"]) == ([], status)
+
+
+@pytest.mark.parametrize(
+    ("classname", "name", "path", "qualname"),
+    [
+        ("spec.models.till_spec", "Till#add sums", "spec/models/till_spec.rb", "Till.#add.sums"),
+        ("Shop::TillTest", "test_adds_up", "test/till_test.rb", "Shop.TillTest.test_adds_up"),
+        ("TillTest", "test_adds_up", "test/till_test.rb", "TillTest.adds up"),
+        ("Tests.Unit.TillTest", 'testAdds with data set "two"', "tests/Unit/TillTest.php", "TillTest.testAdds"),
+        ("Tests.Unit.TillTest", "it adds up", "tests/Unit/TillTest.php", "adds up"),
+    ],
+)
+def test_cases_of_ruby_and_php_match_only_their_own_class_or_file(classname, name, path, qualname):
+    assert is_case_of(Case("", classname, name, "passed"), path, qualname)
+    assert not is_case_of(Case("", f"{classname}2", name, "passed"), path, qualname)

@@ -7,6 +7,8 @@ FILES = {
     "class Till:\n    def __init__(self): pass\ndef lonely(): pass\ndef hurt(): pass\n",
     "page.html": "<p>\n{{ to_pence(3) }} {{ at(1) }} {{ used() }}\n<!-- lonely() -->\n{{ not_lonely() }}</p>\n",
     "App.scala": "object App { val till = new Till() }\n",
+    "show.blade.php": "@if(shown())\n@endif\n",
+    "help.php": "<?php function shown() {}\n",
     "jobs.yml": "run: money:to_pence\nthen: money:used\n",
     "README.md": "Call `lonely` and `to_pence`.\n",
     "broken.c": "void fine(void) {}\n\nint ) hurt (( ] ;\n",
@@ -30,6 +32,7 @@ def till(lore, new_repo):
         ("used", ["used: page.html:2"]),
         ("Till.__init__", ["Till: App.scala:1"]),
         ("money.py::hurt", ["hurt: broken.c:3 (syntax errors)"]),
+        ("shown", ["shown: show.blade.php:1"]),
         ("lonely", []),
     ],
 )
