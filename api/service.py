@@ -44,7 +44,6 @@ from graph.model.records import Statement
 from graph.model.settings import Settings
 from graph.model.status import Status, StatusRequest
 from graph.model.ticket import TicketUpload
-from graph.query.brief.questions import with_briefs
 from graph.query.browse import browse
 from graph.query.check.answer import check
 from graph.query.check.assertions import violations_today
@@ -56,7 +55,7 @@ from graph.query.impact.answer import impact
 from graph.query.locate.answer import locate
 from graph.query.memory import code_paths, impersonal, is_read_from, known_of_file, memory, reviewed, sourced
 from graph.query.paging import basis
-from graph.query.recall.answer import recall
+from graph.query.recall.answer import recall_or_brief
 from graph.query.recall.task import known_of_task
 from graph.query.resolve import resolve
 from graph.query.sections import note_unread
@@ -241,7 +240,7 @@ class Service:
         return traverse(self.context(caller, request, about=request.id), request)
 
     def recall(self, caller: Caller, request: RecallRequest) -> Recalled:
-        return with_briefs(self._of_documents(caller, request), request, recall)
+        return recall_or_brief(self._of_documents(caller, request), request)
 
     def check(self, caller: Caller, request: CheckRequest) -> Checked:
         indexed = request.model_copy(update={"working_copy": None})  # The diff is applied to an indexed commit.

@@ -178,7 +178,9 @@ def _best(context: ReadContext, group: LinkGroup, limit: int) -> LinkGroup:
         end = context.document(far_end(link, group.direction))
         return 0 if not end else 2 if end.is_test else is_beside_product(end.path)
 
-    edges = sorted(group.edges, key=rank)
+    # A statement's own subjects keep their order, and need no code to be loaded.
+    is_stated = group.direction == "out" and all(context.knowledge.get(each.source) for each in group.edges)
+    edges = group.edges if is_stated else sorted(group.edges, key=rank)
     tests = [each for each in edges if group.direction == "in" and rank(each) == 2]
     for each in tests:
         each.from_test = True

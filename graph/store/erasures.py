@@ -22,7 +22,7 @@ _SHORTEST_CUT = 80
 _ESCAPE = re.compile(r"\\++(?:u([dD][89abAB][\da-fA-F]{2})\\++u([\da-fA-F]{4})|u([\da-fA-F]{4})|([nrt]))?")
 # White space with the comment leaders that follow it, and the quotes of a string that goes on in the next line.
 _GAP = re.compile(
-    r"""(?!\ \w)(?: ["'`][ \t+.,]{0,9}+[\r\n]\s{0,200}+(?:[+.]\ )?[bfru]?["'`] | \s(?:\s|[#*/>;%]|--|(?<=/)!)*+ )++""",
+    r"""(?!\ \w)(?> ["'`][ \t+.,]{0,9}+[\r\n]\s{0,200}+(?:[+.]\ )?[bfru]?["'`] | \s(?>\s|[#*/>;%]|--|(?<=/)!)*+ )++""",
     re.VERBOSE,
 )
 # Lines are also broken after a hyphen, and anywhere in Chinese and Japanese.

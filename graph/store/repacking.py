@@ -108,6 +108,6 @@ def _is_edited(version: Old) -> bool:
 
 
 def _sealed(label: str, properties: dict[str, Any], *, is_edited: bool) -> dict[str, Any]:
-    """A broken seal stays broken."""
+    """Adds the checksum. If the old node was edited by hand, a wrong one, so that `verify` still reports the edit."""
     row = sealed(label, properties)
     return row | {"seal": row["seal"] ^ is_edited}

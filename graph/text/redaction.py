@@ -32,7 +32,7 @@ _KEPT_FIELDS = frozenset(
     {"id", "key", "idempotency_key", "path", "repo", "scopes", "checkout", "about", "cites", "cited", "bases"}
     | {"commit", "commits", "content_hash", "waives", "changes", "diff", "files", "base64", "working_copy"}
 )
-_BETWEEN_QUOTES = re.compile(r"""(?:[^\r\n"'`\\]|\\[^\r\n"'`])++""")
+_BETWEEN_QUOTES = re.compile(r"""(?>[^\r\n"'`\\]|\\[^\r\n"'`])++""")
 
 
 def redact(text: str) -> str:
@@ -205,8 +205,8 @@ _KEY_HEADERS = re.compile(rf"""(?:{_GAP}(?:Proc-Type|DEK-Info|Version|Comment): 
 _KEY_LINE = re.compile(rf"{_GAP}([A-Za-z0-9+/=]{{40,}}+)")
 _KEY_TAIL = re.compile(rf"{_GAP}([A-Za-z0-9+/=]++)(?:{_GAP}(=[A-Za-z0-9+/]{{4}}))?{_GAP}-----END ")
 _IS_KUBERNETES_SECRET = re.compile(r"""^kind: *+["']?Secret\b""", re.MULTILINE)
-_YAML_DOCUMENT = re.compile(r"(?:^(?!---).*+\n?)++", re.MULTILINE)
-_SECRET_DATA = re.compile(r"^(?:data|stringData): *+\r?\n((?:[ \t].*+\n?)++)", re.MULTILINE)
+_YAML_DOCUMENT = re.compile(r"(?>^(?!---).*+\n?)++", re.MULTILINE)
+_SECRET_DATA = re.compile(r"^(?:data|stringData): *+\r?\n((?>[ \t].*+\n?)++)", re.MULTILINE)
 _DATA_VALUE = re.compile(r"""^ ++[\w.-]++: ++["']?([^\s"'|>#][^\s"']*+)""", re.MULTILINE)
 
 
@@ -278,7 +278,7 @@ _ASSIGNED = re.compile(
 _STRING = re.compile(
     r"""(?:[bBrRuUfL@]{1,2}\#?|u8)?(?:
         (?P<triple>\"{3}|'{3})\s{0,80}+(?P<long>[^\s"']{1,4000}+)\s{0,80}+(?P=triple)
-      | "(?P<double>(?:[^\n"\\]|\\.){0,4000}+)" | '(?P<single>(?:[^\n'\\]|\\.){0,4000}+)' | `(?P<back>[^\n`]{0,4000}+)`
+      | "(?P<double>(?>[^\n"\\]|\\.){0,4000}+)" | '(?P<single>(?>[^\n'\\]|\\.){0,4000}+)' | `(?P<back>[^\n`]{0,4000}+)`
       | \\{1,3}["'](?P<escaped>[^\n"'\\]{0,4000}+)\\ | &quot;(?P<entity>[^\n&"]{0,4000}+)&quot;)""",
     re.VERBOSE,
 )
@@ -294,7 +294,7 @@ _ELEMENT = re.compile(
     (?P<value>[^<>\n\]]{0,2000}[^<>\s\]])(?:\]\]>)?\s{0,80}+</""",
     re.VERBOSE,
 )
-_BLOCK = re.compile(r"[|>][+-]?\r?\n(?=(?P<indent>[ ]++))(?P<lines>(?:(?P=indent)\S++\r?(?:\n|\Z)){1,200}+)")
+_BLOCK = re.compile(r"[|>][+-]?\r?\n(?=(?P<indent>[ ]++))(?P<lines>(?>(?P=indent)\S++\r?(?:\n|\Z)){1,200}+)")
 _TOLD = re.compile(
     r"""(?:(?:\ (?:for|of|to|on)(?:\ [\w.@'/-]{1,60}){1,4}?)?
         \ (?:is|was|(?:re)?set\ to|changed\ to|to)(?:\ now|\ still)?:?\ |\ ?(?:是|为|改成|改为)[:：]?\ ?|[ \t]{1,40}+)
@@ -302,10 +302,10 @@ _TOLD = re.compile(
     re.VERBOSE,
 )
 # Where a name begins its line, as in a settings file, its value may hold any punctuation.
-_LINE_START = re.compile(r"""[ \t]*+(?:(?:[-#*>;]|//|export|set|ENV|ARG)[ \t]*+)*+["']?""")
-_SETTING = re.compile(r"""(?:(?!</|\]\]>|\\[nr]|["'`][\s,;)\]/>]*+$|;\w[\w ]{0,30}=)\S)++""", re.MULTILINE)
-_INLINE = re.compile(rf"""(?:(?![,&][\w.-]{{1,40}}=|&\w{{2,4}};|&&)[^\s"'`;<>\\{FULL_WIDTH}])++""")
-_MORE_WORDS = re.compile(r"(?: [^\s#\"'`=\\<>-][^\s\"'`=\\<>]{0,60}+){1,12}+(?=[ \t]*+(?: #|\r?$))", re.MULTILINE)
+_LINE_START = re.compile(r"""[ \t]*+(?>(?:[-#*>;]|//|export|set|ENV|ARG)[ \t]*+)*+["']?""")
+_SETTING = re.compile(r"""(?>(?!</|\]\]>|\\[nr]|["'`][\s,;)\]/>]*+$|;\w[\w ]{0,30}=)\S)++""", re.MULTILINE)
+_INLINE = re.compile(rf"""(?>(?![,&][\w.-]{{1,40}}=|&\w{{2,4}};|&&)[^\s"'`;<>\\{FULL_WIDTH}])++""")
+_MORE_WORDS = re.compile(r"(?> [^\s#\"'`=\\<>-][^\s\"'`=\\<>]{0,60}+){1,12}+(?=[ \t]*+(?: #|\r?$))", re.MULTILINE)
 _LINE_END = re.compile(r"[ \t]*+(?:[#;]|//|\\?\r?$)", re.MULTILINE)
 
 _STAND_IN = re.compile(
@@ -335,7 +335,7 @@ _WORDS = re.compile(rf"(?>{_WORD}\d{{0,3}}+|[_+*/%&.:-](?:\d{{1,3}}+|[A-Za-z]\d?
 _LABEL = re.compile(r"[A-Za-z_.:/ -]*?(?:(?<![A-Za-z])[pstk]|[PSTK])(?:ass(?:word|wd)?|wd|ecret|oken|ey)s?\d?:?")
 _EXPRESSION_VALUE = re.compile(
     r"[&*!@:$]?[A-Za-z_][\w.]*+(?:[(\[<].*|(?:->|::|\?\.)\w.*)|[@:*&!]{1,2}[A-Za-z_.-]++|[(\[{].*"
-    r"|[A-Za-z_]++\d{0,2}(?:[.+][A-Za-z_]++\d{0,2})++"
+    r"|[A-Za-z_]++\d{0,2}(?>[.+][A-Za-z_]++\d{0,2})++"
 )
 _NO_VALUE = re.compile(
     r"(?i:string|text|char|bool|field|input|value|empty|boolean|number|integer|object|bytes|optional|required|undefined|unknown|hidden|enabled|disabled"
@@ -520,7 +520,7 @@ def _is_mixed(value: str) -> bool:
     """It has letters, and a digit or a sign that no word has."""
     rest = _TERM_WITH_DIGITS.sub("", value)
     has_both = re.search(r"[A-Za-z]", rest) and re.search(r"\d|\w[!#$%^&*@]+\w", rest)
-    is_name = re.fullmatch(r"(?:[A-Za-z]++\d?[_.+-])++[A-Za-z]++\d?|[A-Za-z]++\d|[\w.+-]++@[\w-]++\.[a-z.]++", rest)
+    is_name = re.fullmatch(r"(?>[A-Za-z]++\d?[_.+-])++[A-Za-z]++\d?|[A-Za-z]++\d|[\w.+-]++@[\w-]++\.[a-z.]++", rest)
     is_short_word = is_name and value.isalnum() and len(value) <= 8
     return bool(has_both and (not is_name or is_short_word)) and not _is_label(value)
 

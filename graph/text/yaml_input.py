@@ -5,17 +5,25 @@ from typing import Any
 import yaml
 
 
-class _Loader(yaml.BaseLoader):
-    """Reads every scalar but null as text. The service converts each to its field's type."""
+class _Loader(yaml.composer.Composer, yaml.CBaseLoader):
+    """Reads every scalar but null as text. The service converts each to its field's type.
+
+    libyaml parses, since PyYAML's own parser refuses a question mark in `[a, list?]`. Python composes, since deep
+    nesting would overflow the C stack.
+    """
+
+    def __init__(self, text: str) -> None:
+        yaml.CBaseLoader.__init__(self, text)
+        yaml.composer.Composer.__init__(self)
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):
+        if isinstance(event := self.peek_event(), yaml.AliasEvent) and event.start_mark:
             # A few aliases can expand to gigabytes.
-            raise ValueError(f"aliases are not supported, at line {self.get_mark().line + 1}")
+            raise ValueError(f"aliases are not supported, at line {event.start_mark.line + 1}")
         return super().compose_node(parent, index)
 
     def construct_scalar(self, node: Any) -> Any:
-        return None if node.style is None and node.value in ("", "~", "null") else node.value
+        return None if not node.style and node.value in ("", "~", "null") else node.value
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         keys = [str(key.value) for key, _ in node.value]

@@ -15,7 +15,7 @@ from ingest.index.succession import Ancestries
 
 
 def becomes_head(store: Store, request: IndexRequest, head: Step | None, ancestries: Ancestries) -> bool:
-    """The caller must hold the repo's lease."""
+    """Raises NameTaken if an unrelated repo took the name meanwhile. The caller must hold the repo's lease."""
     if head is None or head.commit == request.commit:
         return True
     known, ancestry, behind_head = ancestries.known, ancestries[request.commit], ancestries[head.commit].commits

@@ -13,10 +13,11 @@ from graph.model.parts import ClaimBody, ConceptBody
 from graph.model.reads import BrowseRequest, Node
 from graph.model.recall import Anchor, CodeNote, Recalled, RecallRequest
 from graph.model.records import Claim, Concept, Proposal
+from graph.query.brief.questions import with_briefs
 from graph.query.browse import browse
 from graph.query.conditions import Situation, path_rules
 from graph.query.context import ReadContext
-from graph.query.recall.anchors import Conversation
+from graph.query.recall.anchors import Conversation, asks_only_for, named_concepts
 from graph.query.recall.bundles import Bundle, Bundler
 from graph.query.recall.code_notes import notes_on
 from graph.query.recall.entries import Entries, EntryPoint, enter
@@ -37,6 +38,14 @@ class Group(NamedTuple):
     members: Sequence[Shown | Passage]
     after: str | None = None  # the statement that it must not be shown without
     joins: bool = False  # whether it is then a part of that statement's bundle
+
+
+def recall_or_brief(context: ReadContext, request: RecallRequest) -> Recalled:
+    """The team's own meaning of a word, such as "churn", comes before that of the brief."""
+    concepts = [each.document for each in named_concepts(context, request.text)]
+    if concepts and asks_only_for(request.text, concepts):
+        return recall(context, request)
+    return with_briefs(context, request, recall)
 
 
 def recall(context: ReadContext, request: RecallRequest) -> Recalled:

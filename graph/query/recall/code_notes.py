@@ -59,7 +59,7 @@ def _differs(line: str, code: str) -> bool:
 
 
 def _past(context: ReadContext, corpus: Corpus, code: Document) -> Iterator[CodeNote]:
-    """Its fixes, and then the other commits to its file that name it."""
+    """Notes on the fixes of `code`, and then on other commits to its file that mention its name."""
     repo, history = repo_of(code.id), corpus.history
     fixes = {fix.id: fix for each in (code, *corpus.members(code)) for fix in history.fixes.get(each.id, ())}
     terms = name_terms(code.qualname.rpartition(".")[2])

@@ -20,19 +20,19 @@ from ingest.code.syntax.sites import SiteReader
 
 _COMPONENT = "default"
 _SCRIPT_STARTS, _SCRIPT_ENDS = b"/*<*/", b"/*>*/"
-_IN_TAG = rb"""(?:"[^"]*+"|'[^']*+'|[^>"'])*+"""
+_IN_TAG = rb"""(?>"[^"]*+"|'[^']*+'|[^>"'])*+"""
 _BLOCK = re.compile(
     rb"<!--.*?(?:-->|\Z)|<(script|style|i18n|docs)(?=[\s>])(%s)>(.*?)(</\1\s*>|\Z)" % _IN_TAG, re.DOTALL
 )
 _NOT_CODE = re.compile(rb"""type=["'][^"']*(?:json|template)""")
-_TAG = rb"<(?P<tag>[A-Z][\w.]*+|[a-z]\w*+(?:-\w++)++)"
+_TAG = rb"<(?P<tag>[A-Z][\w.]*+|[a-z]\w*+(?>-\w++)++)"
 _VUE = re.compile(
-    _TAG + rb"""|\{\{(?P<shown>(?:[^{}]|\{[^{}]*+\})*+)\}\}"""
+    _TAG + rb"""|\{\{(?P<shown>(?>[^{}]|\{[^{}]*+\})*+)\}\}"""
     rb"""|(?<=\s)(?P<name>(?:[@:]|v-(?!slot))[\w:.\[\]-]*+)=(?:"(?P<double>[^"]*+)"|'(?P<single>[^']*+)')"""
 )
 _LOOP_VARIABLES = re.compile(rb".*?\s(?:in|of)\s", re.DOTALL)
 _SVELTE = re.compile(_TAG + rb"|(?<=\s)(?:use|transition|in|out|animate):(?P<action>[\w.]++)|\{")
-_BRACE = re.compile(rb"""[{}]|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""")
+_BRACE = re.compile(rb"""[{}]|"(?>[^"\\\n]|\\.)*+"|'(?>[^'\\\n]|\\.)*+'""")
 _SVELTE_TAG = re.compile(rb"\s*(?:(?:#if|:else if|#each|#await|#key|@html|@render|@const|@attach)\b|\.\.\.|(?![#:/@]))")
 _SVELTE_BINDING = re.compile(rb"\s(?:as|then|catch)\b(?!\s+const\b)")
 _HANDLER = re.compile(rb"\son:?[\w|]+=\Z")

@@ -18,11 +18,11 @@ from ingest.code.syntax.typed_expressions import Derivation, braces
 _TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "non_nullable_type")
 _BODIES = ("class_body", "enum_class_body")
 _PRIMITIVE = re.compile(r"(?:Int|Long|Short|Byte|Float|Double|Boolean|Char|Unit|Nothing)\??")
-_NESTED = rb"""(?:"(?:[^"\\]|\\.)*+"|[^()"]|%s)*+"""
+_NESTED = rb"""(?>"(?>[^"\\]|\\.)*+"|[^()"]|%s)*+"""
 _PARENTHESES = rb"\(%s\)" % (_NESTED % (rb"\(%s\)" % (_NESTED % rb"\([^()]*+\)")))
 _ANNOTATION = re.compile(rb"(@(?!file:)(?:\w+:)?)([\w.]++(?:%s)?)( ?) *+" % _PARENTHESES)
-_VERBATIM = rb'''//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"""(?s:.*?)(?:"""|\Z)|"(?:[^"\\\n]|\\.)*+"|'\\?.'|`[^`\n]*+`'''
-_ANNOTATIONS = re.compile(rb"(?m)^(?:%s)++|[{}()]|%s" % (_ANNOTATION.pattern, _VERBATIM))
+_VERBATIM = rb'''//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"""(?s:.*?)(?:"""|\Z)|"(?>[^"\\\n]|\\.)*+"|'\\?.'|`[^`\n]*+`'''
+_ANNOTATIONS = re.compile(rb"(?m)^(?>%s)++|[{}()]|%s" % (_ANNOTATION.pattern, _VERBATIM))
 _TYPE_ARGUMENTS = re.compile(rb"\b([a-z]\w*+)<([A-Z][\w.]*+)([\w.<>?,* ]{0,200}?)>(?= ?\{)")
 _NO_KEYWORDS = re.compile(rb"\b(?:get(?=\((?!\s*\))|<| \{)|suspend(?= \{)|dynamic(?=\())")
 _CONSTRUCTOR = re.compile(rb"\s*+(?:@.*+\s*+)*+(?:\w+ )?constructor\b")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ingest.code.syntax.manifests import mapping
 
-_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|[\[\]{}]')
+_TOKEN = re.compile(r'("(?>[^"\\]++|\\.)*+")(\s*+:)?|[\[\]{}]')
 # After any other cell magic, such as `%%bash`, the cell is not Python.
 _OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture|prun|debug)")
 _TIMED = re.compile(r"^(\s*)%(?:time|timeit|prun)\s+(?!-)")

@@ -17,7 +17,7 @@ CONSTANTS = ("constant", "scope_resolution")
 SELF = "self"
 # Slots that no variable can collide with.
 METHOD_NAME = "<method>"
-_PATH = re.compile(rb"(?:[A-Z]\w*+)?(?:::\w++)++")
+_PATH = re.compile(rb"(?:[A-Z]\w*+)?(?>::\w++)++")
 _SENDS = ("send", "public_send", "__send__", "try", "try!")
 _GIVE_RECEIVER = ("tap", "dup", "clone", "freeze", "presence", "reload")
 _HAVE_LAST = {"body_statement", "block_body", "then", "else", "begin", "parenthesized_statements"}

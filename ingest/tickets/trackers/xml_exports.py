@@ -15,7 +15,7 @@ from ingest.tickets.trackers.vocabulary import resolution_of
 
 # Each export's root element, and where its tickets lie.
 _TICKETS = {"rss": "channel/item", "bugzilla": "bug", "issues": "issue", "issue": "."}
-_ROOT = re.compile(r"\s*+(?:(?:<!--.*?-->|<[?!][^>]*+>)\s*+)*+<([\w:.-]+)", re.DOTALL)
+_ROOT = re.compile(r"\s*+(?>(?:<!--.*?-->|<[?!][^>]*+>)\s*+)*+<([\w:.-]+)", re.DOTALL)
 # Trackers copy control characters from pasted logs, although XML forbids them.
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 

@@ -44,7 +44,7 @@ def test_search_by_keyboard_leads_to_a_card_whose_picture_has_the_three_layers(p
     expect(page.locator(".edges").get_by_role("link", name=CHINESE).first).to_be_visible()
     canvas.click(position={axis: nodes[vault.order][axis] for axis in "xy"})
     shows(page.locator(".title"), vault.order)
-    shows(page.locator(".known"), "Cause", "Key order matters.")
+    shows(page.locator(".known"), "Its author wrote", "Key order matters.")
 
 
 def test_every_kind_of_node_has_a_card(page, lore, repo):

@@ -50,7 +50,8 @@ def till(lore, new_repo):
         # One to open, one to enter by the vector index, and one for a whole walk.
         ("browse", BrowseRequest, {"text": "receipt total"}, 2),
         ("recall", RecallRequest, {"text": "Is the total of a receipt net of tax?"}, 2),
-        ("locate", LocateRequest, {"text": "receipt() shows a wrong total"}, 4),
+        # It ranks between its hops: two from the code that the report points to, and one to the files' importers.
+        ("locate", LocateRequest, {"text": "receipt() shows a wrong total"}, 5),
         ("resolve", ResolveRequest, {"id": "total"}, 2),
         ("traverse", TraverseRequest, {"id": "total", "via": ["CALLS"], "direction": "in"}, 2),
         ("traverse", TraverseRequest, {"id": "total", "hops": 2}, 2),

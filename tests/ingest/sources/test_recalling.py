@@ -48,7 +48,7 @@ def test_a_sentence_deep_in_a_section_is_found_and_shown_as_ungraded_text(lore, 
     question = "What must be stopped before restoring a dump?"
     (passage,) = lore.ask("recall", shop, text=question)["passages"]
     assert (passage["address"], "stop the workers first" in passage["text"]) == ("docs/guide.md#backups", True)
-    assert "[document text]" in lore.text("recall", shop, text=question)
+    assert "[document text, an unconfirmed match]" in lore.text("recall", shop, text=question)
 
 
 def test_the_rest_of_a_record_comes_with_its_decision_or_not_at_all(lore, shop):

@@ -15,7 +15,7 @@ _FOLDERS = {"bin": "src/bin", "test": "tests", "example": "examples", "bench": "
 _AUTOMATIC = {"bin": "autobins", "test": "autotests", "example": "autoexamples", "bench": "autobenches"}
 # These make a module of cases out of a function.
 _CASES = re.compile(r"#\[(?:rstest|test_case)\b")
-_GATED = re.compile(r"#(!?)\[cfg\(([^\]]{1,500})\)\](?=(?:\s*(?:#\[[^\]]*\]|//.*\n))*+([^{;(=]{0,200}))")
+_GATED = re.compile(r"#(!?)\[cfg\(([^\]]{1,500})\)\](?=(?>\s*(?:#\[[^\]]*\]|//.*\n))*+([^{;(=]{0,200}))")
 _NEGATED = re.compile(r"\bnot\((?:[^()]|\([^()]*\))*\)")
 _FEATURE = re.compile(r'\bfeature\s*=\s*"([\w.+-]+)"')
 
