@@ -66,12 +66,13 @@ class References:
         ]
         return found[0] if len(found) == 1 else None
 
-    def quoted(self, evidence: Evidence, sources: Sequence[str]) -> list[Evidence]:
-        """The quote in the words of the first of the sources that has it, or of something that belongs to one.
+    def quoted(self, evidence: Evidence, sources: Sequence[str], *, alone: bool = False) -> list[Evidence]:
+        """The quote in the words of the first source that has it or, unless `alone`, of something that belongs to one.
 
         A quote with an ellipsis gives one piece of evidence for each part. Empty if any part is nowhere.
         """
-        candidates = list(dict.fromkeys([*sources, *(each for one in sources for each in self._belonging(one))]))
+        belonging = [] if alone else [each for one in sources for each in self._belonging(one)]
+        candidates = list(dict.fromkeys([*sources, *belonging]))
 
         def placed(quote: str) -> Evidence | None:
             for source in candidates:

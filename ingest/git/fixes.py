@@ -30,7 +30,9 @@ _UNDOING = re.compile(r"^(?:revert|(?:fixup|squash|amend)!|回滚)|\brevert(?:ed
 _FIX = _words(r"(?:bug|hot)?fix(?:e[sd]|ing)?(?![- ](?:width|size|point|length|up)\b)", "修复|修正|修補|修復|修好")
 _SYMPTOM = _words(
     r"bugs?(?! report| track)|regressions?(?! test| model)|crash(?:e[sd]|ing)?(?! report)|segfaults?|deadlocks?"
-    r"|race conditions?|(?:memory|resource) leaks?|infinite (?:loop|recursion)|CVE-\d+-\d+",
+    r"|race conditions?|(?:memory|resource) leaks?|infinite (?:loop|recursion)|CVE-\d+-\d+"
+    # GitHub's subject for the fix of a security advisory.
+    r"|^Merge commit from fork$",
     "崩溃|闪退|死锁|死循环|内存泄[漏露]|(?:修复|修正).{0,40}(?:失败|报错|异常)|空指针|缺陷|解决.{0,40}(?:问题|错误|异常|报错|失败)",
 )
 _REPAIR = re.compile(r"(?:correct(?:ed|s)?|prevent(?:ed|s)?|repair(?:ed|s)?)\b", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """Turns a model's answers into proposals, by the checks of any other, and records which leads were answered."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -29,6 +30,7 @@ _DESCRIBES = {"chat": "requirement", "document": "requirement", "schema": "hypot
 _KINDS = {"fix": "lesson", "hotspot": "lesson", "revert": "decision"}
 # Any source has "the" or "self". In bytes, since three Chinese characters already say something.
 _LEAST_QUOTE_BYTES = 8
+_MOST_COMMITS = 50
 
 
 def lead_named_by(answer: Mapping[str, Any]) -> str:
@@ -77,7 +79,7 @@ class Answers:
         if given := [name for name in _FORBIDDEN if getattr(operation, name, None)]:
             raise BadInput(f"an answer cannot have `{given[0]}`; send such a statement with `propose`")
         references = References(changes.visible, notes)
-        operation.evidence = _evidence(references, lead, operation.evidence, notes)
+        operation.evidence = _evidence(references, lead, operation.evidence, self._commits_at(lead), notes)
         words = operation.model_dump(include={"text", "name", "definition", "source", "verb", "target"})
         # The same answer is proposed once, even after a rejection.
         name = f"{form_created_by(operation)}-{digest(self._repo, lead.id, words)[:12]}"
@@ -94,6 +96,15 @@ class Answers:
         changes.update(proposal, direct=True, lead=lead.id, value=round(lead.value, 2))
         text = one_line(proposal.text.removeprefix("added: "))
         return Receipt(lead=lead.id, fate="proposed", id=name, text=text, reason="; ".join(notes) or None)
+
+    def _commits_at(self, lead: Lead) -> list[str]:
+        """The newest commits to the lead's files, which an agent may have read in the log."""
+        if self._repo not in self._changes.visible.view.steps:
+            return []
+        history = self._changes.visible.code(self._repo).history
+        files = {each.partition("::")[0] for each in lead.about}
+        touching = (each.id for each in reversed(history.commits) if not files.isdisjoint(history.touched(each)))
+        return list(islice(touching, _MOST_COMMITS))
 
     def _record(self, lead: Lead, nothing: str | None) -> None:
         user, name = self._changes.caller.user, f"studied-{digest(self._repo, lead.id)[:16]}"
@@ -140,7 +151,9 @@ def _with_defaults(lead: Lead, written: Any) -> Any:
     return defaults | fields
 
 
-def _evidence(references: References, lead: Lead, given: list[Evidence], notes: list[str]) -> list[Evidence]:
+def _evidence(
+    references: References, lead: Lead, given: list[Evidence], commits: list[str], notes: list[str]
+) -> list[Evidence]:
     """The quotes that are found, each with its source. One is enough, so a stray one costs no second call."""
     sources = [*(each.source for each in lead.passages if each.source), *lead.about]
     found, missing = [], []
@@ -148,6 +161,7 @@ def _evidence(references: References, lead: Lead, given: list[Evidence], notes: 
         named = references.find(each.source) if each.source else None
         is_telling = len("".join((each.quote or "").split()).encode()) >= _LEAST_QUOTE_BYTES
         placed = references.quoted(each, [named.id, *sources] if named else sources) if is_telling else []
+        placed = placed or (references.quoted(each, commits, alone=True) if is_telling else [])
         found += placed
         missing += [] if placed else [(each.quote or "")[:60]]
     if lead.kind == "schema":

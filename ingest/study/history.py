@@ -160,11 +160,12 @@ class HistoryLeads:
             return None
         (place,), shown = present(self._context, [place_id]), fixes[:_SHOWN_FIXES]
         passages, explanations, standings = [], [], [self._standing(each) for each in shown]
-        for fix in shown:
+        for fix, standing in zip(shown, standings, strict=True):
             explanations.append(self._explanation(told := self._told(fix, share=0.35)))
             marks = [mark for where, *sides in self._changes(fix) if where == place_id for mark in sides[0] + sides[1]]
             diff = Diff(commit=fix.past.sha, paths=self._paths(fix, [place])[:1], lines=marks, most_chars=600)
-            passages += [*told[:2], Passage(title="its diff", diff=diff)]
+            is_gone = standing.added and not standing.kept
+            passages += [*told[:2], Passage(title="its diff" + ", since rewritten" * bool(is_gone), diff=diff)]
         kept = [number for each in standings for number in each.lines.get(place_id, ())]
         passages.append(code_passage(self._context, "now", place, 2400, kept))
         return Lead(

@@ -22,6 +22,7 @@ from tests.repos import GitRepo
         "Fix comment parsing",
         "Fix test client cookies",
         "Fix crash on a missing docstring",
+        "Merge commit from fork",
         "修复订单金额计算错误",
         "fix：库存为负",
         "修改登录bug",

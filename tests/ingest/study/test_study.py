@@ -118,6 +118,12 @@ def test_a_refused_answer_stores_nothing(lore, till, change, reason):
     assert (receipt["fate"], answer["revision"]) == ("refused", revision) and reason in receipt["reason"]
 
 
+def test_a_quote_may_come_from_another_commit_to_the_same_file(lore, till):
+    answer = {"lead": fix(till.explained)} | LESSON | {"quotes": ["Tax rates change under a cached receipt."]}
+    (receipt,) = lore.ask("study", till, limit=0, answers=[answer], preview=True)["receipts"]
+    assert (receipt["fate"], receipt.get("reason")) == ("proposed", None)
+
+
 def test_answers_await_review_and_no_answered_lead_comes_back(lore, repo):
     till = build(lore, repo)
     before = lore.ask("study", till, limit=100)
