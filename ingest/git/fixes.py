@@ -24,7 +24,8 @@ _NAMES_TICKET = re.compile(
     rf"(?i:\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? +(?:issue +)?){_TICKET}|^\W?[A-Z]{{2,10}}-\d+\b"
 )
 _TAGS = re.compile(r"^(?:\s*\[(?![^\]]*(?:fix|bug|修复))[^\]]{0,40}\]|[\s:.,-])+", re.IGNORECASE)
-_CONVENTIONAL = re.compile(r"(\w+)(?:\(([^)]*)\))?!?[:：]")
+# With a slash, it is the name of a squashed branch.
+_CONVENTIONAL = re.compile(r"(\w+)(?:\(([^)]*)\))?!?[:：/]")
 _OTHER_TYPES = _words("feat|feature|docs?|style|refactor|perf|tests?|build|ci|chore|release|deps")
 _UNDOING = re.compile(r"^(?:revert|(?:fixup|squash|amend)!|回滚)|\brevert(?:ed|s)? [\"']", re.IGNORECASE)
 _FIX = _words(r"(?:bug|hot)?fix(?:e[sd]|ing)?(?![- ](?:width|size|point|length|up)\b)", "修复|修正|修補|修復|修好")
@@ -35,7 +36,8 @@ _SYMPTOM = _words(
     r"|^Merge commit from fork$",
     "崩溃|闪退|死锁|死循环|内存泄[漏露]|(?:修复|修正).{0,40}(?:失败|报错|异常)|空指针|缺陷|解决.{0,40}(?:问题|错误|异常|报错|失败)",
 )
-_REPAIR = re.compile(r"(?:correct(?:ed|s)?|prevent(?:ed|s)?|repair(?:ed|s)?)\b", re.IGNORECASE)
+# The last is what GitHub calls the merge of a security advisory's private fork.
+_REPAIR = re.compile(r"(?:(?:correct|prevent|repair)(?:ed|s)?|merge commit from fork)\b", re.IGNORECASE)
 _COSMETIC = _words(
     r"typos?|spelling|misspel\w+|grammar|wording|capitali[sz]ation|lint(?:s|ing|ers?)?|[et]slint|flake8?|pyflakes|pylint|ruff|mypy"
     r"|pre-commit|pyright|pep ?-?8|prettier|isort|docstrings?|jsdocs?|documentation|readme|changelog|flaky"
@@ -45,14 +47,15 @@ _COSMETIC = _words(
 # Real bugs concern these too ("Fix date formatting"), so they count only as the very thing that was fixed.
 _COSMETIC_OBJECT = _words(
     r"(?:fix(?:e[sd]|ing)?|correct(?:ed)?)(?:\([^)]*\))?:?(?: (?:a|an|the|some|few|more|minor|small|broken|failing))*"
-    r" (?:formatting|format|style|styling|whitespace|indentation|indent|comments?|tests?|ci|examples?|links?)"
+    r" (?:formatting|format|style|styling|whitespace|indentation|indent|comments?|tests?|ci|examples?|links?"
+    r"|warnings)"
     r"(?=\s*$|\s*[.,(#]| (?:in|of|for|on|and|issues?|errors?|failures?)\b)"
     r"|^(?:\w+ )?(?:formatting|format|style|whitespace|indentation|comment|test|link) fix(?:es)?"
 )
 _NEW_WORK = re.compile(
     r"(?:add|allow|implement|introduc|deprecat|document|support|refactor|renam|mov|optimi[sz]|simplif|improv|drop"
     r"|adapt|enabl|extend|remov|reduc|upgrad|expand|expos|export|migrat|merg|streamlin|clean|bump|updat)"
-    r"(?:e|e?s|p?ed|y|ied|ing)?\b(?! missing)",
+    r"(?:e|e?s|p?ed|y|ied|ing)?\b(?! missing| (?:an? )?(?:\w+ )?(?:check|guard)\b)",
     re.IGNORECASE,
 )
 _PROSE_SUFFIXES = frozenset({".md", ".mdx", ".markdown", ".rst", ".adoc", ".rdoc"})
@@ -76,10 +79,12 @@ _RELEASE = re.compile(
 _FAILURE = _words(
     r"(?:do(?:es)?n'?t|do(?:es)? not|no longer|not|never|would|could|to) (?:\w+ )?(?:fail|crash|raise|throw|hang|leak"
     r"|cause|break|panic|work)s?|fail(?:s|ed|ing)|broken|(?:in)?correct(?:ly)?|wrong(?:ly)?|(?:im)?properly|erroneous\w*"
-    r"|mistake\w*|accident\w*|silently|panics?|races?|leaks?|overflows?|again(?=[.,]| and| when| if)"
+    r"|mistake\w*|accident\w*|silently|panics?|races?|leaks?|overflows?|again(?=[.,]|$| \(| and| when| if)"
+    r"|(?:on|despite) \w*(?:error|exception)s?|should(?: not|n't| never)"
 )
 _GUARDING = re.compile(
-    r"(?:avoid|ensure|handle|guard|escape|preserve|respect|restore|don'?t|do not|never|only|always|stop)\b",
+    r"(?:avoid|ensure|handle|guard|escape|preserve|respect|restore|don'?t|do not|never|only|always|stop"
+    r"|check|fall back|add(?:s|ed)? (?:an? )?(?:\w+ )?(?:check|guard))\b",
     re.IGNORECASE,
 )
 _FEATURE = _words(r"deprecated|can (?:now )?be|now (?:supports?|accepts?|takes?)|new|support for|by default")
@@ -98,7 +103,7 @@ def may_be_fix(message: str, paths: Sequence[str]) -> bool:
     if says_fix(message) or any(map(is_changelog, paths)):
         return True
     has_hint = any(map(is_test_path, paths)) or _message_score(message) > 0
-    return has_hint and not _NEW_WORK.match(_action(subject))
+    return has_hint and not _is_new_work(subject)
 
 
 def is_fix(message: str, paths: Sequence[str], edits: Mapping[str, Edit]) -> bool:
@@ -124,7 +129,7 @@ def is_fix(message: str, paths: Sequence[str], edits: Mapping[str, Edit]) -> boo
     score = _message_score(message) + bool(entry) + bool(_FAILURE.search(entry)) - 2 * bool(_FEATURE.search(entry))
     score += sum(len(hunk.added) - len(hunk.removed) for each in tests for hunk in each.hunks) > 0
     score += (size <= _SMALL_LINES) - (size > _LARGE_LINES) - any(map(_adds_interface, code))
-    return score - 2 * bool(_NEW_WORK.match(_action(_subject(message)))) >= 2
+    return score - 2 * _is_new_work(_subject(message)) >= 2
 
 
 def changes_product(paths: Sequence[str]) -> bool:
@@ -148,7 +153,7 @@ def says_fix(message: str) -> bool:
     description = _description(subject)
     if _FIX.search(description) or _SYMPTOM.search(description) or _REPAIR.match(description):
         return True
-    return bool(_CLOSES.search(message)) and not _NEW_WORK.match(_action(subject))
+    return bool(_CLOSES.search(message)) and not _is_new_work(subject)
 
 
 def _subject(message: str) -> str:
@@ -163,6 +168,11 @@ def _description(subject: str) -> str:
 def _action(subject: str) -> str:
     """From its verb on, without a prefix such as `router: `."""
     return re.sub(r"^[\w./-]+: ", "", _description(subject))
+
+
+def _is_new_work(subject: str) -> bool:
+    """By its verb, unless it goes on to say what was wrong."""
+    return bool(_NEW_WORK.match(_action(subject))) and not _FAILURE.search(subject)
 
 
 def _is_ruled_out(subject: str) -> bool:

@@ -48,6 +48,8 @@ def test_a_fix(message):
         "Fixed some comments in the cart",
         "Fix failing tests on Windows",
         "Whitespace fixes",
+        "Fix warnings",
+        "Feature/fix limits",
         "fix(docs): the cart",
         "chore: fix the release script",
         "feat: coupons\n\nFixes #12",
@@ -92,6 +94,8 @@ ENTRY = "- The total of no items is zero.\n"
     [
         ("Total nothing as zero", REPAIRED, False),
         ("Total nothing as zero", REPAIRED | TESTED, True),
+        ("Add a check for no items", REPAIRED, True),
+        ("Remove the sum that was there by accident", REPAIRED, True),
         ("Total nothing as zero\n\nCloses #7", REPAIRED, True),
         ("Total nothing as zero", REPAIRED | {"CHANGELOG.md": LOG + ENTRY}, True),
         ("Total nothing as zero", REPAIRED | {"changes/7.bugfix.rst": ENTRY}, True),
