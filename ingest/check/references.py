@@ -28,6 +28,7 @@ _OBJECTS = (Kind.CLASS, Kind.INSTANCE, Kind.SELF, Kind.OWN_CLASS, Kind.SUPER, Ki
 IMPLIED = re.compile(
     r"__\w+__|(?i:to_?string|equals|(?:get)?hash(?:code)?|clone|finalize|compareto|valueof|values)|constructor|name"
     r"|default|fmt|n?eq|(?:partial_)?cmp|(?:try_)?(?:from|into)|(?:de)?serialize|Result|Option|Box|Vec|String|drop"
+    r"|Try(?:From|Into)|FromIterator|(?:Into)?Future|(?:size|align)_of(?:_val)?"
 )
 
 
@@ -106,7 +107,11 @@ class _Finder:
         old_path = trees.origin(path)[0]
         if not (old := trees.before.parse(old_path)):
             return self._of_package(path, head, values)
-        was, is_bound = self._old.head(old_path, head), name in old.bindings
+        # Rust's `extern crate x` and `use x::x` bind the very name that they look up, which is there without them.
+        is_bound = name in old.bindings and not any(
+            each.partition(chains.SEPARATOR)[0] == head for each in self._old.facts.binding(old_path, name) or ()
+        )
+        was = self._old.head(old_path, head)
         if is_bound and family in ("python", "javascript", "go", "rust"):
             was = self._old.variable(old_path, name)
         elif nested := [each for each in trees.removed if self._is_local(each, old_path, name)]:

@@ -20,6 +20,7 @@ _TRANSPARENT = re.compile(
 )
 _OVERRIDE_MARK = re.compile(r"\b[oO]verride\b")
 _ABSTRACT = re.compile(r"\babstract(?:method)?\b|\)\s*(?:const\s*)?=\s*0")
+_JSDOC_OPTIONAL = re.compile(r"@param +(?:\{.*\} +)?\[([\w$]+)[\]=]")
 _OF_STRINGS = re.compile(r"(?:&(?:'\w+ )?|const )?(?:str|string|String|std::string|char)\s*[&*]?")
 _OF_NUMBERS = re.compile(r"u?int\d*(?:_t)?|[iuf]\d+|[iu]size|size_t|float\d*|double|long|short|number|Integer|Long")
 
@@ -158,6 +159,7 @@ def _script(definition: Definition, _: bool) -> Signature | None:
     if not (listed or single):
         return None
     body, parameters = _field(node, "body"), []
+    bracketed = _JSDOC_OPTIONAL.findall(_comment_above(node))
     for each in [single] if single else children(listed):
         pattern = each.child_by_field_name("pattern") or each.child_by_field_name("left") or each
         name, kind = _text(pattern), _field(each, "type")
@@ -165,11 +167,19 @@ def _script(definition: Definition, _: bool) -> Signature | None:
         if pattern.type == "rest_pattern":
             parameters.append(Parameter(name, "", True, "rest"))
         elif name != "this":
-            is_tested = not kind and _is_tested(name, body)
+            is_tested = not kind and (name in bracketed or _is_tested(name, body))
             parameters.append(
                 Parameter(" ".join(name.split())[:40], kind, is_optional or is_tested or "void" in kind.split())
             )
     return Signature((*parameters, *[Parameter("...", "", True, "rest")] * bool(re.search(r"\barguments\b", body))))
+
+
+def _comment_above(node: Node) -> str:
+    """The one before the statement or member that starts on the node's line."""
+    while node.parent and node.parent.start_point[0] == node.start_point[0] and node.parent.parent:
+        node = node.parent
+    before = node.prev_sibling
+    return _text(before) if before and before.type == "comment" else ""
 
 
 def _is_tested(name: str, body: str) -> bool:

@@ -92,6 +92,8 @@ public class Vat extends Tax {
 """,
     "Cargo.toml": '[package]\nname = "m"\n',
     "src/lib.rs": "mod net;\nuse crate::net::{dial, Conn};\npub fn go(c: Conn) {\n    dial(1);\n    c.shut(true);\n}\n",
+    "src/heap.rs": "extern crate alloc;\nuse alloc::vec;\nuse anyhow::{anyhow, Error};\nuse std::convert::TryFrom;\n"
+    "impl TryFrom<u8> for vec::Vec<Error> {}\n",
     "src/net.rs": "pub struct Conn;\nimpl Conn {\n    pub fn shut(&self, hard: bool) {}\n}\npub fn dial(to: u16) {}\n",
     "cs/Mail.cs": "namespace M;\npublic class Mail {\n    public void Send(string to, int tries = 1) {}\n}\n",
     "cs/Job.cs": 'namespace M;\nclass Job {\n    void Run(Mail mail) {\n        mail.Send("a", tries: 2);\n    }\n}\n',
@@ -163,6 +165,14 @@ CASES = {
     "js deleted": ([("js/lib.js", None, None)], "js/app.js:1 js/app.js:3"),
     "js reordered": ([("js/lib.js", "item, rate", "rate, item")], "js/app.js:3?"),
     "js optional": ([("js/lib.js", "rate) {", "rate, tax) {\n  if (tax) return 0")], ""),
+    "js required": ([("js/lib.js", "rate) {", "rate, tax) {\n  log(tax)")], "js/app.js:3?"),
+    "jsdoc optional": (
+        [
+            ("js/lib.js", "rate) {", "rate, tax) {\n  log(tax)"),
+            ("js/lib.js", "export function", "/** @param {number} [tax] */\nexport function"),
+        ],
+        "",
+    ),
     "commonjs": ([("js/old.cjs", "trim", "strip")], "js/user.cjs:3"),
     "ts signature": ([("ts/base.ts", "by: number", "by: number, x: number")], "ts/box.ts:4"),
     "ts abstract": ([("ts/base.ts", "area", "size")], "ts/box.ts:3"),
@@ -183,6 +193,9 @@ CASES = {
     "rust rename": ([("src/net.rs", "dial", "connect")], "src/lib.rs:2 src/lib.rs:4"),
     "rust method": ([("src/net.rs", "shut", "end")], "src/lib.rs:5"),
     "rust signature": ([("src/net.rs", ", hard: bool", "")], "src/lib.rs:5"),
+    "rust extern crate": ([("src/heap.rs", "u8", "u16")], ""),
+    "rust crate's namesake": ([("src/heap.rs", "{anyhow, Error}", "Error")], ""),
+    "rust prelude": ([("src/heap.rs", "use std::convert::TryFrom;\n", "")], ""),
     "c# rename": ([("cs/Mail.cs", "Send", "Post")], "cs/Job.cs:4"),
     "c# keyword": ([("cs/Mail.cs", "tries", "attempts")], "cs/Job.cs:4"),
     "c rename": ([("c/sum.h", "sum(", "add("), ("c/sum.c", "sum(", "add(")], "c/use.c:3"),
