@@ -22,7 +22,7 @@ from graph.model.recall import Recalled
 from graph.model.study import LEAD_KINDS, Study
 from graph.model.tools import NextCall, ToolCall, ToolReply
 from graph.query.hops import far_end
-from graph.query.paging import short_id
+from graph.query.paging import is_shown
 
 _MOST = 2
 _CARRIED = {"at", "known_at", "run"}
@@ -162,18 +162,18 @@ def outline(answer: BaseModel, text: str) -> dict[str, Any]:
     Some clients give the model this in place of the text, so it stays small, and every statement in it has its grade.
     """
 
-    def is_shown(entity_id: str | None) -> bool:
-        return not entity_id or not isinstance(answer, Answer) or short_id(answer, entity_id) in text
+    def is_named(entity_id: str | None) -> bool:
+        return not entity_id or not isinstance(answer, Answer) or is_shown(answer, entity_id, text)
 
     found = {name: value for name in _FACTS if (value := getattr(answer, name, None)) is not None}
     found |= {name: value for name in _UNSEEN if (value := getattr(answer, name, None))}
     for name in _LISTS:
         entries = getattr(answer, name, [])
-        if shown := [each for each in entries if is_shown(getattr(each, "address", None) or getattr(each, "id", None))]:
+        if shown := [each for each in entries if is_named(getattr(each, "address", None) or getattr(each, "id", None))]:
             found[name] = list(map(_entry, shown))
     if isinstance(answer, Resolved):
         found |= _entry(answer.statement) if answer.statement else {}
-        links = {name: shown for name, ends in _links(answer) if (shown := list(filter(is_shown, ends)))}
+        links = {name: shown for name, ends in _links(answer) if (shown := list(filter(is_named, ends)))}
         found |= {"links": links} if links else {}
     return found
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from more_itertools import map_reduce
 
-from api.render.impact import command_blocks, command_heading, implied_tests
+from api.render.impact import command_blocks, command_heading, implied_tests, unlisted
 from api.render.markup import code_span, on_one_line, sarif_message
 from graph.model.check import HIDDEN_RULE, Breakage, Checked, Place, TouchedIncident, TouchedStatement
 from graph.model.ids import repo_of
@@ -25,6 +25,7 @@ MARKER = "<!-- lorebase check -->"
 _MOST_BYTES = 55_000
 _MOST_NOTE_CHARS = 400
 _PLACES_FIRST = 5
+_BACKGROUND_FIXES = 1
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~${}]")
 # An escape does not stop these, since they are found in the rendered text.
 _LINKING = re.compile(r"@|[#!%](?=\w)|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -179,14 +180,17 @@ def _incident(rule: Rule, incident: TouchedIncident, marks: list[str]) -> Findin
 def _checked_text(answer: Checked, budget: int) -> str:
     blocks = [Block("", "verdicts", -3, verdict(answer))]
     seen: Counter[str] = Counter()
-    implied = {short_id(answer, each) for each in implied_tests(answer.tests, answer.commands)}
+    guarding = {test for each in answer.undone for test in each.tests}
+    implied = {short_id(answer, each) for each in implied_tests(answer.tests, answer.commands) - guarding}
+    # A fix whose lines the change leaves alone is only background.
+    background = [each.id for each in answer.incidents if each.reason.startswith("fixed in ")][_BACKGROUND_FIXES:]
     broken = list(_broken_blocks(answer))
     for finding in findings(answer):
         rule = finding.rule
         if rule == BROKEN:
             blocks, broken = blocks + broken, []
             continue
-        if rule == TEST and finding.id in implied:
+        if (rule == TEST and finding.id in implied) or (rule == INCIDENT and finding.id in background):
             continue
         # The other lists take turns, so that a long one does not crowd out the rest.
         blocks.append(
@@ -198,10 +202,14 @@ def _checked_text(answer: Checked, budget: int) -> str:
             )
         )
         seen[rule.id] += 1
+    if background:
+        more = f"- and {len(background):,} more in this code, which `resolve` lists"
+        blocks.append(Block(INCIDENT.heading, "counts of incidents", seen[INCIDENT.id], more))
     blocks += command_blocks(answer.commands)
     if proposal := waiver(answer):
         blocks.append(Block("To let this change pass, propose and approve", "waivers", -1.5, proposal))
-    return page(answer.model_copy(update={"notes": [*answer.notes, *beyond_limit(answer.left_out)]}), blocks, budget)
+    notes = [*answer.notes, *unlisted(answer.left_out, answer.commands)]
+    return page(answer.model_copy(update={"notes": notes}), blocks, budget)
 
 
 def _text(finding: Finding) -> str:

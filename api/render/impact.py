@@ -1,10 +1,12 @@
 """`impact` as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+
+from more_itertools import flatten, map_reduce
 
 from graph.model.check import TestCommand, TestToRun
 from graph.model.impact import Affected, Impact
-from graph.query.paging import Block, beyond_limit, page, short_id
+from graph.query.paging import Block, beyond_limit, listed, page, short_id
 from graph.query.statement_text import statement_text
 
 _STOPS = {
@@ -35,14 +37,19 @@ def impact_text(answer: Impact, budget: int) -> str:
     ]
     blocks += command_blocks(answer.commands)
     stop = [_STOPS[answer.stopped_by]] if answer.stopped_by else []
-    notes = [*stop, *beyond_limit(answer.left_out), *answer.notes]
+    notes = [*stop, *unlisted(answer.left_out, answer.commands), *answer.notes]
     return page(answer.model_copy(update={"notes": notes}), blocks, budget)
 
 
 def implied_tests(tests: Sequence[TestToRun], commands: Sequence[TestCommand]) -> set[str]:
-    """Those that need no line of their own: a command runs them, and they guard no statement or past fix."""
-    guarding = {each.id for each in tests if each.reason.startswith(("checks ", "regression test"))}
-    return {test for each in commands for test in each.tests} - guarding
+    """Those that need no line of their own: a command runs them, and they check no statement."""
+    checking = {each.id for each in tests if each.reason.startswith("checks ")}
+    return {test for each in commands for test in each.tests} - checking
+
+
+def unlisted(left_out: Mapping[str, int], commands: Sequence[TestCommand]) -> list[str]:
+    """A note on what `--limit` cut. No test is lost where commands run them all."""
+    return beyond_limit({name: count for name, count in left_out.items() if name != "tests" or not commands})
 
 
 def command_blocks(commands: Sequence[TestCommand]) -> Iterator[Block]:
@@ -72,14 +79,15 @@ def _summary(answer: Impact) -> str:
 
 
 def _code(answer: Impact, heading: str, noun: str, found: Sequence[Affected], first: int) -> Iterator[Block]:
-    for place, each in enumerate(found, first):
+    files = map_reduce(enumerate(found, first), lambda each: (each[1].hops, each[1].id.partition("::")[0]))
+    for place, each in flatten(files.values()):
         doubt = " (possible)" if noun == "consumers" and each.confidence == "possible" else ""
-        # That it calls the one thing asked about goes without saying.
-        is_plain = len(answer.changed) == 1 and each.reason == f"calls {answer.changed[0].partition('::')[2]}"
+        # That it calls the one thing asked about, or depends on code that is nearer, goes without saying.
+        is_call = each.reason == f"calls {each.through.partition('::')[2]}"
+        is_further = each.hops > 1 and "::" in each.through and (is_call or noun == "possible")
+        is_plain = noun != "consumers" and (is_further or (is_call and len(answer.changed) == 1))
         reason = "" if is_plain else f" [{each.reason}]"
-        if noun == "possible" and each.hops > 1 and "::" in each.through:
-            reason = f" [through {each.through.partition('::')[2]}]"
-        yield Block(heading, noun, place, _line(f"{each.hops}  {short_id(answer, each.id)}{reason}{doubt}"))
+        yield listed(heading, noun, place, _line(f"{each.hops}  {short_id(answer, each.id)}{reason}{doubt}"))
 
 
 def _line(text: str) -> str:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from more_itertools import map_reduce
+
 from graph.model.incidents import IncidentCard, Quote, Story
 from graph.model.reads import Answer, IncidentHit, Rationale, Resolved
 from graph.query.excerpts import shortened
@@ -54,11 +56,17 @@ def incident_text(answer: Answer, hit: IncidentHit, remark: str) -> str:
     lines = [remark]
     if story := hit.story:
         lines = [*_standing(story), remark, *_quotes(answer, story, _IN_A_LIST, hit), *_tickets(story, hit.title)]
-    return f"{_heading(answer, hit)}\n{_indented(lines)}"
+    return f"{_heading(answer, hit)}\n{_indented([each for each in lines if each])}".rstrip()
 
 
-def some_ids(answer: Answer, ids: Sequence[str]) -> str:
-    return ", ".join(short_id(answer, each) for each in ids[:2]) + (", …" if ids[2:] else "")
+def some_ids(answer: Answer, ids: Sequence[str], *, most: int = 2) -> str:
+    return by_file([short_id(answer, each) for each in ids[:most]]) + (", …" if ids[most:] else "")
+
+
+def by_file(ids: Sequence[str]) -> str:
+    """Names each file once, as in `a.py::f, g; b.py::h`."""
+    files = map_reduce(ids, lambda each: each.partition("::")[0] if "::" in each else (each,))
+    return "; ".join(", ".join([first, *(x.partition("::")[2] for x in rest)]) for first, *rest in files.values())
 
 
 def _heading(answer: Answer, past: IncidentHit | Rationale) -> str:

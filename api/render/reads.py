@@ -1,14 +1,16 @@
 """The text form of `browse`, `resolve`, `traverse` and `locate`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 
-from api.render.incidents import EDGE_TITLES, card_blocks, incident_text, rationale_text, some_ids, text_blocks
+from api.render.incidents import EDGE_TITLES, by_file, card_blocks, incident_text, rationale_text, some_ids, text_blocks
+from graph.model import options
+from graph.model.ids import is_code_id
 from graph.model.reads import Answer, Browsed, FileHit, Link, LinkGroup, Located, Resolved, TicketCard, Walk
 from graph.query.brief.text import brief_parts
 from graph.query.excerpts import shortened
 from graph.query.hops import far_end
-from graph.query.paging import Block, code_lines, page, short_id
+from graph.query.paging import Block, code_lines, listed, page, short_id
 from graph.query.statement_text import statement_text
 from graph.text.phrasing import counted
 
@@ -38,35 +40,43 @@ _INWARD = {
     "MENTIONED_BY": "Mentions",
     "DUPLICATE_OF": "Duplicates",
 }
-_EXPLAINED_HITS = 3
 # Reasons that only a file has, and that change how far to trust its rank.
 _ALWAYS_SAID = ("not read: ", "learned: ")
+_BRIEF_FILES, _BRIEF_FIXES = 5, 2
 _TESTS_ON_A_CARD = 2
-_USES_ON_A_CARD = 3
+_REASONS_ON_A_CARD = 2
 _SIGNATURE_CHARS = 160
 _COMMIT_TITLE = re.compile(r' ([0-9a-f]{8}) ".*"$')
 
 
 def located_text(answer: Located, budget: int) -> str:
-    """Only the best few hits have reasons and lines, and a file does not repeat those of its symbol."""
-    explained = answer.symbols[:_EXPLAINED_HITS]
-    titled = {each.commit[:8] for each in answer.incidents}
+    """Only the best hit has reasons and lines, and the lists are short, unless the caller has asked for more."""
+    is_brief = budget <= options.Locate.max_chars and len(answer.files) <= options.Locate.limit
+    files, fixes = (
+        (answer.files[:_BRIEF_FILES], answer.incidents[:_BRIEF_FIXES]) if is_brief else (answer.files, answer.incidents)
+    )
+    explained = answer.symbols[:1] if is_brief else answer.symbols
+    titled = {each.commit[:8] for each in fixes}
+
+    def heading(title: str, shown: Sized, found: Sized) -> str:
+        return title if len(shown) == len(found) else f"{title} ({len(shown)} of {len(found)}; raise --max-chars)"
+
     blocks = []
-    for rank, hit in enumerate(answer.files, 1):
-        is_bare = rank > _EXPLAINED_HITS or any((each.repo, each.path) == (hit.repo, hit.path) for each in explained)
-        lines = hit.excerpt if rank == 1 or not explained else []
-        own = [f"   {each}" for each in hit.reasons if each.startswith(_ALWAYS_SAID)]
-        details = own if is_bare else [_reasons(hit, rank, titled), *code_lines(lines)]
-        blocks.append(Block("Files", "files", rank, "\n".join([f"{rank}. {short_id(answer, hit.id)}", *details])))
+    for rank, hit in enumerate(files, 1):
+        details = [f"   {each}" for each in hit.reasons if each.startswith(_ALWAYS_SAID)]
+        if not is_brief or (rank == 1 and all((x.repo, x.path) != (hit.repo, hit.path) for x in explained)):
+            details = [_reasons(hit, titled), *code_lines(hit.excerpt if not (is_brief and explained) else [])]
+        text = "\n".join([f"{rank}. {short_id(answer, hit.id)}", *details])
+        blocks.append(Block(heading("Files", files, answer.files), "files", rank, text))
     for rank, symbol in enumerate(explained, 1):
-        heading = f"{rank}. {short_id(answer, symbol.id)} (line {symbol.line})"
-        details = [_reasons(symbol, rank, titled), *code_lines(symbol.excerpt if rank == 1 else [])]
-        blocks.append(Block("Symbols", "symbols", 1.4 * rank, "\n".join([heading, *details])))
-    if others := [short_id(answer, each.id) for each in answer.symbols[_EXPLAINED_HITS:]]:
-        blocks.append(Block("Symbols", "lists of further symbols", 6, f"then {_by_file(others)}"))
-    for rank, fix in enumerate(answer.incidents, 1):
-        text = incident_text(answer, fix, f"fixed at {some_ids(answer, fix.fixed_at) or 'code that is gone'}")
-        blocks.append(Block("Similar past fixes", "past fixes", 2.5 * rank, text))
+        lines = [f"{rank}. {short_id(answer, symbol.id)} (line {symbol.line})", _reasons(symbol, titled)]
+        blocks.append(Block("Symbols", "symbols", 1.4 * rank, "\n".join([*lines, *code_lines(symbol.excerpt)])))
+    if others := [short_id(answer, each.id) for each in answer.symbols[len(explained) :]]:
+        blocks.append(Block("Symbols", "lists of further symbols", 3, f"then {by_file(others)}"))
+    for rank, fix in enumerate(fixes, 1):
+        where = f"fixed at {some_ids(answer, fix.fixed_at) or 'code that is gone'}"
+        text = incident_text(answer, fix, "" if is_brief and rank > 1 else where)
+        blocks.append(Block(heading("Similar past fixes", fixes, answer.incidents), "past fixes", 2.5 * rank, text))
     blocks += [
         Block("Lessons", "lessons", 1.2 * rank, f"{statement_text(each)}\n  via: {_flat(each.via or '')}")
         for rank, each in enumerate(answer.lessons, 1)
@@ -98,10 +108,6 @@ def resolved_text(answer: Resolved, budget: int) -> str:
     blocks += [Block("", "parts of its brief", 1.2, each) for each in parts.values()]
     blocks += _ticket_blocks(answer, answer.ticket)
     blocks += card_blocks(answer, answer.incident) if answer.incident else []
-    blocks += [
-        Block("Why it is here", "reasons why it is here", 1.5 * rank - 1, rationale_text(answer, each))
-        for rank, each in enumerate(answer.why, 1)
-    ]
     blocks += _past_blocks(answer)
     section = f"Known about it ({_count(len(answer.claims), answer.claim_count)})"
     blocks += [
@@ -113,7 +119,7 @@ def resolved_text(answer: Resolved, budget: int) -> str:
     blocks += _wiki_blocks(answer)
     section = f"Possibly called by ({_count(len(answer.possible_callers), answer.possible_caller_count)})"
     blocks += [
-        Block(section, "possible callers", rank, f"  {short_id(answer, each.id)} [{each.reason}]")
+        listed(section, "possible callers", rank, f"  {short_id(answer, each.id)} [{each.reason}]")
         for rank, each in enumerate(answer.possible_callers, 1)
     ]
     blocks += text_blocks(answer.incident) if answer.incident else []
@@ -167,16 +173,26 @@ def _ticket_blocks(answer: Answer, card: TicketCard | None) -> Iterator[Block]:
 
 
 def _past_blocks(answer: Resolved) -> Iterator[Block]:
+    """The summary of some code quotes only the first fixes that it stems from, and gives the others a line each."""
+    is_summary = bool(answer.path) and not answer.excerpt
+    why = answer.why[:_REASONS_ON_A_CARD] if is_summary else answer.why
+    more = f" ({len(why)} of {len(answer.why)}; --depth detail has all)" if answer.why[len(why) :] else ""
+    for rank, each in enumerate(why, 1):
+        yield Block(f"Why it is here{more}", "reasons why it is here", 1.5 * rank - 1, rationale_text(answer, each))
+    told = {each.id for each in why}
     section = f"What broke here before ({_count(len(answer.incidents), answer.incident_count)})"
-    told = {each.id for each in answer.why}
     for rank, hit in enumerate(answer.incidents, 1):
         elsewhere = "" if "fixed here" in hit.reasons else some_ids(answer, hit.fixed_at)
         remarks = [", ".join(hit.reasons), elsewhere and f"fixed at {elsewhere}"]
-        remarks += [f"tested by {some_ids(answer, hit.tests)}"] if hit.tests else []
+        if hit.tests and (rank == 1 or not is_summary):
+            remarks.append(f"tested by {some_ids(answer, hit.tests, most=1 if is_summary else 2)}")
         remark = "; ".join(filter(None, remarks))
-        text = (
-            f"- {short_id(answer, hit.id)} (above): {remark}" if hit.id in told else incident_text(answer, hit, remark)
-        )
+        if hit.id in told and remark == "fixed here":
+            continue
+        if hit.id in told:
+            text = f"- {short_id(answer, hit.id)} (above): {remark}"
+        else:
+            text = incident_text(answer, hit, "" if remark == "fixed here" else remark)
         yield Block(section, "past incidents", rank, "\n".join([text, *code_lines(hit.excerpt[1:])]))
 
 
@@ -215,7 +231,7 @@ def _link_blocks(answer: Resolved) -> Iterator[Block]:
         for rank, link in enumerate(links, 1):
             if (end := far_end(link, group.direction)) in {each.id for each in answer.sections}:
                 continue
-            yield Block(section, "links", rank, f"  {short_id(answer, end)}{_doubt(link)}{marks.get(end, '')}")
+            yield listed(section, "links", rank, f"  {short_id(answer, end)}{_doubt(link)}{marks.get(end, '')}")
 
 
 def _worth_listing(answer: Resolved, group: LinkGroup) -> tuple[Sequence[Link], str]:
@@ -228,8 +244,9 @@ def _worth_listing(answer: Resolved, group: LinkGroup) -> tuple[Sequence[Link], 
         links = links[:_TESTS_ON_A_CARD]
         return links, f"{len(links)} of {group.total:,}; --links tests has all"
     if is_card and (group.type, group.direction) == ("USES", "out") and answer.path and not answer.excerpt:
-        links = links[:_USES_ON_A_CARD]
-        return links, f"{len(links)} of {group.total:,}; --links callees has all" if group.total > len(links) else str(
+        # Its source shows the names that it uses, but not what tables they stand for.
+        links = [link for link, end in zip(links, ends, strict=True) if not is_code_id(end)]
+        return links, f"{len(links)} of {group.total:,}; --links callees has all" if ends[len(links) :] else str(
             len(links)
         )
     if group.type == "CALLS" and group.from_tests and any(each.type == "TESTS" for each in answer.links):
@@ -238,23 +255,15 @@ def _worth_listing(answer: Resolved, group: LinkGroup) -> tuple[Sequence[Link], 
     return links, _count(len(links), group.total)
 
 
-def _reasons(hit: FileHit, rank: int, titled: set[str]) -> str:
-    """All of them for the first hit. `titled` has the commits whose titles the page shows, and grows."""
+def _reasons(hit: FileHit, titled: set[str]) -> str:
+    """`titled` has the commits whose titles the page shows, and grows."""
 
     def once(found: re.Match[str]) -> str:
-        is_new = rank == 1 and found[1] not in titled
+        is_new = found[1] not in titled
         titled.add(found[1])
         return found[0] if is_new else f" {found[1]}"
 
-    kept = (each for at, each in enumerate(hit.reasons) if rank == 1 or at < 2 or each.startswith(_ALWAYS_SAID))
-    return "   " + "; ".join(_COMMIT_TITLE.sub(once, each) for each in kept)
-
-
-def _by_file(ids: Sequence[str]) -> str:
-    names: dict[str, list[str]] = {}
-    for path, _, name in (each.partition("::") for each in ids):
-        names.setdefault(path, []).append(name)
-    return "; ".join(f"{path}::{', '.join(each)}" for path, each in names.items())
+    return "   " + "; ".join(_COMMIT_TITLE.sub(once, each) for each in hit.reasons)
 
 
 def _flat(text: str) -> str:

@@ -30,7 +30,7 @@ from graph.model.ticket_names import sole_reference
 from graph.query.context import ReadContext
 from graph.query.excerpts import shortened
 from graph.query.lookup import look_up
-from graph.query.paging import short_id
+from graph.query.paging import is_shown
 from graph.store.steps import Step
 from graph.store.task_runs import Closing, LogEntry, StoredRun
 from graph.store.views import listing_view
@@ -228,7 +228,7 @@ def _kind(entry: BaseModel) -> str:
 
 def _is_in(text: str, answer: Answer, entry: BaseModel) -> bool:
     label = entry.name if isinstance(entry, ListedTable) else getattr(entry, "address", None)
-    return short_id(answer, getattr(entry, "id", "")) in text or bool(label and label in text)
+    return is_shown(answer, getattr(entry, "id", ""), text) or bool(label and label in text)
 
 
 def _scopes(context: ReadContext) -> list[str]:

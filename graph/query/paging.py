@@ -19,6 +19,20 @@ class Block(NamedTuple):
     noun: str  # what the block counts as when it is left out, in the plural
     priority: float  # lower stays longer; within a noun, it rises along the list
     text: str
+    lead: str = ""  # a start of the text; neighbours with the same one share it, and a line
+
+
+def listed(section: str, noun: str, priority: float, text: str) -> Block:
+    """A line that names code. Those of one file become `path::first, second`, unless a name has spaces."""
+    found = re.match(r"(.*?::)[^\s,]+(?: [(\[].*)?$", text)
+    return Block(section, noun, priority, text, found[1] if found else "")
+
+
+def is_shown(answer: Answer, entity_id: str, text: str) -> bool:
+    """Whether the text names it, in full or in a list of its file's symbols."""
+    path, _, name = (short := short_id(answer, entity_id)).partition("::")
+    in_list = rf"{re.escape(path)}::[^\n;]*, {re.escape(name)}(?![\w.])"
+    return short in text or bool(name and re.search(in_list, text))
 
 
 def page(answer: Answer, blocks: Sequence[Block], budget: int) -> str:
@@ -27,12 +41,16 @@ def page(answer: Answer, blocks: Sequence[Block], budget: int) -> str:
     if len(answer.notes) > _MOST_NOTES:
         foot.append(f"note: {len(answer.notes) - _MOST_NOTES} more notes are in --json")
     kept, cut = _fit(blocks, budget - sum(len(line) + 1 for line in (head, *foot)) - _ROOM_FOR_CUTS)
-    lines, section = [head], ""
+    lines, section, lead = [head], "", ""
     for block in kept:
         if block.section != section:
             lines.append(f"\n{block.section}" if block.section else "")
-            section = block.section
-        lines.append(block.text)
+            section, lead = block.section, ""
+        if lead and block.lead == lead:
+            lines[-1] += f", {block.text.removeprefix(lead)}"
+        else:
+            lines.append(block.text)
+        lead = block.lead
     if cut:
         left_out = ", ".join(counted_from_plural(count, noun) for noun, count in cut.items())
         foot.insert(0, f"cut to fit: {left_out}; use --max-chars or --json")

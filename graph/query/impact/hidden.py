@@ -39,7 +39,7 @@ def hidden_callers(
             by_repo[repo_of(each.id)].append(each)
     for repo, symbols in by_repo.items():
         corpus = context.code(repo)
-        yield from _behind_unresolved(corpus, symbols, known)
+        yield from _behind_unresolved(context, corpus, symbols, known)
         yield from _in_unparsed(context, repo, symbols, known, has_callers=has_callers)
         code = (each for each in corpus.skipped if each.partition != Partition.OTHER_FILE)
         if unread := [each.path for each in code if each.skip in _UNREAD]:
@@ -48,7 +48,9 @@ def hidden_callers(
             yield f"what {IGNORE_FILE} leaves out was not searched for callers"
 
 
-def _behind_unresolved(corpus: Corpus, symbols: Sequence[Document], known: Container[str]) -> Iterator[str]:
+def _behind_unresolved(
+    context: ReadContext, corpus: Corpus, symbols: Sequence[Document], known: Container[str]
+) -> Iterator[str]:
     names = dict.fromkeys(last_name(each) for each in symbols if each.kind == "function")
     for name in names if len(names) <= _MOST_NAMES else ():
         # The last term is that of the whole name.
@@ -56,7 +58,11 @@ def _behind_unresolved(corpus: Corpus, symbols: Sequence[Document], known: Conta
         mentioning = (
             each for partition in (Partition.SYMBOL, Partition.TEST_SYMBOL) for each in corpus.having(partition, terms)
         )
-        if suspects := [each.id for each in mentioning if each.unresolved and each.id not in known]:
+        others = [each for each in mentioning if each.unresolved and each.id not in known]
+        namesakes = [each for each in others if last_name(each) == name][:_MOST_FILES]
+        blobs = context.blobs(namesakes)
+        only_named = {each.id for each in namesakes if blobs[each.id].text_of(each.qualname).count(name) == 1}
+        if suspects := [each.id for each in others if each.id not in only_named]:
             yield (
                 f"{name} may have more callers: unresolved calls lie in {counted(len(suspects), 'other symbol')} "
                 f"with that word, such as {suspects[0]}"

@@ -7,8 +7,9 @@ much of the suite it is the likeliest of them, and where there are none it is th
 import math
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from more_itertools import map_reduce, unique_everseen
@@ -34,6 +35,10 @@ _ALL_UP_TO, _LIKELIEST = 1 / 3, 1 / 5
 _FEWEST, _MOST = 20, 1000  # of the likeliest
 _BY_NAME, _MOST_FILES = 12, 8
 _BY_WORDS_ALONE = 5
+# A command names a whole file or package in place of this many tests, if that adds at most so many for each name.
+_FEWEST_NAMES, _ADDED_FOR_A_NAME = 3, 10
+# Shares of a suite: that may take a command up to the first, or else add the second.
+_ROUNDED_UP_TO, _ROUNDED_BY = 0.45, 0.15
 # With more changed symbols, each file is taken as one; with more files, the whole suite runs.
 _MOST_SUBJECTS = 30
 _NEAR_HOPS = 2
@@ -75,7 +80,13 @@ def tests_and_commands(
             context.notes.append(f"no command runs {own[0].path}: its test runner is not known")
         elif not any(each.key == (repo, runner) for each in suites):
             suites.append(_Suite(context, repo, runner, [], deleted))
-    commands = (command for each in suites for command in each.commands(listed.get(each.key, [])))
+    # Changed tests with a build tag of their own need not run the listed ones once more.
+    of_product = {each.key for each in suites if each.has_product}
+    commands = (
+        command
+        for each in suites
+        for command in each.commands(listed.get(each.key, []) if each.has_product or each.key not in of_product else [])
+    )
     return tests, list(unique_everseen(commands, key=lambda each: (each.repo, each.command)))
 
 
@@ -118,6 +129,7 @@ class _Suite:
     ) -> None:
         """`new_tests` is the path of a file that may hold tests, and is not indexed."""
         self.key = repo, runner
+        self.has_product = not all(each.is_test for each in changed)
         self._repo, self._runner, self._new_tests = repo, runner, new_tests
         self._project = Project(context, repo, changed)
         self._reach = Reach(self._project, changed)
@@ -142,6 +154,7 @@ class _Suite:
         if alike := sum(each.basis == basis for each in choices[1:]):
             reason += f"; likewise for {alike:,} more"
         chosen = list({each.id: each for each in (*listed, *(x for one in choices for x in one.tests))}.values())
+        chosen = chosen if basis == "coverage" else self._rounded_up(chosen)
         found = commands_running(project, self._runner, chosen) if basis != "suite" else {}
         if not found and (paths := [*filter(None, [self._new_tests]), *(each.path for each in changed)]):
             for path in {posixpath.dirname(each): each for each in paths}.values():
@@ -155,6 +168,24 @@ class _Suite:
             ids = {each.id for each in own}
             tests = [each.id for each in listed if each.id in ids]
             yield TestCommand(repo=self._repo, command=command, tests=tests, basis=basis, reason=reason)
+
+    def _rounded_up(self, chosen: Sequence[Document]) -> list[Document]:
+        """With the other tests of the files or packages that many are from, which makes for a far shorter command."""
+
+        @cache
+        def group_at(path: str) -> Hashable:
+            runner = self._runner
+            return path if runner.selects_files else (posixpath.dirname(path), runner.variant(self._project, path))
+
+        ids, names = {each.id for each in chosen}, Counter(group_at(each.path) for each in chosen)
+        others = map_reduce((each for each in self.tests.values() if each.id not in ids), lambda x: group_at(x.path))
+        room = max(_ROUNDED_UP_TO * len(self.tests) - len(chosen), _ROUNDED_BY * len(self.tests))
+        added: list[Document] = []
+        for group, count in names.most_common():
+            rest = others.get(group, [])
+            if count >= _FEWEST_NAMES and len(rest) <= min(_ADDED_FOR_A_NAME * count, room - len(added)):
+                added += rest
+        return [*chosen, *added]
 
     def _choose(self, changed: Sequence[Document]) -> Iterator[_Choice]:
         if self._new_tests:
@@ -259,7 +290,7 @@ class _Suite:
             ran = self._some(self._likeliest(subject, ran, way), among=among)
         if len(tests) > self._all_up_to or self._reach.is_cut:
             tests = self._some(self._likeliest(subject, self._at_home(first) or tests, way), among=among)
-            rest = f"much of the suite may, so this has the likeliest {len(tests):,} of {len(self.tests):,}"
+            rest = "many may, so this has the likeliest"
         elif tests or ran:
             rest = "this has the tests that may"
             named = [(each.qualname, 1.0) for each in subject]

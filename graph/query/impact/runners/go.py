@@ -22,7 +22,7 @@ _BUILT_IN = re.compile(rf"go1\.\d+|goexperiment\.\w+|cgo|gc|gccgo|race|[am]san|u
 _USUALLY_SET = re.compile(r"go1\.\d+|cgo|gc|unix|linux|amd64")
 _FILE_SUFFIX = re.compile(rf"(?:_({_PLATFORM}))?_({_PLATFORM})(?:_test)?\.go$")
 _MOST_TAGS = 10
-_MOST_NAMES = 30
+_FEW_NAMES, _MOST_NAMES = 10, 30
 
 
 def select(project: Project, test: Document) -> Iterator[Selection]:
@@ -126,7 +126,10 @@ class _Tests:
     def __call__(self, names: Sequence[str]) -> list[str]:
         files = self.project.paths_in(self.folder, "_test.go")
         everything = [each.qualname for path in files for each in self.project.tests.get(path, ())]
-        places = fewest(map(_words, names), map(_words, everything), most=_MOST_NAMES)
+        usual = (x for path in files if not constraint_of(self.project, path) for x in self.project.tests.get(path, ()))
+        if names[_FEW_NAMES:] and set(names) >= {each.qualname for each in usual if is_run(self.project, each)}:
+            return []
+        places = fewest(map(_words, names), map(_words, everything), most=_FEW_NAMES)
         if () in places or ("Test",) in places:
             return []
         return ["-run", f"^({'|'.join(''.join(each) + ('.*' if each[-1] else '') for each in places)})$"]

@@ -58,12 +58,31 @@ def test_a_class_that_names_its_method_does_not_pass_it_on_and_hidden_callers_ar
     assert note.endswith(f"lie in 1 other symbol with that word, such as {repo.path.name}:a.py::blind")
 
 
+def test_a_namesake_may_hide_a_caller_only_if_it_uses_the_name(lore, repo):
+    classes = "".join(f"class {name}:\n    def get_it(self, x): x.other()\n" for name in "ABCD")
+    repo.commit({"a.py": classes + "class E:\n    def get_it(self, x): x.get_it()\n"})
+    lore.index(repo)
+    (note,) = impact(lore, repo, "A.get_it")["notes"]
+    assert note.endswith(f"lie in 1 other symbol with that word, such as {repo.path.name}:a.py::E.get_it")
+
+
+def test_the_text_names_each_file_once_and_many_tests_by_their_file(lore, repo):
+    def tests(name, count):
+        return f"from a import {name}\n" + "".join(f"def test_{name}_{n}(): {name}()\n" for n in range(count))
+
+    code = "def core(): pass\ndef one(): core()\ndef two(): core()\ndef other(): pass\n"
+    repo.commit({"a.py": code, "test_a.py": tests("one", 3) + tests("other", 2), "test_b.py": tests("other", 20)})
+    lore.index(repo)
+    lines = lore.text("impact", repo, id="core").splitlines()
+    assert {"1  a.py::one, two", "python -m pytest test_a.py"} <= set(lines)
+
+
 def test_limits_are_named(lore, site):
     assert impact(lore, site, SLUG, max_nodes=2)["stopped_by"] == "max_nodes"
     answer = impact(lore, site, SLUG, limit=1)
     assert answer["commands"] == impact(lore, site, SLUG)["commands"] != []
     assert (answer["left_out"], len(answer["depths"])) == ({"reached": 2, "tests": 2}, 3)
-    assert "beyond --limit: 2 tests, 2 reached" in lore.text("impact", site, id=SLUG, limit=1)
+    assert "beyond --limit: 2 reached" in lore.text("impact", site, id=SLUG, limit=1)
 
 
 def test_nothing_reached_is_said_with_the_calls_that_are_unresolved(lore, site):

@@ -23,9 +23,7 @@ def test_where_it_was_caused_fixed_and_tested_are_told_apart(lore, repo):
     text = lore.text("resolve", id=f"{name}@fix-{fix[:12]}")
     assert "gap: surfaced at (no ticket is linked)" in text
     assert f"Caused at (1)\n  load.py::load\n\nIntroduced by (1)\n  {name}@{start[:12]} 2024-01-01 Load files" in text
-    assert (
-        "Fixed at (2)\n  load.py::clean\n  load.py::load\n\nRegression test (1)\n  tests/test_load.py::test_b" in text
-    )
+    assert "Fixed at (2)\n  load.py::clean, load\n\nRegression test (1)\n  tests/test_load.py::test_b" in text
     parts = [lore.ask("resolve", repo, id=each)["incidents"][0]["reasons"] for each in ("load", "clean")]
     assert parts == [["fixed here", "caused here"], ["fixed here"]]
 
