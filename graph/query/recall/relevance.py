@@ -169,6 +169,7 @@ class Question:
             readings.append((fit, parts, own))
         if self._vector is None:
             return
+        lone = {fit.document.id for fit, _, own in readings if len(own) == 2}
         readings = [(fit, parts, own[:1] + list(filter(self._is_readable, own[1:]))) for fit, parts, own in readings]
         vectors = self._vectors_of(each for _, parts, own in readings for each in (*parts, *own))
         for fit, parts, own in readings:
@@ -176,7 +177,8 @@ class Question:
                 fit.cosine, fit.by_words_alone = 0, True
                 continue
             if own:
-                fit.cosine = _cosine_of_statement(np.stack([vectors[each] for each in own]), self._vector)
+                rows = np.stack([vectors[each] for each in own])
+                fit.cosine = _cosine_of_statement(rows, self._vector, is_lone=fit.document.id in lone)
             if parts:
                 cosines = np.stack([vectors[each] for each in parts]) @ self._vector
                 fit.cosine = max(fit.cosine, float(cosines.max()))
@@ -207,10 +209,13 @@ class Question:
         }
 
 
-def _cosine_of_statement(vectors: Vectors, question: Vectors) -> float:
-    """The first row is its own text, and the others are its phrasings."""
+def _cosine_of_statement(vectors: Vectors, question: Vectors, *, is_lone: bool) -> float:
+    """The first row is its own text, and the others are those of its phrasings that the model can read."""
     mean = vectors.sum(axis=0) + (_OWN_WEIGHT - 1) * vectors[0]
-    return max(float(mean @ question / np.linalg.norm(mean)), float((vectors @ question).max()) - _FOR_ONE_PHRASING)
+    cosines, of_mean = vectors @ question, float(mean @ question / np.linalg.norm(mean))
+    # A lone phrasing, as one that a run taught, would draw every question of its sort to the statement.
+    of_all = (of_mean + float(cosines[0])) / 2 if is_lone else of_mean
+    return max(of_all, float(cosines.max()) - _FOR_ONE_PHRASING)
 
 
 def _overlap(shared: Iterable[str], rarity: Mapping[str, float]) -> float:
