@@ -22,6 +22,7 @@ from graph.govern.commands import Governance
 from graph.govern.erasing import catching_up_with_erasures, erase, redact_stored
 from graph.govern.mismatches import propose_mismatches
 from graph.govern.ontology import ontology_state
+from graph.govern.overview import MOST_ENTRIES, overview
 from graph.govern.present import PresentKeeper
 from graph.govern.retiring import end_knowledge
 from graph.govern.staleness import Linker, on_new_head
@@ -38,9 +39,11 @@ from graph.model.ids import is_code_id, repo_of
 from graph.model.impact import Impact, ImpactRequest
 from graph.model.joins import Joins, JoinsRequest, SqlChecked, SqlCheckRequest, Tables, TablesRequest
 from graph.model.memory import Exported, FileMemory, FileMemoryRequest, Memory, MemoryRequest, TaskMemoryRequest
+from graph.model.overview import Overview
 from graph.model.reads import ReadRequest
 from graph.model.recall import HistoryRequest, Recalled, RecallRequest, VersionHistory
 from graph.model.records import Statement
+from graph.model.runs import RunsRequest
 from graph.model.settings import Settings
 from graph.model.status import Status, StatusRequest
 from graph.model.ticket import TicketUpload
@@ -299,6 +302,14 @@ class Service:
 
     def gaps(self, caller: Caller, request: govern.GapsRequest) -> govern.Gaps:
         return gaps(self.listing(caller, request), request)
+
+    def overview(self, caller: Caller, request: govern.Listing) -> Overview:
+        answer = overview(self.listing(caller, request.as_read()))
+        if answer.scope:
+            runs = self.runs.report(caller, RunsRequest(repo=answer.scope, limit=1000))
+            used = sorted(runs.statements, key=lambda each: (-each.applied, -each.recalled))
+            answer.runs, answer.used = sum(runs.results.values()), used[:MOST_ENTRIES]
+        return answer
 
     def status(self, caller: Caller, request: StatusRequest) -> Status:
         return status(self.store, self.vectors, self.following.latest, caller, request)

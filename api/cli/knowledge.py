@@ -1,24 +1,20 @@
-"""The commands that change and review knowledge."""
+"""The commands that change knowledge."""
 
 import json
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from api.checkout.place import checkout_marks
 from api.checkout.sending import Sender
-from api.cli.launch import command_group
-from api.cli.options import IdempotencyKey, Json, Limit, Preview, Reason, Repo, ask, send, takes
+from api.cli.options import IdempotencyKey, Json, Preview, Reason, Repo, send
 from api.inputs import input_name, structured_file, text_argument
 from graph.errors import BadInput
-from graph.model import options
 
 commands = typer.Typer()
-review = command_group("List, approve or reject what awaits review.")
-commands.add_typer(review, name="review")
 Id = Annotated[str, typer.Argument(metavar="ID")]
 All = Annotated[bool, typer.Option("--all", help="Of every repo and project, and not only of this checkout's.")]
 Target = Annotated[str, typer.Argument(metavar="REVISION|SNAPSHOT")]
@@ -39,6 +35,7 @@ def propose(
     reason: Annotated[str | None, typer.Option(help="Why.")] = None,
     base_revision: Annotated[int | None, typer.Option(help="Refuse it if its targets changed after this.")] = None,
     preview: Preview = False,
+    approve: Annotated[bool, typer.Option("--approve", help="Approve it at once, if you may.")] = False,
     idempotency_key: IdempotencyKey = None,
     as_json: Json = False,
 ) -> None:
@@ -65,7 +62,7 @@ def propose(
         "base_revision": base_revision,
         "idempotency_key": idempotency_key,
     }
-    flags |= {"preview": preview or None}
+    flags |= {"preview": preview or None, "approve": approve or None}
     body = {"operations": content} if isinstance(content, list) else content
     # A null in the file clears a field, so only the flags' are left out.
     body = body | {name: value for name, value in flags.items() if value is not None}
@@ -75,55 +72,6 @@ def propose(
 def _is_content(argument: str) -> bool:
     """Whether it is a file or JSON, and not the sentence that was to be proposed."""
     return os.path.lexists(argument) or argument.endswith((".json", ".yaml", ".yml")) or "{" in argument
-
-
-@review.command("list")
-def list_queue(repo: Repo = None, everywhere: All = False, limit: Limit = 50, as_json: Json = False) -> None:
-    """List contradictions, proposals, feedback and flagged statements."""
-    send("review/list", _listing(repo, everywhere) | {"limit": limit}, as_json)
-
-
-@review.command()
-@takes(options.Gaps, without="run")
-def gaps(**flags: Any) -> None:
-    """List open questions, and statements that are stale or have expired."""
-    ask("review/gaps", **flags)
-
-
-@review.command("open")
-def open_page(
-    in_browser: Annotated[bool, typer.Option("--open/--no-open", help="Open it in a browser.")] = True,
-    as_json: Json = False,
-) -> None:
-    """Print the address of the review page, and open it."""
-    from api.cli.review_page import open_page
-
-    open_page(in_browser=in_browser, as_json=as_json)
-
-
-@review.command()
-def show(id: Id, as_json: Json = False) -> None:
-    """Show what approving an item would change now, with the evidence."""
-    send("review/show", {"id": id}, as_json)
-
-
-@review.command()
-def approve(
-    id: Id,
-    reason: Annotated[str | None, typer.Option(help="Why.")] = None,
-    base_revision: Annotated[int | None, typer.Option(help="The revision at which you read the item.")] = None,
-    idempotency_key: IdempotencyKey = None,
-    as_json: Json = False,
-) -> None:
-    """Apply a proposal, accept feedback, or confirm that a flagged statement still holds."""
-    body = {"id": id, "reason": reason, "base_revision": base_revision, "idempotency_key": idempotency_key}
-    send("review/approve", body, as_json)
-
-
-@review.command()
-def reject(id: Id, reason: Reason, idempotency_key: IdempotencyKey = None, as_json: Json = False) -> None:
-    """Close a proposal or feedback, or dismiss a contradiction."""
-    send("review/reject", {"id": id, "reason": reason, "idempotency_key": idempotency_key}, as_json)
 
 
 @commands.command()
@@ -159,7 +107,7 @@ def snapshot(
     as_json: Json = False,
 ) -> None:
     """Name the present revision, or list the named ones."""
-    send("snapshot" if name else "snapshots", _listing(repo, everywhere) | {"name": name}, as_json)
+    send("snapshot" if name else "snapshots", listing(repo, everywhere) | {"name": name}, as_json)
 
 
 @commands.command()
@@ -171,7 +119,7 @@ def diff(
     as_json: Json = False,
 ) -> None:
     """Compare the knowledge of two snapshots or revisions."""
-    send("diff", _listing(repo, everywhere) | {"old": old, "new": new}, as_json)
+    send("diff", listing(repo, everywhere) | {"old": old, "new": new}, as_json)
 
 
 @commands.command()
@@ -189,7 +137,7 @@ def feedback(
     send("feedback", body | {"checkout": checkout_marks(Path()), "idempotency_key": idempotency_key}, as_json)
 
 
-def _listing(repo: str | None, everywhere: bool) -> dict[str, object]:
+def listing(repo: str | None, everywhere: bool) -> dict[str, object]:
     if repo and everywhere:
         raise BadInput("pass either --repo or --all")
     return {"repo": repo, "checkout": [] if everywhere else checkout_marks(Path())}

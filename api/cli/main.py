@@ -5,7 +5,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from api.cli import admin, agents, check, data, extract, knowledge, lessons, reads, runs, servers, sources, study
+from api.cli import (
+    admin,
+    agents,
+    check,
+    data,
+    extract,
+    knowledge,
+    lessons,
+    reads,
+    review,
+    runs,
+    servers,
+    sources,
+    study,
+)
 from api.cli.launch import command_group
 from api.cli.options import Json, send
 from graph.errors import BadInput
@@ -175,6 +189,7 @@ app.add_typer(check.commands)
 app.add_typer(data.commands)
 app.add_typer(sources.commands)
 app.add_typer(knowledge.commands)
+app.add_typer(review.review, name="review")
 app.add_typer(study.commands)
 app.add_typer(lessons.commands, name="lessons")
 app.add_typer(runs.commands, name="run")

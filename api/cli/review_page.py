@@ -6,8 +6,10 @@ import os
 import sys
 import webbrowser
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlencode
 
+from api.checkout.place import checkout_marks
 from api.client import Client, actor_name
 from api.local.record import service_folder
 from api.page.entry import CODE_SECONDS, entry_code
@@ -17,14 +19,18 @@ from graph.folders import write_private
 
 def open_page(*, in_browser: bool, as_json: bool) -> None:
     client = Client.connect()
+    fields = {}
     with suppress(Unauthorized, Forbidden):
-        client.post("review/rights", {})  # Fails, or restarts the local service, if it does not answer.
+        # Fails, or restarts the local service, if it does not answer.
+        rights = json.loads(client.post("review/rights", {"checkout": checkout_marks(Path())}))
+        fields = {"repo": rights["home"]} if rights["home"] else {}
     # Whoever works with a token has that token's rights in the page too.
     key = None if os.environ.get("LOREBASE_TOKEN", "").strip() else client.credential()
     url = f"{client.url.rstrip('/')}/review"
     if code := key and entry_code(key):
-        # A browser does not send what follows `#`, so no server's log has it.
-        url += "#/queue?" + urlencode({"as": actor_name()[:40], "code": code})
+        fields |= {"as": actor_name()[:40], "code": code}
+    # A browser does not send what follows `#`, so no server's log has the code.
+    url += f"#/overview?{urlencode(fields)}" if fields else ""
     print(json.dumps({"url": url}) if as_json else url, flush=True)
     if code:
         print(f"This link lets you in once, within {CODE_SECONDS // 60} minutes.", file=sys.stderr)

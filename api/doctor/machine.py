@@ -14,8 +14,8 @@ from pathlib import Path
 from api.doctor.findings import Finding, fine, problem, warning
 from api.local.neo4j.conf import heap_size, page_cache_size
 from api.local.neo4j.jars import NEO4J_VERSION, file_sha256, locked_jars
-from api.local.ports import LOOPBACK, listen
-from api.local.record import owner_key_file, uses_local_neo4j
+from api.local.ports import LOOPBACK, last_ports, listen
+from api.local.record import owner_key_file, service_folder, uses_local_neo4j
 from graph.errors import BadInput
 from graph.folders import cache_path, home_path
 
@@ -124,11 +124,12 @@ def memory() -> Iterator[Finding]:
 
 def ports() -> Iterator[Finding]:
     """Of the servers that are not running. A port is tested by binding it, which disturbs nobody."""
-    from api.local.neo4j.local import USUAL_PORTS
+    from api.local.neo4j.local import LocalNeo4j
     from api.local.resident import USUAL_PORT, processes
 
     running = processes()
-    wanted = [*([] if running.service else [USUAL_PORT]), *(USUAL_PORTS * (uses_local_neo4j() and not running.neo4j))]
+    wanted = [] if running.service else [*last_ports(service_folder(), USUAL_PORT)]
+    wanted += LocalNeo4j(home_path()).wanted_ports() if uses_local_neo4j() and not running.neo4j else ()
     taken = []
     for port in wanted:
         try:

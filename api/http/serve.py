@@ -21,9 +21,16 @@ from api.http.auth import check_credentials
 from api.local.lifelines import new_lifeline
 from api.local.locks import exclusively
 from api.local.neo4j.local import LocalNeo4j, Neo4jAddress
-from api.local.ports import LOOPBACK, listen, listen_preferably
+from api.local.ports import LOOPBACK, keep_ports, last_ports, listen, listen_preferably
 from api.local.processes import POLL_SECONDS
-from api.local.record import ServiceRecord, listener_lifeline, owner_key_file, service_log, uses_local_neo4j
+from api.local.record import (
+    ServiceRecord,
+    listener_lifeline,
+    owner_key_file,
+    service_folder,
+    service_log,
+    uses_local_neo4j,
+)
 from api.local.resident import USUAL_PORT
 from api.logs import start_logging
 from graph.addresses import is_loopback
@@ -92,7 +99,9 @@ def _prepare_resident(host: str, port: int | None, stack: ExitStack) -> tuple[Fa
     try:
         start_logging(service_log())
         local, needs = _await_local_neo4j(record.launcher_pid) if uses_local_neo4j() else (None, {})
-        app, listener = create_app(_settings(host, local, owner_key())), _listen(host, port)
+        app = create_app(_settings(host, local, owner_key()))
+        listener = _listen(host, port, *last_ports(service_folder(), USUAL_PORT))
+        keep_ports(service_folder(), listener.getsockname()[1])
         stack.enter_context(taking_owner_key(listener))
     except LorebaseError as error:
         replace(record, error_code=error.code, error_message=str(error)).save()
@@ -124,14 +133,14 @@ def _settings(host: str, local: Neo4jAddress | None, key: SecretStr | None) -> S
     )
 
 
-def _listen(host: str, port: int | None) -> socket.socket:
+def _listen(host: str, port: int | None, preferred: int = USUAL_PORT) -> socket.socket:
     if port is not None and not 0 <= port <= 65535:
         raise BadInput(f"{port} is not a port. Give one from 0 to 65535.")
     try:
-        return listen_preferably(host, USUAL_PORT) if port is None else listen(host, port)
+        return listen_preferably(host, preferred) if port is None else listen(host, port)
     except OSError as error:
         raise Unavailable(
-            f"Cannot listen on {host}:{port or USUAL_PORT}: {error.strerror}. Choose another --host or --port."
+            f"Cannot listen on {host}:{port or preferred}: {error.strerror}. Choose another --host or --port."
         ) from error
 
 

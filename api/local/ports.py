@@ -1,7 +1,11 @@
 """Ports are tested by binding them. Connecting would disturb whoever holds one."""
 
 import errno
+import json
 import socket
+from pathlib import Path
+
+from graph.folders import read_record, write_private
 
 LOOPBACK = "127.0.0.1"
 
@@ -30,6 +34,17 @@ def listen_preferably(host: str, port: int) -> socket.socket:
         if error.errno != errno.EADDRINUSE:
             raise
         return listen(host, 0)
+
+
+def last_ports(folder: Path, *usual: int) -> tuple[int, ...]:
+    """The ports that a server had last time, so that copied addresses stay good. At first, the usual ones."""
+    ports = read_record(folder / "ports.json").get("ports")
+    is_valid = isinstance(ports, list) and all(type(each) is int and 0 < each < 65536 for each in ports)
+    return tuple(ports) if ports and is_valid and len(ports) == len(usual) else usual
+
+
+def keep_ports(folder: Path, *ports: int) -> None:
+    write_private(folder / "ports.json", json.dumps({"ports": ports}))
 
 
 def free_ports(*preferred: int) -> list[int]:

@@ -1,10 +1,12 @@
 """The text form of governed writes and the review queue."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import yaml
 
 from api.render.admin import findings_text
+from api.render.reads import code_diff_text
 from graph.model.govern import (
     Altered,
     Diff,
@@ -18,9 +20,12 @@ from graph.model.govern import (
     QueueItem,
     SnapshotList,
 )
+from graph.model.overview import Overview
 from graph.model.parts import MAX_PHRASING_CHARS
-from graph.query.paging import Block, page
+from graph.query.brief.text import brief_parts
+from graph.query.paging import Block, basis, page, short_id
 from graph.query.statement_text import one_line, statement_text
+from graph.text.phrasing import counted, counted_from_plural, some
 from graph.text.terminal import printable
 
 _MOST_WHOLE = 20
@@ -31,30 +36,60 @@ _STATES = {"pending": "awaits review", "previewed": "preview only, nothing was s
 def outcome_text(outcome: Outcome, _: int) -> str:
     state = _STATES.get(outcome.state, outcome.state) + (", high risk" if outcome.risk == "high" else "")
     lines = [" ".join(filter(None, [outcome.id, f"{state} (revision {outcome.revision})"]))]
+    lines += [f"high risk, since {'; '.join(outcome.risk_reasons)}"] if outcome.risk_reasons else []
     lines += _whole(outcome.changes, once_approved=outcome.once_approved)
+    for each in outcome.proposed:
+        lines += [f"it proposed {each.op}: {one_line(each.text, 400)}", *(f"  {one_line(x)}" for x in _limits(each))]
+    lines += ["Because of:", *map(statement_text, outcome.causes)] if outcome.causes else []
+    lines += map(code_diff_text, outcome.diffs)
     if outcome.dependants:
         lines += [f"As a consequence{', once approved' * outcome.once_approved}:", *_brief(outcome.dependants)]
     lines += [f"{each.of} may duplicate or contradict {each.id}: {one_line(each.text)}" for each in outcome.duplicates]
+    lines += [f"not decided: {item}: {one_line(why, 400)}" for item, why in outcome.refused.items()]
     return printable("\n".join([*lines, *(f"note: {note}" for note in outcome.notes)]))
 
 
 def queue_text(queue: Queue, _: int) -> str:
-    lines = [f"{queue.total:,} to review at revision {queue.revision}"]
-    for item in queue.items:
-        marks = [
-            item.kind,
-            *(["high risk"] if item.risk == "high" else []),
-            *([f"by {' for '.join(filter(None, [item.written_by, item.author]))}"] if item.author else []),
-            *([f"value {item.value:.2f}"] if item.value is not None else []),
-        ]
-        lines.append(
-            f"- {item.id} [{', '.join(marks)}] {one_line(item.text)}"
-            + (f"\n  {one_line(item.reason)}" if item.reason else "")
-        )
-        lines += _queued_limits(item)
+    of = f" of {queue.unfiltered:,}" if queue.total < queue.unfiltered else ""
+    lines = [f"{queue.total:,}{of} to review at revision {queue.revision}", *map(item_text, queue.items)]
     if queue.total > len(queue.items):
-        lines.append(f"and {queue.total - len(queue.items):,} more; raise --limit")
+        lines.append(f"and {queue.total - len(queue.items):,} more; raise --limit, or filter")
+    if queue.total > len(queue.items) or (of and not queue.total):
+        for name, counts in queue.choices.items():
+            common = [f"{value} ({count:,})" for value, count in Counter(counts).most_common()]
+            lines += [f"--{name}: {one_line(some(common, 8), 400)}"] if common else []
     return printable("\n".join(lines))
+
+
+def item_text(item: QueueItem) -> str:
+    marks = [
+        item.kind,
+        item.risk == "high" and "high risk" + (f": {item.risk_reasons[0]}" if item.risk_reasons else ""),
+        item.author and f"by {' for '.join(filter(None, [item.written_by, item.author]))}",
+        item.edited_by and f"edited by {item.edited_by}",
+        item.value is not None and f"value {item.value:.2f}",
+    ]
+    head = f"- {item.id} [{', '.join(str(each) for each in marks if each)}] {one_line(item.text)}"
+    return printable("\n".join([head, *([f"  {one_line(item.reason)}"] if item.reason else []), *_queued_limits(item)]))
+
+
+def overview_text(answer: Overview, _: int) -> str:
+    lines = [basis(answer)]
+    lines += (f"{x.scope}: {counted(x.statements, 'statement')}, {x.waiting:,} to review" for x in answer.scopes)
+    if answer.scope is None:
+        return printable("\n".join([*lines, "name one with --repo" if answer.scopes else "nothing is indexed"]))
+    kinds = [f"{kind} {count:,}" for kind, count in answer.statements.items()]
+    lines += [f"Statements: {', '.join(kinds)}; {answer.flagged:,} flagged"] if kinds else []
+    sources = [counted_from_plural(count, name) for name, count in answer.sources.items()]
+    lines += [f"Sources: {', '.join(sources)}"] if sources else []
+    lines += brief_parts(answer.brief, gaps=False).values() if answer.brief else []
+    lines += ["Fixed repeatedly, with no lesson yet:"] if answer.untaught else []
+    for code in answer.untaught:
+        waiting = f"; {code.proposed:,} to review" if code.proposed else ""
+        lines.append(f"  {one_line(short_id(answer, code.id))}: {code.fixes:,} fixes, the last on {code.last}{waiting}")
+    lines.append(f"Read in {counted(answer.runs, 'task run')}:" if answer.used else "No task run has read a statement.")
+    lines += (f"- {x.id} read {x.recalled:,}, applied {x.applied:,}: {x.text}" for x in answer.used)
+    return printable("\n".join([*lines, *(f"note: {note}" for note in answer.notes)]))
 
 
 def gaps_text(answer: Gaps, budget: int) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence, Sized
 from api.render.incidents import EDGE_TITLES, by_file, card_blocks, incident_text, rationale_text, some_ids, text_blocks
 from graph.model import options
 from graph.model.ids import is_code_id
-from graph.model.reads import Answer, Browsed, FileHit, Link, LinkGroup, Located, Resolved, TicketCard, Walk
+from graph.model.reads import Answer, Browsed, CodeDiff, FileHit, Link, LinkGroup, Located, Resolved, TicketCard, Walk
 from graph.query.brief.text import brief_parts
 from graph.query.excerpts import shortened
 from graph.query.hops import far_end
@@ -115,6 +115,7 @@ def resolved_text(answer: Resolved, budget: int) -> str:
     ]
     source = code_lines(answer.excerpt, width=1200 if answer.address else 200)
     blocks += [Block("Source", "lines of source", 1 + n / 10, line) for n, line in enumerate(source)]
+    blocks += [Block("Diff", "diffs of files", 9 + n, code_diff_text(each)) for n, each in enumerate(answer.diffs)]
     blocks += _link_blocks(answer)
     blocks += _wiki_blocks(answer)
     section = f"Possibly called by ({_count(len(answer.possible_callers), answer.possible_caller_count)})"
@@ -124,6 +125,14 @@ def resolved_text(answer: Resolved, budget: int) -> str:
     ]
     blocks += text_blocks(answer.incident) if answer.incident else []
     return page(answer, blocks, budget)
+
+
+def code_diff_text(diff: CodeDiff) -> str:
+    commits = [f"{each.id.rpartition('@')[2][:12]} {each.date} {shortened(each.title, 80)}" for each in diff.commits]
+    commits += [f"and {diff.more_commits:,} more"] if diff.more_commits else []
+    lines = [f"{diff.id}: no diff, since {diff.missing}" if diff.missing else f"{diff.id}:"]
+    lines += [f"changed in{' one or more of' * bool(commits[1:])}: {'; '.join(commits)}"] if commits else []
+    return "\n  ".join([*lines, *diff.lines, *([f"and {diff.more_lines:,} more lines"] if diff.more_lines else [])])
 
 
 def walk_text(answer: Walk, budget: int) -> str:

@@ -39,7 +39,7 @@ from graph.text.phrasing import counted
 from graph.text.redaction import redacted
 
 # These name things, and tell nothing of them.
-_POINTERS = ("near_misses", "code_notes", "anchors", "edges", "links", "events", "possible_callers")
+_POINTERS = ("near_misses", "code_notes", "anchors", "edges", "links", "events", "possible_callers", "diffs")
 _KINDS = (
     (FileHit, "file"),
     (IncidentHit | TouchedIncident | Rationale, "incident"),

@@ -74,7 +74,8 @@ def propose(writer: Writer, caller: Caller, suggestions: Sequence[Suggestion], *
 
 def _queue(changes: Changes, suggestion: Suggestion, operation: Operation, outcome: Outcome) -> None:
     what = "read but not applied" if suggestion.of else "these steps recurred"
-    request = ProposeRequest(operations=[operation], reason=f"{what} in {', '.join(suggestion.runs[:10])}")
+    reason = f"{what} in {', '.join(suggestion.runs[:10])}"
+    request = ProposeRequest(operations=[operation], reason=reason, written_by="the report of runs")
     try:
         made = proposals.propose(changes, request, suggestion.id)
     except BadInput as refusal:
@@ -82,6 +83,7 @@ def _queue(changes: Changes, suggestion: Suggestion, operation: Operation, outco
         return
     if made.id:
         outcome.state, outcome.risk = "pending", "high" if made.risk == "high" else outcome.risk
+        outcome.risk_reasons = list(dict.fromkeys([*outcome.risk_reasons, *made.risk_reasons]))
         outcome.changes += made.changes
         outcome.notes.append(f"a {'check' if suggestion.of else 'skill'} awaits review: lorebase review show {made.id}")
 

@@ -83,6 +83,8 @@ class Changes(Overlay):
     def absorb(self, nested: "Changes") -> None:
         for record in nested.records.values():
             self.lay(record, nested.keys[record.id])
+        if any(isinstance(each, Tombstone) for each in nested.records.values()):
+            self.code = self.everything.given(self._overlay)
         self.direct |= nested.direct
         self.notes += nested.notes
 

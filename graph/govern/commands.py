@@ -9,12 +9,12 @@ from graph.govern.changes import Changes
 from graph.govern.lessons import rule_out
 from graph.govern.ontology import extend_ontology
 from graph.govern.outcomes import outcome_of
+from graph.govern.queue import queue
 from graph.govern.references import References
 from graph.govern.undoing import revision_number, take_snapshot
 from graph.govern.writer import Writer
 from graph.model import govern as wire
 from graph.model.access import EVERYTHING, Caller
-from graph.model.base import Request
 from graph.model.govern import Duplicate, Outcome, ProposeRequest, RuleOutRequest
 from graph.model.operations import Retract, Undo
 from graph.model.reads import ReadRequest
@@ -25,6 +25,7 @@ from graph.query.recall.anchors import resembling
 from graph.query.statements import is_current
 from graph.query.working_copy import with_working_copy
 from graph.store.views import View, checkout_repos, listing_view, not_indexed_here, open_view
+from graph.text.phrasing import some
 from graph.text.terms import count_terms
 
 _MOST_STATEMENTS = 25
@@ -43,9 +44,9 @@ class Governance:
         caller.require("proposer")
         asked = ReadRequest(checkout=request.checkout, working_copy=request.working_copy)
         tree = None
-        if request.working_copy:
+        if request.working_copy and not request.approve:
             tree = with_working_copy(self._sources, open_view(self._sources.store, caller, asked), asked)
-        act = partial(proposals.propose, tree=tree)
+        act = proposals.propose_and_approve if request.approve else partial(proposals.propose, tree=tree)
         outcome = self._submit(caller, request, act, self.home_of(caller, request), tree=tree)
         return _offer_duplicates(self._context(caller), outcome)
 
@@ -71,20 +72,23 @@ class Governance:
         return self._submit(caller, proposal, proposals.propose_and_approve, home)
 
     def queue(self, caller: Caller, request: wire.QueueRequest) -> wire.Queue:
-        return review.queue(
-            ReadContext(self._sources, listing_view(self._sources.store, caller, request.as_read())), request.limit
-        )
+        return queue(ReadContext(self._sources, listing_view(self._sources.store, caller, request.as_read())), request)
 
-    def rights(self, caller: Caller, _: Request) -> wire.Rights:
-        return review.rights(self._context(caller))
+    def rights(self, caller: Caller, request: wire.Scoped) -> wire.Rights:
+        return review.rights(self._context(caller)).model_copy(update={"home": self.home_of(caller, request)})
 
     def show(self, caller: Caller, request: wire.ShowRequest) -> Outcome:
         outcome = self.writer.preview(caller, partial(review.show, item_id=request.id))
         return _offer_duplicates(self._context(caller), review.unapproved(outcome))
 
     def approve(self, caller: Caller, request: wire.ApproveRequest) -> Outcome:
-        plan = partial(review.approve, item_id=request.id, base_revision=request.base_revision)
-        return self.writer.write(caller, request, plan, reason=request.reason or f"approve {request.id}")
+        plan = partial(review.approve, item_id=request.id, base_revision=request.base_revision, edits=request.edits)
+        outcome = self.writer.write(caller, request, plan, reason=request.reason or f"approve {request.id}")
+        return review.unapproved(outcome)
+
+    def decide(self, caller: Caller, request: wire.DecideRequest) -> Outcome:
+        reason = request.reason or f"approve {some(request.ids, 3)}"
+        return self.writer.write(caller, request, partial(review.decide, request=request), reason=reason, is_long=True)
 
     def reject(self, caller: Caller, request: wire.ReasonedRequest) -> Outcome:
         plan = partial(review.reject, item_id=request.id, reason=request.reason)

@@ -133,7 +133,7 @@ class Planner:
         changes_meaning = not fields.keys() <= _INCIDENTAL
         # A new meaning clears the flags on the old one, except those that wait for an ended source to return.
         flags = [each.model_dump() for each in flags_of(self._changes, statement) if each.until or not changes_meaning]
-        revised = _validated(type(statement), statement.model_dump(exclude_unset=True) | fields | {"flags": flags})
+        revised = validated(type(statement), statement.model_dump(exclude_unset=True) | fields | {"flags": flags})
         if changes_meaning:
             revised = without_failures(without_checks(self._changes, revised, keep=fields))
         self._settle(revised, anew=changes_meaning)
@@ -177,7 +177,7 @@ class Planner:
         form, (kind, stored) = next(each for each in _FORMS.items() if isinstance(body, each[1][0]))
         fields = body.model_dump(include=set(kind.model_fields), exclude_unset=True)
         identity = {"id": created_id(self._proposal, form, number, part), "form": form, "author": self._author}
-        statement = _validated(stored, fields | identity | {"supersedes": [inherits.id] if inherits else []})
+        statement = validated(stored, fields | identity | {"supersedes": [inherits.id] if inherits else []})
         referred = (scope for ref in [*subjects_of(statement), *statement.refs()] for scope in self._scopes_of(ref))
         scope = body.scope or (inherits and inherits.scope) or self._named_scope or next(referred, None) or self._home
         return statement.model_copy(update={"scope": scope})
@@ -270,7 +270,7 @@ def _retract(changes: Changes, op: Retract) -> None:
     flag_referrers(changes, sorted(ended_refs), "was retracted")
 
 
-def _validated(kind: type[M], fields: dict[str, Any]) -> M:
+def validated(kind: type[M], fields: dict[str, Any]) -> M:
     try:
         return kind.model_validate(fields)
     except ValidationError as error:

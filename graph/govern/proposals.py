@@ -1,7 +1,7 @@
 """Proposing changes, and applying a proposal once it is approved."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from graph.errors import BadInput, Forbidden, NotFound, StaleProposal
@@ -14,7 +14,7 @@ from graph.model.access import EVERYTHING
 from graph.model.evolution import Tuned
 from graph.model.govern import Outcome, ProposeRequest
 from graph.model.ids import is_code_id, proposal_key
-from graph.model.operations import AddPhrasings, Merge, Operation, Split, Supersede, Undo
+from graph.model.operations import AddPhrasings, Operation, Supersede
 from graph.model.parts import Evidence, M
 from graph.model.records import Citation, Claim, Proposal, Record, Risk, Statement
 from graph.query.knowledge import ONTOLOGY_ID, Knowledge
@@ -22,6 +22,12 @@ from graph.query.statement_text import one_line
 from graph.store.views import View
 from graph.text.hashing import digest
 from graph.text.phrasing import some
+
+_RISKY = {
+    "merge": "it merges two statements",
+    "split": "it splits a concept",
+    "undo": "it reverses an earlier decision",
+}
 
 
 class Drafted(NamedTuple):
@@ -47,15 +53,12 @@ def draft(changes: Changes, request: ProposeRequest, proposal_id: str) -> Drafte
     if request.base_revision is not None:
         then = changes.store.timelines.records_at(list(bases), min(request.base_revision, changes.revision))
         _refuse_stale({each: _state(then[each]) if each in then else "" for each in bases}, changes)
-    outcome = outcome_of(changes, id=proposal_id, state="previewed", risk=_risk(changes, operations, request.risk))
-    summary = "; ".join(
-        f"{each.change}: {one_line(each.after.text, 400)}" for each in outcome.changes[:3] if each.after
-    )
+    outcome = outcome_of(changes, id=proposal_id, state="previewed", **_risk(changes, operations, request.risk))
     proposal = Proposal(
         form="proposal",
         id=proposal_key(proposal_id),
         scopes=changes.direct_scopes(),
-        text=summary + (f"; and {len(outcome.changes) - 3} more" if len(outcome.changes) > 3 else ""),
+        text=_summary(outcome),
         author=author,
         written_by=request.written_by or ("an agent" if changes.caller.agent else None),
         reason=request.reason,
@@ -63,12 +66,18 @@ def draft(changes: Changes, request: ProposeRequest, proposal_id: str) -> Drafte
         named_scope=request.repo,
         home=home,
         risk=outcome.risk,
+        risk_reasons=outcome.risk_reasons,
         asked_risk=request.risk,
         bases=bases,
         cited=_cited(changes),
         cites={each.id: each.cites for each in _statements(changes) if each.cites},
     )
     return Drafted(proposal, outcome)
+
+
+def _summary(outcome: Outcome) -> str:
+    first = (f"{each.change}: {one_line(each.after.text, 400)}" for each in outcome.changes[:3] if each.after)
+    return "; ".join(first) + (f"; and {len(outcome.changes) - 3} more" if len(outcome.changes) > 3 else "")
 
 
 def draft_in(tree: View | None, changes: Changes, request: ProposeRequest, proposal_id: str) -> Drafted:
@@ -104,6 +113,24 @@ def propose(changes: Changes, request: ProposeRequest, proposal_id: str, *, tree
 def propose_and_approve(changes: Changes, request: ProposeRequest, proposal_id: str) -> Outcome:
     """Applies the request in one revision if the caller may approve it. Otherwise leaves it pending."""
     proposal, outcome = draft(changes.again(), request, proposal_id)
+    return _approve_or_queue(changes, proposal, outcome)
+
+
+def approve_edited(changes: Changes, edited: Proposal) -> Outcome:
+    """Like `propose_and_approve`, for a waiting proposal whose operations the caller has changed."""
+    outcome = replan(trial := changes.again(), edited)
+    if not _is_own_preference(changes, edited):
+        changes.caller.require("reviewer")
+    fields = {
+        "text": _summary(outcome),
+        "scopes": sorted({*edited.scopes, *trial.direct_scopes()}),
+        "cited": _cited(trial) | edited.cited,
+        **outcome.model_dump(include={"risk", "risk_reasons"}),
+    }
+    return _approve_or_queue(changes, edited.model_copy(update=fields), outcome)
+
+
+def _approve_or_queue(changes: Changes, proposal: Proposal, outcome: Outcome) -> Outcome:
     if refusal := _refusal_to_approve(changes, proposal, outcome.risk):
         changes.put(proposal, direct=True)
         return outcome.model_copy(
@@ -133,16 +160,15 @@ def replan(changes: Changes, proposal: Proposal) -> Outcome:
         if outdated := {ref: seen[ref] for ref in refs if ref in seen}:
             changes.update(each, cites=each.cites | outdated)
             reassess(changes, [each.id])
-    return outcome_of(changes, id=public_id(proposal), state="pending", risk=risk)
+    return outcome_of(changes, id=public_id(proposal), state="pending", **risk)
 
 
 def approve(changes: Changes, proposal: Proposal) -> Outcome:
     outcome = replan(changes, proposal)
     if refusal := _refusal_to_approve(changes, proposal, outcome.risk):
         raise Forbidden(refusal)
-    changes.update(
-        proposal, direct=True, status="superseded", status_reason="approved", decided_in=changes.revision + 1
-    )
+    how = f"approved as {proposal.edited_by} edited it: {proposal.edits}" if proposal.edits else "approved"
+    changes.update(proposal, direct=True, status="superseded", status_reason=how, decided_in=changes.revision + 1)
     return outcome.model_copy(update={"state": "applied"})
 
 
@@ -150,15 +176,14 @@ def _refusal_to_approve(changes: Changes, proposal: Proposal, risk: Risk) -> str
     caller = changes.caller
     if caller.agent:
         return "an agent's token cannot approve"
-    # Nobody else can see a personal preference, so nobody else could review it.
-    if any(scope.startswith("@") for scope in proposal.scopes) and _is_all_personal(changes, proposal):
+    if _is_own_preference(changes, proposal):
         return None
     if not caller.may("reviewer"):
         return "this token lacks the role reviewer"
     if ONTOLOGY_ID in changes.direct and not (caller.may("admin") and caller.sees([EVERYTHING])):
         return "it changes the ontology, which needs an admin's token for all repos"
-    if risk == "high" and caller.in_team and caller.user == proposal.author:
-        return "a high-risk change needs a reviewer other than its proposer"
+    if risk == "high" and caller.in_team and caller.user == (proposal.edited_by or proposal.author):
+        return f"a high-risk change needs a reviewer other than its {'editor' if proposal.edited_by else 'proposer'}"
     return None
 
 
@@ -184,33 +209,43 @@ def _with_quotes_dated(changes: Changes, proposal: Proposal, part: M) -> M:
     return part.model_copy(update={"evidence": list(map(dated, evidence))}) if evidence else part
 
 
-def _is_all_personal(changes: Changes, proposal: Proposal) -> bool:
+def _is_own_preference(changes: Changes, proposal: Proposal) -> bool:
+    """Nobody else can see a personal preference, so nobody else could review it."""
+    if not any(scope.startswith("@") for scope in proposal.scopes):
+        return False
     trial = changes.again()
     _plan(trial, proposal)
     records = (record for pair in trial.altered() for record in pair if record)
     return all(any(scope.startswith("@") for scope in record.scopes) for record in records)
 
 
-def _risk(changes: Changes, operations: Sequence[Operation], asked: Risk) -> Risk:
-    """High if a mistake would spread to other statements, block work, or look verified."""
-    if asked == "high" or any(isinstance(each, Merge | Split | Undo) for each in operations):
-        return "high"
+def _risk(changes: Changes, operations: Sequence[Operation], asked: Risk) -> dict[str, object]:
+    """The fields of an Outcome."""
+    reasons = list(dict.fromkeys(_risk_reasons(changes, operations, asked)))
+    return {"risk": "high" if reasons else "low", "risk_reasons": reasons}
+
+
+def _risk_reasons(changes: Changes, operations: Sequence[Operation], asked: Risk) -> Iterator[str]:
+    """How a mistake would spread to other statements, block work, or look verified."""
+    if asked == "high":
+        yield "its proposer asked for a second person"
+    yield from (_RISKY[each.op] for each in operations if each.op in _RISKY)
     if all(isinstance(each, AddPhrasings) for each in operations):
-        return "low"
+        return
     for before, after in changes.altered():
-        if after.id in changes.direct and (_blocks_or_waives(before) or _blocks_or_waives(after)):
-            return "high"
         if isinstance(after, Tuned) and after.risk == "high":
-            return "high"
+            yield "it changes much of how `locate` ranks"
         if after.id not in changes.direct:
             is_lowered = isinstance(before, Statement) and after.status not in (before.status, "active")
             if is_lowered and changes.caller.sees(after.scopes):
-                return "high"
-        elif isinstance(after, Statement) and (
-            _checks_of(after) != _checks_of(before) or (isinstance(before, Statement) and before.is_verified)
-        ):
-            return "high"
-    return "low"
+                yield "it flags or ends other statements"
+        elif isinstance(after, Statement):
+            if _blocks_or_waives(before) or _blocks_or_waives(after):
+                yield "it sets, changes or lifts a block on changes to the code"
+            if _checks_of(after) != _checks_of(before):
+                yield "it changes a check, which can make a statement verified"
+            if isinstance(before, Statement) and before.is_verified:
+                yield "it changes a verified statement"
 
 
 def _blocks_or_waives(record: Record | None) -> bool:

@@ -89,7 +89,7 @@ class References:
         if isinstance(operation, ops.Supersede):
             yield operation.model_copy(update={"by": self._statement(operation.by)})
         elif isinstance(operation, ops.AddClaim):
-            yield from self._by_folder(self._statement(operation))
+            yield from self.by_folder(self._statement(operation))
         elif isinstance(operation, ops.AddConcept | ops.Link):
             yield self._statement(operation)
         else:
@@ -99,13 +99,13 @@ class References:
         new: dict[str, Any] = {}
         evidence, subjects = list(body.evidence), []
         if isinstance(body, ClaimBody):
-            subjects = new["about"] = [self._id(each, near=evidence) for each in body.about]
+            subjects = new["about"] = [self.subject(each, near=evidence) for each in body.about]
             taught = {each: self._incidents(each) for each in body.learned_from}
             new["learned_from"] = list(dict.fromkeys(each for found in taught.values() for each in found))
             # A commit that is not known as a fix still shows where the lesson came from.
             evidence += [Evidence(source=each) for each, found in taught.items() if not found]
         elif isinstance(body, ConceptBody):
-            subjects = [self._id(each.target, near=evidence) for each in body.mappings]
+            subjects = [self.subject(each.target, near=evidence) for each in body.mappings]
             pairs = zip(body.mappings, subjects, strict=True)
             new["mappings"] = [each.model_copy(update={"target": target}) for each, target in pairs]
         if isinstance(body, ClaimBody | ConceptBody):
@@ -116,7 +116,7 @@ class References:
         new["evidence"] = [each for one in evidence for each in self._evidence(one, sources)]
         return body.model_copy(update={name: each for name, each in new.items() if each != getattr(body, name)})
 
-    def _by_folder(self, claim: ops.AddClaim) -> Iterator[ops.AddClaim]:
+    def by_folder(self, claim: ops.AddClaim) -> Iterator[ops.AddClaim]:
         """A folder becomes a condition. All conditions of a statement hold at once, so each folder gets its own."""
         folders = {each: found for each in claim.about if (found := self._folder(each))}
         others = [each for each in claim.about if each not in folders]
@@ -143,7 +143,7 @@ class References:
                 found.append((repo, path))
         return found[0] if len(found) == 1 else None
 
-    def _id(self, written: str, *, near: Sequence[Evidence]) -> str:
+    def subject(self, written: str, *, near: Sequence[Evidence] = ()) -> str:
         """A name that several symbols have means the one in a file that the evidence names."""
         if written.startswith("$") or ("/" in written and self._folder(written)):
             return written

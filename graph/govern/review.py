@@ -1,45 +1,37 @@
-"""The review queue: proposals, contradictions, flagged statements and feedback."""
+"""Showing and deciding what awaits review: proposals, contradictions, flagged statements and feedback."""
 
 import secrets
+from collections.abc import Sequence
 
 from graph.errors import BadInput, Conflict, NotFound, StaleProposal
-from graph.govern import proposals
+from graph.govern import editing, proposals
 from graph.govern.changes import Changes
 from graph.govern.dependants import CALLED_WRONG, flag
 from graph.govern.outcomes import outcome_of
+from graph.govern.queue import as_proposed
 from graph.govern.validation import resolve_ref
 from graph.model.access import EVERYTHING
-from graph.model.evolution import Round
 from graph.model.govern import (
     AS_IT_STANDS,
     Altered,
+    DecideRequest,
+    Edit,
     FeedbackRequest,
     Outcome,
     ProposeRequest,
-    Queue,
-    Queued,
-    QueueItem,
     Rights,
 )
 from graph.model.ids import proposal_key
-from graph.model.operations import AddClaim, AddConcept, Adopt, Confirm, Link, Narrow, Operation, Revise, Undo
-from graph.model.parts import ClaimBody, ConceptBody, RelationBody
-from graph.model.records import Concept, Contradiction, Feedback, Proposal, Record, Statement
+from graph.model.knowledge import Shown
+from graph.model.operations import Confirm
+from graph.model.reads import CodeDiff
+from graph.model.records import Contradiction, Feedback, Proposal, Record, Statement, Tombstone
+from graph.query.code_diffs import diff_since
 from graph.query.context import ReadContext
-from graph.query.knowledge import FLAGGED, Knowledge
-from graph.query.statements import kind_of, shown, subjects_of
+from graph.query.knowledge import Knowledge
+from graph.query.statements import shown, subjects_of
 
-_MOST_OPERATIONS = 10
-
-
-def queue(context: ReadContext, limit: int) -> Queue:
-    knowledge = context.knowledge
-    waiting: list[Record] = [*knowledge.live(Contradiction), *knowledge.live(Proposal), *knowledge.live(Feedback)]
-    waiting += knowledge.under(FLAGGED, Statement)
-    chosen = [each for each in waiting if context.view.is_in_focus(each.scopes)]
-    return Queue(
-        revision=context.view.revision, total=len(chosen), items=[_item(knowledge, each) for each in chosen[:limit]]
-    )
+_MOST_DIFFS = 10
 
 
 def rights(context: ReadContext) -> Rights:
@@ -61,28 +53,107 @@ def unapproved(outcome: Outcome) -> Outcome:
 def show(changes: Changes, item_id: str) -> Outcome:
     record = _waiting(changes, item_id)
     if isinstance(record, Proposal):
-        return proposals.replan(changes, record) if record.is_live else _decided(changes, record)
+        return _previewed(changes, record) if record.is_live else _decided(changes, record)
     knowledge = changes.visible.knowledge
     involved = [record, *filter(None, map(knowledge.get, [] if isinstance(record, Statement) else subjects_of(record)))]
     cards = [Altered(id=each.id, change=AS_IT_STANDS, after=shown(knowledge, each, evidence=True)) for each in involved]
     is_open = record.status == "needs_review" if isinstance(record, Statement) else record.is_live
-    return Outcome(id=item_id, revision=changes.revision, state="pending" if is_open else "unchanged", changes=cards)
+    outcome = Outcome(id=item_id, revision=changes.revision, state="pending" if is_open else "unchanged", changes=cards)
+    if is_open and isinstance(record, Statement):
+        outcome.causes, outcome.diffs = _causes(knowledge, record), _diffs(changes.visible, [record])
+        outcome.editable = editing.editable([record])
+    return outcome
 
 
-def approve(changes: Changes, item_id: str, base_revision: int | None) -> Outcome:
+def _previewed(changes: Changes, proposal: Proposal) -> Outcome:
+    outcome = proposals.replan(changes, proposal)
+    made = (each for each in map(changes.seen, changes.direct) if isinstance(each, Statement))
+    outcome.diffs = _diffs(changes.visible, [each for each in made if each.status == "needs_review"])
+    outcome.editable = editing.editable([editing.body_of(each) for each in proposal.operations])
+    outcome.notes += [f"{proposal.edited_by} edited it: {proposal.edits}"] if proposal.edits else []
+    return outcome
+
+
+def _causes(knowledge: Knowledge, flagged: Statement) -> list[Shown]:
+    """The records behind a flag: sources that ended or changed, retractions of code, and accepted feedback."""
+    refs, reason = [each for each in flagged.refs() if each not in flagged.supersedes], flagged.status_reason or ""
+    found: list[Record] = [each for each in map(knowledge.get, refs) if each and each.id in reason]
+    found += [each for ref in refs if ref in reason for each in knowledge.under(ref, Tombstone) if each.is_live]
+    if CALLED_WRONG in reason:
+        said = knowledge.under(flagged.id, Feedback)
+        found += [each for each in said if (each.verdict, each.status) == ("wrong", "superseded")]
+    return [shown(knowledge, each) for each in found]
+
+
+def _diffs(context: ReadContext, flagged: Sequence[Statement]) -> list[CodeDiff]:
+    """Of the cited code that is no longer as it was approved. That which a flag names comes first."""
+    cites = {ref: citation for each in flagged for ref, citation in each.cites.items()}
+    reasons = " ".join(each.status_reason or "" for each in flagged)
+    now = {ref: context.document(ref) for ref in cites if context.corpus_of(ref) and ref not in context.hidden}
+    changed = [ref for ref, each in now.items() if not each or each.text_hash != cites[ref].text_hash]
+    # Any edit changes a file, so a file is shown only if it is the cause.
+    telling = [ref for ref in changed if "::" in ref or f"{ref} " in reasons]
+    telling.sort(key=lambda ref: f"{ref} " not in reasons)
+    return [diff_since(context, ref, cites[ref]) for ref in telling[:_MOST_DIFFS]]
+
+
+def decide(changes: Changes, request: DecideRequest) -> Outcome:
+    """Decides each item that can be decided, and says why the others cannot."""
+    refused, waiting = dict[str, str](), list(dict.fromkeys(request.ids))
+    # One may need another that stands behind it, as a link needs its ends.
+    while waiting:
+        refused = {each: why for each in waiting if (why := _refusal_of(changes, each, request))}
+        waiting = list(refused) if len(refused) < len(waiting) else []
+    state = "unchanged" if not changes.records else "applied" if request.decision == "approve" else "rejected"
+    return outcome_of(changes, state=state, refused=refused)
+
+
+def _refusal_of(changes: Changes, item_id: str, request: DecideRequest) -> str | None:
+    """Decides one of many items, or leaves `changes` as they are and says why not."""
+    trial = changes.nested()
+    try:
+        if request.decision == "reject":
+            outcome = reject(trial, item_id, request.reason or "")
+        elif (record := _waiting(trial, item_id)).status == "active" and isinstance(record, Statement):
+            return "it is no longer flagged"
+        else:
+            outcome = approve(trial, item_id, request.base_revision)
+    except BadInput as refusal:
+        return str(refusal)
+    if outcome.state == "unchanged":
+        return "it no longer awaits review"
+    if outcome.risk == "high":
+        return f"it is high risk, since {outcome.risk_reasons[0]}; approve it by itself"
+    changes.absorb(trial)
+    return None
+
+
+def approve(changes: Changes, item_id: str, base_revision: int | None, edits: Sequence[Edit] = ()) -> Outcome:
     """`base_revision` is the one at which the reviewer read the item."""
     record = _waiting(changes, item_id)
+    if edits and not (isinstance(record, Proposal | Statement) and record.is_live):
+        raise Conflict(f"{item_id} is no waiting proposal and no flagged statement, so it cannot be edited here")
     if isinstance(record, Proposal):
         if record.status == "retracted":
             raise Conflict(f"{item_id} is closed ({record.status_reason}); propose it anew")
-        return proposals.approve(changes, record) if record.is_live else _decided(changes, record)
+        if not record.is_live:
+            return _decided(changes, record)
+        if base_revision is not None and base_revision < (record.edited_in or 0):
+            raise StaleProposal(f"{record.edited_by} has edited {item_id} since you read it. Read it again")
+        edited = editing.edited(changes, record, edits)
+        return proposals.approve_edited(changes, edited) if edited else proposals.approve(changes, record)
     changes.caller.require("proposer" if isinstance(record, Statement) else "reviewer")
     if isinstance(record, Statement):
         if base_revision is not None and not proposals.is_as_read(changes, record, base_revision):
             now = f"it is flagged: {record.status_reason}" if record.status_reason else f"it is {record.status}"
             raise StaleProposal(f"{item_id} has changed since you read it, and {now}. Read it again")
-        request = ProposeRequest(operations=[Confirm(op="confirm", id=item_id)])
-        proposal, _ = proposals.draft(changes.again(), request, proposals.new_proposal_id(request.operations))
+        request = ProposeRequest(
+            operations=[*editing.revision_of(changes, record, edits), Confirm(op="confirm", id=item_id)]
+        )
+        proposal_id = proposals.new_proposal_id(request.operations)
+        if request.operations[1:]:
+            return proposals.propose_and_approve(changes, request, proposal_id)
+        proposal, _ = proposals.draft(changes.again(), request, proposal_id)
         return proposals.approve(changes, proposal).model_copy(update={"id": item_id})
     if not isinstance(record, Feedback):
         raise BadInput(f"retract or supersede a side of {item_id}, or reject it if both can be true")
@@ -143,89 +214,10 @@ def _decided(changes: Changes, proposal: Proposal) -> Outcome:
         revision=proposal.decided_in or changes.revision,
         state="unchanged" if proposal.decided_in else "rejected",
         risk=proposal.risk,
+        proposed=as_proposed(changes.visible, proposal),
         notes=[
             f"approved in revision {proposal.decided_in}; `lorebase history` shows what became of it"
             if proposal.decided_in
             else proposal.status_reason or ""
         ],
     )
-
-
-def _item(knowledge: Knowledge, record: Record) -> QueueItem:
-    item = QueueItem(
-        id=record.id, kind="needs_review", text=record.title, about=subjects_of(record), reason=record.status_reason
-    )
-    if isinstance(record, Proposal):
-        item.id, item.kind, item.about = proposals.public_id(record), "proposal", list(record.cited | record.bases)
-        item.author, item.reason, item.risk = record.author, record.reason, record.risk
-        item.statements = [
-            _as_proposed(knowledge, each).model_copy(update={"asked_as": _phrasings(each)})
-            for each in record.operations[:_MOST_OPERATIONS]
-        ]
-        item.written_by, item.value = record.written_by, record.value
-        if stale := proposals.stale_base(knowledge, record.bases):
-            item.reason = f"stale, since {stale} has changed; it can only be rejected"
-    elif isinstance(record, Feedback):
-        item.kind, item.author = "feedback", record.author
-        item.reason = record.verdict + (f", on the question: {record.question}" if record.question else "")
-    elif isinstance(record, Contradiction):
-        item.kind, item.reason = "contradiction", record.text
-        sides = [side for side in map(knowledge.get, record.about) if isinstance(side, Statement)]
-        item.text = " | ".join(side.title for side in sides)
-        item.statements = [_as_it_stands(knowledge, side) for side in sides]
-    elif isinstance(record, Statement):
-        item.statements = [_as_it_stands(knowledge, record)]
-    item.statement_count = len(record.operations if isinstance(record, Proposal) else item.statements)
-    return item
-
-
-def _as_it_stands(knowledge: Knowledge, statement: Statement) -> Queued:
-    standing = {"grade": statement.grade_at(knowledge.moment), "status": statement.status}
-    return Queued(kind=kind_of(statement), text=statement.title, **standing, **_limits(statement))
-
-
-def _as_proposed(knowledge: Knowledge, operation: Operation) -> Queued:
-    """Summarizes an operation without applying it, since planning every proposal of a long queue is too slow."""
-    body = getattr(operation, "by", operation)
-    if isinstance(body, ClaimBody | ConceptBody | RelationBody):
-        kind = "link" if isinstance(body, RelationBody) else body.kind
-        return Queued(op=operation.op, kind=kind, text=_words(knowledge, body), grade="candidate", **_limits(body))
-    if isinstance(operation, Undo):
-        return Queued(op=operation.op, text=str(operation.target))
-    if isinstance(operation, Adopt):
-        judged = knowledge.get(operation.round)
-        winner = judged.winner if isinstance(judged, Round) else None
-        return Queued(op=operation.op, text=str(winner.candidate.change) if winner else operation.round)
-    assert not isinstance(operation, AddClaim | AddConcept | Link)
-    target = knowledge.get(operation.id)
-    if not isinstance(target, Statement):
-        return Queued(op=operation.op, text=operation.id)
-    if isinstance(operation, Revise):
-        given = operation.model_fields_set & type(target).model_fields.keys()
-        target = target.model_copy(update={name: new for name in given if (new := getattr(body, name)) is not None})
-    elif isinstance(operation, Narrow):
-        added = {name: [*getattr(target, name), *getattr(body, name)] for name in ("conditions", "exceptions")}
-        target = target.model_copy(update=added)
-    unreviewed = {"grade": "candidate", "status": None} if isinstance(operation, Revise | Narrow) else {}
-    return _as_it_stands(knowledge, target).model_copy(update={"op": operation.op, **unreviewed})
-
-
-def _phrasings(operation: Operation) -> list[str]:
-    return getattr(getattr(operation, "by", operation), "asked_as", None) or []
-
-
-def _limits(body: Statement | ClaimBody | ConceptBody | RelationBody) -> dict[str, object]:
-    return {
-        "conditions": [str(each) for each in body.conditions],
-        "exceptions": [str(each) for each in body.exceptions],
-        "rejected_options": getattr(body, "rejected_options", []),
-    }
-
-
-def _words(knowledge: Knowledge, body: ClaimBody | ConceptBody | RelationBody) -> str:
-    if isinstance(body, ClaimBody):
-        return body.text
-    if isinstance(body, ConceptBody):
-        return Concept.model_construct(**{name: getattr(body, name) for name in ConceptBody.model_fields}).title
-    source, target = (getattr(knowledge.get(each), "name", each) for each in (body.source, body.target))
-    return ": ".join(filter(None, [f"{source} {body.verb} {target}", body.text]))

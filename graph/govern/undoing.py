@@ -51,8 +51,9 @@ from graph.model.study import Studied
 from graph.model.tables import Table
 from graph.query.context import ReadContext
 from graph.query.knowledge import FLAGGED, Knowledge
+from graph.query.statement_text import one_line
 from graph.query.statements import shown
-from graph.query.versions import describe_change
+from graph.query.versions import describe_change, stamp_of
 from graph.store.views import view_at
 from graph.text.hashing import digest
 
@@ -77,6 +78,9 @@ def undo(changes: Changes, target: int | str, scope: str | None) -> None:
         is_extraction = _reason_of(changes, number) == EXTRACTION
         undoing = _Undoing(changes, number - 1, f"revision {number} was undone")
         undoing.reverse(number, is_extraction=is_extraction)
+        if undoing.restored and (stamp := stamp_of(changes.visible, number)).actor:
+            when = stamp.time[:19].replace("T", " ")
+            changes.notes.insert(0, f"revision {number} was made by {stamp.actor} at {when} UTC: {stamp.reason}")
     if not undoing.restored:
         raise BadInput("; ".join([f"there is nothing to undo for {target}", *changes.notes]))
     undoing.settle()
@@ -269,7 +273,8 @@ class _Undoing:
         self.restored.append(changes.put(old, direct=direct))
         self._rewound.add(old.id)
         if isinstance(old, Proposal) and old.is_live and direct:
-            changes.notes.append(f"{old.id.removeprefix(proposal_key(''))} awaits review again")
+            words = f": {one_line(old.text.removeprefix('added: '))}" if changes.seen(old.id) and old.text else ""
+            changes.notes.append(f"{old.id.removeprefix(proposal_key(''))} awaits review again{words}")
 
     def _as_the_files_allow(self, now: Statement, old: Record | None) -> Record | None:
         """The version to restore. Undo neither ends what a repo's file states nor revives what a file dropped."""

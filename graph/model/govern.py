@@ -1,5 +1,6 @@
 """Requests that change knowledge, and what they answer."""
 
+from operator import not_
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, computed_field, model_validator
@@ -12,8 +13,8 @@ from graph.model.knowledge import Shown
 from graph.model.ontology import Ontology
 from graph.model.operations import Operation
 from graph.model.options import Grade, Id, Limit
-from graph.model.parts import Name, Prose, Refs, RejectedOption
-from graph.model.reads import Answer, ReadRequest
+from graph.model.parts import MAX_LIST, LessonParts, Name, Phrasings, Prose, Refs, RejectedOption
+from graph.model.reads import Answer, CodeDiff, ReadRequest
 from graph.model.records import Risk, Status
 from graph.model.slips import proposal_of
 from graph.model.sources import Sha
@@ -42,6 +43,7 @@ class ProposeRequest(Write, Scoped):
     base_revision: int | None = Field(None, ge=0, description="The revision that was read. Later changes refuse it.")
     risk: Risk = Field("low", description="`high` asks for a second person even where the rules would not.")
     preview: bool = Field(False, description="Show the change, and store nothing.")
+    approve: bool = Field(False, description="Approve it in the same revision, if the caller may.")
     working_copy: WorkingCopyField = None
 
     @model_validator(mode="before")
@@ -50,10 +52,37 @@ class ProposeRequest(Write, Scoped):
         return proposal_of(body, cls.model_fields) if isinstance(body, dict) else body
 
 
+class Edit(Request):
+    """The parts of one operation that a reviewer may change. Each that is given replaces the proposed one."""
+
+    operation: int = Field(1, ge=1, description="Its place in the proposal.")
+    name: Name | None = Field(None, description="Of a concept.")
+    text: Prose | None = Field(None, description="For a concept, its definition.")
+    lesson: LessonParts | None = Field(None, description="Replaces only the parts that it names.")
+    conditions: list[Prose] | None = Field(None, max_length=MAX_LIST, description="As answers show them.")
+    exceptions: list[Prose] | None = Field(None, max_length=MAX_LIST)
+    about: Refs | None = Field(None, description="For a concept, the targets of its mappings.")
+    asked_as: Phrasings | None = None
+
+
 class ApproveRequest(Write):
     id: Id
     reason: Prose | None = None
     base_revision: int | None = Field(None, ge=0, description="The revision that was read. Later changes refuse it.")
+    edits: list[Edit] = Field([], max_length=MAX_OPERATIONS, description="Of a proposal or a flagged statement.")
+
+
+class DecideRequest(Write):
+    ids: list[Id] = Field(min_length=1, max_length=1000)
+    decision: Literal["approve", "reject"]
+    reason: Prose | None = Field(None, description="A rejection needs one.")
+    base_revision: int | None = Field(None, ge=0, description="The revision that was read. Later changes refuse it.")
+
+    @model_validator(mode="after")
+    def _has_reason(self) -> "DecideRequest":
+        if self.decision == "reject" and not self.reason:
+            raise ValueError("a rejection needs a `reason`")
+        return self
 
 
 class RetireRequest(Request):
@@ -90,6 +119,10 @@ class Listing(Request):
 
 class QueueRequest(Listing):
     limit: Limit = 50
+    kind: Name | None = Field(None, description="Of an item, such as proposal, or of a statement, such as lesson.")
+    source: Name | None = Field(None, description="Who or what proposed it, or the kind of its lead, such as fix.")
+    folder: Name | None = Field(None, description="A folder, a file or a glob, from the repo's root.")
+    search: Prose | None = Field(None, description="Words that an item must all have.")
 
 
 class GapsRequest(options.Gaps, ReadRequest):
@@ -156,23 +189,6 @@ class Duplicate(BaseModel):
     similarity: float
 
 
-class Outcome(BaseModel):
-    id: str | None = None
-    revision: int
-    state: Literal["previewed", "pending", "applied", "rejected", "unchanged"]
-    risk: Risk = "low"
-    changes: list[Altered] = []
-    dependants: list[Altered] = Field([], description="What changes as a consequence.")
-    duplicates: list[Duplicate] = []
-    notes: list[str] = []
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def once_approved(self) -> bool:
-        """Each `after` is what approval would bring about. None is in effect."""
-        return self.state in ("previewed", "pending") and any(each.change != AS_IT_STANDS for each in self.changes)
-
-
 class Queued(BaseModel):
     """A statement in brief, as it stands or as an operation would have it."""
 
@@ -187,6 +203,29 @@ class Queued(BaseModel):
     asked_as: list[str] = Field([], description="The phrasings that the operation gives it.")
 
 
+class Outcome(BaseModel):
+    id: str | None = None
+    revision: int
+    state: Literal["previewed", "pending", "applied", "rejected", "unchanged"]
+    risk: Risk = "low"
+    risk_reasons: list[str] = Field([], exclude_if=not_, description="Why the risk is high.")
+    changes: list[Altered] = []
+    dependants: list[Altered] = Field([], description="What changes as a consequence.")
+    duplicates: list[Duplicate] = []
+    causes: list[Shown] = Field([], exclude_if=not_, description="Of a flag: sources that ended, and feedback.")
+    diffs: list[CodeDiff] = Field([], exclude_if=not_, description="How the code that it cites has changed.")
+    proposed: list[Queued] = Field([], exclude_if=not_, description="What a closed proposal said.")
+    editable: list[Edit] = Field([], exclude_if=not_, description="What `review/approve` can change, as it is now.")
+    refused: dict[str, str] = Field({}, exclude_if=not_, description="Of many items, why these were not decided.")
+    notes: list[str] = []
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def once_approved(self) -> bool:
+        """Each `after` is what approval would bring about. None is in effect."""
+        return self.state in ("previewed", "pending") and any(each.change != AS_IT_STANDS for each in self.changes)
+
+
 class QueueItem(BaseModel):
     id: str
     kind: Literal["proposal", "contradiction", "needs_review", "feedback"]
@@ -194,17 +233,22 @@ class QueueItem(BaseModel):
     about: list[str]
     author: str | None = None
     written_by: str | None = Field(default=None, description="The agent, model or program that wrote a proposal.")
-    value: float | None = Field(default=None, description="Of the lead that `study` drew it from, from 0 to 1.")
+    edited_by: str | None = None
+    lead: str | None = Field(default=None, description="The kind of lead that `study` drew it from.")
+    value: float | None = Field(default=None, description="Of that lead, from 0 to 1.")
     reason: str | None = None
     risk: Risk | None = None
+    risk_reasons: list[str] = []
     statements: list[Queued] = Field([], description="Its first operations, its two sides, or what is flagged.")
     statement_count: int = 0
 
 
 class Queue(BaseModel):
     revision: int
-    total: int
+    total: int = Field(description="Of those that pass the filters.")
+    unfiltered: int
     items: list[QueueItem]
+    choices: dict[str, dict[str, int]] = Field(description="For each filter, how many items each value would leave.")
 
 
 class Rights(BaseModel):
@@ -212,6 +256,7 @@ class Rights(BaseModel):
     may_propose: bool
     may_review: bool
     scopes: list[str] = Field(description="The repos and projects that the caller sees.")
+    home: str | None = Field(None, description="The repo of the request's checkout.")
 
 
 class Gaps(Answer):

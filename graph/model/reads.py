@@ -10,7 +10,7 @@ from graph.model import options
 from graph.model.base import Marks, Request
 from graph.model.brief import Brief
 from graph.model.documents import Mention
-from graph.model.incidents import IncidentCard, Story
+from graph.model.incidents import CommitRef, IncidentCard, Story
 from graph.model.knowledge import Shown
 from graph.model.ticket import Comment
 from graph.model.working_copy import CopyRead, WorkingCopyField
@@ -207,6 +207,17 @@ class SectionHit(BaseModel):
     confidence: str
 
 
+class CodeDiff(BaseModel):
+    """How a file or a symbol differs between two commits."""
+
+    id: str
+    lines: list[str] = Field(default=[], description="The hunks of a unified diff.")
+    more_lines: int = 0
+    missing: str | None = Field(default=None, description="Why it has no lines.")
+    commits: list[CommitRef] = Field(default=[], description="One or more of these made the change. Newest first.")
+    more_commits: int = 0
+
+
 class Resolved(Answer, Node):
     moved_from: str | None = Field(None, description="The id that was asked for, if it has moved.")
     former_ids: list[str] = []
@@ -226,6 +237,7 @@ class Resolved(Answer, Node):
     incidents: list[IncidentHit] = Field(default=[], description="Those that were fixed, caused or surfaced here.")
     incident_count: int = 0
     excerpt: list[Line] = []
+    diffs: list[CodeDiff] = Field(default=[], exclude_if=not_, description="Of a commit or a fix, by file.")
     provenance: Provenance | None = None
     claims: list[Shown] = Field([], description="The statements about it.")
     claim_count: int = 0

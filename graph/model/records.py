@@ -281,6 +281,7 @@ class Proposal(Remark):
     named_scope: str | None = Field(description="The scope of a new statement that names none.")
     home: str | None = Field(description="Failing that, the scope of one that refers to nothing.")
     risk: Risk
+    risk_reasons: list[str] = []
     asked_risk: Risk
     bases: dict[str, str] = Field(description="A hash of each statement that it changes, as it was when proposed.")
     cited: dict[str, str] = Field(description="A hash of the code that it cites, likewise.")
@@ -289,6 +290,9 @@ class Proposal(Remark):
     written_by: str | None = Field(None, description="The agent, model or program that wrote it for its author.")
     lead: str | None = Field(None, description="The lead of `study` that it answers.")
     value: float | None = Field(None, description="Of that lead, from 0 to 1.")
+    edited_by: str | None = Field(None, description="The reviewer who last changed its operations.")
+    edited_in: int | None = None
+    edits: str | None = Field(None, description="What that reviewer changed, and what it was before.")
 
     @property
     def is_from_chat(self) -> bool:

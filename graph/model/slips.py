@@ -64,6 +64,9 @@ _LISTS = (
 )
 # Only checks and reviewers rate a statement, so a proposer's own rating has no place to go.
 _IGNORED = ("confidence", "severity", "priority", "tags")
+_SHOWN_CONDITION = re.compile(
+    r"(?:version (?P<version>[<>=!~]\S*?)(?:, |$))?(?:path (?=\S*[/.*])(?P<path>\S+?)(?:, |$))?(?P<text>.*)", re.DOTALL
+)
 
 _FORMS: dict[str, tuple[type[Any], Fields]] = {
     "add_claim": (
@@ -127,7 +130,7 @@ def operation_of(written: Any) -> Any:
     fields = _claim(fields) if op == "add_claim" else _concept(fields) if op == "add_concept" else fields
     if quotes := fields.pop("quotes", None):
         _add(fields, "evidence", [{"quote": each} if isinstance(each, str) else each for each in quotes])
-    parts = {"evidence": _evidence, "conditions": _condition, "exceptions": _condition, "rejected_options": _option}
+    parts = {"evidence": _evidence, "conditions": condition_of, "exceptions": condition_of, "rejected_options": _option}
     return fields | {name: list(map(part, fields[name])) for name, part in parts.items() if fields.get(name)}
 
 
@@ -239,8 +242,10 @@ def _evidence(written: Any) -> Any:
     return fields | ({"source": f"#{fields['source']}"} if isinstance(fields.get("source"), int) else {})
 
 
-def _condition(written: Any) -> Any:
-    """A version that is no range, such as `v2` or `8.2+`, is kept as words."""
+def condition_of(written: Any) -> Any:
+    """A range or a path may be written as answers show it. A version that is no range, such as `v2`, stays words."""
+    if isinstance(written, str) and (shown := _SHOWN_CONDITION.fullmatch(written.strip())):
+        written = shown.groupdict() if shown["version"] or shown["path"] else written
     if not isinstance(written, dict):
         return written
     fields = {name: value for name, value in written.items() if value not in (None, "")}

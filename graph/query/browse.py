@@ -2,6 +2,7 @@
 
 import heapq
 import posixpath
+import re
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
 from operator import attrgetter
@@ -23,6 +24,7 @@ from graph.query.statements import is_current, shown_in
 from graph.query.tickets import text_of
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import STATEMENTS, Document, Partition
+from graph.snapshot.history import Lineage
 from graph.text.terms import name_key, name_terms, units_of
 
 _SYMBOL_KINDS = ("function", "class", "field", "test")
@@ -41,6 +43,7 @@ _REST = tuple(
 )
 _FAVOURED = frozenset([*_CODE, *STATEMENTS, Partition.TABLE])
 _CANDIDATES = 200
+_HASH = re.compile("[0-9a-fA-F]{7,64}")
 _EXACT, _TEXT, _NAME, _MEANING, _IS_CODE = 3.0, 1.0, 0.7, 1.2, 0.35
 
 
@@ -173,6 +176,8 @@ def _exact(corpus: Corpus, text: str, key: str) -> dict[str, float]:
     files = corpus.files_by_name.get(posixpath.basename(text), [])
     exact |= {each.id: 1.0 for each in files if f"/{each.path}".endswith(f"/{text}")}
     exact |= {each.id: 1.0 for each in corpus.by_key.get(key, ())}
+    if _HASH.fullmatch(text) and (sha := (lineage := Lineage(corpus.history)).find(text)):
+        exact |= {each.id: 1.0 for each in (lineage.commit(sha), corpus.history.incidents.get(sha)) if each}
     return exact | ({text: 1.0} if text in corpus.documents else {})
 
 

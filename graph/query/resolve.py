@@ -25,6 +25,7 @@ from graph.model.tables import Tabular
 from graph.model.ticket_text import state_of
 from graph.query.brief.answer import ALL_TOPICS, brief_of, place_named, with_imports
 from graph.query.chats import chat_text
+from graph.query.code_diffs import diffs_of
 from graph.query.context import ReadContext, day_of, in_background
 from graph.query.excerpts import line_numbers, numbered, shortened
 from graph.query.hops import HISTORY_EDGES, Links, far_end, hop, walkable_types
@@ -61,6 +62,7 @@ _LINE_CHARS = 1200
 
 _SOURCE_LINES = {"summary": 0, "detail": 40, "evidence": 400}
 _MESSAGE_LINES = 20
+_DIFF_DEPTHS = {"commit": ("detail", "evidence"), "incident": ("evidence",)}
 
 
 def resolve(context: ReadContext, request: ResolveRequest) -> Resolved:
@@ -99,6 +101,8 @@ def resolve(context: ReadContext, request: ResolveRequest) -> Resolved:
             answer.brief = brief_of(context, repo_of(document.id), document.path, topics, limit=request.limit)
     elif document.kind == "incident":
         answer.incident = incident_card(context, document, answer.links, request.depth)
+    if request.depth in _DIFF_DEPTHS.get(document.kind, ()):
+        answer.diffs = diffs_of(context, document)
     if any((each.type, each.direction) == ("OVERRIDES", "out") for each in answer.links):
         callers = possible_callers(context, document)
         answer.possible_callers, answer.possible_caller_count = callers[: request.limit], len(callers)

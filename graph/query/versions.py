@@ -51,6 +51,9 @@ def describe_change(before: Record | None, after: Record) -> str:
         return after.status_reason or "proposed"
     if before is None:
         return "added"
+    if isinstance(before, Proposal) and isinstance(after, Proposal) and before.edited_in != after.edited_in:
+        is_newer = (after.edited_in or 0) > (before.edited_in or 0)
+        return f"edited: {after.edits}" if is_newer else "its last edit was undone"
     if (before.status, before.status_reason) != (after.status, after.status_reason):
         return ": ".join(filter(None, ["restored" if after.status == "active" else after.status, after.status_reason]))
     old, new = before.model_dump(exclude=BOOKKEEPING), after.model_dump(exclude=BOOKKEEPING)

@@ -146,8 +146,13 @@ def _known_revision(store: Store, known_at: int | str | None) -> int:
 
 
 def _parse_moment(text: str) -> datetime | None:
-    """An ISO date or time. A date stands for its end, and a time without a zone is UTC."""
+    """An ISO date or time. A date stands for its end, and a time without a zone is UTC.
+
+    A time as the review page shows it, `2025-03-31 09:00:12 UTC`, is cut short, so it too stands for its end.
+    """
     try:
+        if shown := re.fullmatch(r"(\d{4}-\d\d-\d\d \d\d:\d\d)(:\d\d)? UTC", text):
+            return datetime.fromisoformat(f"{shown[1]}{shown[2] or ':59'}.999999Z")
         if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
             return datetime.combine(date.fromisoformat(text), time.max, UTC)
         moment = datetime.fromisoformat(text) if re.match(r"\d{4}-\d\d-\d\d[T ]", text) else None

@@ -11,7 +11,7 @@ from typing import Literal
 from api.local.locks import exclusively
 from api.local.neo4j.installation import USERNAME, Installation
 from api.local.neo4j.jars import NEO4J_VERSION
-from api.local.ports import LOOPBACK, free_ports
+from api.local.ports import LOOPBACK, free_ports, keep_ports, last_ports
 from api.local.processes import POLL_SECONDS, KnownProcess, detached, log_tail, read_log
 from graph.errors import BadInput, Unavailable
 from graph.folders import read_record, write_private
@@ -73,12 +73,15 @@ class LocalNeo4j:
         if address := self.running():
             return address
         with self._lock():
-            for preferred_ports in (USUAL_PORTS, ANY_PORTS):
+            for preferred_ports in (self.wanted_ports(), ANY_PORTS):
                 try:
                     return self._bring_up(preferred_ports, checks)
                 except _PortLost:
                     announce("Another program took Neo4j's port; choosing another")
             return self._bring_up(ANY_PORTS, checks)
+
+    def wanted_ports(self) -> tuple[int, ...]:
+        return last_ports(self._installation.folder, *USUAL_PORTS)
 
     def check(self) -> None:
         """Stops a server that refuses a query, and names the cause."""
@@ -140,7 +143,7 @@ class LocalNeo4j:
     def _lock(self) -> AbstractContextManager[None]:
         return exclusively(self._installation.folder / "lock", waiting_for="another command to start or stop Neo4j")
 
-    def _bring_up(self, preferred_ports: tuple[int, int], checks: bool) -> Neo4jAddress:
+    def _bring_up(self, preferred_ports: tuple[int, ...], checks: bool) -> Neo4jAddress:
         """Carries on from wherever an interrupted command left the server."""
         server = self.process()
         if server is None or server.phase == "stopping" or server.version != NEO4J_VERSION:
@@ -159,11 +162,12 @@ class LocalNeo4j:
             if checks:
                 self._check_answers(server)
             self._installation.mark_started()
+            keep_ports(self._installation.folder, server.bolt_port, server.http_port)
             self._save(replace(server, phase="ready"))
             self._installation.class_archive().after_start()
         return self._address(server)
 
-    def _launch(self, preferred_ports: tuple[int, int]) -> Neo4jProcess:
+    def _launch(self, preferred_ports: tuple[int, ...]) -> Neo4jProcess:
         installation = self._installation
         # Neo4j writes its data and logs readable by everyone.
         installation.folder.chmod(0o700)

@@ -4,7 +4,7 @@ const LENS = ["repo", "at", "known_at"];
 
 export function current() {
   const [, view, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
-  return { view: view || "queue", fields: Object.fromEntries(new URLSearchParams(query)) };
+  return { view: view || "overview", fields: Object.fromEntries(new URLSearchParams(query)) };
 }
 
 /** The scope and the two times. They go with every read, and stay from view to view. */

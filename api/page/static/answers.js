@@ -1,16 +1,17 @@
 // What every answer says of itself: what it reflects, what it could not see, and whether there is more.
 
 import { current, here } from "./address.js";
-import { el } from "./dom.js";
+import { el, prose } from "./dom.js";
+import { inPageTerms } from "./wording.js";
 
-const MOST = 1000;
+export const MOST = 1000;
 
 export function notes(lines) {
   return (
     lines.length &&
     el(
       "ul.notes",
-      lines.map((line) => el("li", line)),
+      lines.map((line) => el("li", prose(inPageTerms(line)))),
     )
   );
 }

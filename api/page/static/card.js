@@ -2,12 +2,15 @@
 
 import { go, here, href, isPresent, lens } from "./address.js";
 import { basis, limitOr, notes, showMore } from "./answers.js";
-import { button, chip, el, facts, failure, heading, lazily, section, sentence, shortened } from "./dom.js";
+import { diffs } from "./diffs.js";
+import { button, chip, el, facts, failure, heading, lazily, prose, section, sentence, shortened } from "./dom.js";
+import { newRule } from "./editor.js";
 import { reviewLink } from "./gaps.js";
-import { kindChip } from "./layers.js";
+import { kindChip, layerOf } from "./layers.js";
 import { changeInWords, retract, undo } from "./outcomes.js";
+import { brief } from "./overview.js";
 import { neighbourhood } from "./picture.js";
-import { learnNames, reference, shortId } from "./references.js";
+import { lastWords, learnNames, linked, reference, shortId } from "./references.js";
 import { ask } from "./service.js";
 import { statement } from "./statements.js";
 import { doubt, pastChange, story, ticket } from "./stories.js";
@@ -45,10 +48,9 @@ export async function cardView(context) {
     node = await ask("resolve", { ...lens(), id, depth: "evidence", limit }, context.signal);
   } catch (error) {
     if (error.code !== "not_found") throw error;
-    // What was retracted or is only proposed has no card, but it has a history.
-    const past = await history(id, context).catch(() => null);
-    return el("div.column", heading("h1", shortId(id)), failure(error), past);
+    return withoutCard(id, error, context);
   }
+  const isPlace = ["repo", "folder"].includes(node.kind);
   learnNames([node.statement, ...node.claims].filter(Boolean));
   const lists = listsOf(node);
   const isCut = [...lists, ...node.links.map((group) => [null, group.edges, group.total])].some(
@@ -56,22 +58,71 @@ export async function cardView(context) {
   );
   return el(
     "div.card",
-    el("div.title", kindChip(node), heading("h1", titleOf(node)), el("code.id", node.address ?? shortId(node.id))),
+    el(
+      "div.title",
+      kindChip(node),
+      heading("h1", titleOf(node)),
+      el("code.id", node.address ?? shortId(node.id)),
+      ruleButton(node, context.rights),
+    ),
     el(
       "div.known",
       notes(node.notes),
       itself(node, context.rights),
+      diffs("Diff", node.diffs),
       lists.map((list) => section(...list)),
       isCut && showMore(limit),
     ),
     el(
       "div.around",
-      neighbourhood(node.id, context.signal),
+      !isPlace && neighbourhood(node.id, context.signal),
+      node.brief &&
+        section(
+          "Brief",
+          [el("div.statement", brief(node.brief))].filter((each) => each.firstChild),
+        ),
       links(node),
-      lazily(() => history(node.id, context)),
+      !isPlace &&
+        lazily(async () => history(await ask("history", { ...lens(), id: node.id }, context.signal), context)),
     ),
     basis(node),
   );
+}
+
+/** What was retracted, was rejected or is only proposed has no card, but it has a history. */
+async function withoutCard(id, error, context) {
+  const past = await ask("history", { ...lens(), id }, context.signal).catch(() => null);
+  if (!past) return el("div.column", heading("h1", shortId(id)), failure(error));
+  const last = lastWords(past);
+  const standing = last && (last.isWaiting ? "awaits review" : changeInWords(last.change));
+  return el(
+    "div.column",
+    el("div.title", heading("h1", last ? "Not in effect" : shortId(id)), last && el("code.id", id)),
+    last
+      ? el(
+          "article.statement",
+          el("div.text", prose(last.text)),
+          facts([["Standing", linked(standing), "limit"]]),
+          last.isWaiting && el("a.button", { href: href("queue", { item: id }) }, "Review"),
+        )
+      : notes([error.message]),
+    await history(past, context),
+  );
+}
+
+/** A rule is about the card's code, table or concept. From a fix it is a lesson, about where that was fixed. */
+function ruleButton(node, rights) {
+  const scope = node.statement?.scopes[0] ?? node.id.split(/[:@#]/)[0];
+  const fixedAt = node.links.filter((each) => each.type === "FIXED_AT").flatMap((each) => each.edges);
+  const subject = node.incident
+    ? {
+        about: fixedAt.map((each) => each.target).filter((id) => !node.incident.gone.includes(id)),
+        learned_from: [node.id],
+      }
+    : { about: node.kind === "repo" ? [] : [node.id] };
+  const isSubject = node.statement ? node.statement.form !== "claim" : layerOf(node) !== "sources";
+  const open = () => newRule({ scope, ...subject }, rights);
+  return rights.may_propose && isPresent() && isSubject && button("New rule…", open, "", "n");
 }
 
 function titleOf(node) {
@@ -101,7 +152,7 @@ function itself(node, rights) {
     shown && statement(shown, { isLinked: false, footer: el("div.row", controls) }),
     node.ticket && ticket(node.ticket),
     node.incident && el("article.statement", story(node.incident)),
-    el("article.statement", about, source(node.excerpt)),
+    (about || node.excerpt.length) && el("article.statement", about, source(node.excerpt)),
   ];
 }
 
@@ -158,16 +209,17 @@ function links(node) {
   return rows.length && el("section", el("h2", "Links"), el("div.statement", facts(rows)));
 }
 
-async function history(id, { rights, signal }) {
-  const { events, notes: remarks } = await ask("history", { ...lens(), id }, signal);
-  const [newest] = events.reverse();
-  const controls = [
-    newest.change === "proposed" && el("a.button", { href: href("queue", { item: id }) }, "Review"),
-    newest.change !== "proposed" &&
-      newest.status &&
-      rights.may_propose &&
-      button("Undo…", () => undo(newest.revision, go)),
-  ];
+async function history({ events, notes: remarks }, { rights, signal }) {
+  const newest = events.at(-1);
+  // Only the service knows what it can undo: not an `index`, for one.
+  const works = () =>
+    ask("undo", { target: newest.revision, preview: true }, signal).then(
+      () => true,
+      () => false,
+    );
+  const canUndo = newest.status && rights.may_propose && isPresent() && (await works());
+  const earlier = (event) => events.findLast((each) => each.id === event.id && each.revision < event.revision);
+  const wasOther = (event) => earlier(event).text !== event.text && el("blockquote", `It said: ${earlier(event).text}`);
   const entry = (event) =>
     el(
       "li",
@@ -178,19 +230,20 @@ async function history(id, { rights, signal }) {
       ),
       el(
         "div",
-        el("p", changeInWords(event.change)),
+        el("p", linked(changeInWords(event.change))),
+        event.change.startsWith("changed ") && event.status && wasOther(event),
         el(
           "p.muted",
-          [event.time.slice(0, 16).replace("T", " ") + " UTC", event.actor, event.reason].filter(Boolean).join(" · "),
+          [event.time.slice(0, 19).replace("T", " ") + " UTC", event.actor, event.reason].filter(Boolean).join(" · "),
         ),
       ),
-      event === newest && isPresent() && controls,
+      event === newest && canUndo && button("Undo…", () => undo(newest.revision, go)),
     );
   return el(
     "section",
     { "aria-label": "History" },
     el("h2", "History"),
     notes(remarks),
-    el("ol.history.statement", events.map(entry)),
+    el("ol.history.statement", events.toReversed().map(entry)),
   );
 }

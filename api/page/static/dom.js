@@ -1,5 +1,7 @@
 // Builds elements. A string only ever becomes a text node.
 
+import { inPageTerms } from "./wording.js";
+
 // Such characters would let a text read otherwise than it is stored.
 const UNSEEN = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
@@ -26,8 +28,25 @@ export function fill(element, ...children) {
   return element;
 }
 
-export function button(label, onclick, style = "") {
-  return el(`button.${style}`, { type: "button", onclick }, label);
+/** `key` presses it. The second click of a double click does not, since another button may lie there by then. */
+export function button(label, act, style = "", key = null) {
+  const onclick = (event) => event.detail < 2 && act(event);
+  return el(`button.${style}`, { type: "button", onclick, "data-key": key, "aria-keyshortcuts": key }, label);
+}
+
+/** Text in which code, between backticks or in a fence, is shown as code. */
+export function prose(text) {
+  const part = (each, place) => {
+    if (place % 2 === 0) return each;
+    return each.startsWith("```")
+      ? el("code.block", each.replace(/^```.*\n|\s*```\n?$/g, ""))
+      : el("code.inline", each.slice(1, -1));
+  };
+  return el("span", text.split(/(```.*\n[^]*?```\n?|`[^`\n]+`)/).map(part));
+}
+
+export function counted(number, noun = "") {
+  return `${number.toLocaleString("en")} ${noun}${noun && number !== 1 ? "s" : ""}`.trim();
 }
 
 export function chip(label, tone = "") {
@@ -77,7 +96,8 @@ export function count(shown, total) {
 }
 
 export function failure(error, retry) {
-  return el("div.failure", { role: "alert" }, el("span", error.message), retry && button("Try again", retry));
+  const message = prose(inPageTerms(error.message));
+  return el("div.failure", { role: "alert" }, message, retry && button("Try again", retry));
 }
 
 /** A part that loads by itself, and shows its own failure. */

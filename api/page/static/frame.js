@@ -5,6 +5,7 @@ import { el, fill } from "./dom.js";
 import { signOut, token } from "./service.js";
 
 const THEME = "lorebase-theme";
+const ALWAYS_NOW = ["overview", "queue"];
 const byId = (id) => document.getElementById(id);
 
 export function wireFrame() {
@@ -63,19 +64,32 @@ function showLens(scopes, view) {
   classList.toggle("past", !isPresent());
   fill(
     byId("tense"),
-    !isPresent() && (view === "queue" ? "The queue is always that of now." : "You are not looking at the present."),
+    !isPresent() &&
+      (ALWAYS_NOW.includes(view) ? `The ${view} is always that of now.` : "You are not looking at the present."),
   );
 }
 
+/** Besides `/`, `j` and `k`, a key presses the control that has it as its `data-key`. */
 function onKey(event) {
-  const isTyping = event.target.closest("input, textarea, select") || document.querySelector("dialog");
-  if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "/") {
+  const { key, target } = event;
+  const place = document.querySelector("dialog") ?? document.querySelector("main");
+  const isTyping = target.closest("input:not([type=checkbox]), textarea, select");
+  if (event.isComposing) return;
+  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.closest(".fields") && !event.repeat)
+    return place.querySelector(".decision .primary")?.click();
+  if (key === "Escape" && isTyping) return target.blur();
+  if (isTyping || place.matches("dialog") || event.ctrlKey || event.metaKey || event.altKey) return;
+  const control = [...place.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+  if (key === "/") {
     event.preventDefault();
     byId("search").elements.q.select();
-  } else if (event.key === "j" || event.key === "k") {
-    const links = [...document.querySelectorAll(".queue .list ol a")];
-    links[links.findIndex((link) => link.ariaCurrent) + (event.key === "j" ? 1 : -1)]?.click();
+  } else if (key === "j" || key === "k") {
+    const links = [...document.querySelectorAll(".queue .list li > a:not(.more)")];
+    links[links.findIndex((link) => link.ariaCurrent) + (key === "j" ? 1 : -1)]?.click();
+  } else if (control) {
+    event.preventDefault();
+    // A key that is held down, or pressed while the next item loads, must not decide what nobody has read.
+    if (!event.repeat && !place.inert) control.click();
   }
 }
 

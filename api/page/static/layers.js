@@ -5,7 +5,7 @@ import { el, words } from "./dom.js";
 export const LAYERS = ["semantic", "code", "bug", "sources"];
 
 const KINDS = {
-  code: ["repo", "file", "symbol", "function", "class", "field", "test", "contract", "table", "column"],
+  code: ["repo", "folder", "file", "symbol", "function", "class", "field", "test", "contract", "table", "column"],
   bug: ["incident", "lesson"],
   sources: ["commit", "ticket", "pull_request", "section"],
 };

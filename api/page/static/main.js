@@ -5,12 +5,17 @@ import { cardView } from "./card.js";
 import { el, failure, fill, heading } from "./dom.js";
 import { onSubmit, showFrame, wireFrame } from "./frame.js";
 import { gapsView } from "./gaps.js";
+import { forgetDecision } from "./item.js";
+import { overviewView } from "./overview.js";
 import { queueView } from "./queue.js";
 import { forgetNames } from "./references.js";
+import { leavePlace } from "./scrolling.js";
 import { searchView } from "./search.js";
 import { ask, enter, Refusal, signIn, token } from "./service.js";
 
-const VIEWS = new Map(Object.entries({ queue: queueView, search: searchView, node: cardView, gaps: gapsView }));
+const VIEWS = new Map(
+  Object.entries({ overview: overviewView, queue: queueView, search: searchView, node: cardView, gaps: gapsView }),
+);
 const main = document.querySelector("main");
 let showing = new AbortController();
 
@@ -30,14 +35,15 @@ async function show() {
     ),
   );
   if (signal.aborted) return;
+  const takePlace = leavePlace();
   fill(main, content);
   main.inert = false;
   main.ariaBusy = null;
   document.title = `${main.querySelector("h1").textContent} · Lorebase`;
-  main.querySelector(".list [aria-current]")?.scrollIntoView({ block: "nearest" });
+  takePlace();
   // Whoever is choosing a scope or typing keeps their place.
   if (!document.activeElement.matches("header select, #lens input"))
-    main.querySelector(".sign-in input, h1[tabindex]").focus();
+    main.querySelector(".sign-in input, h1[tabindex]").focus({ preventScroll: true });
 }
 
 async function view(signal) {
@@ -53,6 +59,7 @@ async function view(signal) {
   }
   showFrame(rights);
   const { view: name, fields } = current();
+  if (name !== "queue") forgetDecision();
   if (!VIEWS.has(name)) throw new Refusal(`There is no view named ${name}.`);
   return VIEWS.get(name)({ fields, rights, signal });
 }
@@ -60,8 +67,8 @@ async function view(signal) {
 function signInForm(refusal) {
   showFrame(null);
   const secret = el("input", { type: "password", required: true, autocomplete: "off" });
-  // The service's own words tell a program to set a variable.
-  const problem = el("div", refusal && failure(new Error(refusal.message.replace(/; set LOREBASE_TOKEN.*/, ""))));
+  forgetDecision();
+  const problem = el("div", refusal && failure(refusal));
   const form = el(
     "form.panel.sign-in",
     el("h1", "Sign in"),

@@ -17,7 +17,15 @@ const STOPS = {
   fan_out: "some have more links",
   time: "time ran out",
 };
-const [ROW, NODE_HEIGHT, GUTTER, MARGIN] = [54, 38, 52, 10];
+// How the code column is divided, from the top. Each is a caption, a type of edge, and the end that is not the start.
+const GROUPS = [
+  ["Called by", "CALLS", "source"],
+  ["Used by", "USES", "source"],
+  ["This"],
+  ["Calls", "CALLS", "target"],
+  ["Uses", "USES", "target"],
+];
+const [ROW, CAPTION_ROW, NODE_HEIGHT, GUTTER, MARGIN] = [50, 20, 38, 52, 10];
 
 export function neighbourhood(id, signal) {
   const isWide = Boolean(current().fields.wide);
@@ -41,7 +49,9 @@ export function neighbourhood(id, signal) {
 
 function picture(cytoscape, walk, signal) {
   const inLayer = (layer) => walk.nodes.filter((node) => layerOf(node) === layer);
-  const columns = LAYERS.map((layer) => ({ layer, nodes: inLayer(layer) })).filter(({ nodes }) => nodes.length);
+  const columns = LAYERS.map((layer) => ({ layer, nodes: inLayer(layer) }))
+    .filter(({ nodes }) => nodes.length)
+    .map((each) => ({ ...each, rows: each.layer === "code" ? grouped(each.nodes, walk) : centred(each.nodes) }));
   const summary = columns.map(({ layer, nodes }) => `${nodes.length} ${layer}`).join(", ");
   const canvas = el("div.canvas", { role: "img", "aria-label": `Nodes by layer: ${summary}` });
   const legend = el(
@@ -49,7 +59,7 @@ function picture(cytoscape, walk, signal) {
     columns.map(({ layer }) => el("span", el(`span.chip.kind.${layer}`, layer))),
   );
   const sheet = el("div", legend, canvas);
-  canvas.style.height = `${Math.max(...columns.map(({ nodes }) => nodes.length)) * ROW + 2 * MARGIN}px`;
+  canvas.style.height = `${Math.max(...columns.map(({ rows }) => heightOf(rows))) + 2 * MARGIN}px`;
   sheet.style.minWidth = `${columns.length * 150}px`;
   let graph = null;
   function draw() {
@@ -70,15 +80,21 @@ function picture(cytoscape, walk, signal) {
 function drawn(cytoscape, canvas, columns, walk) {
   const pitch = canvas.clientWidth / columns.length;
   const width = Math.min(pitch - GUTTER, 220);
-  const nodes = columns.flatMap(({ layer, nodes: members }, column) =>
-    centred(members).map((node, row) => ({
-      data: { id: node.id, label: fitted(nameOf(node), width), hint: `${words(node.kind)}: ${nameOf(node)}` },
-      position: { x: (column + 0.5) * pitch, y: canvas.clientHeight / 2 + (row - (members.length - 1) / 2) * ROW },
-      classes: [
-        layer,
-        node.hops === 0 ? "start" : "",
-        !node.present || (node.status ?? "active") !== "active" ? "doubtful" : "",
-      ],
+  const box = (node, layer) => ({
+    data: { id: node.id, label: fitted(nameOf(node), width), hint: `${words(node.kind)}: ${nameOf(node)}` },
+    classes: [
+      layer,
+      node.hops === 0 ? "start" : "",
+      !node.present || (node.status ?? "active") !== "active" ? "doubtful" : "",
+    ],
+  });
+  const nodes = columns.flatMap(({ layer, rows }, column) =>
+    rows.map((row, place) => ({
+      ...(row.caption ? { data: { id: row.caption, label: row.caption }, classes: ["caption"] } : box(row, layer)),
+      position: {
+        x: (column + 0.5) * pitch,
+        y: (canvas.clientHeight - heightOf(rows) + heightOf([row])) / 2 + heightOf(rows.slice(0, place)),
+      },
     })),
   );
   const places = new Map(nodes.map(({ data, position }) => [data.id, position]));
@@ -114,6 +130,23 @@ function drawn(cytoscape, canvas, columns, walk) {
     canvas.title = isOver ? target.data("hint") : "";
   });
   return graph;
+}
+
+/** Callers and users stand above the start, and what it calls and uses below, each under a caption. */
+function grouped(nodes, walk) {
+  const start = walk.nodes[0].id;
+  const joins = (edge, id, end) => edge[end] === id && edge[end === "source" ? "target" : "source"] === start;
+  const captionOf = ({ id }) =>
+    id === start
+      ? "This"
+      : GROUPS.find(([, type, end]) => walk.edges.some((x) => x.type === type && joins(x, id, end)))?.[0];
+  const groups = Object.groupBy(nodes, (node) => captionOf(node) ?? "Others");
+  if (Object.keys(groups).every((caption) => ["This", "Others"].includes(caption))) return centred(nodes);
+  return [...GROUPS, ["Others"]].flatMap(([caption]) => (groups[caption] ? [{ caption }, ...groups[caption]] : []));
+}
+
+function heightOf(rows) {
+  return rows.reduce((sum, row) => sum + (row.caption ? CAPTION_ROW : ROW), 0);
 }
 
 /** The nearest in the middle of their column. */
@@ -154,6 +187,7 @@ function styles(canvas, width) {
         ];
       }),
     ),
+    "node.caption": { height: 12, color: line, "background-opacity": 0, "border-width": 0, events: "no" },
     "node.doubtful": { "border-style": "dashed" },
     edge: {
       width: 1,

@@ -1,10 +1,11 @@
 // Links to cards. An id that is only a hash is shown by the name of what it stands for.
 
 import { href, lens } from "./address.js";
-import { el, fill, shortened } from "./dom.js";
+import { el, fill, prose, shortened } from "./dom.js";
 import { ask } from "./service.js";
 
 const HASHED = /^(claim|concept|relation|section|source)-[0-9a-f]+$/;
+const HASHED_IN_TEXT = /\b((?:claim|concept|relation|section|source)-[0-9a-f]{12,})\b/;
 const MOST_LOOKUPS = 40;
 
 let names = new Map();
@@ -29,15 +30,27 @@ export function shortId(id) {
 }
 
 /** What is only proposed has no card yet, and an edge has none. */
-export function reference(id, label = null) {
+export function reference(id, label = null, address = href("node", { id })) {
   const hasCard = !proposed.has(id) && !/^edge-[0-9a-f]{24}$/.test(id);
-  const link = el(
-    hasCard ? "a" : "span",
-    { href: hasCard && href("node", { id }), title: id },
-    label ?? breakable(shortId(id)),
-  );
-  if (!label && HASHED.test(id)) nameOf(id).then((name) => name && fill(link, shortened(name, 90)));
+  const link = el(hasCard ? "a" : "span", { href: hasCard && address, title: id }, label ?? breakable(shortId(id)));
+  if (!label && HASHED.test(id)) nameOf(id).then((name) => name && fill(link, prose(shortened(name, 90))));
   return link;
+}
+
+/** A text in which each id that is only a hash becomes a link. */
+export function linked(text) {
+  return el(
+    "span",
+    text.split(HASHED_IN_TEXT).map((part, place) => (place % 2 ? ["“", reference(part), "”"] : prose(part))),
+  );
+}
+
+/** The last words of what has no card, because it was retracted, was rejected or is only proposed. */
+export function lastWords({ id, events }) {
+  const own = events.filter((each) => each.id === id);
+  const proposal = events.findLast((each) => each.id === `proposal/${id}`);
+  const last = proposal?.status === "active" ? proposal : (own.at(-1) ?? proposal);
+  return last?.status && { ...last, text: last.text.replace(/^added: /, ""), isWaiting: last.status === "active" };
 }
 
 function breakable(id) {
@@ -51,13 +64,11 @@ function breakable(id) {
 /** Without a name the id stays, and its card says why. */
 async function nameOf(id) {
   if (!names.has(id) && lookups++ < MOST_LOOKUPS) {
-    const asked = ask("resolve", { ...lens(), id, limit: 1 });
+    const inEffect = ask("resolve", { ...lens(), id, limit: 1 }).then((node) => node.address ?? node.name);
+    const ended = async () => lastWords(await ask("history", { ...lens(), id })).text;
     names.set(
       id,
-      asked.then(
-        (node) => node.address ?? node.name,
-        () => null,
-      ),
+      inEffect.catch(ended).catch(() => null),
     );
   }
   return names.get(id);

@@ -20,8 +20,9 @@ export function signIn(secret) {
   sessionStorage.setItem(TOKEN, secret);
 }
 
+/** Also forgets what was typed. */
 export function signOut() {
-  sessionStorage.removeItem(TOKEN);
+  sessionStorage.clear();
 }
 
 /** What `lorebase review open` put in the link: the owner's name, and a one-time code. */

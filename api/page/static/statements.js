@@ -1,11 +1,17 @@
 // A statement, always with its grade, its conditions and whatever contests it.
 
-import { chip, el, facts, sentence, words } from "./dom.js";
+import { chip, el, facts, prose, sentence, words } from "./dom.js";
 import { kindChip } from "./layers.js";
-import { reference } from "./references.js";
+import { linked, reference } from "./references.js";
 
 const TONES = { verified: "good", candidate: "caution", gap: "caution", refused: "bad", needs_review: "caution" };
-const LESSON = { symptom: "Symptom", trigger: "Trigger", reason: "Reason", remedy: "Remedy", check: "How to check" };
+export const LESSON = {
+  symptom: "Symptom",
+  trigger: "Trigger",
+  reason: "Cause",
+  remedy: "Remedy",
+  check: "How to check",
+};
 const LABELS = {
   aliases: "Also called",
   completion: "Complete when",
@@ -20,8 +26,8 @@ const REFERENCES = ["confused_with", "checked_by", "supersedes", "source", "targ
 // The text, the marks or a row of its own have these.
 const SHOWN_ELSEWHERE = ["name", "definition", "verb", "blocking", "rejected_options"];
 
-/** `marks` stand after its grade, and `footer` below all else. */
-export function statement(shown, { marks = [], footer = null, isLinked = true } = {}) {
+/** `marks` stand after its grade, `rows` after its facts, and `footer` below all else. */
+export function statement(shown, { marks = [], rows = [], footer = null, isLinked = true } = {}) {
   const id = isLinked ? reference(shown.id, el("code", shown.id)) : el("code", shown.id);
   return el(
     "article.statement",
@@ -32,13 +38,14 @@ export function statement(shown, { marks = [], footer = null, isLinked = true } 
       marks,
       el("span.id", id, ` in ${shown.scopes.join(", ") || "all scopes"}`),
     ),
-    el("p.text", shown.text),
+    el("div.text", prose(shown.text)),
     facts([
       ...limits({ ...shown.card, ...shown }),
       ...doubts(shown),
       ...lesson(shown.lesson),
       ...card(shown.card),
       ...grounds(shown),
+      ...rows,
     ]),
     footer,
   );
@@ -46,9 +53,9 @@ export function statement(shown, { marks = [], footer = null, isLinked = true } 
 
 export function limits({ conditions, exceptions, rejected_options: options = [] }) {
   return [
-    ["Only if", conditions, "limit"],
-    ["Not if", exceptions, "limit"],
-    ["Turned down", options.map(({ option, reason }) => option + (reason ? `, because ${reason}` : ""))],
+    ["Only if", conditions?.map(prose), "limit"],
+    ["Not if", exceptions?.map(prose), "limit"],
+    ["Turned down", options.map(({ option, reason }) => prose(option + (reason ? `, because ${reason}` : "")))],
   ];
 }
 
@@ -78,7 +85,7 @@ function doubts(shown) {
       other.has_better_evidence && ", on better evidence",
     );
   return [
-    [sentence(shown.status), shown.status_reason, "limit"],
+    [sentence(shown.status), shown.status_reason && linked(shown.status_reason), "limit"],
     ["Superseded by", shown.superseded_by.map((id) => reference(id)), "limit"],
     ["Contested by", shown.contested_by.map(opponent), "limit"],
   ];
@@ -92,7 +99,7 @@ function lesson(parts) {
   );
   const more = parts.ruled_out_count - ruledOut.length;
   return [
-    ...Object.entries(LESSON).map(([name, label]) => [label, parts[name]]),
+    ...Object.entries(LESSON).map(([name, label]) => [label, parts[name] && prose(parts[name])]),
     ["On its card", named(parts.deeper)],
     ["Unknown", named(parts.gaps), "limit"],
     ["Learned from", parts.learned_from.map((id) => reference(id))],
@@ -122,8 +129,8 @@ function value(name, given) {
       "span",
       given.map((each, place) => [place && ", ", value(name, each)]),
     );
-  if (given?.constructor !== Object) return REFERENCES.includes(name) ? reference(given) : String(given);
-  const parts = Object.entries(given).filter(([, part]) => part !== null);
+  if (given?.constructor !== Object) return REFERENCES.includes(name) ? reference(given) : prose(String(given));
+  const parts = Object.entries(given).filter(([, part]) => part !== null && part.length !== 0);
   const label = (key) =>
     !["target", "name", "signature"].includes(key) && el("span.muted", `${LABELS[key] ?? words(key)} `);
   return el(

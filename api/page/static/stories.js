@@ -1,8 +1,10 @@
 // Past bugs and tickets: each part is a quote with its source, and each gap has its name.
 
+import { href } from "./address.js";
 import { chip, el, facts, sentence, words } from "./dom.js";
 import { outside, reference } from "./references.js";
 import { quotation } from "./statements.js";
+import { inPageTerms } from "./wording.js";
 
 const PARTS = {
   version: "Version",
@@ -26,13 +28,15 @@ export function story(told) {
       "Unknown",
       [
         told.gaps.join(", "),
-        ...Object.entries(told.edge_gaps ?? {}).map(([type, why]) => `${words(type).toLowerCase()}: ${why}`),
+        ...Object.entries(told.edge_gaps ?? {}).map(
+          ([type, why]) => `${words(type).toLowerCase()}: ${inPageTerms(why)}`,
+        ),
       ],
       "limit",
     ],
     ["Told in", told.tickets.map(ticket)],
     ["Gone from the code", told.gone],
-    ["Lessons awaiting review", told.proposed_lessons?.map((id) => reference(id))],
+    ["Lessons awaiting review", told.proposed_lessons?.map((id) => reference(id, null, href("queue", { item: id })))],
   ]);
 }
 

@@ -147,11 +147,13 @@ def test_browser_opens_logged_in_with_our_favourites_and_colours(shell: Shell, d
 
 def test_a_killed_service_is_replaced(shell: Shell) -> None:
     service, neo4j = pids()
+    url = resident_url()
     kill(service)
     assert "ended without" in doctors_findings(shell)["service"]["message"]
     assert resident_url() is None
     shell.run("up")
-    assert is_ready(resident_url())
+    # The usual port is taken, so this one was remembered.
+    assert resident_url() == url and is_ready(url)
     assert pids()[1] == neo4j
 
 
@@ -171,7 +173,7 @@ def test_a_killed_neo4j_returns_on_another_port_with_its_data(shell: Shell, data
     with listen_preferably(LOOPBACK, int(database.uri.rpartition(":")[2])):
         assert "its Neo4j stopped" in shell.run("up").stderr
     moved = LocalNeo4j(shell.home).ensure()
-    assert moved.uri != database.uri
+    assert moved.uri != database.uri and moved.http_url == database.http_url
     assert is_ready(resident_url())
     with GraphDatabase.driver(moved.uri, auth=(moved.username, moved.password)) as driver:
         assert len(driver.execute_query("MATCH (n:Survivor) DELETE n RETURN 1").records) == 1

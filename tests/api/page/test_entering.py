@@ -62,6 +62,9 @@ def test_a_reviewers_undo_in_a_team_is_shown_as_not_in_effect(page, team):
     button(page, "Undo…").click()
     button(page, "Undo").click()
     shows(page.get_by_role("dialog"), "Not in effect yet", "a reviewer other than its proposer")
+    visit(second := page.context.new_page(), team.owner, "queue", repo=team.ours, search="undo")
+    shows(second.get_by_role("list", name="Queue"), "by reviewer, on “Fees are flat.”")
+    shows(second.locator(".detail"), "It reverses an earlier decision", "was made by reviewer", "Would be retracted")
     assert team.owner.statement(made)["status"] == "active"
     assert team.owner.ask("history", id=made)["events"][-1]["actor"] == "reviewer"
 

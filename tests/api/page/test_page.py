@@ -59,6 +59,7 @@ def test_every_kind_of_node_has_a_card(page, lore, repo):
         f"{name}@{head}": "Charge",
         lore.ask("traverse", id=f"{name}:app.py::fees", via="PROVIDES")["edges"][0]["target"]: "Provided by",
         section: "See `fees()`.",
+        name: "Authors in all",
         f"{name}#table/orders": "user_id",
         lore.ask("joins", repo)["joins"][0]["id"]: "no data has been measured",
         mapped: "unit cents",
@@ -101,7 +102,7 @@ def test_a_proposal_is_previewed_with_its_evidence_then_approved_and_undone(page
     shows(page.locator(".detail blockquote"), "return seconds or 0")
     expect(page.locator(".detail .chip")).to_have_text(["decision", "candidate"])
     button(page, "Approve").press("Enter")
-    expect(page.get_by_role("heading", name="Approved in revision")).to_be_focused()
+    shows(page.get_by_role("status"), "Approved in revision", "No lifetime means zero.")
     assert lore.statement(made)["grade"] == "asserted"
     button(page, "Undo…").click()
     shows(page.get_by_role("dialog"), "Would be retracted")
@@ -111,7 +112,7 @@ def test_a_proposal_is_previewed_with_its_evidence_then_approved_and_undone(page
     page.keyboard.press("Escape")
     shows(page.get_by_role("list", name="Queue"), "No lifetime means zero.")
     visit(page, lore, "node", id=made)
-    shows(page.get_by_role("alert"), "was retracted")
+    shows(page.locator("article"), "No lifetime means zero.", "awaits review")
     page.get_by_role("region", name="History").get_by_role("link").nth(2).click()
     shows(page.locator(".known"), "No lifetime means zero.", "asserted")
 
@@ -139,7 +140,7 @@ def test_rejecting_needs_a_reason_and_undoing_it_reopens_the_proposal(page, lore
     shows(page.get_by_role("alert"), "Give a reason")
     page.keyboard.type("理由不足")
     button(page, "Reject").click()
-    shows(page.locator(".detail"), "Rejected in revision")
+    shows(page.get_by_role("status"), "Rejected in revision")
     assert lore.ask("review/show", id=second)["notes"] == ["rejected: 理由不足"]
     button(page, "Undo…").click()
     button(page, "Undo").click()
@@ -175,12 +176,15 @@ def test_a_side_of_a_contradiction_is_retracted_and_what_rested_on_it_is_stale_u
     button(dialog, "Retract").click()
     shows(dialog, "Retracted in revision")
     page.keyboard.press("Escape")
-    shows(page.locator(".detail"), "Flagged statement")
+    shows(page.locator(".detail"), "Flagged statement", "Because of", "Fees are flat.", "See the tariff")
+    page.locator(".detail .limit").get_by_role("link", name="Fees are flat.").click()
+    shows(page.locator(".column article"), "Fees are flat.", "retracted: See the tariff")
+    assert page.get_by_role("alert").count() == 0
     page.get_by_role("link", name="Gaps and stale").click()
     shows(page.get_by_role("region", name="Gaps"), "Who pays for returns?")
     page.get_by_role("region", name="Stale").get_by_role("link", name="Review").click()
     button(page, "It still holds").click()
-    shows(page.locator(".detail"), "Confirmed in revision")
+    shows(page.get_by_role("status"), "Confirmed in revision")
     assert lore.statement(derived)["status"] == "active"
 
 

@@ -251,8 +251,10 @@ def test_a_token_that_lacks_one_repo_finds_no_trace_of_it_on_any_route(team):
             for view in views
         ],
         "review/list": [{}, {"repo": private}],
+        "review/overview": [{}, {"repo": public}, {"repo": private}],
+        "review/decide": [{"ids": secret_ids, "decision": each, "reason": "no"} for each in ("approve", "reject")],
         "review/gaps": views,
-        "review/rights": [{}],
+        "review/rights": [{}, {"checkout": checkout_marks(team.private.path)}],
         **dict.fromkeys(("memory", "wiki", "skills"), views),
         "memory/task": [each | {"text": f"{each['text']} adds what, and when?"} for each in questions],
         "memory/file": [each | {"path": path} for each in views for path in ("pay.py", f"{SECRET_WORD}.py")],
