@@ -107,6 +107,8 @@ class _Finder:
         old_path = trees.origin(path)[0]
         if not (old := trees.before.parse(old_path)):
             return self._of_package(path, head, values)
+        if family == "javascript" and self._is_in_namespace(path, name):
+            return None
         # Rust's `extern crate x` and `use x::x` bind the very name that they look up, which is there without them.
         is_bound = name in old.bindings and not any(
             each.partition(chains.SEPARATOR)[0] == head for each in self._old.facts.binding(old_path, name) or ()
@@ -123,6 +125,11 @@ class _Finder:
         is_open |= family == "rust" and self._new.modules(path).star_imports.find(path, name)[1] == INHERITED
         is_open |= family == "javascript" and not _rank(trees.before, was)
         return self._gone(name, was, values, head, is_open=is_open)
+
+    def _is_in_namespace(self, path: str, name: str) -> bool:
+        """A type's chain does not say through which of TypeScript's namespaces it was named."""
+        holders = re.findall(r"\bnamespace ([\w$]+)", self._trees.after.blob(path).text)
+        return any(self._trees.after.has(path, f"{each}.{name}") for each in holders)
 
     def _is_local(self, symbol: Symbol, path: str, name: str) -> bool:
         holder, _, own = symbol[1].rpartition(".")

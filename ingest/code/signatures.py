@@ -183,10 +183,10 @@ def _comment_above(node: Node) -> str:
 
 
 def _is_tested(name: str, body: str) -> bool:
-    """Whether JavaScript is ready for a parameter to be undefined, or does not use it."""
+    """Whether JavaScript is ready for a parameter to be undefined, or at most hands it on."""
     word = rf"(?<![\w$.]){re.escape(name)}(?![\w$])"
     tests = rf"(?:!|typeof |\bif ?\(|\bis[A-Z]\w*\(|&& |\|\| ){word}|{word} ?(?:&&|\|\||\?|[!=]==?|instanceof)"
-    return name.isidentifier() and bool(re.search(tests, body) or not re.search(word, body))
+    return name.isidentifier() and bool(re.search(tests, body) or not re.search(rf"{word}(?!\s*[,)])", body))
 
 
 def _go_parameters(listed: Node | None) -> Iterator[Parameter]:

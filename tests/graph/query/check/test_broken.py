@@ -51,6 +51,7 @@ def buy(anything):
     "js/old.cjs": "function trim(s) {\n  return s\n}\nmodule.exports = { trim }\n",
     "js/user.cjs": "const old = require('./old.cjs')\nfunction tidy() {\n  return old.trim('')\n}\n",
     "ts/base.ts": "export abstract class Shape {\n  abstract area(unit: string): number\n  scale(by: number) {}\n}\n",
+    "ts/ids.ts": "type Id = string\nexport function show(id: Id) {}\n",
     "ts/box.ts": """import { Shape } from './base'
 export class Box extends Shape {
   area(unit: string) { return 1 }
@@ -165,16 +166,25 @@ CASES = {
     "js deleted": ([("js/lib.js", None, None)], "js/app.js:1 js/app.js:3"),
     "js reordered": ([("js/lib.js", "item, rate", "rate, item")], "js/app.js:3?"),
     "js optional": ([("js/lib.js", "rate) {", "rate, tax) {\n  if (tax) return 0")], ""),
-    "js required": ([("js/lib.js", "rate) {", "rate, tax) {\n  log(tax)")], "js/app.js:3?"),
+    "js required": ([("js/lib.js", "rate) {", "rate, tax) {\n  log(tax.rate)")], "js/app.js:3?"),
+    "js handed on": ([("js/lib.js", "rate) {", "rate, tax) {\n  log(tax)")], ""),
+    "js shifted": ([("js/lib.js", "item, rate) {", "tax, item, rate) {\n  log(tax)")], "js/app.js:3?"),
     "jsdoc optional": (
         [
-            ("js/lib.js", "rate) {", "rate, tax) {\n  log(tax)"),
+            ("js/lib.js", "rate) {", "rate, tax) {\n  log(tax.rate)"),
             ("js/lib.js", "export function", "/** @param {number} [tax] */\nexport function"),
         ],
         "",
     ),
     "commonjs": ([("js/old.cjs", "trim", "strip")], "js/user.cjs:3"),
     "ts signature": ([("ts/base.ts", "by: number", "by: number, x: number")], "ts/box.ts:4"),
+    "ts namespace": (
+        [
+            ("ts/ids.ts", "type Id = string", "namespace ids {\n  export type Id = string\n}"),
+            ("ts/ids.ts", ": Id", ": ids.Id"),
+        ],
+        "",
+    ),
     "ts abstract": ([("ts/base.ts", "area", "size")], "ts/box.ts:3"),
     "go rename": ([(STORE, "func Open", "func New")], "main.go:6 store/more.go:4"),
     "go results": ([(STORE, "string) *Disk", "string) (*Disk, error)")], "store/more.go:4"),
