@@ -1,6 +1,7 @@
 """`impact` as text."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 
 from more_itertools import flatten, map_reduce
 
@@ -80,7 +81,7 @@ def _summary(answer: Impact) -> str:
 
 def _code(answer: Impact, heading: str, noun: str, found: Sequence[Affected], first: int) -> Iterator[Block]:
     files = map_reduce(enumerate(found, first), lambda each: (each[1].hops, each[1].id.partition("::")[0]))
-    for place, each in flatten(files.values()):
+    for place, each in flatten(files[key] for key in sorted(files, key=itemgetter(0))):
         doubt = " (possible)" if noun == "consumers" and each.confidence == "possible" else ""
         # That it calls the one thing asked about, or depends on code that is nearer, goes without saying.
         is_call = each.reason == f"calls {each.through.partition('::')[2]}"

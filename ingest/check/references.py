@@ -1,7 +1,7 @@
 """The references and imports that name something which a change took away.
 
 A name counts as missing only where the tree before the change had it in the same place. So what the resolver cannot
-follow on either side raises no alarm.
+follow on either side raises no alarm. Only new code is also searched for names that never were there.
 """
 
 import posixpath
@@ -30,6 +30,7 @@ IMPLIED = re.compile(
     r"|default|fmt|n?eq|(?:partial_)?cmp|(?:try_)?(?:from|into)|(?:de)?serialize|Result|Option|Box|Vec|String|drop"
     r"|Try(?:From|Into)|FromIterator|(?:Into)?Future|(?:size|align)_of(?:_val)?"
 )
+_TAKES_ANY_NAME = re.compile(r'import \*|\b(?:globals|exec)\(|^(?:import|\t) *\. "', re.MULTILINE)
 
 
 class Missing(NamedTuple):
@@ -69,6 +70,8 @@ class _Finder:
             values = self._new.head(path, head)
             if found := self._head(path, head, values, depth):
                 return found._replace(name=name_in(head)) if head[0] == chains.VARIABLE else found
+            if values == ANYTHING and steps[:1] == [chains.CALL] and (found := self._undefined(path, head)):
+                return found
             for step, following in zip(steps, [*steps[1:], ""], strict=False):
                 holders, values = values, self._new.step(values, step)
                 if step[0] != chains.MEMBER:
@@ -90,6 +93,16 @@ class _Finder:
             return self._gone(name, was, values) if _rank(self._trees.before, was) else None
         is_name = head[0] in (chains.GLOBAL, chains.INSIDE, chains.TYPE)
         return self._name(path, head, values, depth) if is_name and _rank(self._trees.after, values) < 2 else None
+
+    def _undefined(self, path: str, head: str) -> Missing | None:
+        """A new call of a function that nothing defines or imports, where the language has no other source of names."""
+        trees, name = self._trees, name_in(head)
+        if head[0] != chains.GLOBAL or path not in trees.paths or not path.endswith((".py", ".go")) or name[0] == "_":
+            return None
+        was_written = re.search(rf"\b{re.escape(name)}\(", trees.before.blob(trees.origin(path)[0]).text)
+        if was_written or _TAKES_ANY_NAME.search(trees.after.blob(path).text) or trees.may_hide(name):
+            return None
+        return Missing(name, f"{name} is neither defined nor imported", "possible")
 
     def _through(self, path: str, key: str, depth: int) -> Missing | None:
         """What is missing behind a name that is only imported or exported here."""

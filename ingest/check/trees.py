@@ -117,6 +117,9 @@ class Trees:
     def is_hidden(self, path: str, qualname: str) -> bool:
         return qualname.rpartition(".")[2] in self._garbled.get(path, ())
 
+    def may_hide(self, name: str) -> bool:
+        return any(name in words for words in self._garbled.values())
+
     def successor(self, path: str, qualname: str) -> Symbol | None:
         """What a removed symbol was renamed or moved to."""
         return self._moved.get((path, qualname))

@@ -161,6 +161,8 @@ CASES = {
         [("py/new.py", "", "from py import pay\n\npay.charge()\npay.invented()\n")],
         "py/new.py:3 py/new.py:4?",
     ),
+    "py undefined": ([("py/new.py", "", "print(len([]))\ncharge(1)\n")], "py/new.py:2?"),
+    "py wildcard": ([("py/new.py", "", "from os.path import *\njoin()\n")], ""),
     "js rename": ([("js/lib.js", "price", "cost")], "js/app.js:1 js/app.js:3"),
     "js default": ([("js/lib.js", "export default ", "export ")], "js/app.js:1 js/app.js:3"),
     "js deleted": ([("js/lib.js", None, None)], "js/app.js:1 js/app.js:3"),
@@ -194,6 +196,10 @@ CASES = {
     "go moved": (
         [(STORE, "func Open", "func open"), ("store/b.go", "", "package store\nfunc Open(r string) *Disk {}\n")],
         "",
+    ),
+    "go undefined": (
+        [("store/b.go", "", 'package store\nfunc f() {\n\tOpen(string("r"))\n\tshut()\n}\n')],
+        "store/b.go:4?",
     ),
     "go syntax": ([(STORE, "return nil }", "return nil")], "store/store.go:9"),
     "java rename": ([(TAX, "int of", "int on")], "java/b/Vat.java:5 java/b/Vat.java:7"),
