@@ -75,6 +75,11 @@ def alias_key(alias: str) -> str:
     return alias + "\talias"
 
 
+def target_key(owner: str) -> str:
+    """What a Rust type dereferences to."""
+    return owner + "\ttarget"
+
+
 def extended_key(owner: str) -> str:
     """The Ruby modules whose methods the class itself has."""
     return owner + "\textended"

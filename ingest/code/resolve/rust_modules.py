@@ -10,7 +10,7 @@ from ingest.code.model import FileParse
 from ingest.code.resolve.facts import Entry
 from ingest.code.resolve.modules import Modules, folders_above, nearest
 from ingest.code.resolve.namespaces import part_entries
-from ingest.code.resolve.values import ANYTHING, NOTHING, Kind, Value, Values, external, foreign, only
+from ingest.code.resolve.values import ANYTHING, NOTHING, UNKNOWN, Kind, Value, Values, external, foreign, only
 
 _METHODS = """add all and_then any as_bytes as_ref as_str borrow clear clone cmp collect contains default deref drop eq
     expect extend filter find flush fmt from get hash insert into into_iter is_empty is_none is_some iter iter_mut join
@@ -100,7 +100,27 @@ class RustModules(Modules):
 
     def extension(self, order: Sequence[Value], name: str) -> Values | None:
         """Through `Deref` or a blanket implementation, a type has more than it declares."""
+        for part in self.evaluation.classes.parts(order[0]):
+            if self.facts.binding(part.path, key := chains.target_key(part.name)) is not None:
+                found = self.evaluation.step(self.evaluation.variable(part.path, key), chains.MEMBER + name)
+                if all(each.path for each in found):
+                    return found
         return None if chains.plain_name(name) in self.builtin_methods else ANYTHING
+
+    def extensions(self, path: str, name: str, receivers: Values) -> tuple[list[tuple[str, str]], bool]:
+        """The methods that the repo's traits add to other crates' types, which are not told apart."""
+        plain = chains.plain_name(name)
+        if UNKNOWN in receivers or plain in self.builtin_methods:
+            return [], False
+        return [each for each in self.facts.filed_under("method", "rust", plain) if self._is_added(*each)], False
+
+    def _is_added(self, path: str, method: str) -> bool:
+        owner = method.rpartition(".")[0]
+        wholes = (
+            self.evaluation.evaluate(path, each) for each in self.facts.binding(path, chains.part_key(owner)) or ()
+        )
+        traits = (each for values in self.evaluation.classes.bases(path, owner) for each in values)
+        return any(not each.path for values in wholes for each in values) and any(each.path for each in traits)
 
     def imported(self, importer: str, chain: Chain) -> Values:
         """The last module on the way."""

@@ -25,7 +25,10 @@ _VERBATIM = rb'''//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"""(?s:.*?)(?:"""|\Z)|"(?>[^"\\
 _ANNOTATIONS = re.compile(rb"(?m)^(?>%s)++|[{}()]|%s" % (_ANNOTATION.pattern, _VERBATIM))
 _TYPE_ARGUMENTS = re.compile(rb"\b([a-z]\w*+)<([A-Z][\w.]*+)([\w.<>?,* ]{0,200}?)>(?= ?\{)")
 _NO_KEYWORDS = re.compile(rb"\b(?:get(?=\((?!\s*\))|<| \{)|suspend(?= \{)|dynamic(?=\())")
-_CONSTRUCTOR = re.compile(rb"\s*+(?:@.*+\s*+)*+(?:\w+ )?constructor\b")
+_CONSTRUCTOR_BELOW = re.compile(
+    rb"(\bclass +\w++(?:<.*>)?)(\n\s*+(?:(?:@[\w.]++(?:%s)?|private|internal|protected|public)\s++)*+constructor *\()"
+    % _PARENTHESES
+)
 _DELEGATE = re.compile(rb"(?m)^(.*[\w>]) by [\w.]++(?:%s)?(?= \{)" % _PARENTHESES)
 _BARE_HOLE = re.compile(rb"(?<!\\)\$([A-Za-z_]\w*)")
 _SUITES = {"describe", "context", "given", "Given", "When", "feature"}
@@ -67,7 +70,8 @@ class KotlinExpressions(Typed):
         It takes an annotated top-level declaration for an expression, so those annotations become statements of their
         own. It takes `mock<Cart> { }` for two comparisons, so that type argument goes into parentheses. It takes
         some names for keywords, such as a call of `get` below a variable, so those are respelt. It takes the body
-        of `class A : B by b { }` for a lambda, so that delegate is left out.
+        of `class A : B by b { }` for a lambda, so that delegate is left out. It takes a constructor below its class's
+        name for a secondary one, so that parenthesis moves up.
         """
 
         depth = 0
@@ -75,12 +79,13 @@ class KotlinExpressions(Typed):
         def as_statements(token: re.Match[bytes]) -> bytes:
             nonlocal depth
             depth += (token[0] in b"{(") - (token[0] in b")}")
-            if depth > 0 or not token[0].startswith(b"@") or _CONSTRUCTOR.match(source, token.end()):
+            if depth > 0 or not token[0].startswith(b"@"):
                 return token[0]
             return _ANNOTATION.sub(
                 lambda each: (blanked(each[1]) + each[2] + b";" * len(each[3])).ljust(len(each[0])), token[0]
             )
 
+        source = _CONSTRUCTOR_BELOW.sub(lambda each: each[1] + b"(" + blanked(each[2])[:-1], source)
         source = _ANNOTATIONS.sub(as_statements, source) if b"\n@" in b"\n" + source else source
         source = _DELEGATE.sub(_without_delegate, source) if b" by " in source else source
         source = _NO_KEYWORDS.sub(lambda each: each[0][:-1] + b"_", source)

@@ -234,6 +234,8 @@ class Rust(RustExpressions):
         if target := node.child_by_field_name("type"):
             name = self.text(node.child_by_field_name("name"))
             self.define_alias(name, node, Term(target, is_type=True), first=self._marks(node)[0])
+            if name == "Target" and self.scope.kind == "type":
+                self.shared(chains.target_key(self.scope.owner)).assigned.append(Term(target, is_type=True))
 
     def on_field(self, node: Node) -> None:
         first, _ = self._marks(node)

@@ -293,6 +293,7 @@ def test_macros_between_declarations_invent_no_symbol():
     [
         "class Till(val all: Prices) : Prices by all {",
         "class Till(\n  val all: Prices\n) : Prices by cached(all) {",
+        "class Till\nprivate constructor(all: Prices) :\n  Prices {",
         "class Till\n@Inject\nconstructor(all: Prices) {",
     ],
 )
@@ -300,6 +301,7 @@ def test_a_kotlin_class_keeps_its_members_after_a_delegate_or_an_annotated_const
     text = f"{head}\n  val sum by lazy {{ add() }}\n  fun add() = 1\n}}\nobject One {{ fun get() = 1 }}\n"
     assert {"Till.sum", "Till.add", "One.get"} <= set(symbols("a.kt", text))
     assert not parsed("a.kt", text).error_lines and "Till.sum > Till.add" in links({"a.kt": text})
+    assert "Shop.Till.add" in symbols("a.kt", f"class Shop {{\n{text}}}\n")
 
 
 def test_nuxt_imports_composables_by_itself():
@@ -318,3 +320,13 @@ def test_rust_follows_an_own_iter_a_derived_default_and_type_arguments_in_a_macr
         fn run(all: Vec<Jobs>) { Jobs::default().iter(); for each in all.iter() { each.len() } check!(make::<A<B>>()); }
     """
     assert links({"a.rs": text}) == ["run > Jobs.iter", "run > Jobs.len", "run > make"]
+
+
+def test_rust_follows_deref_and_guesses_a_trait_on_another_crates_type():
+    text = """
+        struct Token; impl Token { fn text(&self) {} }
+        struct Name(Token); impl Deref for Name { type Target = Token; }
+        trait Quiet { fn hush(&self); } impl Quiet for std::process::Command { fn hush(&self) {} }
+        fn run(name: Name, command: std::process::Command) { name.text(); command.hush(); }
+    """
+    assert links({"a.rs": text}) == ["run > Command.hush?", "run > Token.text"]
