@@ -31,6 +31,7 @@ Edge = tuple[Place, Place]
 _CALLS = {"call": "function", "call_expression": "function", "new_expression": "constructor"}
 _CALLS |= {"jsx_opening_element": "name", "jsx_self_closing_element": "name", "struct_expression": "name"}
 _NAME_FIELDS = ("attribute", "property", "field", "name")
+_AFTER_CALLEE = re.compile(rb"\(|!|::<| \{")
 _OF_IMPL = re.compile(r"impl#\[`?(\w+)[^\]]*\](?:\[[^\]]*\])?$")  # what rust-analyzer makes of `Self`
 _CONSTRUCTORS = (".constructor", ".__init__")
 
@@ -46,7 +47,7 @@ def called_names(path: str, source: bytes) -> Iterator[tuple[int, int, str]]:
         callee = node.named_children[0] if node.type == "decorator" else callee
         callee = node.child_by_field_name("macro") or callee
         if node.type == "identifier" and node.parent and node.parent.type == "token_tree":  # in a macro's arguments
-            callee = node if lines[node.end_point[0]].startswith((b"(", b"!", b"::<"), node.end_point[1]) else None
+            callee = node if _AFTER_CALLEE.match(lines[node.end_point[0]], node.end_point[1]) else None
         while callee and callee.type in ("await_expression", "non_null_expression", "generic_function"):
             callee = callee.named_children[0]
         name = callee and next(filter(None, map(callee.child_by_field_name, _NAME_FIELDS)), callee)

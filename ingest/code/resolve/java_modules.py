@@ -87,11 +87,16 @@ class JavaModules(Namespaces):
             return [], False
         visible = {(each.path, each.name) for each in self.facts.ask(self.global_name, path, plain)}
         found = [each for each in filed if each in visible or (each[0] == path and "." in each[1])]
-        found = [each for each in found if self._takes(*each, name)]
+        is_read = name.endswith(chains.READ)  # a property
+        found = [each for each in found if (self._is_property(*each) if is_read else self._takes(*each, name))]
         if UNKNOWN not in receivers:  # the receiver is another package's
             found = [each for each in found if not all(value.path for value in self.extended(*each))]
-        has_rival = plain in self.builtin_methods or not filed >= self.facts.filed_under("method", self.family, plain)
+        has_rival = is_read and UNKNOWN in receivers
+        has_rival |= plain in self.builtin_methods or not filed >= self.facts.filed_under("method", self.family, plain)
         return found, len(found) == 1 and not has_rival
+
+    def _is_property(self, path: str, name: str) -> bool:
+        return any(each.startswith(chains.FIELD) for each in self.facts.binding(path, name) or ())
 
     def _takes(self, path: str, function: str, marked: str) -> bool:
         return self.facts.binding(path, function + marked.removeprefix(chains.plain_name(marked))) is not None

@@ -323,6 +323,8 @@ class Linker:
                 misses += is_missed
                 if position and is_name and is_called:
                     reaches += self._guessed(part[1:], values)
+                elif part.endswith(chains.READ) and not any(each.path for each in values):
+                    reaches += self._extensions("USES", part[1:], values)
                 elif is_called and UNKNOWN in values and self._modules.has_implicit_receivers and "|" in part:
                     reaches += self._guessed(part.partition("|")[2], values)
         return reaches, misses
@@ -344,11 +346,14 @@ class Linker:
         is_unknown = UNKNOWN in values or (self._modules.has_magic_results and any(results))
         methods = self._guesses.methods(self._path, name) if is_unknown else []
         found = [_Target("CALLS", *each, False) for each in methods]
-        if not any(each.path for each in values):
-            with suppress(TooDeep):
-                extensions, is_sure = self._modules.extensions(self._path, name, values)
-                found += [_Target("CALLS", *each, is_sure) for each in extensions if len(extensions) <= MAX_GUESSES]
-        return found
+        return found if any(each.path for each in values) else found + self._extensions("CALLS", name, values)
+
+    def _extensions(self, link_type: str, name: str, values: Values) -> list[_Target]:
+        try:
+            found, is_sure = self._modules.extensions(self._path, name, values)
+        except TooDeep:
+            return []
+        return [_Target(link_type, *each, is_sure) for each in found if len(found) <= MAX_GUESSES]
 
     def _routes(self, link_type: str, values: Values) -> list[_Target]:
         """The route into another package, as a target without a path."""

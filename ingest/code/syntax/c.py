@@ -19,6 +19,20 @@ _ATTRIBUTES = rb"NONNULL|GUARDED_BY|LOCKS?_(?:REQUIRED|EXCLUDED|FUNCTION|RETURNE
 _ATTRIBUTES += rb"|OVERRIDE|NORETURN|NODISCARD|WARN_UNUSED_RESULT|RESTRICT|_EXPORT|_API"
 _TEST_MACRO = re.compile(r"(?:TYPED_)?TEST(?:_[FP])?|BOOST_\w+_TEST_CASE|START_TEST|Test")
 _TITLED_TEST = re.compile(r"(?:TEST_CASE|SCENARIO)\s*\(\s*\"([^\"\t\n]{1,200})")
+_KEYWORDS = {
+    "const",
+    "public",
+    "private",
+    "protected",
+    "override",
+    "noexcept",
+    "return",
+    "if",
+    "for",
+    "while",
+    "switch",
+}
+_TOP_LEVELS = ("translation_unit", "compound_statement", "ERROR")
 _TEST_FUNCTION = re.compile(r"test_?[A-Za-z]\w*|\w+_tests?")
 _CALL_IN_MACRO = re.compile(
     r"""/\*.*?(?:\*/|\Z)|"(?>[^"\\]|\\.)*+"?|(?:\.|->|##)\s*\w+|\b([A-Za-z_]\w*+)\s*\(""", re.DOTALL
@@ -40,11 +54,11 @@ _QT = re.compile(
     rb"""\b(?:(?P<section>signals|Q_SIGNALS)(?=\ *:\s) | (?:slots|Q_SLOTS)(?=\ *:\s)
     | (?:emit|Q_EMIT)(?=\ +[A-Za-z_]) | (?P<endless>forever|Q_FOREVER)(?=\s*\{)
     | (?P<loop>(?:foreach|Q_FOREACH)\ *\((?:[^(),<]|<[^<>]*+>)*+,)
-    | (?P<member>S(?:IGNAL|LOT)\(\ *\w++\ *\([^()]*+\)\ *\))
-    | Q_(?:OBJECT|GADGET|NAMESPACE|INVOKABLE|SLOT|SIGNAL)\b | QML_(?:ELEMENT|SINGLETON|ANONYMOUS)\b
+    | Q_(?:OBJECT|GADGET|NAMESPACE|INVOKABLE|SLOT|SIGNAL|NOREPLY|SCRIPTABLE)\b | QML_(?:ELEMENT|SINGLETON|ANONYMOUS)\b
     | QT_(?:BEGIN|END)_NAMESPACE\b
-    | Q(?:ML)?_(?:PROPERTY|ENUM|FLAG|DECLARE_|DISABLE_|INTERFACES|CLASSINFO|PLUGIN_|NAMED_|UNCREATABLE|PRIVATE_SLOT)\w*+
-      \ *\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))""",
+    | Q(?:ML)?_(?:PROPERTY|ENUM|FLAG|DECLARE_|DISABLE_|INTERFACES|CLASSINFO|PLUGIN_|NAMED_|UNCREATABLE|UNUSED)\w*+
+      \ *\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))
+    | (?P<member>(?:(?<!\)\)),\s*+)?\bS(?:IGNAL|LOT)\(\ *\w++\ *\([^()]*+\)\ *\))""",
     re.VERBOSE,
 )
 # Generated tables hand these to macros by the hundred thousand.
@@ -121,7 +135,7 @@ class CExpressions(Typed):
 
     def from_field_expression(self, node: Node) -> Derivation:
         holder, name = self.member_parts(node) or (None, "")
-        if self.text(node.child_by_field_name("operator")) != "->":
+        if not first_of(node, "->"):
             return holder, (chains.MEMBER + name,)
         if holder and self.source.endswith(b".get()", 0, holder.end_byte):
             holder = (self.call_parts(holder) or (holder, ""))[0]
@@ -166,7 +180,8 @@ def _without_qt(match: re.Match[bytes]) -> bytes:
         return b"for" + blanked(text[3 : text.index(b"(")]) + text[text.index(b"(") : -1] + b":"
     if match["member"]:
         first, last = text.index(b"(") + 1, text.rindex(b"(")
-        return blanked(text[:first]) + text[first:last] + blanked(text[last:])
+        arrow = b"->" if text.startswith(b",") else b"  "  # the argument before it is the object
+        return blanked(text[: first - 2]) + arrow + text[first:last] + blanked(text[last:])
     kept = b"public" if match["section"] else b"for(;;)" if match["endless"] else b""
     return kept + blanked(text)[len(kept) :]
 
@@ -292,8 +307,8 @@ class C(CExpressions):
     def on_function(self, node: Node) -> None:
         declarator = declarator_of(node.child_by_field_name("declarator"))
         name, given = self.text(declarator.name), [self.text(each) for each in children(declarator.parameters)]
-        if declarator.parameters is None and not declarator.is_opaque and "operator" not in name:
-            return  # a class or a namespace, misread because of a macro
+        if name in _KEYWORDS or (declarator.parameters is None and not declarator.is_opaque and "operator" not in name):
+            return  # a statement, a class or a namespace that was misread
         if node.child_by_field_name("type") or not (name.isupper() or name == "Test") or name == self.owner:
             if self.scope.outside_blocks().kind != "function":
                 self._define_function(node, declarator)
@@ -346,11 +361,22 @@ class C(CExpressions):
             variable = Declared(self.text(each.name), None if each.is_opaque else kind, value, each.steps)
             if is_local:
                 self._declare_local(variable, each, node)
+            elif self._is_misread(variable.name, node):
+                continue
             elif each.parameters:
                 if not variable.name.isupper() and (not node.parent or node.parent.type != "friend_declaration"):
                     self._define_function(node, each)
             elif variable.name.isidentifier() and (node.type == "declaration" or self.scope.kind == "type"):
                 self._note_linkage(self.define_field(variable, node), node, is_definition=True)
+
+    def _is_misread(self, name: str, node: Node) -> bool:
+        """After a syntax error, a keyword may pass for a name, and a function's variable for the file's."""
+        if not self.root.has_error:
+            return False
+        holder = node.parent if self.scope.outside_blocks() is self.module else None
+        if holder and holder.type == "declaration_list":  # a namespace, whose contents may all be indented
+            return name in _KEYWORDS or node.start_point[1] > holder.named_children[0].start_point[1]
+        return name in _KEYWORDS or bool(holder and holder.type in _TOP_LEVELS and node.start_point[1])
 
     def _declare_local(self, variable: Declared, declarator: Declarator, node: Node) -> None:
         is_built = declarator.parameters or (variable.value and variable.value.type == "argument_list")

@@ -129,7 +129,7 @@ class Svelte(_Component):
             start = close + 1
             if close < end and (tag := _SVELTE_TAG.match(source, at, close)):
                 text = source[tag.end() : close]
-                binding = _SVELTE_BINDING.search(text) if b"#" in tag[0] else None
+                binding = _SVELTE_BINDING.search(text) if tag[0].endswith((b"#each", b"#await")) else None
                 text = blanked(tag[0]) + (
                     text[: binding.start()] + blanked(text[binding.start() :]) if binding else text
                 )

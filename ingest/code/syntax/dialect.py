@@ -213,7 +213,7 @@ class Dialect(ABC):
         self.symbols.add(qualname, Definition(name, kind, parent, node, extent, first.start_point[0] + 1, incidental))
         if owns and kind != "field":
             self.owners.add(first.start_byte, extent.end_byte, qualname)
-        elif kind == "field" and (not self.owner or self.symbols.kind(self.owner) == "class"):
+        elif owns and (not self.owner or self.symbols.kind(self.owner) == "class"):
             self._field = qualname, extent, self.scope
             if not self.owner:
                 self._holders.add(extent.start_byte, extent.end_byte, _Holder(qualname, self.owner))

@@ -138,11 +138,12 @@ class JavaScriptVariables(JavaScriptModules):
         for name, slot in self.bind_pattern(scope, pattern, term):
             slot.written.extend([value] if value and annotation else [])
             if not is_symbol and not self._is_import(value):
-                self._define_variable(scope, name, slot, extent)
+                self._define_variable(scope, name, slot, extent, is_whole=name == self.text(pattern))
 
-    def _define_variable(self, scope: Scope, name: str, slot: Slot, extent: Node) -> None:
+    def _define_variable(self, scope: Scope, name: str, slot: Slot, extent: Node, *, is_whole: bool = True) -> None:
+        """One that takes only a part of the value does not hold the functions in it."""
         if scope.kind in ("module", "namespace"):
-            slot.holder = self.define(name, "field", scope.owner, extent, extent)
+            slot.holder = self.define(name, "field", scope.owner, extent, extent, owns=is_whole)
             slot.is_field = True
 
     def _is_import(self, value: Node | None) -> bool:

@@ -45,9 +45,12 @@ def _joined_lines(source: bytes) -> bytes:
     return source if depth else result
 
 
+_DIRECTIVE = re.compile(rb"(?m)^[ \t]*#(?:.*\\\n)*.*")
+
+
 def _one_block(branches: bytes) -> bytes:
     """Each branch of an `#if` opens the same block, so all but the last end as statements."""
-    *earlier, last = re.sub(rb"(?m)^[ \t]*#.*", lambda line: blanked(line[0]), branches).split(b"{")
+    *earlier, last = _DIRECTIVE.sub(lambda line: blanked(line[0]), branches).split(b"{")
     return b";".join(earlier) + b"{" + last
 
 
@@ -75,7 +78,7 @@ _RULES: dict[str, Sequence[Rule]] = {
         Rule(rb"\bfor *\(((?:await +)?using) ", b"const"),
         # A generic call signature below a member that ends without a semicolon.
         Rule(
-            rb"(?:[\w\])}]|(?<!=)>)\n(?:\s*+(?://.*+|/\*(?s:.*?)\*/)\n)*+\s*( )"
+            rb"(?:[\w\])}]|(?<!=)>)\n(?:[ \t]*+(?:(?://|/?\*).*+)?\n){0,60}+\s*( )"
             rb"(?=<\s*+(?:const )?[A-Z]\w*+(?: extends\b| =|,|>\())",
             b";",
         ),
@@ -99,7 +102,7 @@ _RULES: dict[str, Sequence[Rule]] = {
         Rule(rb"\bimpl(?:<[^<>]*+>)? +(const) "),
     ),
     "kotlin": (
-        Rule(rb"\b(?:class|object|interface)\b[^\n{]*+\{.*[^\s{;]( )\}", b";"),  # a body on one line
+        Rule(rb"\b(?:class|object|interface)\b[^\n{]{0,200}+\{.{0,200}[^\s{;]( )\}", b";"),  # a body on one line
         Rule(rb'(\$\$++)(?=")'),
         Rule(rb"(?m)^[ \t]*(context\([^()\n]*+\))(?=\s+[a-z@])"),
         Rule(rb"(?m)(?:^|\{)[ \t]*(?:is +[\w.<>*]++|else)( +if +)(?=.*->)", b" ,"),
@@ -110,11 +113,21 @@ _RULES: dict[str, Sequence[Rule]] = {
             rb"(?m)^[ \t]*+(%s(?:\((?:[^()]|(?<!\w)\([^()]*+\))*+\)|(?!\s*+\})))[ \t]*+(?://.*)?$"
             rb"(?=\s*+(?:\Z|[}~#/]|%s\b|[A-Za-z_][\w:]*+(?!\s*+\()))" % (_MACRO, _MACRO)
         ),
-        Rule(rb"\b(__(?:init|exit|user|iomem|rcu|percpu|always_inline|must_check|maybe_unused|cold|weak|force))\b"),
+        Rule(
+            rb"\b(__(?:init|exit|user|iomem|rcu|percpu|always_inline|must_check|maybe_unused|unused|cold|weak|force))\b"
+        ),
         Rule(
             rb"(?m)^([ \t]*+# *if%s(?:# *el%s)++# *endif)" % (_OPENS_BLOCK, _OPENS_BLOCK),
             _one_block,
         ),
+        # A condition around a part of a statement or a list.
+        Rule(
+            rb"(?m)^([ \t]*+# *if.*+\n(?:(?![ \t]*+#).*+\n){1,40}+[ \t]*+# *endif.*+)",
+            lambda lines: _DIRECTIVE.sub(lambda line: blanked(line[0]), lines),
+        ),
+        Rule(rb"\bva_arg *\([^,()]++(,[^()]++)\)"),
+        Rule(rb"\bnew +[\w:]++ *(\*++)(?= *\[)"),
+        Rule(rb"\((\w++::)\*"),
         # A macro that stands for the head of a loop.
         Rule(rb"(?m)^[ \t]++(?i:\w*for_?each\w*+) *+\((?:[^(){};]|\([^()]*+\))*+\)( )(?=\{)", b";"),
         Rule(rb"(?m)^((?:export +)?(?:module|import)\b[^;\n(={]*+;|export\b)"),

@@ -245,6 +245,7 @@ def test_a_build_file_supplies_names(tree):
         ("a.go", "package a\nfunc work() int { return 1 }\nfunc run() { _ = new(work()) }"),
         ("a.rs", "fn work() {}\nfn run() { try!(work()); }"),
         ("a.c", "void work(void) {}\nvoid run(void) {\n#if A\n if (a) {\n#else\n if (b) {\n#endif\n work(); } }"),
+        ("a.cc", "void work() {}\nvoid run() { go(1\n#if A\n, work()\n#endif\n, new T*[2], va_arg(a, char*)); }"),
         ("a.c", "__BEGIN_DECLS\nvoid work(void) {}\nint __init run(void) {\n list_for_each(a, b) { work(); } }"),
     ],
 )
@@ -260,7 +261,7 @@ def test_a_qt_class_is_read_whole():
           Q_PROPERTY(int pitch READ pitch NOTIFY honked)
         public:
           Q_INVOKABLE void honk(QList<Horn*> all) { emit honked(); foreach (Horn *each, all) { each->hush(); } }
-          void wire() { connect(this, SIGNAL(honked()), this, SLOT(hush())); }
+          void wire(Horn *other) { Q_UNUSED(other) connect(other, SIGNAL(honked()), SLOT(hush())); }
         signals:
           void honked();
         private Q_SLOTS:
@@ -330,3 +331,22 @@ def test_rust_follows_deref_and_guesses_a_trait_on_another_crates_type():
         fn run(name: Name, command: std::process::Command) { name.text(); command.hush(); }
     """
     assert links({"a.rs": text}) == ["run > Command.hush?", "run > Token.text"]
+
+
+def test_a_kotlin_extension_property_is_used_on_another_packages_type():
+    text = "val String.isHole\n  get() = true\nfun run(text: String) = text.isHole\n"
+    assert links({"a.kt": text}, "USES") == ["run > isHole"]
+
+
+def test_a_cast_in_a_svelte_condition_is_no_binding():
+    text = "<script lang='ts'>function ok(a) {}</script>{#if ok(model as { a?: 1 })}x{/if}"
+    assert (parsed("a.svelte", text).error_lines, links({"a.svelte": text})) == ((), ["default > ok"])
+
+
+def test_the_body_of_a_broken_function_gives_no_symbols():
+    text = "int before;\nvoid run(int n)\n  int count = 0;\n  while (n) { count++; }\n  int total = 1;\n}\nint after;\n"
+    assert set(symbols("a.cc", text)) - {"run"} == {"before", "after"} and parsed("a.cc", text).error_lines
+
+
+def test_a_destructured_name_does_not_hold_the_functions_in_its_value():
+    assert links({"a.js": "function work() {}\nconst { copy } = use({ source: () => work() });\ncopy()"}) == ["> work"]
