@@ -13,7 +13,7 @@ from graph.query.changes.statements import statements_at
 from graph.query.conditions import Situation
 from graph.query.context import ReadContext
 from graph.query.contracts.crossings import ROUTED_BY, crossings
-from graph.query.impact.hidden import hidden_callers
+from graph.query.impact.hidden import hidden_callers, outside_callers
 from graph.query.impact.hierarchy import holders, members_of
 from graph.query.impact.selection import tests_and_commands
 from graph.query.impact.testing import tests_checking, tests_reached
@@ -40,7 +40,8 @@ def impact(context: ReadContext, request: ImpactRequest) -> Impact:
         edits=edits,
     )
     known = {*(each.id for each in every_test), *(each.document.id for each in walk.arrivals)}
-    changed = (each.document for each in walk.arrivals if not each.hops)
+    changed = [each.document for each in walk.arrivals if not each.hops]
+    context.notes += [] if code else outside_callers(context, changed)
     context.notes += hidden_callers(context, changed, known=known, has_callers=bool(code))
     limited = Limiter(request.limit)
     tests = limited("tests", every_test)

@@ -48,6 +48,15 @@ def hidden_callers(
             yield f"what {IGNORE_FILE} leaves out was not searched for callers"
 
 
+def outside_callers(context: ReadContext, starts: Iterable[Document]) -> Iterator[str]:
+    """Notes the routes and topics that these functions handle, since their callers need not be indexed."""
+    handlers = {each.id for each in starts if each.kind == "function"}
+    for repo in sorted(set(map(repo_of, handlers))):
+        ends = (end for ports in context.ports(repo).values() for end in ports.ends)
+        if served := sorted({end.title for end in ends if end.handler and symbol_id(repo, *end.handler) in handlers}):
+            yield f"callers may lie outside the indexed code, since this handles {some(served, 3)}"
+
+
 def _behind_unresolved(
     context: ReadContext, corpus: Corpus, symbols: Sequence[Document], known: Container[str]
 ) -> Iterator[str]:

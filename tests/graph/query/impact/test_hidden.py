@@ -9,6 +9,7 @@ FILES = {
     "App.scala": "object App { val till = new Till() }\n",
     "show.blade.php": "@if(shown())\n@endif\n",
     "help.php": "<?php function shown() {}\n",
+    "web.py": "from flask import Flask\napp = Flask('a')\n@app.post('/pay')\ndef pay(): pass\n",
     "jobs.yml": "run: money:to_pence\nthen: money:used\n",
     "README.md": "Call `lonely` and `to_pence`.\n",
     "broken.c": "void fine(void) {}\n\nint ) hurt (( ] ;\n",
@@ -48,3 +49,9 @@ def test_places_that_were_not_parsed_are_listed_if_they_name_the_symbol(lore, ti
 
 def test_a_file_stands_for_all_its_names(lore, till):
     assert "App.scala:1, broken.c:3 (syntax errors), page.html:2" in lore.text("impact", till, id="money.py")
+
+
+def test_a_handler_without_callers_names_its_route(lore, till):
+    assert (
+        "callers may lie outside the indexed code, since this handles POST /pay" in impact(lore, till, "pay")["notes"]
+    )
