@@ -17,6 +17,7 @@ from graph.errors import LorebaseError, Unavailable
 _MODULE_OF = {
     **dict.fromkeys(("locate", "browse", "resolve", "traverse", "recall", "history", "contracts"), "api.cli.reads"),
     **dict.fromkeys(("check", "impact"), "api.cli.check"),
+    "index": "api.cli.sources",
 }
 # These leave a clone that `init` follows as it is. Any other command has it catch up.
 _NOT_CATCHING_UP = ("init", "index", "catch-up", "fill-history", "retire", "down", "serve", "import", "ci", "setup")

@@ -52,29 +52,6 @@ def _own_options(
 
 
 @app.command()
-def index(
-    path: Annotated[Path, typer.Argument(help="A checkout or a bare repository.")],
-    name: Annotated[str | None, typer.Option(help="Default: that of its repo, or else the folder's.")] = None,
-    rev: Annotated[str | None, typer.Option(help="A commit, tag or branch. Default: HEAD.")] = None,
-    default_branch: Annotated[
-        str | None, typer.Option(help="The branch of this checkout's origin that the head follows from now on.")
-    ] = None,
-    wait: Annotated[bool, typer.Option("--wait", help="Return only when history, blame and vectors are done.")] = False,
-    blame: Annotated[
-        int | None, typer.Option(min=0, help="How many of the newest fixes to blame, from now on. At first 100.")
-    ] = None,
-    watch: Annotated[bool, typer.Option("--watch", help="Keep following HEAD, or --rev, until stopped.")] = False,
-    as_json: Json = False,
-) -> None:
-    """Index a repository's committed code and its history. Only the default branch moves the team's head."""
-    from api.cli.index import index_checkout
-
-    index_checkout(
-        path, name=name, rev=rev, branch=default_branch, wait=wait, blame=blame, watch=watch, as_json=as_json
-    )
-
-
-@app.command()
 def retire(
     name: Annotated[str, typer.Argument(help="The repo.")],
     reason: Annotated[str | None, typer.Option(help="Why. It is kept in the ledger.")] = None,

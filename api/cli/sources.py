@@ -1,5 +1,6 @@
-"""The commands `ingest` and `sync`, which bring in tickets, documents, test reports and other sources."""
+"""The commands `index`, `ingest` and `sync`, which bring in code, tickets, documents and other sources."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,6 +14,29 @@ commands.add_typer(sync, name="sync")
 Scope = Annotated[
     str | None, typer.Option(help="Default: this checkout's repo. For tickets, a new name makes that scope.")
 ]
+
+
+@commands.command()
+def index(
+    path: Annotated[Path, typer.Argument(help="A checkout or a bare repository.")],
+    name: Annotated[str | None, typer.Option(help="Default: that of its repo, or else the folder's.")] = None,
+    rev: Annotated[str | None, typer.Option(help="A commit, tag or branch. Default: HEAD.")] = None,
+    default_branch: Annotated[
+        str | None, typer.Option(help="The branch of this checkout's origin that the head follows from now on.")
+    ] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Return only when history, blame and vectors are done.")] = False,
+    blame: Annotated[
+        int | None, typer.Option(min=0, help="How many of the newest fixes to blame, from now on. At first 100.")
+    ] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Keep following HEAD, or --rev, until stopped.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Index a repository's committed code and its history. Only the default branch moves the team's head."""
+    from api.cli.index import index_checkout
+
+    index_checkout(
+        path, name=name, rev=rev, branch=default_branch, wait=wait, blame=blame, watch=watch, as_json=as_json
+    )
 
 
 @commands.command()

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from graph.model.admin import Imported, Verified
 from graph.model.index import FindingCounts, Followed, IndexResult
-from graph.model.status import RepoStatus, Status
 from graph.text.phrasing import counted
 from graph.text.terminal import printable
 
 if TYPE_CHECKING:  # Every `index` imports this module, and these would double the time that it takes to start.
-    from graph.model.admin import IssuedToken, TokenInfo, Tokens
+    from graph.model.admin import Imported, IssuedToken, TokenInfo, Tokens, Verified
     from graph.model.govern import Outcome
+    from graph.model.status import RepoStatus, Status
 
 
 def index_text(result: IndexResult, _: int = 0) -> str:
