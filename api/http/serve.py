@@ -33,6 +33,7 @@ from api.local.record import (
 )
 from api.local.resident import USUAL_PORT
 from api.logs import start_logging
+from api.warm_up import WarmUp
 from graph.addresses import is_loopback
 from graph.errors import BadInput, LorebaseError, Unavailable
 from graph.folders import home_folder, home_path, write_private
@@ -56,7 +57,9 @@ def serve(*, host: str = LOOPBACK, port: int | None = None, resident: bool = Fal
         tune_interpreter()
         logging.getLogger(__name__).info("Lorebase is serving at %s", _url(listener))
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=DRAIN_SECONDS)
-        uvicorn.Server(config).run([listener])
+        server = uvicorn.Server(config)
+        WarmUp(app.state.service, is_busy=lambda: bool(server.server_state.tasks)).start()
+        server.run([listener])
 
 
 def owner_key() -> SecretStr:

@@ -1,15 +1,24 @@
 """The connection to Neo4j: runs named queries, and turns the driver's failures into ours."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any, TypeVar
 
 from neo4j import READ_ACCESS, WRITE_ACCESS, GraphDatabase, ManagedTransaction, Query, Record, Session, unit_of_work
-from neo4j.exceptions import AuthError, ConfigurationError, ConstraintError, DriverError, IncompleteCommit, Neo4jError
+from neo4j.exceptions import (
+    AuthError,
+    ClientError,
+    ConfigurationError,
+    ConstraintError,
+    DriverError,
+    IncompleteCommit,
+    Neo4jError,
+)
 
 from cypher.catalog import queries
 from graph.errors import BadInput, Unavailable
 from graph.model.settings import Settings
+from graph.store.plans import PlanKey
 
 T = TypeVar("T")
 _TIMEOUT_SECONDS = 300
@@ -31,13 +40,17 @@ class _Quiet(list[Any]):
 
 
 class Transaction:
-    def __init__(self, inner: ManagedTransaction) -> None:
+    def __init__(self, inner: ManagedTransaction, plan_keys: dict[PlanKey, None]) -> None:
         self._inner = inner
+        self._plan_keys = plan_keys
+        self._has_written = False  # taken to be so after the first statement, which nearly always takes a lock
 
     def run(self, name: str, /, **parameters: Any) -> list[Record]:
         return list(self.stream(queries()[name], parameters))
 
     def stream(self, text: str, parameters: dict[str, Any]) -> Iterator[Record]:
+        self._plan_keys[PlanKey.of(text, parameters, follows_write=self._has_written)] = None
+        self._has_written = True
         try:
             with _quiet(parameters) as quiet:
                 yield from self._inner.run(text, quiet)
@@ -54,6 +67,7 @@ class Database:
         self._uri = settings.neo4j_uri
         self._name = settings.neo4j_database
         self._bookmarks = GraphDatabase.bookmark_manager()
+        self.plan_keys: dict[PlanKey, None] = {}  # of the queries that were run, in the order of their first use
         try:
             self._driver = GraphDatabase.driver(
                 settings.neo4j_uri,
@@ -80,6 +94,7 @@ class Database:
 
     def query(self, text: str, parameters: dict[str, Any], *, on_leader: bool = False) -> list[Record]:
         """Runs one read statement. Auto-commit takes one round trip, where a managed transaction takes three."""
+        self.plan_keys[PlanKey.of(text, parameters)] = None
         try:
             with self._session(WRITE_ACCESS if on_leader else READ_ACCESS) as session, _quiet(parameters) as quiet:
                 return list(session.run(Query(text, timeout=_TIMEOUT_SECONDS), quiet))
@@ -97,10 +112,22 @@ class Database:
         """Runs `work` in one transaction. It may run again after a deadlock, so it has no other effects."""
         return self._transact(work, write=True)
 
+    def plan(self, key: PlanKey) -> None:
+        """Has Neo4j cache a query's plan, and runs nothing. A query that is no longer valid is passed over."""
+        with (
+            self._failures_named(),
+            self._session(WRITE_ACCESS) as session,
+            closing(session.begin_transaction()) as tx,  # which rolls it back
+            suppress(ClientError),
+        ):
+            if key.follows_write:
+                tx.run("CREATE ()").consume()
+            tx.run(f"EXPLAIN {key.text}", key.example_parameters()).consume()
+
     def _transact(self, work: Callable[[Transaction], T], *, write: bool, on_leader: bool = False) -> T:
         @unit_of_work(timeout=_TIMEOUT_SECONDS)
         def attempt(inner: ManagedTransaction) -> T:
-            return work(Transaction(inner))
+            return work(Transaction(inner, self.plan_keys))
 
         with self._failures_named(), self._session(WRITE_ACCESS) as session:
             execute = session.execute_write if write or on_leader else session.execute_read

@@ -353,7 +353,7 @@ class TestOnARestoredStore:
         with database._driver.session() as session, session.begin_transaction() as tx, monkeypatch.context() as patch:
             assert tx.run(f"CYPHER 25 {edit}").consume().counters.contains_updates
             patch.setattr(database, "query", lambda text, parameters, **_: list(tx.run(text, parameters)))
-            patch.setattr(database, "_transact", lambda work, write: work(Transaction(tx)))
+            patch.setattr(database, "_transact", lambda work, write: work(Transaction(tx, {})))
             found = faults(lore)
             tx.rollback()
         assert [each for each in found if EDITS[edit] in each], found
