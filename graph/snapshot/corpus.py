@@ -7,6 +7,7 @@ import posixpath
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from itertools import compress
 from operator import attrgetter
 from typing import TypeVar
 
@@ -165,11 +166,11 @@ class Corpus:
 
     def score(self, documents: Sequence[Document], query: QueryTerms) -> Scores:
         """BM25, each document by the statistics of its own partition."""
-        scores = np.zeros(len(documents))
-        for partition, rows in _grouped((each.partition, row) for row, each in enumerate(documents)).items():
-            scores[rows] = query.scores(self, partition)[
-                self.postings(partition).places_of(documents[row].id for row in rows)
-            ]
+        scores, partitions = np.zeros(len(documents)), list(map(attrgetter("partition"), documents))
+        for partition in set(partitions):
+            is_in = list(map(partition.__eq__, partitions))
+            places = self.postings(partition).places_of(map(attrgetter("id"), compress(documents, is_in)))
+            scores[np.array(is_in)] = query.scores(self, partition)[places]
         return scores
 
     def matched(self, document: Document, query: QueryTerms) -> list[str]:

@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from operator import methodcaller
@@ -17,6 +17,7 @@ from graph.errors import LorebaseError
 from graph.model.sources import Pack, lines_of
 from graph.store.database import Database
 from graph.store.leases import Lease
+from graph.text.fingerprints import code_of
 
 Ranges = Sequence[Sequence[int]]
 _KEYS_PER_READ = 500
@@ -42,6 +43,7 @@ class Blob:
     text: str
     outline: Mapping[str, Ranges]  # each symbol's line ranges, from 1 and inclusive
     skip: str | None = None
+    _code: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, pack: Pack) -> "Blob":
@@ -50,6 +52,12 @@ class Blob:
     @cached_property
     def lines(self) -> list[str]:
         return lines_of(self.text)
+
+    def code(self, path: str) -> list[str]:
+        """Its lines without comments and docstrings, as the file at `path`."""
+        if path not in self._code:
+            self._code[path] = code_of(self.lines, path)
+        return self._code[path]
 
     def text_of(self, qualname: str) -> str:
         return "\n".join(chain.from_iterable(self.lines[first - 1 : last] for first, last in self.outline[qualname]))

@@ -12,7 +12,6 @@ from graph.query.impact.runners.project import Project
 from graph.query.impact.walk import needs_no_call
 from graph.snapshot.documents import Document, Partition
 from graph.store.walks import OutOfTime, Route
-from graph.text.fingerprints import code_of
 from graph.text.terms import terms_of
 
 _MOST_NODES = 2000
@@ -49,7 +48,6 @@ class Reach:
         self._bases = Overridden(self._context, self._adjacency)
         self._links: dict[str, list[Inbound]] = {}
         self._users: dict[str, list[Document]] = {}
-        self._code: dict[str, list[str]] = {}
         self._starts = {each.id for each in starts}
         self.is_cut = False
 
@@ -161,6 +159,12 @@ class Reach:
 
     def _naming(self, code: Document) -> list[Document]:
         """Symbols that have its name in their code, if no other symbol is called so."""
+        known = self._corpus.derived("symbols that name one", dict[str, list[Document]])
+        if code.id not in known:
+            known[code.id] = self._find_naming(code)
+        return known[code.id]
+
+    def _find_naming(self, code: Document) -> list[Document]:
         name, runner = last_name(code), runner_of(code.path)
         if needs_no_call(code) or not (terms := terms_of(name)[-1:]):
             return []
@@ -168,7 +172,8 @@ class Reach:
             return []
         partitions = [Partition.TEST_SYMBOL, *([] if code.is_test else [Partition.SYMBOL])]
         having = (each for partition in partitions for each in self._corpus.having(partition, terms))
-        word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
+        # A pattern that begins with a literal is searched many times as fast.
+        word = re.compile(rf"{re.escape(name)}(?<!\w{re.escape(name)})(?!\w)")
         others = [
             each for each in having if each.kind != "class" and each.id != code.id and runner_of(each.path) == runner
         ]
@@ -243,6 +248,4 @@ class Reach:
 
     def _lines(self, path: str) -> list[str]:
         """Without comments."""
-        if path not in self._code:
-            self._code[path] = code_of(self._project.blob(path).lines, path)
-        return self._code[path]
+        return self._project.blob(path).code(path)

@@ -12,6 +12,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 from more_itertools import map_reduce, unique_everseen
 
 from graph.model.check import Basis, TestCommand, TestToRun
@@ -21,8 +22,15 @@ from graph.query.context import ReadContext
 from graph.query.impact.coverage import Coverage, coverages, observed
 from graph.query.impact.hierarchy import label, last_name
 from graph.query.impact.reach import Reach
-from graph.query.impact.runners.commands import Runner, commands_running, runner_of, suite_commands, suites_of
-from graph.query.impact.runners.project import Project
+from graph.query.impact.runners.commands import (
+    Runner,
+    commands_running,
+    runner_of,
+    suite_commands,
+    suites_of,
+    tests_run,
+)
+from graph.query.impact.runners.project import Invocation, Project
 from graph.query.impact.testing import listed_tests
 from graph.snapshot.corpus import QueryTerms
 from graph.snapshot.documents import Document
@@ -133,9 +141,10 @@ class _Suite:
         self._repo, self._runner, self._new_tests = repo, runner, new_tests
         self._project = Project(context, repo, changed)
         self._reach = Reach(self._project, changed)
-        files = (own for path, own in self._project.tests.items() if runner_of(path) == runner)
-        self.tests = {each.id: each for own in files for each in own if each.id not in deleted}
-        self.tests = {key: each for key, each in self.tests.items() if runner.is_run(self._project, each)}
+        self.tests = dict(tests_run(self._project, runner))
+        for each in deleted:
+            self.tests.pop(each, None)
+        self._homes: dict[tuple[Invocation, ...], list[Document]] = {}
         self._coverages = coverages(context, repo) if changed and self.tests else []
         self.choices = list(self._choose(changed)) if self.tests else []
 
@@ -178,11 +187,12 @@ class _Suite:
             return path if runner.selects_files else (posixpath.dirname(path), runner.variant(self._project, path))
 
         ids, names = {each.id for each in chosen}, Counter(group_at(each.path) for each in chosen)
-        others = map_reduce((each for each in self.tests.values() if each.id not in ids), lambda x: group_at(x.path))
+        paths = map_reduce((each for each in self._project.tests if runner_of(each) == self._runner), group_at)
         room = max(_ROUNDED_UP_TO * len(self.tests) - len(chosen), _ROUNDED_BY * len(self.tests))
         added: list[Document] = []
         for group, count in names.most_common():
-            rest = others.get(group, [])
+            members = (each for path in paths.get(group, ()) for each in self._project.tests[path])
+            rest = [each for each in members if each.id in self.tests and each.id not in ids]
             if count >= _FEWEST_NAMES and len(rest) <= min(_ADDED_FOR_A_NAME * count, room - len(added)):
                 added += rest
         return [*chosen, *added]
@@ -293,8 +303,9 @@ class _Suite:
             rest = "many may, so this has the likeliest"
         elif tests or ran:
             rest = "this has the tests that may"
-            named = [(each.qualname, 1.0) for each in subject]
-            tests += [] if sure else self._by_words(self._at_home(first), named)[:_BY_WORDS_ALONE]
+            if not sure:
+                at_home, named = self._at_home(first), [(each.qualname, 1.0) for each in subject]
+                tests += [at_home[place] for place in self._by_words(at_home, named)[:_BY_WORDS_ALONE]]
         else:
             return _Choice("suite", doubt)
         kept = {each.id for each in ran}
@@ -308,9 +319,10 @@ class _Suite:
         return max(min(_ALL_UP_TO * len(self.tests), _MOST), _FEWEST)
 
     def _at_home(self, code: Document) -> list[Document]:
-        return [
-            x for own in suites_of(self._project, self._runner, code.path).values() for x in own if x.id in self.tests
-        ]
+        suites = suites_of(self._project, self._runner, code.path)
+        if (key := tuple(suites)) not in self._homes:
+            self._homes[key] = [each for own in suites.values() for each in own if each.id in self.tests]
+        return self._homes[key]
 
     def _some(self, ranked: Sequence[Document], *, among: int) -> list[Document]:
         """The first tests, and then the files that are richest in early ones, which a command can name briefly."""
@@ -333,22 +345,22 @@ class _Suite:
     ) -> list[Document]:
         """Reciprocal rank fusion of two orders: by the chance that a walk from the code ends there, and by words."""
         chances = self._reach.chances(way)
-        by_calls = sorted((each for each in tests if each.id in chances), key=lambda each: -chances[each.id])
+        reached = {place: chances[each.id] for place, each in enumerate(tests) if each.id in chances}
+        by_calls = sorted(reached, key=lambda place: -reached[place])
         texts = [(self._reach.text(each), 0.3) for each in subject[:_MOST_SUBJECTS]]
         texts += [(f"{each.qualname} {posixpath.basename(each.path).partition('.')[0]}", 1.0) for each in subject]
         texts += [(last_name(x), chances[x.id] / 2) for hops, x in way if 0 < hops < _SURE_HOPS and not x.is_test]
-        scores: dict[str, float] = dict.fromkeys((each.id for each in tests), 0.0)
+        scores = np.zeros(len(tests))
         for order in (by_calls, self._by_words(tests, texts)):
-            for place, each in enumerate(order):
-                scores[each.id] += 1 / (10 + place)
-        return sorted(tests, key=lambda each: -scores[each.id])
+            scores[order] += 1 / (10 + np.arange(len(order)))
+        return [tests[place] for place in (-scores).argsort(kind="stable").tolist()]
 
-    def _by_words(self, tests: Sequence[Document], texts: Iterable[tuple[str, float]]) -> list[Document]:
-        """The tests that share words with some weighted texts, best first."""
+    def _by_words(self, tests: Sequence[Document], texts: Iterable[tuple[str, float]]) -> list[int]:
+        """The indexes of the tests that share words with some weighted texts, best first."""
         weights: defaultdict[str, float] = defaultdict(float)
         for text, weight in texts:
             for term in count_terms(text):
                 weights[term] += weight
-        scores = self._project.corpus.score(tests, QueryTerms(weights)).tolist()
-        ranked = sorted(zip(scores, tests, strict=True), key=lambda each: -each[0])
-        return [test for score, test in ranked if score]
+        scores = self._project.corpus.score(tests, QueryTerms(weights))
+        ranked: list[int] = (-scores).argsort(kind="stable")[: np.count_nonzero(scores)].tolist()
+        return ranked

@@ -3,8 +3,8 @@
 import posixpath
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from graph.query.impact.runners import cargo, ctest, dotnet, go, jvm, node, php, python, ruby
@@ -66,8 +66,19 @@ _RUNNERS = {
 _BY_SUFFIX = {suffix: runner for suffixes, runner in _RUNNERS.items() for suffix in suffixes.split()}
 
 
+@lru_cache(maxsize=65536)
 def runner_of(path: str) -> Runner | None:
     return _BY_SUFFIX.get(posixpath.splitext(path)[1])
+
+
+def tests_run(project: Project, runner: Runner) -> Mapping[str, Document]:
+    """By id, the tests that a runner's suites hold."""
+
+    def find() -> dict[str, Document]:
+        files = (own for path, own in project.tests.items() if runner_of(path) == runner)
+        return {each.id: each for own in files for each in own if runner.is_run(project, each)}
+
+    return project.corpus.derived(("tests", runner), find)
 
 
 def is_built(path: str) -> bool:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from more_itertools import powerset
 
 from graph.query.impact.runners.project import Invocation, NoCommand, Project, Selection, below
-from graph.query.impact.runners.shortening import Place, fewest
+from graph.query.impact.runners.shortening import AllPlaces, Place, fewest
 from graph.snapshot.documents import Document
 
 _CONSTRAINT = re.compile(r"^//go:build (.*)", re.MULTILINE)
@@ -129,7 +129,7 @@ class _Tests:
         usual = (x for path in files if not constraint_of(self.project, path) for x in self.project.tests.get(path, ()))
         if names[_FEW_NAMES:] and set(names) >= {each.qualname for each in usual if is_run(self.project, each)}:
             return []
-        places = fewest(map(_words, names), map(_words, everything), most=_FEW_NAMES)
+        places = fewest(map(_words, names), AllPlaces(map(_words, everything)), most=_FEW_NAMES)
         if () in places or ("Test",) in places:
             return []
         return ["-run", f"^({'|'.join(''.join(each) + ('.*' if each[-1] else '') for each in places)})$"]

@@ -1,14 +1,15 @@
 """pytest, which takes node ids, and Django's runners, which take dotted labels."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from graph.query.context import ReadContext
 from graph.query.impact.hierarchy import ClassHierarchy, class_of, last_name, member_of
 from graph.query.impact.runners.project import Batch, Invocation, Project, below, folders_above, no_option
-from graph.query.impact.runners.shortening import Place, fewest
+from graph.query.impact.runners.shortening import AllPlaces, Place, fewest
 from graph.snapshot.documents import Document
 
 _PROJECTS = ("pytest.ini", "pyproject.toml", "setup.cfg", "setup.py", "tox.ini")
@@ -25,18 +26,19 @@ def select(project: Project, tests: Sequence[Document]) -> Iterator[Batch]:
     for whole, members in groups.items():
         folder, is_pytest = whole.folder, whole.words == _PYTEST
         chosen = dict.fromkeys(_place(folder, *each) for each in _targets(project.context, whole, members))
-        files = {
-            _place(folder, path, ""): [_place(folder, path, each.qualname) for each in own]
-            for path, own in project.tests.items()
-            if path.endswith(".py") and folder in folders_above(path)
-        }
-        filled = {x: file for file, own in files.items() if own[1:] and chosen.keys() >= set(own) for x in own}
-        places = fewest((filled.get(each, each) for each in chosen), (x for own in files.values() for x in own))
+        files, everything = project.corpus.derived(("places of tests", folder), partial(_places, project, folder))
+        whole_files = (file for file, own in files.items() if own[1:] and all(map(chosen.__contains__, own)))
+        filled = {each: file for file in whole_files for each in files[file]}
+        places = fewest((filled.get(each, each) for each in chosen), everything)
         invocation = whole._replace(selecting=list) if all(places) else whole
         yield Batch(invocation, [_argument(each, is_pytest=is_pytest) for each in places], members)
 
 
 def suite(project: Project, test: Document) -> Invocation:
+    return project.corpus.derived(("python suite", posixpath.dirname(test.path)), partial(_suite, project, test))
+
+
+def _suite(project: Project, test: Document) -> Invocation:
     folders = list(folders_above(test.path))
     for folder in folders:
         if _DJANGO_RUNNER.search(project.text(folder, "runtests.py")):
@@ -91,6 +93,16 @@ def _targets(context: ReadContext, runner: Invocation, tests: Sequence[Document]
         family = [each for each in family if runner.folder in folders_above(each.path)]
         named = [(each.path, f"{each.qualname}.{name}") for each in family if each.id in collected]
         yield from named or [(each.path, "") for each in family]
+
+
+def _places(project: Project, folder: str) -> tuple[dict[Place, list[Place]], AllPlaces]:
+    """Of the tests below a folder: by file, and all together."""
+    files = {
+        _place(folder, path, ""): [_place(folder, path, each.qualname) for each in own]
+        for path, own in project.tests.items()
+        if path.endswith(".py") and folder in folders_above(path)
+    }
+    return files, AllPlaces(each for own in files.values() for each in own)
 
 
 def _place(folder: str, path: str, qualname: str) -> Place:

@@ -10,10 +10,24 @@ MOST_NAMES = 20
 _DEAR = 0.005
 
 
-def fewest(chosen: Iterable[Place], everything: Iterable[Place], *, most: int = MOST_NAMES) -> list[Place]:
+class AllPlaces:
+    """The places of all tests of a suite."""
+
+    def __init__(self, places: Iterable[Place]) -> None:
+        self._places = set(places)
+        self._sizes = _sizes(self._places)
+
+    def sizes_with(self, more: Iterable[Place]) -> Counter[Place]:
+        """How many of these places and of `more` each group holds."""
+        sizes = self._sizes.copy()
+        sizes.update(_sizes(set(more) - self._places))
+        return sizes
+
+
+def fewest(chosen: Iterable[Place], everything: AllPlaces, *, most: int = MOST_NAMES) -> list[Place]:
     """About `most` places, and at most twice that, which hold the chosen ones and few others. `()` holds all."""
     kept = _outermost(dict.fromkeys(chosen))
-    sizes = Counter(group for each in {*everything, *kept} for group in (*_groups(each), each))
+    sizes = everything.sizes_with(kept)
     while len(kept) > most:
         members, held = Counter[Place](), Counter[Place]()
         for each in kept:
@@ -42,6 +56,10 @@ def fewest(chosen: Iterable[Place], everything: Iterable[Place], *, most: int = 
 def or_their_classes(methods: Sequence[str]) -> list[str]:
     """Dotted names of methods, or those of their classes where they are too many."""
     return list(dict.fromkeys(each.rpartition(".")[0] for each in methods) if methods[MOST_NAMES:] else methods)
+
+
+def _sizes(places: Iterable[Place]) -> Counter[Place]:
+    return Counter(group for each in places for group in (*_groups(each), each))
 
 
 def _groups(place: Place) -> list[Place]:

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from graph.errors import BadInput
-from graph.query.impact.runners.shortening import fewest
+from graph.query.impact.runners.shortening import AllPlaces, fewest
 from tests.graph.query.impact.conftest import impact, listed
 
 APP = """class Kind:
@@ -179,4 +179,4 @@ def test_coverage_that_does_not_fit_is_refused(lore, mixed, text, cause):
 def test_a_long_list_names_the_groups_that_add_the_fewest_tests():
     everything = [(file, str(number)) for file in "ab" for number in range(30)]
     chosen = [*everything[:29], ("b", "0")]
-    assert fewest(chosen, everything, most=3) == [("a",), ("b", "0")]
+    assert fewest(chosen, AllPlaces(everything), most=3) == [("a",), ("b", "0")]
