@@ -8,6 +8,7 @@ from graph.model.parts import Ban
 from graph.query.check.change import Change, Inspected, Violation
 from graph.query.context import ReadContext
 from graph.query.hops import hop
+from graph.query.impact.hidden import mentions_in, unparsed_files
 from graph.text.path_kinds import is_fixture
 from graph.text.phrasing import some
 from ingest.check import bans
@@ -58,6 +59,7 @@ class CodeInspector:
             ]
         unsigned = [each for each in present if is_source(each) and not has_signatures(family_of(each))]
         gaps = {"the code in": unparsed, "the arguments of calls into": unsigned, "the callers in": paths[_MOST_FILES:]}
+        gaps["the mention of"] = _unparsed_mentions(trees)
         distinct = {(each.id, each.place.line, each.cause): each for each in reversed(found)}
         ordered = sorted(distinct.values(), key=lambda each: _order(trees, each))
         return Inspected(ordered, [f"{what} {some(where, 2)}" for what, where in gaps.items() if where])
@@ -73,6 +75,16 @@ class CodeInspector:
 
     def targets(self, context: ReadContext, repo: str, name: str) -> list[str]:
         return bans.targets(Tree(context, repo, self._overlays), name)
+
+
+def _unparsed_mentions(trees: Trees) -> list[str]:
+    """Where a file that is not parsed names a symbol that is gone from the repo, or has a new signature."""
+    before, after = trees.before.corpus, trees.after.corpus
+    gone = (each for each in trees.removed if each[1].rpartition(".")[2].lower() not in after.symbols_by_name)
+    ids = (symbol_id(trees.repo, *each) for each in (*gone, *(trees.origin(*each) for each in trees.resigned)))
+    symbols = [each for each in map(before.documents.get, ids) if each and each.qualname and not each.is_test]
+    files = [each for each in unparsed_files(after, symbols) if not each.error_lines]
+    return [f"{each.name} at {each.place}" for each in mentions_in(trees.after.context, files, symbols)]
 
 
 def _of_file(trees: Trees, path: str) -> Iterator[Breakage]:

@@ -3,6 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from more_itertools import unique_everseen
 
 from graph.model.ids import repo_of, symbol_id
 from graph.model.limits import IGNORE_FILE
@@ -27,6 +30,12 @@ _PROSE_OR_DATA = re.compile(
 )
 _SETTINGS = re.compile(r"(?i)\.(json[c5]?|ya?ml|toml|ini|cfg|conf|properties|xml)$")
 _COMMENT = re.compile(r"\s*(//|/\*|\*\s|#\s|--\s|<!--)")
+
+
+class Mention(NamedTuple):
+    file: Document
+    place: str  # `path:line`
+    name: str
 
 
 def hidden_callers(
@@ -81,20 +90,29 @@ def _behind_unresolved(
 def _in_unparsed(
     context: ReadContext, repo: str, symbols: Sequence[Document], known: Container[str], *, has_callers: bool
 ) -> Iterator[str]:
-    corpus, names = context.code(repo), sorted(set(filter(None, map(_written_name, symbols))))
-    files = _unparsed_files(corpus, names)
+    files = unparsed_files(context.code(repo), symbols)
     files = [each for each in files if not (has_callers and _SETTINGS.search(each.path))]
-    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)")
-    blobs = context.blobs(files[:_MOST_FILES]) if files else {}
-    places, found = list[str](), dict[str, None]()
-    for file in files[:_MOST_FILES]:
-        mentions = list(_mentions(repo, file, blobs[file.id], pattern, known))
-        places += [f"{file.path}:{line}" + " (syntax errors)" * bool(file.error_lines) for line, _ in mentions[:1]]
-        found |= dict.fromkeys(name for _, name in mentions)
-    if places:
-        yield f"files that were not parsed, or only in part, name {some([*found], 3)}: {some(places, _MOST_PLACES)}"
+    if found := mentions_in(context, files, symbols, known=known):
+        names = list(dict.fromkeys(each.name for each in found))
+        firsts = unique_everseen(found, key=lambda each: each.file.path)
+        places = [each.place + " (syntax errors)" * bool(each.file.error_lines) for each in firsts]
+        yield f"files that were not parsed, or only in part, name {some(names, 3)}: {some(places, _MOST_PLACES)}"
     if rest := files[_MOST_FILES:]:
         yield f"{counted(len(rest), 'more such file')} with the same words went unsearched, such as {rest[0].path}"
+
+
+def mentions_in(
+    context: ReadContext, files: Sequence[Document], symbols: Sequence[Document], *, known: Container[str] = ()
+) -> list[Mention]:
+    """Searches only the first of very many files."""
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, _written_names(symbols)))})(?!\w)")
+    searched = files[:_MOST_FILES]
+    blobs = context.blobs(searched) if searched else {}
+    return [each for file in searched for each in _mentions(file, blobs[file.id], pattern, known)]
+
+
+def _written_names(symbols: Sequence[Document]) -> list[str]:
+    return sorted(set(filter(None, map(_written_name, symbols))))
 
 
 def _written_name(symbol: Document) -> str:
@@ -107,10 +125,10 @@ def _written_name(symbol: Document) -> str:
     return name.rstrip("=")
 
 
-def _unparsed_files(corpus: Corpus, names: Sequence[str]) -> list[Document]:
-    """Those that may have one of the names: the repo's own code first."""
+def unparsed_files(corpus: Corpus, symbols: Sequence[Document]) -> list[Document]:
+    """Those, also with syntax errors, that may name one of the symbols: the repo's own code first."""
     found: dict[str, Document] = {}
-    for terms in set(map(name_terms, names)):
+    for terms in set(map(name_terms, _written_names(symbols))):
         # A name such as `at` or `x` has no search term.
         files = (each for part in _FILES for each in corpus.having(part, terms)) if terms else corpus.files.values()
         found |= {each.path: each for each in files if each.error_lines or not _is_parsed(each)}
@@ -131,14 +149,12 @@ def _is_parsed(file: Document) -> bool:
     return file.partition != Partition.OTHER_FILE and file.has_language
 
 
-def _mentions(
-    repo: str, file: Document, blob: Blob, pattern: re.Pattern[str], known: Container[str]
-) -> Iterator[tuple[int, str]]:
+def _mentions(file: Document, blob: Blob, pattern: re.Pattern[str], known: Container[str]) -> Iterator[Mention]:
     """The lines with a name, outside comments, its own definitions, and the symbols that the answer shows."""
     owners = blob.owners()
     for number, line in enumerate(blob.lines, 1):
         if (found := pattern.search(line)) and not _COMMENT.match(line):
             owner = owners[number]
-            is_shown = (owner or file.error_lines) and symbol_id(repo, file.path, owner) in known
+            is_shown = (owner or file.error_lines) and symbol_id(repo_of(file.id), file.path, owner) in known
             if not is_shown and owner.rpartition(".")[2] != found[0]:
-                yield number, found[0]
+                yield Mention(file, f"{file.path}:{number}", found[0])

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.graph.query.check.conftest import diff_of
 from tests.graph.query.impact.conftest import impact
 
 FILES = {
@@ -55,3 +56,11 @@ def test_a_handler_without_callers_names_its_route(lore, till):
     assert (
         "callers may lie outside the indexed code, since this handles POST /pay" in impact(lore, till, "pay")["notes"]
     )
+
+
+def test_check_says_where_an_unparsed_file_names_what_a_change_removes(lore, till):
+    def renamed(name):
+        return lore.ask("check", till, diff=diff_of(till, {"money.py": FILES["money.py"].replace(name, "other")}))
+
+    assert renamed("to_pence")["unexamined"] == ["the mention of to_pence at page.html:2, to_pence at jobs.yml:1"]
+    assert renamed("lonely")["unexamined"] == []
