@@ -39,7 +39,7 @@ def misfitting(trees: Trees, path: str) -> Iterator[Breakage]:
     lines = after.blob(path).lines
     for call in calls:
         callees, is_guess = _callees(after, path, call)
-        is_new = call.text not in known and not is_guess
+        is_new = bool(call.text) and call.text not in known and not is_guess
         if not (any(each.symbol in trees.resigned for each in callees) or (callees and is_new)):
             continue
         found = misfit(trees, call, callees, is_new=is_new)

@@ -123,9 +123,8 @@ class _Finder:
         if family == "javascript" and self._is_in_namespace(path, name):
             return None
         # Rust's `extern crate x` and `use x::x` bind the very name that they look up, which is there without them.
-        is_bound = name in old.bindings and not any(
-            each.partition(chains.SEPARATOR)[0] == head for each in self._old.facts.binding(old_path, name) or ()
-        )
+        bound = [*(self._old.facts.binding(old_path, name) or ()), *(self._new.facts.binding(path, name) or ())]
+        is_bound = name in old.bindings and all(each.partition(chains.SEPARATOR)[0] != head for each in bound)
         was = self._old.head(old_path, head)
         if is_bound and family in ("python", "javascript", "go", "rust"):
             was = self._old.variable(old_path, name)
@@ -239,6 +238,8 @@ class _Finder:
             return None
         was = self._guesses.methods(old_path, step[1:])
         namesakes = trees.after.corpus.symbols_by_name.get(name_in(step).lower(), ())
+        if family_of(path) in ("rust", "java"):  # A field is never called there.
+            namesakes = [each for each in namesakes if each.kind == "function"]
         is_left = any(each.name == name_in(step) and each.name != each.qualname for each in namesakes)
         renamed = [each for each in was if trees.successor(*each)]
         if not was or is_left or not self._removed.issuperset(was) or IMPLIED.fullmatch(name_in(step)):

@@ -32,7 +32,7 @@ class CallSite(NamedTuple):
     name: str
     callee: Chain
     arguments: Arguments
-    text: str  # the name and the arguments, without layout
+    text: str  # the name and the arguments, without layout; empty among the tokens of a macro, which may mean anything
     is_on_value: bool  # `a.f()`, and not Rust's `A::f()`
 
 
@@ -72,7 +72,8 @@ class Usage:
 
     @cached_property
     def calls(self) -> list[CallSite]:
-        return list(filter(None, map(self._call, self._reader.reference_nodes)))
+        in_macros = (self._token_call(*each) for each in self._reader.token_calls)
+        return list(filter(None, [*map(self._call, self._reader.reference_nodes), *in_macros]))
 
     @cached_property
     def signatures(self) -> dict[str, list[Signature]]:
@@ -115,6 +116,24 @@ class Usage:
             arguments=self._arguments(node, listed),
             text=name + "".join(reader.text(listed).split()),
             is_on_value=function is not None and not re.search(rb"::\w+(?:::<.*>)?$", before),
+        )
+
+    def _token_call(self, listed: Node, callee: Chain) -> CallSite | None:
+        """None where commas do not tell the number of arguments, as with a closure or type arguments."""
+        tokens = ["()" if each.type == "token_tree" else self._reader.text(each) for each in listed.children[1:-1]]
+        name = name_in(callee.rpartition(chains.SEPARATOR)[2])
+        before = self._reader.source[max(listed.start_byte - len(name.encode()) - 2, 0) : listed.start_byte]
+        if re.search(r"[|<$#]", "".join(tokens)) or not before.endswith(name.encode()):
+            return None
+        count = tokens.count(",") + (tokens[-1:] not in ([], [","]))
+        return CallSite(
+            line=listed.start_point[0] + 1,
+            owner=self._reader.owners.at(listed.start_byte),
+            name=name,
+            callee=callee,
+            arguments=Arguments(("",) * count),
+            text="",
+            is_on_value=not before.endswith(f"::{name}".encode()),
         )
 
     def _arguments(self, call: Node, listed: Node) -> Arguments:

@@ -88,6 +88,7 @@ class Dialect(ABC):
         self.implied: list[tuple[Node, tuple[str, ...]]] = []  # dotted names that are no expression in the tree
         self.reference_nodes: list[Node] = []
         self.located: list[tuple[int, Chain]] = []  # each reference, with the byte at which it starts
+        self.token_calls: list[tuple[Node, Chain]] = []  # in a macro's arguments: the parentheses, and the callee
         self._shared: dict[str, Slot] = {}
         self._locals: dict[str, int] = {}
         self._wanted: dict[str, Slot] = {}

@@ -151,10 +151,11 @@ class RustExpressions(Typed):
 
     def _calls_among(self, tree: Node) -> Iterable[tuple[int, Chain]]:
         """A macro's arguments are bare tokens. Rows such as `a::b(..).c(..)` among them are taken for calls."""
-        chain, joint, names, depth = "", "", list[str](), 0
+        chain, joint, names, depth, start = "", "", list[str](), 0, 0
         for token in tree.children:
             text = self.text(token) if token.type != "token_tree" else chr(self.source[token.start_byte])
             if token.type in ("identifier", "self", "super", "crate") and not depth:
+                start = start if chain and joint in (".", "::") else token.start_byte
                 if joint == ".":
                     chain = then(chain or chains.UNKNOWN, chains.MEMBER + text)
                 else:
@@ -164,12 +165,14 @@ class RustExpressions(Typed):
             elif token.type == "token_tree" and not depth:
                 self._token_trees.append(token)
                 is_member = chain.rpartition(chains.SEPARATOR)[2].startswith(chains.MEMBER)
-                chain = then(chain + METHOD_MARK * is_member, chains.CALL) if chain and text == "(" else ""
+                callee = chain + METHOD_MARK * is_member if text == "(" else ""
+                self.token_calls += [(token, callee)] if callee else []
+                chain = callee and then(callee, chains.CALL)
             elif (text, joint) == ("<", "::") or depth:  # type arguments
                 depth += text.count("<") - text.count(">")
             elif text not in (".", "::"):
                 if chains.SEPARATOR + chains.CALL in chain:
-                    yield token.start_byte, chain
+                    yield start, chain
                 chain = ""
             joint = text
 

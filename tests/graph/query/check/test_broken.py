@@ -95,6 +95,19 @@ public class Vat extends Tax {
     "src/lib.rs": "mod net;\nuse crate::net::{dial, Conn};\npub fn go(c: Conn) {\n    dial(1);\n    c.shut(true);\n}\n",
     "src/heap.rs": "extern crate alloc;\nuse alloc::vec;\nuse anyhow::{anyhow, Error};\nuse std::convert::TryFrom;\n"
     "impl TryFrom<u8> for vec::Vec<Error> {}\n",
+    "src/walk.rs": """pub struct Options { depth: u8 }
+pub struct Walk;
+impl Walk {
+    pub fn depth(&self, most: u8) {}
+}
+fn level(of: u8) -> u8 { of }
+fn check() {
+    assert!(level(1) == 1,
+        "one");
+    assert_eq!(level(2), 2);
+    with(|walk| walk.depth(1));
+}
+""",
     "src/net.rs": "pub struct Conn;\nimpl Conn {\n    pub fn shut(&self, hard: bool) {}\n}\npub fn dial(to: u16) {}\n",
     "cs/Mail.cs": "namespace M;\npublic class Mail {\n    public void Send(string to, int tries = 1) {}\n}\n",
     "cs/Job.cs": 'namespace M;\nclass Job {\n    void Run(Mail mail) {\n        mail.Send("a", tries: 2);\n    }\n}\n',
@@ -211,6 +224,10 @@ CASES = {
     "rust signature": ([("src/net.rs", ", hard: bool", "")], "src/lib.rs:5"),
     "rust extern crate": ([("src/heap.rs", "u8", "u16")], ""),
     "rust crate's namesake": ([("src/heap.rs", "{anyhow, Error}", "Error")], ""),
+    "rust rename in a macro": ([("src/walk.rs", "fn level", "fn height")], "src/walk.rs:8 src/walk.rs:10"),
+    "rust signature in a macro": ([("src/walk.rs", "of: u8", "of: u8, by: u8")], "src/walk.rs:8 src/walk.rs:10"),
+    "rust method with a field's name": ([("src/walk.rs", "fn depth", "fn deepest")], "src/walk.rs:11?"),
+    "rust module becomes a crate": ([("src/lib.rs", "mod net;\nuse crate::", "extern crate net;\nuse ")], ""),
     "rust prelude": ([("src/heap.rs", "use std::convert::TryFrom;\n", "")], ""),
     "c# rename": ([("cs/Mail.cs", "Send", "Post")], "cs/Job.cs:4"),
     "c# keyword": ([("cs/Mail.cs", "tries", "attempts")], "cs/Job.cs:4"),
