@@ -25,6 +25,7 @@ from benchmarks.workload import Symbols
 SAMPLES = 120
 CLI_SAMPLES = 20
 UPDATES = 5
+PAUSE_SECONDS = 20
 RATIOS = {
     "index / peer": ("index s", "peer index s"),
     "index / peer, CPU": ("index CPU s", "peer index CPU s"),
@@ -34,6 +35,7 @@ RATIOS = {
     "all done / peer": ("all done s", "peer index s"),
     "update / peer": ("update median s", "peer sync median s"),
     "update after a restart / peer": ("update after a restart s", "peer sync median s"),
+    "update after a restart and a pause / peer": ("update after a restart and a pause s", "peer sync median s"),
     "disk / peer": ("home MB", "peer MB"),
     "CLI impact / peer, p50": ("CLI impact p50 ms", "peer impact p50 ms"),
     "CLI impact / peer, p95": ("CLI impact p95 ms", "peer impact p95 ms"),
@@ -57,7 +59,7 @@ def main() -> None:
     options = parser.parse_args()
     with scratch_lorebase(embeds=not options.quick) as scratch:
         repo = workload.working_copy(options.source.absolute(), scratch.folder / "repo")
-        *edited, last = workload.files_to_edit(repo, UPDATES + 1)
+        *edited, last, very_last = workload.files_to_edit(repo, UPDATES + 2)
         figures = {"cores": os.cpu_count() or 0, "bare parse s": bare_parse(repo)}
         # The peer runs only while none of our servers does, and its index right before ours.
         if peer := options.peer and peer_beside(scratch, repo, options.peer.absolute()):
@@ -75,6 +77,10 @@ def main() -> None:
             figures |= (callers.peers(peer, called) if options.mcp else {}) | peer_work(peer, symbols, edited)
         figures["restart s"] = scratch.run("up")[0]
         figures["update after a restart s"] = update(scratch, repo, last)
+        scratch.run("down")
+        scratch.run("up")
+        time.sleep(PAUSE_SECONDS)
+        figures["update after a restart and a pause s"] = update(scratch, repo, very_last)
         figures["peak GB"] = scratch.peak_bytes / 1e9
     known = ((name, *sides) for name, sides in RATIOS.items() if figures.keys() >= set(sides))
     publish(figures | {name: figures[ours] / figures[other] for name, ours, other in known}, options.out)
