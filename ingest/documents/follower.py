@@ -23,7 +23,9 @@ _SECTIONS_PER_WRITE = 500
 
 def follow_documents(tree: Tree) -> Iterator[Work]:
     files = tree.code.files
-    present = {path for path in documents_among(files) if not files[path].skip}
+    present = {
+        path for path in documents_among(files) if not files[path].skip and tree.code.origin_of(path) != "vendored"
+    }
     sources = tree.knowledge.under(extractor_key(tree.repo, EXTRACTOR), Source)
     done = {each.name: each.harvests[EXTRACTOR] for each in sources}
     due, gone = {path for path in present if tree.is_due(path, done.get(path), VERSION)}, sorted(done.keys() - present)

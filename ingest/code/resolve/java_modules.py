@@ -56,6 +56,9 @@ class JavaModules(Namespaces):
             return (self._java_accessor(owner, name) or own(owner, plain)) if is_property else NOTHING
         if plain == "INSTANCE":
             return only(Kind.INSTANCE, owner.path, owner.name)
+        # A data class's `copy`.
+        if plain == "copy" and plain != name and not self.facts.is_filed("extension", self.family, plain):
+            return frozenset({Value(Kind.EXTERNAL, inner=Value(Kind.INSTANCE, owner.path, owner.name))})
         accessor = _ACCESSOR.fullmatch(name)
         for each in (plain, *([accessor[1].lower() + accessor[2]] if accessor else [])):
             if fields := frozenset(value for value in own(owner, each) if value.kind == Kind.FIELD):

@@ -103,6 +103,9 @@ class CSharpExpressions(Typed):
     def from_cast_expression(self, node: Node) -> Derivation:
         return self.cast(node)
 
+    def from_with_expression(self, node: Node) -> Derivation:
+        return children(node)[0], ()
+
     def from_as_expression(self, node: Node) -> Derivation:
         return self.cast(node, "right")
 

@@ -335,6 +335,8 @@ class Ruby(RubyExpressions):
         elif self.scope.kind == "type" and self._class and call.type == "call" and not receiver:
             # A framework runs the block of a callback, a route or a test on an instance.
             own = own if name in ("included", "class_methods", "scope") or self._mark else chains.SELF + self._class
+        if call.type == "lambda" or name in ("lambda", "proc"):
+            self.note_anonymous(node)
         scope = self._open("block", node, own)
         parameters = self._bind_parameters(scope, call if call.type == "lambda" else node)
         if name == "class_methods" or self._mark:

@@ -259,6 +259,8 @@ class Rust(RustExpressions):
             self.declare(self.scope, Declared(self.text(name), kind, value), 0)
         else:
             self.define_field(Declared(self.text(name), kind, value), node, first=self._marks(node)[0])
+            if value:  # which is computed for those who use it, and not when the file is loaded
+                self.note_anonymous(value)
 
     def on_macro(self, node: Node) -> None:
         name = self.text(node.child_by_field_name("name")) + "!"

@@ -90,11 +90,13 @@ def test_a_stores_actions_are_symbols(store, action, call):
         ("A.cs", "class A { static void work() {} static Action held = () => work(); }", "A.held"),
         ("a.kt", "fun work() {}\nval held = { work() }\n", "held"),
         ("a.rs", "fn work() {}\nstatic held: fn() = || work();", "held"),
+        ("a.rs", "fn work() {}\nlazy_static! { static ref held: u8 = work(); }", "held"),
+        ("a.rb", "def work; end\nHELD = { a: -> { work } }", "HELD"),
         ("a.cpp", "void work() {}\nauto held = [] { work(); };", "held"),
     ],
 )
 def test_a_field_has_the_calls_of_the_functions_that_it_holds(path, text, field):
-    assert links({path: text}) == [f"{field} > {field.replace('held', 'work')}"]
+    assert links({path: text}) == [f"{field} > {'A.work' if '.' in field else 'work'}"]
 
 
 def test_a_field_that_holds_a_function_is_called_and_one_that_is_given_a_function_uses_it():
@@ -350,3 +352,15 @@ def test_the_body_of_a_broken_function_gives_no_symbols():
 
 def test_a_destructured_name_does_not_hold_the_functions_in_its_value():
     assert links({"a.js": "function work() {}\nconst { copy } = use({ source: () => work() });\ncopy()"}) == ["> work"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.kt", "data class Cart(val n: Int) {\n  fun add() {}\n}\nfun run(cart: Cart) = cart.copy(n = 1).add()\n"),
+        ("a.cs", "record Cart(int N) { void add() {} void run(Cart cart) { (cart with { N = 1 }).add(); } }"),
+    ],
+)
+def test_a_copy_of_a_record_has_its_type(path, text):
+    (link,) = links({path: text})
+    assert link.endswith("run > Cart.add")

@@ -66,15 +66,20 @@ def test_attributes_outrank_a_files_path_and_header(path, text, origin):
     assert Origins(attributes, {path} if origin_marks(path, text) else ()).of(path) == origin
 
 
-def test_a_brief_passes_over_what_attributes_and_headers_mark(lore, repo):
+def test_a_brief_and_the_documents_pass_over_what_attributes_and_headers_mark(lore, repo):
     repo.commit(
         {
-            ".gitattributes": "sdk/** linguist-generated\n",
+            ".gitattributes": "sdk/** linguist-generated\next/** linguist-vendored\n",
+            "ext/README.md": "# Theirs\n\nA library of others.\n",
+            "README.md": "# Ours\n\nA shop.\n",
             "sdk/client.py": "def call(): pass\n",
             "stubs/made.py": "# @generated\ndef made(): pass\n",
             "shop/cart.py": "def total(): pass\n",
         }
     )
     lore.index(repo)
+    assert "A shop" in lore.text("resolve", repo, id="README.md#ours")
+    with pytest.raises(NotFound):
+        lore.ask("resolve", repo, id="ext/README.md#theirs")
     text = lore.text("resolve", repo, id=".")
     assert "shop" in text and "sdk/" not in text and "stubs/" not in text
