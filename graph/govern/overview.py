@@ -55,7 +55,7 @@ def _sources(context: ReadContext, scope: str) -> Iterator[tuple[str, int]]:
 
 
 def _untaught(context: ReadContext, repo: str, statements: list[Statement], items: list[Record]) -> Iterator[Untaught]:
-    """Symbols of product code, and its files that have none."""
+    """Functions and classes of product code, and its files without symbols. A field may be just a version number."""
     corpus = context.code(repo)
     since, paths = activity.lately(corpus) or 0, {each.path for each in layout.product_files(corpus, "")}
     lessons = [each for each in statements if isinstance(each, Claim) and each.kind == "lesson"]
@@ -65,7 +65,7 @@ def _untaught(context: ReadContext, repo: str, statements: list[Statement], item
     clusters.sort(key=lambda each: (-sum(fix.past.time >= since for fix in each[1]), -len(each[1]), each[0]))
     for place, fixes in clusters:
         code = corpus.documents.get(place)
-        is_product = code and code.path in paths and not code.is_test
+        is_product = code and code.path in paths and not code.is_test and code.kind != "field"
         if not (code and is_product and (code.qualname or not corpus.symbols_by_path.get(code.path))):
             continue
         if taught.isdisjoint([place, *(each.id for each in fixes)]):

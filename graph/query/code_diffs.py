@@ -11,7 +11,7 @@ from graph.model.records import Citation
 from graph.model.sources import MAX_CHANGES
 from graph.query.context import ReadContext, day_of
 from graph.query.excerpts import line_numbers, shortened
-from graph.snapshot.documents import Document
+from graph.snapshot.documents import Document, Partition
 from graph.snapshot.history import History, Lineage
 
 _MOST_FILES = 20
@@ -20,6 +20,7 @@ _MOST_LINE_CHARS = 300
 _MOST_COMMITS = 5
 # Comparing takes quadratic time at worst.
 _MOST_LINES_COMPARED = 20_000
+_RANKS: dict[str, int] = {Partition.SOURCE_FILE: 0, Partition.TEST_FILE: 1}
 
 Lines = list[tuple[int, str]]  # each with its number in the file
 
@@ -41,11 +42,12 @@ def diff_since(context: ReadContext, ref: str, approved: Citation) -> CodeDiff:
 
 
 def diffs_of(context: ReadContext, commit: Document) -> list[CodeDiff]:
-    """Against its first parent, by file. A file needs a Step before and one after, and no other change in between."""
+    """Against its first parent, code first. A file needs a Step before and one after, and no other change between."""
     repo, sha = repo_of(commit.id), commit.past.sha
     lineage, steps = Lineage(context.indexed(repo).history), _steps(context, repo)
     own = [lineage.commit(each) for each in (*lineage.brought_in(sha), sha)]
     files = sorted({each for one in own for each in one.past.touched if each not in context.hidden})
+    files.sort(key=lambda each: _RANKS.get(getattr(context.document(each), "partition", ""), len(_RANKS)))
     origins = {new: old for each in own for new, old in _renames(each).items()}
     earlier = _ancestors(lineage, lineage.parents(sha)[:1], set())
     before = max(earlier & steps.keys(), key=lineage.history.order.__getitem__, default=None)

@@ -219,7 +219,8 @@ async function history({ events, notes: remarks }, { rights, signal }) {
     );
   const canUndo = newest.status && rights.may_propose && isPresent() && (await works());
   const earlier = (event) => events.findLast((each) => each.id === event.id && each.revision < event.revision);
-  const wasOther = (event) => earlier(event).text !== event.text && el("blockquote", `It said: ${earlier(event).text}`);
+  const wasOther = (event) =>
+    earlier(event) && earlier(event).text !== event.text && el("blockquote", `It said: ${earlier(event).text}`);
   const entry = (event) =>
     el(
       "li",

@@ -14,7 +14,7 @@ function diff({ id, lines, more_lines: moreLines, missing, commits, more_commits
     el("span", reference(each.id, el("code", each.id.split("@")[1].slice(0, 12))), ` ${each.date} ${each.title}`);
   return el(
     "article.statement",
-    el("div.marks", reference(id)),
+    id.includes(":") && el("div.marks", reference(id)),
     facts([
       [
         commits.length > 1 ? "In one or more of" : "In",

@@ -4,7 +4,7 @@ import { href, lens } from "./address.js";
 import { el, fill, prose, shortened } from "./dom.js";
 import { ask } from "./service.js";
 
-const HASHED = /^(claim|concept|relation|section|source)-[0-9a-f]+$/;
+const HASHED = /^((claim|concept|relation|section|source)-|[^:@]+@(fix-)?)[0-9a-f]+$/;
 const HASHED_IN_TEXT = /\b((?:claim|concept|relation|section|source)-[0-9a-f]{12,})\b/;
 const MOST_LOOKUPS = 40;
 
