@@ -19,7 +19,9 @@ Outcomes = Callable[[str], Mapping[str, TestOutcome]]
 
 
 def stored_outcomes(context: ReadContext) -> Outcomes:
-    return cache(lambda repo: by_test(context.store.runs.cases(repo, context.view.steps[repo].commit)))
+    """A retired repo has none."""
+    steps = context.view.steps
+    return cache(lambda repo: by_test(context.store.runs.cases(repo, steps[repo].commit)) if repo in steps else {})
 
 
 def with_checks(context: ReadContext, statement: S, outcomes: Outcomes) -> S:

@@ -82,7 +82,7 @@ def undo(changes: Changes, target: int | str, scope: str | None) -> None:
             when = stamp.time[:19].replace("T", " ")
             changes.notes.insert(0, f"revision {number} was made by {stamp.actor} at {when} UTC: {stamp.reason}")
     if not undoing.restored:
-        raise BadInput("; ".join([f"there is nothing to undo for {target}", *changes.notes]))
+        raise BadInput("; ".join([f"there is nothing to undo for {target}", *dict.fromkeys(changes.notes)]))
     undoing.settle()
 
 
@@ -257,6 +257,9 @@ class _Undoing:
         changes = self._changes
         if isinstance(now, Tracked) and now.status_reason in (WITHHELD, DELETED):
             return  # Only its tracker can show it again.
+        if any(now.status_reason == f"{x} was retired" for x in now.scopes if x not in changes.code.view.steps):
+            changes.notes += ["what ended with a retired repo stays ended"] * changes.caller.sees(now.scopes)
+            return
         if isinstance(now, OntologyVersion):
             changes.caller.require("admin", [EVERYTHING])
             old = old and old.model_copy(update={"version": now.version + 1})

@@ -117,3 +117,12 @@ def test_indexing_restores_what_an_undo_of_an_earlier_release_took_from_the_file
     assert remembered(lore, gateway)[0] == []
     lore.index(gateway)
     assert remembered(lore, gateway) == stated
+
+
+def test_no_undo_revives_what_ended_with_a_retired_repo(lore, gateway):
+    made = lore.claim(gateway, "An empty list clears.", about=[gateway.parse], checked_by=[gateway.test])
+    lore.ask("snapshot", gateway, name=f"before-{gateway.name}")
+    lore.ask("retire", gateway)
+    with pytest.raises(BadInput, match="retired repo stays ended"):
+        lore.ask("undo", target=f"before-{gateway.name}")
+    assert statuses(lore, made) == ["superseded"]

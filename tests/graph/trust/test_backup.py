@@ -267,7 +267,10 @@ def assert_recorded_answers(lore, store):
     for command, fields, answer in recorded:
         if "revision" in answer and "known_at" not in fields:
             answer["revision"] += len(later)
-        assert limited_to(answer, lore.ask(command, **fields)) == answer, (command, fields)
+        now = lore.ask(command, **fields)
+        for each in (answer, now) if command == "review/list" else ():
+            each["items"].sort(key=lambda item: item["id"])  # Up to format 4, the queue was not ordered by value.
+        assert limited_to(answer, now) == answer, (command, fields)
 
 
 def without_guesses(fields):
