@@ -101,6 +101,9 @@ def _value(knowledge: Knowledge, record: Record) -> float:
     if isinstance(record, Proposal):
         if proposals.stale_base(knowledge, record.bases):
             return _STALE
+        # Confirming a statement would make a proposal to change it stale.
+        if flagged := [x for x in map(knowledge.get, record.bases) if x and x.status == "needs_review"]:
+            return max(_BY_A_PERSON, *(_value(knowledge, each) + 0.5 for each in flagged))
         if record.value is not None:
             return record.value
         return {None: _BY_A_PERSON, "a parser": _BY_A_PARSER}.get(record.written_by, _BY_AN_AGENT)
