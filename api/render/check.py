@@ -18,7 +18,7 @@ from graph.model.options import ReportFormat
 from graph.query.excerpts import shortened
 from graph.query.paging import Block, beyond_limit, page, short_id
 from graph.query.statement_text import statement_text
-from graph.text.phrasing import counted
+from graph.text.phrasing import counted, counted_from_plural
 
 MARKER = "<!-- lorebase check -->"
 # GitHub takes 65,536 characters in a comment.
@@ -120,10 +120,11 @@ def verdict(answer: Checked) -> str:
         ),
     ]
     parts = [form.format(counted(count, noun).replace("fixs", "fixes")) for form, count, noun in counts if count]
-    if not parts:
-        parts = ["no known rule or caller is affected, and no past fix is undone"] if answer.incidents else []
-        parts = parts or ["no known rule, fix or caller is affected"]
-    limits = [] if answer.fits else ["the diff does not fit the indexed commit"]
+    # It can bring a bug back in other words than those that the fix removed.
+    near = counted_from_plural(len(answer.incidents) + left_out.get("incidents", 0), "past fixes")
+    limits = [f"it edits the code of {near}"] if answer.incidents and not parts else []
+    parts = parts or [f"no known {'rule' if answer.incidents else 'rule, fix'} or caller is affected"]
+    limits += [] if answer.fits else ["the diff does not fit the indexed commit"]
     limits += [f"{each} was not examined" for each in answer.unexamined] if answer.fits else []
     return ", ".join(parts) + (f", but {' and '.join(limits)}" if limits else "") + f" ({size})"
 
