@@ -160,6 +160,8 @@ def _script(definition: Definition, _: bool) -> Signature | None:
         return None
     body, parameters = _field(node, "body"), []
     bracketed = _JSDOC_OPTIONAL.findall(_comment_above(node))
+    # TypeScript requires a parameter that is not marked, whatever the function does with it.
+    is_typed = any(_field(each, "type") for each in children(listed)) or bool(_field(node, "return_type"))
     for each in [single] if single else children(listed):
         pattern = each.child_by_field_name("pattern") or each.child_by_field_name("left") or each
         name, kind = _text(pattern), _field(each, "type")
@@ -167,7 +169,7 @@ def _script(definition: Definition, _: bool) -> Signature | None:
         if pattern.type == "rest_pattern":
             parameters.append(Parameter(name, "", True, "rest"))
         elif name != "this":
-            is_tested = not kind and (name in bracketed or _is_tested(name, body))
+            is_tested = not is_typed and (name in bracketed or _is_tested(name, body))
             parameters.append(
                 Parameter(" ".join(name.split())[:40], kind, is_optional or is_tested or "void" in kind.split())
             )

@@ -52,6 +52,7 @@ def buy(anything):
     "js/user.cjs": "const old = require('./old.cjs')\nfunction tidy() {\n  return old.trim('')\n}\n",
     "ts/base.ts": "export abstract class Shape {\n  abstract area(unit: string): number\n  scale(by: number) {}\n}\n",
     "ts/ids.ts": "type Id = string\nexport function show(id: Id) {}\n",
+    "ts/own.ts": "export class Own {\n  static #tidy() {}\n  run() {\n    Own.#tidy()\n  }\n}\n",
     "ts/box.ts": """import { Shape } from './base'
 export class Box extends Shape {
   area(unit: string) { return 1 }
@@ -200,6 +201,8 @@ CASES = {
         ],
         "",
     ),
+    "ts untyped": ([("ts/base.ts", "by: number", "by: number, x")], "ts/box.ts:4"),
+    "ts private": ([("ts/own.ts", "  static #tidy() {}\n", "\n")], "ts/own.ts:4"),
     "ts abstract": ([("ts/base.ts", "area", "size")], "ts/box.ts:3"),
     "go rename": ([(STORE, "func Open", "func New")], "main.go:6 store/more.go:4"),
     "go results": ([(STORE, "string) *Disk", "string) (*Disk, error)")], "store/more.go:4"),
