@@ -72,7 +72,7 @@ def located_text(answer: Located, budget: int) -> str:
         lines = [f"{rank}. {short_id(answer, symbol.id)} (line {symbol.line})", _reasons(symbol, titled)]
         blocks.append(Block("Symbols", "symbols", 1.4 * rank, "\n".join([*lines, *code_lines(symbol.excerpt)])))
     if others := [short_id(answer, each.id) for each in answer.symbols[len(explained) :]]:
-        blocks.append(Block("Symbols", "lists of further symbols", 3, f"then {by_file(others)}"))
+        blocks.append(Block("Symbols", "lists of further symbols", 1.5, f"then {by_file(others)}"))
     for rank, fix in enumerate(fixes, 1):
         where = f"fixed at {some_ids(answer, fix.fixed_at) or 'code that is gone'}"
         text = incident_text(answer, fix, "" if is_brief and rank > 1 else where)

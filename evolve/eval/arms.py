@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve.eval.saved import Saved
-from graph.query.locate.scoring import Layer, Table, Tables, Weights, score, weights_for
+from graph.query.locate.scoring import Layer, Table, Tables, Weights, default_weights, score
 
 ARM_WEIGHTS_FILE = Path(__file__).with_name("arms.json")
 _CODE = Layer.WORDS | Layer.CODE
@@ -56,8 +56,11 @@ def order_of(saved: Saved, arm: Arm, weights: Weights | None = None) -> Order:
     if not arm.layers:
         return Order(saved.listing.plain_files, saved.listing.plain_symbols)
     saved = restricted(saved, arm.layers)
-    own = weights_for(saved.listing.files) if arm is PRODUCT else _arm_weights()[arm.name]
-    return order_under(saved, weights or own)
+    return order_under(saved, weights or weights_of(arm))
+
+
+def weights_of(arm: Arm) -> Weights:
+    return default_weights() if arm is PRODUCT else _arm_weights()[arm.name]
 
 
 def order_under(saved: Saved, weights: Weights) -> Order:

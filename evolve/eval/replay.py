@@ -11,7 +11,7 @@ from evolve.eval.saved import Listing, Saved
 from graph.errors import NotFound, Unavailable
 from graph.model.options import MAX_TEXT_CHARS
 from graph.model.reads import LocateRequest, ReadRequest
-from graph.query.bug_report import Report
+from graph.query.boilerplate import read_report
 from graph.query.context import ReadContext
 from graph.query.locate.gather import gather
 from graph.store.steps import Step
@@ -68,7 +68,7 @@ class Replay:
             index(self.product, due.checkout, due.commit)
         self.product.align(self.product.context(request).view.steps[REPO])
         self.product.await_vectors()
-        return self._saved(due.case, self.product.context(request), request)
+        return saved_case(due.case, self.product.context(request), self._baseline)
 
     def _is_indexed(self, request: LocateRequest) -> bool:
         with suppress(NotFound):
@@ -76,21 +76,22 @@ class Replay:
             return step.commit == request.at and step.extractor == extractor_of(reader_version())
         return False
 
-    def _saved(self, case: Case, context: ReadContext, request: LocateRequest) -> Saved:
-        gold = gold_of(case, context, REPO)
-        report = Report.of(request.text, among=context.corpora.values())
-        (features,) = gather(context, report, vectors=True, limit=request.limit).features
-        if failures := [each for each in context.notes if each.startswith("vectors")]:
-            raise Unavailable(failures[0])
-        plain_files, plain_symbols = self._baseline.rank(context, context.code(REPO), request.text)
-        listing = Listing(
-            gold=gold,
-            files=_names([each.id for each in features.files]),
-            symbols=_names([each.id for each in features.symbols]),
-            plain_files=plain_files,
-            plain_symbols=plain_symbols,
-        )
-        return Saved(case.id, case.repo, listing, features.tables)
+
+def saved_case(case: Case, context: ReadContext, baseline: PlainBm25) -> Saved:
+    request = LocateRequest(text=case.text[:MAX_TEXT_CHARS])
+    gold = gold_of(case, context, REPO)
+    (features,) = gather(context, read_report(context, request.text), vectors=True, limit=request.limit).features
+    if failures := [each for each in context.notes if each.startswith("vectors")]:
+        raise Unavailable(failures[0])
+    plain_files, plain_symbols = baseline.rank(context, context.code(REPO), request.text)
+    listing = Listing(
+        gold=gold,
+        files=_names([each.id for each in features.files]),
+        symbols=_names([each.id for each in features.symbols]),
+        plain_files=plain_files,
+        plain_symbols=plain_symbols,
+    )
+    return Saved(case.id, case.repo, listing, features.tables)
 
 
 def _names(ids: Sequence[str]) -> list[str]:

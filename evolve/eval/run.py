@@ -94,7 +94,7 @@ class Evaluation:
             return Saved.read(folder / f"{case.key}.npz", case=case.id, repo=case.repo)
 
         clones = self.find_clones(cases[0].repo)
-        due = sorted(filter(None, (self._due(each, clones) for each in cases if not saved(each))))
+        due = sorted(filter(None, (due_in(clones, each, self.skipped) for each in cases if not saved(each))))
         if due:
             feed = TicketFeed(self.work / "homes" / name, self.tickets, due)
             with self.start(feed.home_for_first_case()) as product:
@@ -108,15 +108,17 @@ class Evaluation:
                         self.skipped.append(Skipped(path=each.id, reason=str(error)))
         yield from filter(None, map(saved, cases))
 
-    def _due(self, case: Case, clones: Sequence[Checkout]) -> Due | None:
-        reason = f"there is no clone of {case.repo}; name its folder {case.repo.replace('/', '+')}"
-        for clone in clones:
-            try:
-                commit = clone.commit(case.base_commit)
-            except BadInput as error:
-                reason = str(error)
-                continue
-            with clone.objects() as objects:
-                return Due(parse_commit(objects.read(commit) or b"").time, commit, case.id, case, clone)
-        self.skipped.append(Skipped(path=case.id, reason=reason))
-        return None
+
+def due_in(clones: Sequence[Checkout], case: Case, skipped: list[Skipped]) -> Due | None:
+    """None if no clone has the case's base commit. The reason is then added to `skipped`."""
+    reason = f"there is no clone of {case.repo}; name its folder {case.repo.replace('/', '+')}"
+    for clone in clones:
+        try:
+            commit = clone.commit(case.base_commit)
+        except BadInput as error:
+            reason = str(error)
+            continue
+        with clone.objects() as objects:
+            return Due(parse_commit(objects.read(commit) or b"").time, commit, case.id, case, clone)
+    skipped.append(Skipped(path=case.id, reason=reason))
+    return None

@@ -12,18 +12,21 @@ from evolve.eval.saved import Saved
 from graph.query.locate.scoring import LAYER_OF, OF_FILE, OF_SIBLINGS, OF_SYMBOLS, PRIORS, Layer, Table, Weights
 from graph.snapshot.postings import Places, Scores
 
-# Benchmarks have next to no answers in tests, examples or templates. Real bugs do, so these are set and not fitted.
-SET_BY_JUDGEMENT = {"is_test": -2.5, "is_sideline": -1.0, "not_source": -1.5}
+# Benchmarks have next to no answers in tests, examples, templates or generated code, and count a header that only
+# follows its source file as an answer. So these are set and not fitted.
+SET_BY_JUDGEMENT = {"is_test": -2.5, "is_sideline": -1.0, "not_source": -1.5, "not_own": -3.0, "is_declaration": -3.0}
 # No benchmark has reviewed concepts or lessons. The first counts about as much as a similar past fix.
 UNFITTED = {"concept": 1.0, "lesson_on_named": 0.5}
 # Few reports have these, so the cases alone say little of them. Their weights start here, and all others at zero.
 EXPECTED = {
     **dict.fromkeys(("named_path", "named_module", "linked_line", "cited_commit"), 2.0),
     **dict.fromkeys(("traceback", "innermost", "error_phrase", "code_phrase", "named_in_title"), 1.0),
+    "quoted_message": 1.0,
 }
 # A signal that the cases do not need still makes a hit where there is no other.
 _LEAST_WEIGHT = 0.02
 _MOST_ROUNDS = 40
+_UNUSUAL = dict.fromkeys(("is_test", "not_source", "not_own"), 1)
 
 
 class Choice(NamedTuple):
@@ -43,8 +46,9 @@ def fit(
     ridge: float = 1.0,
     without: Collection[str] = (),
     held: Weights | None = None,
+    start: Weights | None = None,
 ) -> Weights:
-    """`ridge` pulls the weights towards those that are expected. With `held`, only the semantic layer's are fitted."""
+    """`ridge` pulls the weights towards `start` or `EXPECTED`. With `held`, only the semantic layer's are fitted."""
     cases = [restricted(each, layers) for each in cases]
     sizes = Counter(each.repo for each in cases)
     # A repo with many cases counts for more, but not in proportion.
@@ -53,7 +57,7 @@ def fit(
     names = [name for name, layer in LAYER_OF.items() if layer & layers and name not in (*without, *SET_BY_JUDGEMENT)]
     names = [name for name in names if name not in UNFITTED and (held is None or LAYER_OF[name] is Layer.SEMANTICS)]
     judged = UNFITTED if layers & Layer.SEMANTICS else {}
-    usual = [each.tables.files.sum(dict.fromkeys(("is_test", "not_source"), 1)) == 0 for each in cases]
+    usual = [each.tables.files.sum(_UNUSUAL) == 0 for each in cases]
 
     def stage(which: str, tables: Sequence[Table], more: Sequence[str]) -> dict[str, float]:
         choices, of_symbols = [], which != "files"
@@ -66,7 +70,8 @@ def fit(
                 choices.append(Choice(table, right / right.sum(), share, offered, kept))
         present = {name for each in tables for name, column in each.columns.items() if column.any()}
         fitted = [name for name in (*more, *names) if name not in kept and (name in present or name in more)]
-        return kept | (_softmax_weights(choices, fitted, ridge) if fitted else {}) | judged
+        towards = EXPECTED | dict((start or {}).get(which, {}))
+        return kept | (_softmax_weights(choices, fitted, ridge, towards) if fitted else {}) | judged
 
     evidence = stage("evidence", [each.tables.symbols for each in cases], [])
     files = [each.tables.files_given(each.tables.symbols.sum(evidence)) for each in cases]
@@ -80,7 +85,7 @@ def refit_files(cases: Sequence[Saved], start: Weights, *, ridge: float = 1.0) -
     choices = []
     for case in cases:
         table = case.tables.files_given(case.tables.symbols.sum(start["evidence"]))
-        offered = np.flatnonzero(table.sum(dict.fromkeys(("is_test", "not_source"), 1)) == 0)
+        offered = np.flatnonzero(table.sum(_UNUSUAL) == 0)
         if (right := np.isin(case.listing.files, case.listing.gold.files)[offered].astype(float)).any():
             choices.append(Choice(table, right / right.sum(), 1.0, offered))
     present = {name for each in choices for name, column in each.table.columns.items() if column.any()}
@@ -90,7 +95,7 @@ def refit_files(cases: Sequence[Saved], start: Weights, *, ridge: float = 1.0) -
 
 
 def _softmax_weights(
-    choices: Sequence[Choice], names: Sequence[str], ridge: float, towards: Mapping[str, float] = EXPECTED
+    choices: Sequence[Choice], names: Sequence[str], ridge: float, towards: Mapping[str, float]
 ) -> dict[str, float]:
     """By Newton's method. Only a prior may count against a place: evidence never does."""
     if not choices:

@@ -13,7 +13,7 @@ from graph.model.runs import Cause
 from graph.model.tuning import Tuning
 from graph.query.bug_report import Report
 from graph.query.locate.learned import adjusted, title_terms
-from graph.query.locate.scoring import Weights, weights_for
+from graph.query.locate.scoring import Weights, default_weights
 
 FEWEST_TASKS = 20
 _FEWEST_TERMS = 2
@@ -49,7 +49,7 @@ class Task:
 
     def under(self, tuning: Tuning) -> tuple[Saved, Weights]:
         paths = self.saved.listing.files
-        tables, weights, _ = adjusted(self.saved.tables, weights_for(paths), tuning, paths, self.terms)
+        tables, weights, _ = adjusted(self.saved.tables, default_weights(), tuning, paths, self.terms)
         return replace(self.saved, tables=tables), weights
 
     def order(self, tuning: Tuning) -> Order:

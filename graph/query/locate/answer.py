@@ -7,6 +7,7 @@ from graph.errors import NotFound
 from graph.model.ids import repo_of
 from graph.model.reads import FileHit, Line, Located, LocateRequest, SymbolHit
 from graph.model.tuning import Tuning
+from graph.query.boilerplate import read_report
 from graph.query.bug_report import Report
 from graph.query.context import ReadContext
 from graph.query.excerpts import best_lines, numbered
@@ -14,14 +15,26 @@ from graph.query.lessons.finding import lessons_for, similar_incidents
 from graph.query.locate.gather import Features, gather
 from graph.query.locate.learned import LEARNED, adjusted, title_terms, tuning_id, tuning_of
 from graph.query.locate.mentions import NAMED
-from graph.query.locate.scoring import LAYER_OF, OF_SYMBOLS, PRIORS, Layer, Scored, Table, Weights, score, weights_for
+from graph.query.locate.scoring import (
+    LAYER_OF,
+    OF_SYMBOLS,
+    PRIORS,
+    Layer,
+    Scored,
+    Table,
+    Weights,
+    default_weights,
+    score,
+)
 from graph.snapshot.documents import Document
 from graph.text.phrasing import counted
 
 _MOST_REASONS = 3
 _WORTH_SAYING = 0.08
 _LEAST_COVERED = 0.25
-_DIRECT = ("named_path", "named_module", *NAMED, "traceback", "linked_line")
+_LEAST_TELLING = 0.4
+_MOST_PLACES = 5
+_DIRECT = ("named_path", "named_module", *NAMED, "traceback", "linked_line", "quoted_message")
 
 
 class Gain(NamedTuple):
@@ -47,9 +60,8 @@ class Ranking(NamedTuple):
 def locate(context: ReadContext, request: LocateRequest) -> Located:
     if not context.corpora:
         raise NotFound("; ".join([*context.notes, "there is no indexed code to search; run: lorebase index PATH"]))
-    report = Report.of(request.text, among=context.corpora.values())
+    report = read_report(context, request.text)
     gathered = gather(context, report, vectors=request.vectors, limit=request.limit)
-    weights = weights_for([file.path for each in gathered.features for file in each.files])
     names = {step.timeline: repo for repo, step in context.view.focused_steps.items()}
     ranked = [names[each.clues.corpus.timeline] for each in gathered.features]
     tunings = {repo: tuning_of(context.knowledge, repo) for repo in ranked}
@@ -57,7 +69,7 @@ def locate(context: ReadContext, request: LocateRequest) -> Located:
         passed_over = f"{counted(others, 'other repo')} matched the report less; name a repo to search it"
         context.notes.append(f"ranked only in {', '.join(ranked)}, since {passed_over}")
     repos = list(zip(gathered.features, tunings.values(), strict=True))
-    ranking = rank(repos, weights, title_terms(report), request.limit)
+    ranking = rank(repos, default_weights(), title_terms(report), request.limit)
     context.notes += [
         f"ranked with what `evolve` learned; see `lorebase history {tuning_id(repo)}`"
         for repo, tuning in tunings.items()
@@ -66,6 +78,7 @@ def locate(context: ReadContext, request: LocateRequest) -> Located:
     files = [_file_hit(hit, report) for hit in ranking.files]
     symbols = [_symbol_hit(hit, report) for hit in ranking.symbols]
     _note_weakness(context, report, ranking.files)
+    _note_shared_message(context, gathered.features)
     incidents = similar_incidents(context, report, gathered.similar, request.limit)
     lessons = lessons_for(context, request, resembled=gathered.lessons, places=[symbols, files], incidents=incidents)
     return context.complete(Located(files=files, symbols=symbols, incidents=incidents, lessons=lessons))
@@ -167,7 +180,8 @@ def _reasons(hit: Ranked, report: Report) -> list[str]:
     """The signals that added most, in words."""
     gains: dict[str, float] = {}
     shared = hit.features.clues.corpus.matched(hit.document, report.query.weights)
-    words = f"words: {report.query.spell(shared)}" if shared else ""
+    telling = [term for term in shared if report.telling[term] >= _LEAST_TELLING] or shared
+    words = f"words: {report.query.spell(telling)}" if shared else ""
     for gain in hit.gains:
         if reason := gain.reason or (words if LAYER_OF[gain.signal] is Layer.WORDS else _reason(hit, gain)):
             gains[reason] = gains.get(reason, 0) + gain.amount
@@ -176,11 +190,24 @@ def _reasons(hit: Ranked, report: Report) -> list[str]:
 
 
 def _reason(hit: Ranked, gain: Gain) -> str:
+    """That of the signal's clue. A signal that is only a column has none."""
     signals = hit.features.clues.signals
     if LAYER_OF[gain.signal] is not Layer.MESSAGES:
-        return signals[gain.signal][gain.document.id].reason
+        clue = signals.get(gain.signal, {}).get(gain.document.id)
+        return clue.reason if clue else gain.signal.replace("_", " ")
     voters = (signals[each].get(gain.document.id) for each in ("similar_fix", "similar_commit"))
     return next((clue.reason for clue in voters if clue), "its commits' messages have the report's words")
+
+
+def _note_shared_message(context: ReadContext, repos: Sequence[Features]) -> None:
+    """Names all the places that have the longest quoted message, since the ranking may show only one of them."""
+    messages = [each for features in repos for each in features.clues.messages.items()]
+    longest = max((message for message, _ in messages), key=len, default="")
+    places = sorted((symbol.path, line) for message, found in messages if message == longest for symbol, line in found)
+    if len(places) > 1:
+        listed = ", ".join(f"{path}:{line}" for path, line in places[:_MOST_PLACES])
+        more = ", …" if places[_MOST_PLACES:] else ""
+        context.notes.append(f'the quoted "{longest[:40]}" stands in several places: {listed}{more}')
 
 
 def _note_weakness(context: ReadContext, report: Report, files: Sequence[Ranked]) -> None:

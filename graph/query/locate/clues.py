@@ -22,6 +22,8 @@ class Clues:
     corpus: Corpus
     signals: defaultdict[str, dict[str, Clue]] = field(default_factory=lambda: defaultdict(dict))
     lines: dict[str, int] = field(default_factory=dict)  # where the report points to in a symbol or file
+    # For each message that the report quotes, the symbols and lines that have it.
+    messages: dict[str, list[tuple[Document, int]]] = field(default_factory=dict)
 
     def note(self, signal: str, document: Document, strength: float, reason: str) -> None:
         """A clue to a symbol is one to its file too."""

@@ -13,14 +13,16 @@ from graph.query.locate.mentions import NAMED
 from graph.query.locate.scoring import WORDS
 from graph.query.locate.words import Matches
 from graph.snapshot.changes import Changes, Incidence
+from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document, Partition
 from graph.snapshot.postings import Scores
+from graph.text.path_kinds import is_beside_product, is_fixture
 from graph.text.terms import name_terms, words
 
 Columns = dict[str, Scores]
-_SIDELINE = re.compile(
-    r"^(examples?|samples?|demos?|docs?|benchmarks?|galleries|tutorials?)/|(^|/)_?(vendor|third_party|node_modules)/"
-)
+_STUBS = (".d.ts", ".d.mts", ".d.cts", ".pyi")
+_HEADERS = (".h", ".hh", ".hpp", ".hxx")
+_IMPLEMENTATIONS = (".c", ".cc", ".cpp", ".cxx")
 _SPECIAL = re.compile(r"__\w+__|constructor")
 _RECENT_DAYS = 500
 _JUST_DAYS = 60
@@ -45,14 +47,20 @@ def note_owners(clues: Clues, report: Report, symbols: Sequence[Document]) -> No
 
 def file_columns(report: Report, matches: Matches, files: Sequence[Document]) -> Columns:
     title, whole = _term_weights(report, matches, Partition.SOURCE_FILE)
-    paths = [posixpath.splitext(each.path)[0].removesuffix("/__init__").removesuffix("/index") for each in files]
+    paths = [
+        posixpath.splitext(each.path)[0].removesuffix("/__init__").removesuffix("/index").removesuffix("/mod")
+        for each in files
+    ]
     return _shared_columns(matches, files) | {
         "path_in_title": np.array([_overlap(path, title) for path in paths]),
         "path_in_report": np.array([_overlap(path, whole) for path in paths]),
         "stem_in_title": np.array([_covered(posixpath.basename(path), title) for path in paths]),
-        "is_package": np.array([each.name.partition(".")[0] in ("__init__", "index") for each in files], float),
+        "is_package": np.array([each.name.partition(".")[0] in ("__init__", "index", "mod") for each in files], float),
         "is_test": np.array([each.is_test for each in files], float),
-        "is_sideline": np.array([_SIDELINE.search(each.path) is not None for each in files], float),
+        "is_sideline": np.array([is_beside_product(each.path) or is_fixture(each.path) for each in files], float),
+        "not_own": np.array([matches.corpus.origin_of(each.path) != "own" for each in files], float),
+        "is_declaration": np.array([_declares_only(matches.corpus, each) for each in files], float),
+        "stem_in_report": np.array([_covered(posixpath.basename(path), whole) for path in paths]),
         "not_source": np.array([each.partition == Partition.OTHER_FILE for each in files], float),
     }
 
@@ -64,7 +72,6 @@ def symbol_columns(report: Report, matches: Matches, symbols: Sequence[Document]
     special = np.array([_SPECIAL.fullmatch(name) is not None for name in own], float)
     return _shared_columns(matches, symbols) | {
         "path_in_title": np.array([_overlap(name, title) for name in names]),
-        "name_in_title": np.array([_overlap(name, title) for name in own]),
         "name_in_report": np.array([_overlap(name, whole) for name in own]),
         "stem_in_title": np.array([_covered(name, title) for name in own]),
         "is_class": np.array([each.kind == "class" for each in symbols], float),
@@ -90,6 +97,14 @@ def history_columns(changes: Changes, incidence: Incidence, documents: Sequence[
         counted |= {"changes": np.ones(len(recent)), "recent_changes": recent, "just_changed": just}
     totals = incidence.of(np.array([incidence.totals(each) for each in counted.values()]), documents)
     return dict(zip(counted, np.log1p(totals) / 3, strict=True))
+
+
+def _declares_only(corpus: Corpus, file: Document) -> float:
+    """A header may hold code too. It counts only if a source file has its name, since some libraries have none."""
+    stem, suffix = posixpath.splitext(file.name)
+    if suffix in _HEADERS and any(stem + each in corpus.files_by_name for each in _IMPLEMENTATIONS):
+        return 1 / 3
+    return float(file.name.endswith(_STUBS))
 
 
 def _shared_columns(matches: Matches, documents: Sequence[Document]) -> Columns:

@@ -11,7 +11,7 @@ import numpy as np
 from graph.query.bug_report import VIEWS, Report
 from graph.query.context import ReadContext, in_background
 from graph.query.lessons.finding import Route, lessons_resembling
-from graph.query.locate import features, neighbours, past
+from graph.query.locate import bodies, features, neighbours, past
 from graph.query.locate.clues import Clues, strongest
 from graph.query.locate.frames import note_frames, note_linked_lines
 from graph.query.locate.meaning import Meaning, note_nearness
@@ -133,7 +133,6 @@ class _Repo:
         self._changes = changes_of(matches.corpus)
         self._incidences = (self._changes.files, self._changes.symbols)
         self._near = near
-        self._test_files: dict[str, float] = {}
         self.messages = [past.message_scores(matches, each) for each in self._incidences]
 
     def best_messages(self, side: int) -> Scores:
@@ -147,14 +146,10 @@ class _Repo:
         note_linked_lines(context, clues, report)
         seeds = neighbours.seeds_of(clues, matches.best(Partition.SYMBOL, 5))
         tests = _leading(matches.best(Partition.TEST_SYMBOL, _TESTS))
-        self._test_files = self._matching_test_files(tests)
         classes = neighbours.named_classes(clues)
-        walked = in_background(
-            partial(neighbours.walk, context, clues.corpus, seeds=seeds, classes=classes, tests=tests)
-        )
+        walked = in_background(partial(neighbours.walk, context, clues.corpus, seeds=seeds, classes=classes))
         past.note_regression_tests(clues, tests)
-        past.note_changed_with(clues, "changed_with_test", self._test_files)
-        past.note_changed_with(clues, "changed_with_doc", _leading(matches.best(Partition.OTHER_FILE, _SEED_FILES)))
+        past.note_changed_with(clues, "changed_with_test", self._matching_test_files(tests))
         past.note_changed_with(clues, "changed_with_code", _leading(matches.best(Partition.SOURCE_FILE, _SEED_FILES)))
         past.note_changed_with(clues, "fixed_with_named", seeds, symbols=True)
         note_lessons(clues, lessons)
@@ -173,10 +168,12 @@ class _Repo:
         blobs = self._context.blobs([*files, *symbols])
         of_code = {each for each, layers in candidates.layers.items() if layers & _OF_CODE}
         note_phrases(self._context, clues, report, symbols, blobs, usual=of_code)
+        read = bodies.read_bodies(self._context, clues.corpus, symbols, blobs)
+        bodies.note_uses(clues, report, symbols, read)
+        bodies.note_messages(clues, report, symbols, read, blobs)
         features.note_owners(clues, report, symbols)
-        neighbours.note_namesakes(clues, self._test_files, files)
         file_columns = features.file_columns(report, matches, files)
-        symbol_columns = features.symbol_columns(report, matches, symbols)
+        symbol_columns = features.symbol_columns(report, matches, symbols) | bodies.body_columns(read)
         note_nearness(clues, symbols, nearness.result())
         file_columns["importers"] = np.log1p(importers.result()) / 5
         places = {each.path: place for place, each in enumerate(files)}
@@ -192,6 +189,7 @@ class _Repo:
         candidates.enter_by_words(limit)
         near = [each.id for each in self._near.result() if each.partition == Partition.SYMBOL]
         candidates.enter(near[:_NEAR_SYMBOLS], Layer.CODE)
+        candidates.enter(bodies.quoted_candidates(self._clues.corpus, self._report), Layer.CODE)
         for incidence, scores in zip(self._incidences, self.messages, strict=True):
             best = best_places(scores.sum(axis=0) * incidence.is_product, _BY_MESSAGES)
             candidates.enter((incidence.documents[place].id for place in best), Layer.MESSAGES)

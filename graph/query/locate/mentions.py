@@ -12,7 +12,9 @@ from graph.query.mentions import best_files, named_files, possible_identifiers
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 
-_MODULE_ENDS = (".py", "/__init__.py")
+_MODULE_ENDS = (".py", "/__init__.py", ".rs", "/mod.rs")
+# As in `Pool::take`, `pool->take` and `Pool#take`.
+_MEMBER_SIGN = re.compile(r"(?<=\w)(?:::|->|#)(?=[A-Za-z_])")
 _MOST_NAMESAKES = 20
 # In these languages a file bears its class's name.
 _CLASS_FILE_SUFFIXES = (".java", ".kt", ".scala", ".cs", ".php", ".swift", ".vue", ".svelte")
@@ -26,7 +28,7 @@ def note_mentions(clues: Clues, report: Report) -> None:
         _note_all(clues, "named_path", files, certainty, "the report names this file")
     texts = (report.title, parts["prose"], f"{parts['code']}\n{parts['error']}")
     for signal, text in zip(NAMED, texts, strict=True):
-        for name, certainty in possible_identifiers(text).items():
+        for name, certainty in possible_identifiers(_MEMBER_SIGN.sub(".", text)).items():
             _note_name(clues, signal, name, certainty)
 
 
@@ -51,7 +53,13 @@ def _class_files(corpus: Corpus, parts: Sequence[str]) -> list[Document]:
 def _modules(corpus: Corpus, parts: Sequence[str]) -> list[Document]:
     by_name = corpus.derived("modules", lambda: _modules_by_name(corpus))
     tails = ["/" + "/".join(parts) + end for end in _MODULE_ENDS]
-    return [each for tail in tails for each in by_name.get(parts[-1], ()) if f"/{each.path}".endswith(tail)]
+    return [each for each in by_name.get(parts[-1], ()) if _module_path(each).endswith(tuple(tails))]
+
+
+def _module_path(file: Document) -> str:
+    """A crate's name leaves out its `src`, and has `_` where its folder has `-`."""
+    path = f"/{file.path}"
+    return path.replace("/src/", "/").replace("-", "_") if path.endswith(".rs") else path
 
 
 def _modules_by_name(corpus: Corpus) -> dict[str, list[Document]]:

@@ -1,7 +1,6 @@
-"""Clues from the code graph: what lies next to the code that a report names, and what matching tests exercise."""
+"""Clues from the code graph: what lies next to the code that a report names."""
 
 import math
-import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
@@ -14,7 +13,6 @@ from graph.query.locate.mentions import NAMED
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 from graph.store.edges import Group, Hop
-from graph.text.terms import name_terms
 
 _SEEDS = 12
 _FAN_OUT = 40
@@ -50,23 +48,21 @@ def named_classes(clues: Clues) -> dict[str, float]:
     return strongest(classes, _SEEDS)
 
 
-def walk(context: ReadContext, corpus: Corpus, *, seeds: Strengths, classes: Strengths, tests: Strengths) -> Clues:
+def walk(context: ReadContext, corpus: Corpus, *, seeds: Strengths, classes: Strengths) -> Clues:
     """A query for each hop.
 
     A report names the function that the user called, and the fault often lies a call or two further in. What a named
-    class does is often written in a class that it extends. Tests speak the users' words, and call the code that
-    does not.
+    class does is often written in a class that it extends.
     """
     clues = Clues(corpus)
-    callees, callers, tested, bases = _spread(
+    callees, callers, bases = _spread(
         context,
         corpus,
         _Expansion(seeds, _REFERS, "out"),
         _Expansion(seeds, _REFERS, "in", 2 * _FAN_OUT),
-        _Expansion(tests, _REFERS, "out"),
         _Expansion(classes, _EXTENDS, "out"),
     )
-    for signal, votes in (("callee", callees), ("caller", callers), ("tested", tested)):
+    for signal, votes in (("callee", callees), ("caller", callers)):
         clues.note_sums(signal, votes)
     called = clues.strongest(["callee"], symbols=True, count=2 * _SEEDS)
     further, second_bases = _spread(context, corpus, _Expansion(called, ("CALLS",), "out"), _above(bases))
@@ -77,18 +73,6 @@ def walk(context: ReadContext, corpus: Corpus, *, seeds: Strengths, classes: Str
     return clues
 
 
-def note_namesakes(clues: Clues, test_files: Mapping[str, float], files: Sequence[Document]) -> None:
-    """A test file is usually named after what it tests."""
-    paths = {each: _path_terms(clues.corpus.documents[each]) for each in test_files}
-    for file in files:
-        own, stem = _path_terms(file), name_terms(file.name.partition(".")[0])
-        for test, terms in paths.items():
-            if not file.is_test and (shared := own & terms):
-                likeness = len(shared) / len(own | terms) * (1 if stem & terms else 0.5)
-                reason = f"named like the matching tests in {clues.corpus.documents[test].path}"
-                clues.note_only("named_like_test", file, likeness * test_files[test], reason)
-
-
 def importers(context: ReadContext, corpus: Corpus, files: Sequence[Document]) -> list[int]:
     """Each file's degree is counted once for a snapshot."""
     degrees = corpus.derived("importers", dict[str, int], given=tuple(context.hidden))
@@ -96,10 +80,6 @@ def importers(context: ReadContext, corpus: Corpus, files: Sequence[Document]) -
         (groups,) = context.store.edges.groups(context.sight, Hop(missing, ["IMPORTS"], "in", 0))
         degrees |= dict.fromkeys(missing, 0) | {each.node: each.total for each in groups}
     return [degrees[each.id] for each in files]
-
-
-def _path_terms(file: Document) -> frozenset[str]:
-    return name_terms(posixpath.splitext(file.path)[0].replace("_", " ")) - {"test", "spec", "src", "lib", "init"}
 
 
 def _above(bases: Sequence[Vote]) -> _Expansion:
@@ -132,4 +112,4 @@ def _votes(corpus: Corpus, expansion: _Expansion, groups: Sequence[Group]) -> It
 
 
 def _called(document: Document) -> str:
-    return f'the matching test "{document.qualname[-60:]}"' if document.is_test else document.qualname or document.path
+    return f'the test "{document.qualname[-60:]}"' if document.is_test else document.qualname or document.path

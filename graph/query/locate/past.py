@@ -86,7 +86,7 @@ def note_regression_tests(clues: Clues, tests: Mapping[str, float]) -> None:
 
 
 def note_changed_with(clues: Clues, signal: str, seeds: Mapping[str, float], *, symbols: bool = False) -> None:
-    """What is usually changed together with the seeds: with a test, a page of the docs, or other code."""
+    """What is usually changed together with the seeds: with a test or with other code."""
     changes = changes_of(clues.corpus)
     incidence = changes.symbols if symbols else changes.files
     fresh = changes.freshness(_SIMILAR_HALF_LIFE_DAYS) * (incidence.votes > 0)
@@ -167,7 +167,9 @@ def ticket_matches(context: ReadContext, code: Corpus, report: Report) -> Scores
     """How well the tickets of each commit match the report. 1 is as strong as the best match among commit messages."""
     commits = code.postings(Partition.COMMIT)
     by_tickets = np.zeros(len(commits.documents))
-    fixed = fixed_tickets(context, repo_of(commits.documents[0].id)) if commits.documents else {}
+    if not (commits.documents and context.knowledge.corpora):
+        return by_tickets
+    fixed = fixed_tickets(context, repo_of(commits.documents[0].id))
     for corpus in {each.corpus.timeline: each.corpus for each in fixed.values()}.values():
         tickets, shares = corpus.postings(Partition.TICKET).documents, _shares(corpus, report)
         for place in best_places(shares * [each.id in fixed for each in tickets], _TICKETS):

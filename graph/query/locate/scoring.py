@@ -1,7 +1,7 @@
 """The signals that rank a file or a symbol, and the weighted sums that turn them into scores."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from enum import IntFlag
 from functools import cache
 from pathlib import Path
@@ -16,7 +16,6 @@ from graph.query.locate.words import PHRASES
 from graph.snapshot.postings import Places, Scores
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-JAVA_WEIGHTS_FILE = Path(__file__).with_name("weights_java.json")
 Weights = Mapping[str, Mapping[str, float]]
 # The columns that one sum hands to the next.
 OF_SYMBOLS, OF_FILE, OF_SIBLINGS = "its_symbols", "its_file", "its_siblings"
@@ -34,21 +33,33 @@ class Layer(IntFlag):
 WORDS = tuple(f"{view}_words" for view in VIEWS)
 MESSAGES = ("messages", "title_messages")
 _SIGNALS = {
-    Layer.WORDS: (*WORDS, "name_in_title", "name_in_report", "path_in_title", "path_in_report", "stem_in_title"),
+    Layer.WORDS: (*WORDS, "name_in_report", "path_in_title", "path_in_report", "stem_in_title", "stem_in_report"),
     Layer.CODE: (
         *(*NAMED, *PHRASES, *MEANING, "named_path", "named_module", "module_in_code"),
         *("traceback", "innermost", "linked_line", "owner_in_title", "owner_named", "named_with_owner", "inherited"),
-        *("callee", "second_callee", "caller", "base_class", "tested", "named_like_test"),
+        *("callee", "second_callee", "caller", "base_class"),
+        *("uses_title_name", "uses_name", "quoted_message"),
     ),
     Layer.MESSAGES: MESSAGES,
-    Layer.COMMITS: ("similar_commit", "cited_commit", "changed_with_test", "changed_with_doc", "changed_with_code"),
+    Layer.COMMITS: ("similar_commit", "cited_commit", "changed_with_test", "changed_with_code"),
     Layer.INCIDENTS: ("similar_fix", "near_fix", "cited_fix", "regression_test", "fixed_with_named"),
     Layer.SEMANTICS: ("concept", "lesson_on_named", "defined_with", "documented", "documented_with"),
 }
 # These do not depend on the report, so they only order hits and never create one.
 _PRIORS = {
-    Layer.WORDS: ("size", "is_class", "is_field", "is_private", "is_special", "is_test", "is_sideline", "not_source"),
-    Layer.CODE: ("importers", "is_package"),
+    Layer.WORDS: (
+        "size",
+        "is_class",
+        "is_field",
+        "is_private",
+        "is_special",
+        "is_test",
+        "is_sideline",
+        "not_source",
+        "not_own",
+        "is_declaration",
+    ),
+    Layer.CODE: ("importers", "is_package", "branches", "no_branch", "comment_share"),
     Layer.COMMITS: ("changes", "recent_changes", "just_changed"),
     Layer.INCIDENTS: ("fixes", "recent_fixes"),
 }
@@ -100,18 +111,6 @@ class Scored(NamedTuple):
 def default_weights() -> Weights:
     weights: Weights = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
     return weights
-
-
-@cache
-def _java_weights() -> Weights:
-    """A signal that the Java cases lacked keeps its usual weight."""
-    own, usual = json.loads(JAVA_WEIGHTS_FILE.read_text(encoding="utf-8")), default_weights()
-    return {**usual, "files": usual["files"] | own}
-
-
-def weights_for(paths: Sequence[str]) -> Weights:
-    """Java has a sum of its own for files. It counts where most of the candidate files are Java's."""
-    return _java_weights() if 2 * sum(each.endswith(".java") for each in paths) > len(paths) else default_weights()
 
 
 def score(tables: Tables, weights: Weights) -> Scored:

@@ -149,7 +149,7 @@ def _hashed_texts(
     context: ReadContext, corpus: Corpus, documents: Sequence[Document], blobs: Mapping[str, Blob]
 ) -> list[Hashes]:
     """The words of each document, and a break that no run of the report crosses."""
-    keys = [(corpus.files[each.path].blob, each.id, _own_lines(corpus, each, blobs[each.id])) for each in documents]
+    keys = [(corpus.files[each.path].blob, each.id, own_lines(corpus, each, blobs[each.id])) for each in documents]
     owners = dict(zip(keys, documents, strict=True))
 
     def words_of(document: Document, lines: tuple[int, int] | None) -> Hashes:
@@ -164,7 +164,7 @@ def _hashed_texts(
     return [found[key] for key in keys]
 
 
-def _own_lines(corpus: Corpus, document: Document, blob: Blob) -> tuple[int, int] | None:
+def own_lines(corpus: Corpus, document: Document, blob: Blob) -> tuple[int, int] | None:
     """For a class, the lines before its first method, since methods are scored separately."""
     if document.kind != "class":
         return None

@@ -9,7 +9,9 @@ from evolve.eval.metrics import measure, outcome
 from evolve.eval.saved import Listing, Saved
 from evolve.learn.fitting import fit, refit_files
 from graph.errors import BadInput
-from graph.query.locate.scoring import LAYER_OF, Layer, Table, Tables, default_weights, weights_for
+from graph.model.tuning import Tuning
+from graph.query.locate.learned import adjusted
+from graph.query.locate.scoring import LAYER_OF, Layer, Table, Tables, default_weights, score
 
 CASE = {"id": "a", "repo": "acme/post", "base_commit": "0" * 40, "title": "Café closes", "gold_files": ["a.py"]}
 
@@ -79,6 +81,16 @@ def test_an_arm_sees_neither_the_weights_nor_the_candidates_of_other_layers():
         assert ("4.py" in order_of(case, arm).files) == (Layer.INCIDENTS in arm.layers)
 
 
+def test_every_signal_has_a_weight():
+    assert LAYER_OF.keys() <= {name for stage in default_weights().values() for name in stage}
+
+
+def test_a_stored_tuning_may_name_a_signal_that_is_gone():
+    case, tuning = made_case(1, np.random.default_rng(0)), Tuning(shifts={"changed_with_doc": 3})
+    tables, weights, _ = adjusted(case.tables, default_weights(), tuning, case.listing.files, set())
+    assert score(tables, weights).file_order == score(case.tables, default_weights()).file_order
+
+
 def test_a_saved_case_comes_back_whole_and_a_damaged_one_is_replayed(tmp_path):
     case = made_case(1, np.random.default_rng(0))
     case.write(file := tmp_path / "case.npz")
@@ -92,9 +104,3 @@ def test_refitting_for_files_keeps_the_weights_that_the_cases_say_nothing_of():
     start = {"evidence": {}, "files": {"traceback": 0.1, "named_path": 2.0}}
     weights = refit_files(cases, start)
     assert weights["traceback"] > 2 and weights["named_path"] == 2.0
-
-
-def test_javas_weights_count_only_where_most_candidates_are_java():
-    assert weights_for(["a.py", "b.py", "C.java"]) is default_weights()
-    java = weights_for(["a.py", "B.java", "C.java"])
-    assert java["files"] != default_weights()["files"] and java["symbols"] == default_weights()["symbols"]

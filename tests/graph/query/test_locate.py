@@ -45,12 +45,6 @@ def test_what_a_named_function_calls_is_a_candidate(lore, shop):
     assert reasons["round_cents"] == ["apply_discount calls round_cents"]
 
 
-def test_a_matching_test_leads_to_the_code_that_it_calls(lore, shop):
-    answer = located(lore, shop, "empty basket costs something", vectors=False)
-    total = next(hit for hit in answer["symbols"] if hit["name"] == "total")
-    assert "test_empty_basket_costs_nothing" in total["reasons"][0]
-
-
 @pytest.mark.parametrize(
     "frames",
     [
