@@ -1,14 +1,12 @@
 """Bytes to text: the same text, however the file was saved."""
 
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
 from more_itertools import unique_everseen
 
 # These two encodings use only ASCII bytes, so source code can be mistaken for them.
 _NEVER = ("hz", "utf-7")
-_CONTROL_BYTES = bytes({*range(32), 127}.difference(b"\t\n\r"))
 _NON_ASCII_WORD = re.compile(rb"[\x80-\xff][\x40-\xff]*")
 
 
@@ -31,11 +29,6 @@ def decode_text(data: bytes) -> str:
 
 
 def _encoding(data: bytes) -> str | None:
-    # Nearly all files are plain UTF-8. chardet would say so too, but only after guessing their language.
-    if len(data.translate(None, _CONTROL_BYTES)) == len(data) and not data.startswith(b"%PDF-"):
-        with suppress(UnicodeDecodeError):
-            data.decode()
-            return "utf-8"
     import chardet
 
     return chardet.detect(
