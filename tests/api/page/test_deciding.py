@@ -75,6 +75,7 @@ def test_a_queue_of_500_is_filtered_searched_and_decided_in_bulk(page, lore, rep
     page.keyboard.type("RNoise\n")
     shows(page.get_by_role("status"), "Rejected 100 items")
     page.get_by_role("link", name="Show all 400").click()
+    shows(page.locator("main:not([inert]) .detail"), "Rule 001")
     page.get_by_label("Search the queue").fill("“no such”")
     page.keyboard.press("Enter")
     shows(page.locator("main h1"), "Nothing passes")
