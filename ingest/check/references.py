@@ -145,8 +145,12 @@ class _Finder:
 
     def _is_local(self, symbol: Symbol, path: str, name: str) -> bool:
         holder, _, own = symbol[1].rpartition(".")
-        is_nested = (symbol[0], own) == (path, name) and self._old.facts.kind(path, holder) == "function"
-        return is_nested and self._trees.after.has(path, holder)
+        if (symbol[0], own) != (path, name) or not self._trees.after.has(path, holder):
+            return False
+        is_module = (
+            family_of(path) == "rust" and f"mod {holder.rpartition('.')[2]} " in self._trees.after.blob(path).text
+        )
+        return is_module or self._old.facts.kind(path, holder) == "function"
 
     def _of_package(self, path: str, head: str, values: Values) -> Missing | None:
         """A new file sees the names of its package, as a file beside it did."""

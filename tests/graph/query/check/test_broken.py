@@ -108,6 +108,10 @@ fn check() {
     assert_eq!(level(2), 2);
     with(|walk| walk.depth(1));
 }
+mod tests {
+    fn prepare() {}
+    fn first() { prepare(); }
+}
 """,
     "src/net.rs": "pub struct Conn;\nimpl Conn {\n    pub fn shut(&self, hard: bool) {}\n}\npub fn dial(to: u16) {}\n",
     "cs/Mail.cs": "namespace M;\npublic class Mail {\n    public void Send(string to, int tries = 1) {}\n}\n",
@@ -231,6 +235,7 @@ CASES = {
     "rust signature in a macro": ([("src/walk.rs", "of: u8", "of: u8, by: u8")], "src/walk.rs:8 src/walk.rs:10"),
     "rust method with a field's name": ([("src/walk.rs", "fn depth", "fn deepest")], "src/walk.rs:11?"),
     "rust module becomes a crate": ([("src/lib.rs", "mod net;\nuse crate::", "extern crate net;\nuse ")], ""),
+    "rust inner module": ([("src/walk.rs", "fn prepare", "fn set_up")], "src/walk.rs:15"),
     "rust prelude": ([("src/heap.rs", "use std::convert::TryFrom;\n", "")], ""),
     "c# rename": ([("cs/Mail.cs", "Send", "Post")], "cs/Job.cs:4"),
     "c# keyword": ([("cs/Mail.cs", "tries", "attempts")], "cs/Job.cs:4"),
