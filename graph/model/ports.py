@@ -91,6 +91,7 @@ class Ports(BaseModel):
     config_maps: dict[str, dict[str, str]] = {}
     package: Package | None = None
     is_image: bool = False  # the file is a Dockerfile
+    attributes: list[str] = []  # the rules of a `.gitattributes`, which say whose ports are not the repo's own
 
 
 class Surface(BaseModel):

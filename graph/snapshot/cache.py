@@ -15,6 +15,7 @@ from graph.store.blobs import Blob
 from graph.store.overlay import Overlay
 from graph.store.steps import Step
 from graph.store.store import Store
+from graph.text.path_kinds import Origins
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
@@ -121,9 +122,13 @@ class SnapshotCache:
         return self._cached.memo(name, make, given=given)
 
     def ports(self, step: Step, overlay: Overlay | None = None) -> dict[str, Ports]:
-        """What each file serves and uses of contracts, by path."""
+        """What each file serves and uses of contracts, by path. Vendored files are left out."""
         stored = self._by_path("ports", step, self._store.versions.ports, Ports.model_validate_json)
-        return _changed(stored, overlay.changed_json("ports"), Ports.model_validate_json) if overlay else stored
+        ports = _changed(stored, overlay.changed_json("ports"), Ports.model_validate_json) if overlay else stored
+        if not (attributes := {path: each.attributes for path, each in ports.items() if each.attributes}):
+            return ports
+        origins = self.derived(("origins", step.repo), lambda: Origins(attributes, ()), given=repr(attributes))
+        return {path: each for path, each in ports.items() if not each.attributes and origins.of(path) != "vendored"}
 
     def surfaces(self, step: Step, overlay: Overlay | None = None) -> dict[str, Surface]:
         stored = self._by_path("surfaces", step, self._store.versions.surfaces, Surface.model_validate_json)

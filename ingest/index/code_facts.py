@@ -12,7 +12,7 @@ from graph.model.sources import Pack
 from graph.snapshot.documents import Document, Partition
 from graph.store.blobs import Blob
 from graph.store.facts import Bundle, Content, Edge, Identity
-from graph.text.path_kinds import origin_marks
+from graph.text.path_kinds import ATTRIBUTES_FILE, origin_marks
 from graph.text.terms import count_terms, plain_words, stored_terms
 from ingest.code.languages import is_code, is_test_path, language_of
 from ingest.code.model import FileParse, SymbolDef
@@ -104,7 +104,7 @@ def code_identities(
 
 def file_bundle(repo: str, file: ReadFile, *, bundle_hash: str) -> Bundle:
     bundle, (own_words, *words) = Bundle(), words_in(file.pack, file.parse)
-    bundle.versions[file_identity(repo, file.path)] = _file_content(file, own_words, bundle_hash)
+    bundle.versions[file_identity(repo, file.path)] = _file_content(repo, file, own_words, bundle_hash)
     if file.parse is None or file.links is None:
         return bundle
     for symbol, its_words in zip(file.parse.symbols, words, strict=True):
@@ -129,7 +129,7 @@ def _add_ports_and_surface(bundle: Bundle, repo: str, file: ReadFile, links: Fil
         content["surface_of"], content["surface"] = repo, surface
 
 
-def _file_content(file: ReadFile, words: SearchTerms, bundle_hash: str) -> Content:
+def _file_content(repo: str, file: ReadFile, words: SearchTerms, bundle_hash: str) -> Content:
     is_test = is_test_path(file.path)
     partition = (
         Partition.OTHER_FILE if not is_code(file.path) else Partition.TEST_FILE if is_test else Partition.SOURCE_FILE
@@ -152,6 +152,9 @@ def _file_content(file: ReadFile, words: SearchTerms, bundle_hash: str) -> Conte
         content["skip"] = skip
     if marks := origin_marks(file.path, file.pack.text):
         content["origin_marks"] = marks
+        if content["name"] == ATTRIBUTES_FILE:  # so that joining repos need not load the code of each
+            content["ports_of"] = repo
+            content["ports"] = Ports(attributes=marks).model_dump_json(exclude_defaults=True)
     if file.parse and file.links:
         content["language"] = language_of(file.path) or ""
         content["doc"] = file.parse.doc

@@ -42,6 +42,8 @@ def _cases(root: Element) -> Iterator[Case]:
         with suppress(ValueError):
             ran = datetime.fromisoformat(element.get("timestamp", ""))
         file = (element.get("file") or element.get("filepath") or file).replace("\\", "/")
+        if "::" in file:  # Pest gives a test's title, after its file or a description of its class
+            file = path if (path := file.partition("::")[0]).endswith(".php") else ""
         if _tag(element) == "testcase":
             classname, name = (element.get(each, "").strip() for each in ("classname", "name"))
             yield Case(file, classname, name, _outcome(element), ran, suite)

@@ -4,12 +4,14 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from graph.query.context import ReadContext
 from graph.query.impact.hierarchy import ClassHierarchy, last_name, member_of
 from graph.query.impact.runners.project import Project, below, folders_above
 from graph.snapshot.documents import Document
+from graph.snapshot.memo import cached_property
 from graph.text.terms import words
 from ingest.code.languages import family_of
 from ingest.reports.junit import Case
@@ -17,6 +19,9 @@ from ingest.reports.junit import Case
 _PARAMETERS = re.compile(r"\s*[(\[{<].*", re.DOTALL)
 _SEPARATOR = re.compile(r"::|[.$+#/]")
 _NAMESPACE = re.compile(r"^[ \t]*(?:package|namespace)\s+([\w.]+)", re.MULTILINE)
+_PHP_NAMESPACE = re.compile(r"^(?:<\?php)?[ \t]*namespace\s+([\w\\]+)", re.MULTILINE)
+_DATA_SET = " with data set "
+_SHARED_EXAMPLES = re.compile(r"""\bshared_(?:examples(?:_for)?|context)[ (]+(?:"(.+?)"|'(.+?)'|:(\w+))""")
 # Where a runner puts a case's arguments in a title: `%i`, `$name`, `${name}` and `{0}`.
 _PLACEHOLDER = re.compile(r"%[sdifjop#$]|\$?\{[^{}]*\}|\$\w[\w.]*")
 _DISPLAY_NAME = re.compile(r'(?:DisplayName\s*[(=]|\bname\s*=|TestName\s*=|TestMethod\s*\()\s*"((?:[^"\\\n]|\\.)+)"')
@@ -37,14 +42,19 @@ class TestMatcher:
         self._bases = ClassHierarchy(context, "out")
         self._by_name: defaultdict[str, list[Document]] = defaultdict(list)
         self._templates: list[tuple[Document, re.Pattern[str]]] = []
+        self._ruby: list[Document] = []
         for test in (each for tests in self._project.tests.values() for each in tests):
             if family_of(test.path) == "javascript" and _PLACEHOLDER.search(test.qualname):
                 self._templates.append((test, _template(test.qualname)))
-            for key in {_key(test.name), _key(test.qualname)}:
+            keys = {_key(test.name), _key(test.qualname)}
+            if family_of(test.path) in ("ruby", "php"):
+                keys = {_spaced(test.name), *_without_modules(test.qualname)}
+                self._ruby += [test] if family_of(test.path) == "ruby" else []
+            for key in keys:
                 self._by_name[key].append(test)
 
     def matches(self, case: Case) -> list[Document]:
-        for find in (self._named, self._in_classes, self._from_templates):
+        for find in (self._named, self._in_classes, self._from_templates, self._interpolated, self._shared):
             if found := {each.id: each for each in find(case)}:
                 return list(found.values())
         return []
@@ -60,21 +70,27 @@ class TestMatcher:
     def _in_classes(self, case: Case) -> Iterator[Document]:
         """A test that the case's class inherits, or that has a display name."""
         context, corpus = self._project.context, self._project.corpus
-        method = (_parts(case.name) or [""])[-1]
+        method = (_parts(case.name.partition(_DATA_SET)[0]) or [""])[-1]
         for name in _parts(case.classname)[-1:]:
             for owner in (each for each in corpus.symbols_by_name.get(name.lower(), ()) if each.kind == "class"):
                 running = _Test(owner.path, f"{owner.qualname}.test", self._project.text)
-                if not _is_case_of(case._replace(name="test"), running):
+                if not _is_case_of(case._replace(name="test", file=""), running):
                     continue
                 family = [owner, *self._bases.of(owner)]
+                # Some runners give the file of the class, and others that of the method.
+                if not any(_in_file(each.path, case.file) for each in family):
+                    continue
                 inherited = next(filter(None, (member_of(context, each, method) for each in family)), None)
                 if inherited and inherited.kind == "test":
                     yield inherited
                 else:
                     members = (x for each in family for x in corpus.members(each) if x.kind == "test")
-                    yield from (each for each in members if self._is_shown_as(each, case.name))
+                    yield from (each for each in members if self._is_shown_as(each, case))
 
-    def _is_shown_as(self, test: Document, name: str) -> bool:
+    def _is_shown_as(self, test: Document, case: Case) -> bool:
+        name = case.name
+        if family_of(test.path) == "ruby":
+            return _spaced(test.name) in _written_names(case)
         head = re.split(rf"\s{re.escape(last_name(test))}\s*\(", self._project.blob(test.path).text_of(test.qualname))[
             0
         ]
@@ -87,6 +103,32 @@ class TestMatcher:
         for test, template in self._templates:
             if any(map(template.fullmatch, titles)) and _in_script(case, test.path):
                 yield test
+
+    def _interpolated(self, case: Case) -> Iterator[Document]:
+        for test in (each for each in self._ruby if "#{" in each.qualname and _in_file(each.path, case.file)):
+            template = _template(test.qualname.replace("_", " "))
+            if any(template.fullmatch(f" {each}") for each in _ruby_titles(case, test.path)):
+                yield test
+
+    def _shared(self, case: Case) -> list[Document]:
+        """RSpec reports a shared example in the spec that includes it. Only `it_behaves_like` names its group."""
+        title = f" {_spaced(case.name)}"
+        found = [each for each in self._shared_examples if case.file.endswith(".rb") and title.endswith(f" {each[2]}")]
+        named = [test for test, group, own in found if title.endswith(f" {group} {own}")]
+        return named or [test for test, _, _ in found]
+
+    @cached_property
+    def _shared_examples(self) -> list[tuple[Document, str, str]]:
+        """Each with its group's title, and its own within that group."""
+        paths = {each.path for each in self._ruby}
+        self._project.load(paths)
+        groups = {path: list(map("".join, _SHARED_EXAMPLES.findall(self._project.text(path)))) for path in paths}
+        return [
+            (test, _spaced(group), _spaced(own))
+            for test in self._ruby
+            for group in groups[test.path]
+            if (own := f".{test.qualname}".partition(f".{group}.")[2])
+        ]
 
 
 def is_case_of(case: Case, path: str, qualname: str) -> bool:
@@ -161,19 +203,34 @@ def _is_native(case: Case, test: _Test) -> bool:
     return f"{title}/".startswith(f"{test.qualname}/")
 
 
-def _is_ruby_or_php(case: Case, test: _Test) -> bool:
-    """RSpec gives the whole title, and a dotted path as the class name. The others give a class, or Pest a file."""
+def _is_ruby(case: Case, test: _Test) -> bool:
+    """A class's name has the modules around it. The title of a `describe` need not."""
+    own, is_of_class = _without_modules(test.qualname), re.match(r"test(?:$|_(?!\d{4}_))", case.name)
+    return any(title in (own[:1] if is_of_class else own) for title in _ruby_titles(case, test.path))
+
+
+def _ruby_titles(case: Case, path: str) -> list[str]:
+    """RSpec gives the whole title, and a dotted path as the class name. Minitest makes a method's name of a title."""
+    if not case.classname or _either_ends_with(f".{case.classname}", f".{path[:-3].replace('/', '.')}"):
+        return [_spaced(case.name)]
+    return [_spaced(f"{case.classname} {each}") for each in _written_names(case)]
+
+
+def _is_php(case: Case, test: _Test) -> bool:
+    """PHPUnit gives a class with its namespace, and Pest makes one of the file's path."""
+    scope, _, given = case.classname.replace("\\", ".").rpartition(".")
+    if _spaced(test.qualname) in _written_names(case):
+        return given in ("", posixpath.basename(test.path).partition(".")[0])
     holder, _, name = test.qualname.rpartition(".")
-    given, stem = re.split(r"::|[.\\]", case.classname)[-1], posixpath.basename(test.path).partition(".")[0]
-    if _key(test.qualname) in _written_names(case):
-        return given in ("", stem)
-    return _key(name) in _written_names(case) and given in (holder.rpartition(".")[2], "" if case.file else None)
+    declared = [each.replace("\\", ".") for each in _PHP_NAMESPACE.findall(test.text(test.path))]
+    is_there = given in (holder, "" if case.file else None) and (not (scope and declared) or scope in declared)
+    return is_there and _spaced(name) in _written_names(case)
 
 
 def _written_names(case: Case) -> list[str]:
     """Without a data set. Minitest makes a method's name of a title, and Pest puts `it` before one."""
-    name = case.name.partition(" with data set ")[0]
-    return [_key(name), _key(re.sub(r"^test_(?:\d{4}_)?|(?:^|(?<=→ ))it ", "", name).replace("_", " "))]
+    name = case.name.partition(_DATA_SET)[0]
+    return [_spaced(name), _spaced(re.sub(r"^test_(?:\d{4}_)?|(?:^|(?<=→ ))it ", "", name))]
 
 
 def _is_titled(case: Case, test: _Test) -> bool:
@@ -193,8 +250,8 @@ _BY_FAMILY = {
     "go": _is_go,
     "rust": _is_rust,
     "c": _is_native,
-    "ruby": _is_ruby_or_php,
-    "php": _is_ruby_or_php,
+    "ruby": _is_ruby,
+    "php": _is_php,
 }
 
 
@@ -220,6 +277,18 @@ def _parts(name: str) -> list[str]:
 
 def _key(name: str) -> str:
     return " ".join(words(name))
+
+
+def _spaced(name: str) -> str:
+    """Minitest writes underscores for a title's spaces."""
+    return _key(name.replace("_", " "))
+
+
+def _without_modules(qualname: str) -> list[str]:
+    """The key of the whole name, and of what follows each of the constants that it starts with."""
+    parts = qualname.split(".")
+    constants = len(list(takewhile(lambda each: each.isidentifier() and each[0].isupper(), parts[:-2])))
+    return [_spaced(" ".join(parts[start:])) for start in range(constants + 1)]
 
 
 def _in_file(path: str, file: str) -> bool:

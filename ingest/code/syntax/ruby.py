@@ -356,11 +356,17 @@ class Ruby(RubyExpressions):
             for each in {*map(self.symbol, given[:1]), *(["subject"] if name.startswith("subject") else [])}:
                 self._memoise(self.scope, each, Term(body) if body else chains.UNKNOWN)
         elif (is_case := bool(_CASES.fullmatch(name))) or _SUITES.fullmatch(name):
-            titles = [self.symbol(each) or self.text(each).strip("\"'") for each in given if each.type != "pair"]
+            # Pairs are tags, and so are symbols after the title.
+            named = [*given[:1], *(each for each in given[1:] if each.type != "simple_symbol")]
+            titles = [self._title(each) for each in named if each.type != "pair"]
             self.define_block(" ".join(titles[:2]) or self.text(body), block, call, is_case=is_case)
             if given and given[0].type in CONSTANTS and not is_case:
                 self._memoise(scope, "described_class", Term(given[0]))
                 self._memoise(scope, "subject", Term(given[0], (chains.INSTANCE,)))
+
+    def _title(self, node: Node) -> str:
+        parts = children(node) if node.type == "chained_string" else [node]
+        return "".join(self.symbol(each) or self.text(each).strip("\"'") for each in parts)
 
     def _memoise(self, scope: Scope, name: str, value: Term | Chain) -> None:
         """It is a method, so assigning to its name makes a new variable."""

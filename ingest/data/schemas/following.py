@@ -16,7 +16,7 @@ from graph.model.schemas import METRICS, REPO_ORIGIN
 from graph.model.table_names import origin_key
 from graph.model.tables import Table
 from graph.query.data.sql.parsing import HOLE, MOST_CHARS
-from graph.text.path_kinds import is_foreign
+from graph.text.path_kinds import ATTRIBUTES_FILE, is_fixture
 from ingest.code import chains
 from ingest.code.contracts.tracing import spine
 from ingest.code.forms import EITHER, JOINED, QUERY, Call, Form, decode_form
@@ -53,8 +53,8 @@ def follow_schemas(tree: Tree) -> Iterator[Work]:
         path: {end.line for end in each.ends if end.kind == "table" and end.role != "maps"}
         for path, each in ports.items()
     }
-    lines = {path: each for path, each in ends.items() if each and is_source(path) and not is_foreign(path)}
-    own = sorted(filter(_is_wanted, files))
+    lines = {path: each for path, each in ends.items() if each and is_source(path) and not is_fixture(path)}
+    own = sorted(path for path in files if _is_wanted(path) and tree.code.origin_of(path) != "vendored")
     roots = tuple(each.removesuffix(PROJECT_FILE) for each in own if posixpath.basename(each) == PROJECT_FILE)
     in_dbt = [path for path in files if path.startswith(roots) and path.lower().endswith(_OF_DBT)] if roots else []
     if _has_changed(tree, {*own, *lines, *in_dbt}, roots):
@@ -68,7 +68,8 @@ def _has_changed(tree: Tree, inputs: set[str], roots: tuple[str, ...]) -> bool:
         return bool(inputs) or tree.knowledge.has(key)
     old = tree.previous.files
     changed = {path for path, file in old.items() if path not in new or new[path].text_hash != file.text_hash}
-    if not inputs.isdisjoint(changed | (new.keys() - old.keys())):
+    touched = changed | (new.keys() - old.keys())
+    if not inputs.isdisjoint(touched) or ATTRIBUTES_FILE in map(posixpath.basename, touched):
         return True
     ids = (each for table in tree.knowledge.under(key, Table) for each in (*table.used_by, *table.defined_at))
     users = map(tree.previous.documents.get, ids)
@@ -79,7 +80,7 @@ def _has_changed(tree: Tree, inputs: set[str], roots: tuple[str, ...]) -> bool:
 @lru_cache(maxsize=65536)
 def _is_wanted(path: str) -> bool:
     is_named = _SCRIPT.search(path) or posixpath.basename(path) == PROJECT_FILE
-    return bool(is_named) and not (is_test_path(path) or is_foreign(path) or _PACKAGED.search(path))
+    return bool(is_named) and not (is_test_path(path) or is_fixture(path) or _PACKAGED.search(path))
 
 
 def _read(tree: Tree, own: list[str], in_dbt: list[str], lines: Mapping[str, set[int]]) -> "Read":

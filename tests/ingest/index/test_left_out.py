@@ -2,6 +2,9 @@ import pytest
 
 from api.checkout.sending import Sender
 from graph.errors import BadInput, NotFound
+from graph.model.access import Caller
+from graph.model.reads import ReadRequest
+from graph.model.tables import Table
 from graph.text.path_kinds import Origins, origin_marks
 
 FILES = {
@@ -83,3 +86,26 @@ def test_a_brief_and_the_documents_pass_over_what_attributes_and_headers_mark(lo
         lore.ask("resolve", repo, id="ext/README.md#theirs")
     text = lore.text("resolve", repo, id=".")
     assert "shop" in text and "sdk/" not in text and "stubs/" not in text
+
+
+def test_links_and_tables_follow_a_change_of_the_attributes_alone(lore, repo):
+    def found():
+        lore.index(repo)
+        consumers = {each["consumer"]["path"] for each in lore.ask("contracts", repo)["links"]}
+        tables = lore.service.context(Caller("me", "me"), ReadRequest(repo=repo.path.name)).knowledge.live(Table)
+        return consumers, {each.name for each in tables if repo.path.name in each.scopes}
+
+    call = f"export function pay() {{ return fetch('http://{repo.path.name}/bills') }}"
+    repo.commit(
+        {
+            "app.py": '@app.get("/bills")\ndef bills(): ...\n',
+            **dict.fromkeys(("ext/pay.ts", "sdk/pay.ts"), call),
+            **{f"{each}/schema.sql": f"create table {each}_rows (id int);" for each in ("ext", "sdk", "vendor")},
+        }
+    )
+    unmarked = ({"ext/pay.ts", "sdk/pay.ts"}, {"ext_rows", "sdk_rows"})
+    assert found() == unmarked
+    repo.commit({".gitattributes": "ext/** linguist-vendored\nsdk/** linguist-generated\nvendor/** -linguist-vendored"})
+    assert found() == ({"sdk/pay.ts"}, {"sdk_rows", "vendor_rows"})
+    repo.commit({".gitattributes": None})
+    assert found() == unmarked
