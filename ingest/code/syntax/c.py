@@ -20,19 +20,12 @@ _ATTRIBUTES += rb"|OVERRIDE|NORETURN|NODISCARD|WARN_UNUSED_RESULT|RESTRICT|_EXPO
 _TEST_MACRO = re.compile(r"(?:TYPED_)?TEST(?:_[FP])?|BOOST_\w+_TEST_CASE|START_TEST|Test")
 _TITLED_TEST = re.compile(r"(?:TEST_CASE|SCENARIO)\s*\(\s*\"([^\"\t\n]{1,200})")
 _KEYWORDS = {
-    "const",
-    "public",
-    "private",
-    "protected",
-    "override",
-    "noexcept",
-    "return",
-    "if",
-    "for",
-    "while",
-    "switch",
+    *("const", "public", "private", "protected", "override", "noexcept", "true", "false"),
+    *("return", "if", "for", "while", "switch"),
 }
 _TOP_LEVELS = ("translation_unit", "compound_statement", "ERROR")
+_STATEMENT_HEAD = re.compile(rb"""[^;{"'/#]{0,500}""")
+_MOST_STATEMENTS_BACK = 30
 _TEST_FUNCTION = re.compile(r"test_?[A-Za-z]\w*|\w+_tests?")
 _CALL_IN_MACRO = re.compile(
     r"""/\*.*?(?:\*/|\Z)|"(?>[^"\\]|\\.)*+"?|(?:\.|->|##)\s*\w+|\b([A-Za-z_]\w*+)\s*\(""", re.DOTALL
@@ -171,6 +164,20 @@ class CExpressions(Typed):
 
     def from_this(self, node: Node) -> Derivation:
         return then(chains.SELF + self.class_at(node.start_byte), chains.SEQUENCE), ()
+
+
+def _is_under_broken_method(node: Node) -> bool:
+    """Whether it is indented below a member with an error, as the body of a method that lost its brace is."""
+    above = node.prev_named_sibling if node.parent and node.parent.has_error else None
+    for _ in range(_MOST_STATEMENTS_BACK):
+        if above is None or above.start_point[1] < node.start_point[1]:
+            break
+        above = above.prev_named_sibling
+    if above is None or above.type != "field_declaration" or not first_of(above, "function_declarator"):
+        return False
+    return (
+        above.has_error and above.end_point[0] <= node.start_point[0] and 0 < above.start_point[1] < node.start_point[1]
+    )
 
 
 def _without_qt(match: re.Match[bytes]) -> bytes:
@@ -366,6 +373,8 @@ class C(CExpressions):
             elif each.parameters:
                 if not variable.name.isupper() and (not node.parent or node.parent.type != "friend_declaration"):
                     self._define_function(node, each)
+            elif self._is_parameter(node):
+                continue
             elif variable.name.isidentifier() and (node.type == "declaration" or self.scope.kind == "type"):
                 self._note_linkage(self.define_field(variable, node), node, is_definition=True)
 
@@ -373,10 +382,21 @@ class C(CExpressions):
         """After a syntax error, a keyword may pass for a name, and a function's variable for the file's."""
         if not self.root.has_error:
             return False
+        around = node.parent.type if node.parent else ""
+        is_statement = around == "for_statement" or (around == "compound_statement" and self.scope.kind == "type")
+        if is_statement or _is_under_broken_method(node):
+            return True
+        if node.has_error and self.text(node).endswith((f"class {name};", f"struct {name};")):
+            return True
         holder = node.parent if self.scope.outside_blocks() is self.module else None
         if holder and holder.type == "declaration_list":  # a namespace, whose contents may all be indented
             return name in _KEYWORDS or node.start_point[1] > holder.named_children[0].start_point[1]
         return name in _KEYWORDS or bool(holder and holder.type in _TOP_LEVELS and node.start_point[1])
+
+    def _is_parameter(self, node: Node) -> bool:
+        """Of a function whose opening bracket was lost: the statement closes a bracket that it did not open."""
+        head = node.has_error and _STATEMENT_HEAD.match(self.source, node.start_byte)
+        return bool(head and head[0].count(b")") > head[0].count(b"("))
 
     def _declare_local(self, variable: Declared, declarator: Declarator, node: Node) -> None:
         is_built = declarator.parameters or (variable.value and variable.value.type == "argument_list")

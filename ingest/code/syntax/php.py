@@ -9,6 +9,7 @@ from ingest.code import chains
 from ingest.code.chains import Chain, then
 from ingest.code.syntax.dialect import Expressions, qualify
 from ingest.code.syntax.nodes import anonymous, children, first_of, last_child, of_type
+from ingest.code.syntax.recovery import is_taken_from_body
 from ingest.code.syntax.scopes import Definition, Regions, Scope, Slot, Term
 from ingest.code.syntax.typed import Declared, Typed
 from ingest.code.syntax.typed_expressions import Derivation
@@ -231,6 +232,9 @@ class Php(PhpExpressions):
         slot.declared.extend(values)
 
     def on_property(self, node: Node) -> None:
+        # After an error, the parser supplies a modifier to make a property of a method's variable.
+        if self.text(node).lstrip().startswith("$") or is_taken_from_body(node, first_of(node, "property_element")):
+            return
         for each in of_type(node, "property_element"):
             name, tags = self.text(each.child_by_field_name("name")), self._tags(node)
             slot = self._define_property(name, node, each.child_by_field_name("default_value"))
@@ -252,6 +256,7 @@ class Php(PhpExpressions):
 
     def on_function(self, node: Node) -> None:
         name, is_method = self.text(node.child_by_field_name("name")), node.type == "method_declaration"
+        name = "" if is_taken_from_body(node, node.child_by_field_name("name")) else name
         qualname = self.define(name, "function", self.scope.owner if is_method else "", node, node)
         tags = self._tags(node)
         self._open(node, qualname, tags, None if is_method else Scope("function"))

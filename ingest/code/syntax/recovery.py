@@ -53,6 +53,13 @@ def error_lines(root: Node, suspects: Sequence[int] = ()) -> tuple[int, ...]:
     return tuple(sorted(lines)[:MAX_ERROR_LINES])
 
 
+def is_taken_from_body(definition: Node, name: Node | None) -> bool:
+    """Whether the parser skipped a broken header, and took a word on a later line for the definition's name."""
+    if name is None or not definition.has_error:
+        return False
+    return any(each.is_error and each.start_point[0] < name.start_point[0] for each in definition.children)
+
+
 class Repair:
     def __init__(self, parser: Parser, layout: Layout, source: bytes, root: Node) -> None:
         self._parser = parser

@@ -10,6 +10,7 @@ from ingest.code.chains import Chain, then
 from ingest.code.forms import VERBS
 from ingest.code.syntax.dialect import EACH, qualify
 from ingest.code.syntax.nodes import anonymous, children, first_of, last_child, of_type
+from ingest.code.syntax.recovery import is_taken_from_body
 from ingest.code.syntax.ruby_expressions import CONSTANTS, METHOD_NAME, SELF, RubyExpressions
 from ingest.code.syntax.scopes import Scope, Slot, Term
 from ingest.text.inflection import camel_case, singular
@@ -117,7 +118,7 @@ class Ruby(RubyExpressions):
 
     def on_method(self, node: Node) -> None:
         named, holder = node.child_by_field_name("name"), node.child_by_field_name("object")
-        name, owner = self.text(named), self._class
+        name, owner = "" if is_taken_from_body(node, named) else self.text(named), self._class
         self.ignore(named)
         if holder and holder.type != SELF and self.text(holder) != owner.rpartition(".")[2]:
             owner = ""

@@ -364,3 +364,23 @@ def test_a_destructured_name_does_not_hold_the_functions_in_its_value():
 def test_a_copy_of_a_record_has_its_type(path, text):
     (link,) = links({path: text})
     assert link.endswith("run > Cart.add")
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "invented"),
+    [
+        ("a.h", "class A {\n  void Add const Slice& key, const Slice& value);\n  int size;\n};", "key value"),
+        ("a.cc", "namespace n {\nvoid A::Put const B& key, const B& value) {\n  Do(key);\n}\n}", "key value"),
+        ("a.cc", "TEST(A, B) @@ {\n  for (int i = 0; i < 2; i++) {}\n}", "i"),
+        ("a.h", "class A {\n  void F(int n) const override\n    int a = n;\n    int b = n;\n  }\n};", "a b"),
+        ("a.h", "class A {\n  void F() {\n};\ninline int A::G(const A& b) const {\n  int r = 0;\n  return r;\n}", "r"),
+        ("a.h", "class Env\nclass Policy;\n", "Policy"),
+        ("a.rb", "class A\n  def kind path, other)\n    Mime.kind(::File.extname(path), other)\n  end\nend", "extname"),
+        ("a.rb", "class A\n  def method_missing ...)\n    @file.__send__(...)\n  end\nend", "__send__"),
+        ("a.php", "<?php class A {\n  function f ): B\n  {\n    return new Html();\n  }\n}", "Html"),
+        ("a.php", "<?php class A {\n  public function f )\n  {\n    $a = g();\n    $b = h();\n  }\n}", "a b"),
+    ],
+)
+def test_a_syntax_error_makes_no_symbol_of_a_parameter_a_variable_or_a_call(path, text, invented):
+    assert parsed(path, text).error_lines
+    assert not {each.name for each in parsed(path, text).symbols} & set(invented.split())
