@@ -373,7 +373,7 @@ def test_a_copy_of_a_record_has_its_type(path, text):
         ("a.cc", "namespace n {\nvoid A::Put const B& key, const B& value) {\n  Do(key);\n}\n}", "key value"),
         ("a.cc", "TEST(A, B) @@ {\n  for (int i = 0; i < 2; i++) {}\n}", "i"),
         ("a.h", "class A {\n  void F(int n) const override\n    int a = n;\n    int b = n;\n  }\n};", "a b"),
-        ("a.h", "class A {\n  void F() {\n};\ninline int A::G(const A& b) const {\n  int r = 0;\n  return r;\n}", "r"),
+        ("a.h", "class A {\n  void F() {\n};\ninline int A::G(const A& b) const {\n  int r = 0;\n}\n}", "r"),
         ("a.h", "class Env\nclass Policy;\n", "Policy"),
         ("a.rb", "class A\n  def kind path, other)\n    Mime.kind(::File.extname(path), other)\n  end\nend", "extname"),
         ("a.rb", "class A\n  def method_missing ...)\n    @file.__send__(...)\n  end\nend", "__send__"),
