@@ -383,7 +383,8 @@ class C(CExpressions):
         if not self.root.has_error:
             return False
         around = node.parent.type if node.parent else ""
-        is_statement = around == "for_statement" or (around == "compound_statement" and self.scope.kind == "type")
+        is_in_class = self.scope.outside_blocks().kind == "type"
+        is_statement = around == "for_statement" or (around == "compound_statement" and is_in_class)
         if is_statement or _is_under_broken_method(node):
             return True
         if node.has_error and self.text(node).endswith((f"class {name};", f"struct {name};")):
