@@ -32,7 +32,7 @@ _BESIDE_PRODUCT = re.compile(
 )
 _HEADER_CHARS = 2000
 # Comments and blank lines, up to the first line of code.
-_HEADER = re.compile(r"(?:\s++|<\?php|/\*(?s:.*?)(?:\*/|\Z)|<!--(?s:.*?)(?:-->|\Z)|(?://|#|--).*+)*+")
+_HEADER = re.compile(r"(?>\s++|<\?php|/\*(?s:.*?)(?:\*/|\Z)|<!--(?s:.*?)(?:-->|\Z)|(?://|#|--).*+)*+")
 _GENERATOR_MARK = re.compile(r"@generated\b|<auto-?generated|(?i:generated\b(?s:.{0,200}?)\bdo not (?:edit|modify))")
 _RULE = re.compile(r'\s*(?:"([^"]+)"|([^\s#!"]\S*))(\s.*)')
 _ATTRIBUTE = re.compile(r"(?<=\s)([-!]?)linguist-(generated|vendored)(?:=(\S*))?(?!\S)")

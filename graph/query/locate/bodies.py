@@ -20,7 +20,7 @@ from graph.snapshot.documents import Document, Partition
 from graph.snapshot.postings import Scores
 from graph.store.blobs import Blob
 
-_STRING = r"""(?P<string>"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`)"""
+_STRING = r"""(?P<string>"(?>[^"\\\n]|\\.)*+"|'(?>[^'\\\n]|\\.)*+'|`[^`]*+`)"""
 _SCRIPT_TOKEN = re.compile(rf"""(?P<comment>\#.*|(?s:\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z)))|{_STRING}""")
 _C_TOKEN = re.compile(rf"(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))|{_STRING}")
 _SCRIPTS = (".py", ".pyi", ".ipynb", ".rb")

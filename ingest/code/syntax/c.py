@@ -46,11 +46,11 @@ _USES_QT = re.compile(rb"\bQ(?:_[A-Z]|[A-Z][a-z])|\b(?:signals|slots) *:")
 _QT = re.compile(
     rb"""\b(?:(?P<section>signals|Q_SIGNALS)(?=\ *:\s) | (?:slots|Q_SLOTS)(?=\ *:\s)
     | (?:emit|Q_EMIT)(?=\ +[A-Za-z_]) | (?P<endless>forever|Q_FOREVER)(?=\s*\{)
-    | (?P<loop>(?:foreach|Q_FOREACH)\ *\((?:[^(),<]|<[^<>]*+>)*+,)
+    | (?P<loop>(?:foreach|Q_FOREACH)\ *\((?>[^(),<]|<[^<>]*+>)*+,)
     | Q_(?:OBJECT|GADGET|NAMESPACE|INVOKABLE|SLOT|SIGNAL|NOREPLY|SCRIPTABLE)\b | QML_(?:ELEMENT|SINGLETON|ANONYMOUS)\b
     | QT_(?:BEGIN|END)_NAMESPACE\b
     | Q(?:ML)?_(?:PROPERTY|ENUM|FLAG|DECLARE_|DISABLE_|INTERFACES|CLASSINFO|PLUGIN_|NAMED_|UNCREATABLE|UNUSED)\w*+
-      \ *\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))
+      \ *\((?>[^()]|\((?>[^()]|\([^()]*+\))*+\))*+\))
     | (?P<member>(?:(?<!\)\)),\s*+)?\bS(?:IGNAL|LOT)\(\ *\w++\ *\([^()]*+\)\ *\))""",
     re.VERBOSE,
 )

@@ -26,7 +26,7 @@ _ANNOTATIONS = re.compile(rb"(?m)^(?>%s)++|[{}()]|%s" % (_ANNOTATION.pattern, _V
 _TYPE_ARGUMENTS = re.compile(rb"\b([a-z]\w*+)<([A-Z][\w.]*+)([\w.<>?,* ]{0,200}?)>(?= ?\{)")
 _NO_KEYWORDS = re.compile(rb"\b(?:get(?=\((?!\s*\))|<| \{)|suspend(?= \{)|dynamic(?=\())")
 _CONSTRUCTOR_BELOW = re.compile(
-    rb"(\bclass +\w++(?:<.*>)?)(\n\s*+(?:(?:@[\w.]++(?:%s)?|private|internal|protected|public)\s++)*+constructor *\()"
+    rb"(\bclass +\w++(?:<.*>)?)(\n\s*+(?>(?:@[\w.]++(?:%s)?|private|internal|protected|public)\s++)*+constructor *\()"
     % _PARENTHESES
 )
 _DELEGATE = re.compile(rb"(?m)^(.*[\w>]) by [\w.]++(?:%s)?(?= \{)" % _PARENTHESES)

@@ -26,7 +26,7 @@ def _as_name(text: bytes) -> bytes:
 
 _PYTHON_TOKEN = re.compile(
     rb"""'''(?:[^\\]|\\.)*?(?:'''|\Z) | \"\"\"(?:[^\\]|\\.)*?(?:\"\"\"|\Z)
-    | '(?:[^'\\\n]|\\.)*+'? | "(?:[^"\\\n]|\\.)*+"? | [][(){}] | (?P<gap>(?:\s|\\\n|\#[^\n]*+)++)""",
+    | '(?>[^'\\\n]|\\.)*+'? | "(?>[^"\\\n]|\\.)*+"? | [][(){}] | (?P<gap>(?>\s|\\\n|\#[^\n]*+)++)""",
     re.VERBOSE | re.DOTALL,
 )
 
@@ -61,7 +61,7 @@ _RULES: dict[str, Sequence[Rule]] = {
     "python": (
         Rule(rb"""(?:[,=\[]|\b(?:return|yield|in))[ \t]*(\*)(?=[ \t]*(?:[\[({"'~+\d-]|\w{1,2}["']))"""),
         Rule(
-            rb"\b(?:def|class|type) +\w+ *(\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+\])",
+            rb"\b(?:def|class|type) +\w+ *(\[(?>[^\[\]]|\[(?>[^\[\]]|\[[^\[\]]*+\])*+\])*+\])",
             lambda parameters: parameters.replace(b"=", b","),
         ),
         Rule(rb"(?m)^[ \t]*(lazy +(?:import|from))\b", lambda words: words.split()[1]),
@@ -78,7 +78,7 @@ _RULES: dict[str, Sequence[Rule]] = {
         Rule(rb"\bfor *\(((?:await +)?using) ", b"const"),
         # A generic call signature below a member that ends without a semicolon.
         Rule(
-            rb"(?:[\w\])}]|(?<!=)>)\n(?:[ \t]*+(?:(?://|/?\*).*+)?\n){0,60}+\s*( )"
+            rb"(?:[\w\])}]|(?<!=)>)\n(?>[ \t]*+(?:(?://|/?\*).*+)?\n){0,60}+\s*( )"
             rb"(?=<\s*+(?:const )?[A-Z]\w*+(?: extends\b| =|,|>\())",
             b";",
         ),
@@ -88,10 +88,10 @@ _RULES: dict[str, Sequence[Rule]] = {
         Rule(rb"""\s(class|for)(?==["'{])""", _as_name),
     ),
     "java": (
-        Rule(rb"(?:\bcase|\binstanceof|[(,])\s*+((?!new\b)(?:\w++\.)++[A-Z]\w*+)(?=\()", _as_name),
+        Rule(rb"(?:\bcase|\binstanceof|[(,])\s*+((?!new\b)(?>\w++\.)++[A-Z]\w*+)(?=\()", _as_name),
         Rule(rb"(@\w++) *+(?=\.\.\.)"),
         Rule(rb"\bcase +(final) "),
-        Rule(rb"\bcase +[\w.]++ _((?:,\s*+[\w.]++ _)++)"),
+        Rule(rb"\bcase +[\w.]++ _((?>,\s*+[\w.]++ _)++)"),
         Rule(rb"(?m)^(import +module +[\w.]++;)"),
         Rule(rb"[;}]\s*+(super|this)(?=\()", _as_name),
     ),
@@ -110,26 +110,26 @@ _RULES: dict[str, Sequence[Rule]] = {
     "c": (
         # A macro on a line of its own, between declarations.
         Rule(
-            rb"(?m)^[ \t]*+(%s(?:\((?:[^()]|(?<!\w)\([^()]*+\))*+\)|(?!\s*+\})))[ \t]*+(?://.*)?$"
+            rb"(?m)^[ \t]*+(%s(?:\((?>[^()]|(?<!\w)\([^()]*+\))*+\)|(?!\s*+\})))[ \t]*+(?://.*)?$"
             rb"(?=\s*+(?:\Z|[}~#/]|%s\b|[A-Za-z_][\w:]*+(?!\s*+\()))" % (_MACRO, _MACRO)
         ),
         Rule(
             rb"\b(__(?:init|exit|user|iomem|rcu|percpu|always_inline|must_check|maybe_unused|unused|cold|weak|force))\b"
         ),
         Rule(
-            rb"(?m)^([ \t]*+# *if%s(?:# *el%s)++# *endif)" % (_OPENS_BLOCK, _OPENS_BLOCK),
+            rb"(?m)^([ \t]*+# *if%s(?># *el%s)++# *endif)" % (_OPENS_BLOCK, _OPENS_BLOCK),
             _one_block,
         ),
         # A condition around a part of a statement or a list.
         Rule(
-            rb"(?m)^([ \t]*+# *if.*+\n(?:(?![ \t]*+#).*+\n){1,40}+[ \t]*+# *endif.*+)",
+            rb"(?m)^([ \t]*+# *if.*+\n(?>(?![ \t]*+#).*+\n){1,40}+[ \t]*+# *endif.*+)",
             lambda lines: _DIRECTIVE.sub(lambda line: blanked(line[0]), lines),
         ),
         Rule(rb"\bva_arg *\([^,()]++(,[^()]++)\)"),
         Rule(rb"\bnew +[\w:]++ *(\*++)(?= *\[)"),
         Rule(rb"\((\w++::)\*"),
         # A macro that stands for the head of a loop.
-        Rule(rb"(?m)^[ \t]++(?i:\w*for_?each\w*+) *+\((?:[^(){};]|\([^()]*+\))*+\)( )(?=\{)", b";"),
+        Rule(rb"(?m)^[ \t]++(?i:\w*for_?each\w*+) *+\((?>[^(){};]|\([^()]*+\))*+\)( )(?=\{)", b";"),
         Rule(rb"(?m)^((?:export +)?(?:module|import)\b[^;\n(={]*+;|export\b)"),
         Rule(rb"\( *(this) +(?=\w)"),
         Rule(rb"[\w&*>] *(= *\{\})(?= *[,)])"),
