@@ -79,6 +79,7 @@ from ingest.documents.intake import store_sent_documents
 from ingest.files import ingest_files, sent_files
 from ingest.git.content import file_secrets
 from ingest.index import uploads
+from ingest.index.clones import changed_texts
 from ingest.index.following import Following
 from ingest.index.indexer import Indexer, index_result
 from ingest.index.overlays import Overlays
@@ -108,7 +109,8 @@ class Service:
         snapshots = SnapshotCache(self.store, most_documents=settings.cached_documents)
         self.overlays = Overlays(self.store, snapshots, lambda repo: self._indexer.parses(repo))
         self._inspector = CodeInspector(self.overlays)
-        self._sources = Sources(self.store, snapshots, self.vectors, self.overlays)
+        from_clones = partial(changed_texts, self.store.database)
+        self._sources = Sources(self.store, snapshots, self.vectors, self.overlays, from_clones)
         self._indexer = Indexer(self.store, snapshots, partial(on_new_head, self._sources, Linker(prepare, relink)))
         self.governance = Governance(self._sources)
         self.runs = RunCommands(self.governance)

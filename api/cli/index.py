@@ -24,6 +24,7 @@ from graph.progress import announce
 from graph.text.hashing import digest
 from ingest.git.checkout import Checkout
 from ingest.git.paths import path_text
+from ingest.index.clones import remember_clone
 from ingest.index.push import RECENT_COMMITS, Push
 
 _SECONDS_BETWEEN_LOOKS = 1
@@ -56,6 +57,7 @@ def index_checkout(
         runs = indexing.run(followed, catches_up=rev is None, deep=wait, blame=blame, report=_Reporter())
         *earlier, result = (_finish(checkout, push, client, each, wait=wait) for push, each in runs)
         result.notes += indexing.related_notes()
+        remember_clone(indexing.name, indexing.here.common_dir)
         for each in earlier:
             announce(index_text(each))
         print(result.model_dump_json() if as_json else index_text(result), flush=True)
@@ -251,7 +253,7 @@ def _finish(checkout: Checkout, push: Push, client: Client, result: IndexResult,
         log = home_folder() / "history" / f"{digest(result.repo)}.log"
         start_in_background("fill-history", "--", *arguments, log=log)
     if wait:
-        _await_background(client, result)
+        await_background(client, result)
         result.vectors_pending = False
     return result
 
@@ -266,7 +268,7 @@ def fill_history(path: Path, *, name: str, commit: str, url: str) -> None:
         announce(index_text(push.blame_fixes(push.run(head="keep", deep=True, marks=[]))))
 
 
-def _await_background(client: Client, result: IndexResult) -> None:
+def await_background(client: Client, result: IndexResult) -> None:
     repo, report = result.repo, _Reporter()
     pause = 0.02
     while True:

@@ -1,14 +1,14 @@
-"""Diffs made from the texts that Steps hold. The store keeps no text of a commit that it knows only as history."""
+"""Diffs, from a clone on this machine or from the texts that Steps hold. The store has no text of other commits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 
 from graph.breadth_first import breadth_first
-from graph.model.ids import code_timeline, repo_of
+from graph.model.ids import code_timeline, file_id, repo_of
 from graph.model.incidents import CommitRef
 from graph.model.reads import CodeDiff
 from graph.model.records import Citation
-from graph.model.sources import MAX_CHANGES
+from graph.model.sources import MAX_CHANGES, lines_of
 from graph.query.context import ReadContext, day_of
 from graph.query.excerpts import line_numbers, shortened
 from graph.snapshot.documents import Document, Partition
@@ -42,20 +42,40 @@ def diff_since(context: ReadContext, ref: str, approved: Citation) -> CodeDiff:
 
 
 def diffs_of(context: ReadContext, commit: Document) -> list[CodeDiff]:
-    """Against its first parent, code first. A file needs a Step before and one after, and no other change between."""
+    """Against its first parent, code first."""
+    repo, sha = repo_of(commit.id), commit.past.sha
+    if (changes := context.sources.changed_texts(repo, sha, context.view.at_heads().steps[repo].commit)) is None:
+        return _from_steps(context, commit)
+    readers = {file_id(repo, each.path): each.read for each in changes}
+    return _of_files(context, commit, readers, lambda file: _diff(file, *map(_numbered, readers[file]())))
+
+
+def _of_files(
+    context: ReadContext, commit: Document, ids: Iterable[str], diff: Callable[[str], CodeDiff]
+) -> list[CodeDiff]:
+    files = sorted(each for each in ids if each not in context.hidden)
+    files.sort(key=lambda each: _RANKS.get(getattr(context.document(each), "partition", ""), len(_RANKS)))
+    cut = f"only {_MOST_FILES} of {len(files):,} files are compared; see `git show {commit.past.sha[:12]}`"
+    return [*map(diff, files[:_MOST_FILES]), *([CodeDiff(id=commit.id, missing=cut)] if files[_MOST_FILES:] else [])]
+
+
+def _numbered(text: str | None) -> Lines | None:
+    return None if text is None else list(enumerate(lines_of(text) if text else (), 1))
+
+
+def _from_steps(context: ReadContext, commit: Document) -> list[CodeDiff]:
+    """A file needs a Step before and one after, and no other change between."""
     repo, sha = repo_of(commit.id), commit.past.sha
     lineage, steps = Lineage(context.indexed(repo).history), _steps(context, repo)
     own = [lineage.commit(each) for each in (*lineage.brought_in(sha), sha)]
-    files = sorted({each for one in own for each in one.past.touched if each not in context.hidden})
-    files.sort(key=lambda each: _RANKS.get(getattr(context.document(each), "partition", ""), len(_RANKS)))
+    files = {each for one in own for each in one.past.touched}
     origins = {new: old for each in own for new, old in _renames(each).items()}
     earlier = _ancestors(lineage, lineage.parents(sha)[:1], set())
     before = max(earlier & steps.keys(), key=lineage.history.order.__getitem__, default=None)
     after = next((each for each in _descendants(lineage.history, sha) if each in steps), None)
     if after is None or (before is None and lineage.commit(sha).past.parents):
-        return [CodeDiff(id=commit.id, missing=f"no earlier commit was indexed; see `git show {sha[:12]}`")] * bool(
-            files
-        )
+        missing = f"the service has no clone, and no earlier commit was indexed; see `git show {sha[:12]}`"
+        return [CodeDiff(id=commit.id, missing=missing)] if files else []
     between = _ancestors(lineage, [after], _ancestors(lineage, [before] if before else [], set()))
     others = [lineage.commit(each) for each in between - {each.past.sha for each in own}]
     mixed = {file for each in others for file in (*each.past.touched, *_renames(each).values())}
@@ -67,12 +87,7 @@ def diffs_of(context: ReadContext, commit: Document) -> list[CodeDiff]:
         old = _lines(context, origins.get(file, file), steps[before]) if before else []
         return _diff(file, old, _lines(context, file, steps[after]))
 
-    rest = [
-        CodeDiff(
-            id=commit.id, missing=f"only {_MOST_FILES} of {len(files):,} files are compared; see `git show {sha[:12]}`"
-        )
-    ]
-    return [*map(diff, files[:_MOST_FILES]), *(rest if files[_MOST_FILES:] else [])]
+    return _of_files(context, commit, files, diff)
 
 
 def _renames(commit: Document) -> dict[str, str]:
@@ -106,7 +121,7 @@ def _diff(code_id: str, old: Lines | None, new: Lines | None) -> CodeDiff:
     if old is None or new is None or max(len(old), len(new)) > _MOST_LINES_COMPARED:
         return CodeDiff(id=code_id, missing="it is too large or is no text")
     lines = [shortened(each, _MOST_LINE_CHARS) for each in _hunks(old, new)]
-    missing = None if lines else "its stored text is the same"
+    missing = None if lines else "its text is the same"
     return CodeDiff(id=code_id, lines=lines[:_MOST_LINES], more_lines=len(lines[_MOST_LINES:]), missing=missing)
 
 

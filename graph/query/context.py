@@ -49,6 +49,12 @@ class OverlayMaker(Protocol):
     def with_files(self, step: Step, below: Overlay | None, contents: Mapping[str, bytes | None]) -> Overlay | None: ...
 
 
+class ChangedText(NamedTuple):
+    path: str
+    # Gives its text before and after: empty where it is absent, and None where it is too large or no text.
+    read: Callable[[], tuple[str | None, str | None]]
+
+
 @dataclass(frozen=True)
 class Sources:
     """What every read of one service draws on."""
@@ -57,6 +63,8 @@ class Sources:
     corpora: SnapshotCache
     worker: VectorWorker
     overlays: OverlayMaker
+    # From a repo, a commit and the head. None without a clone on this machine.
+    changed_texts: Callable[[str, str, str], list[ChangedText] | None]
 
 
 class ReadContext:

@@ -8,6 +8,7 @@ import pytest
 from graph.errors import BadInput, Conflict, Forbidden, StaleProposal
 from graph.model.access import Caller
 from graph.model.govern import ApproveRequest, ProposeRequest
+from graph.text.redaction import REDACTED
 from tests.api.page.browsing import claim
 from tests.graph.govern.conftest import POLICY, statuses
 
@@ -136,6 +137,23 @@ def test_a_flag_shows_what_was_retracted_or_said_and_a_rejection_what_was_propos
     assert "awaits review again: Limits are free." in lore.text("undo", target=revision, preview=True)
 
 
+def test_a_commit_from_before_the_first_index_has_its_diff_from_the_clone(lore, repo):
+    def diffs(sha):
+        found = lore.ask("resolve", repo, id=sha[:8], depth="detail")["diffs"]
+        return {each["id"].partition(":")[2]: each["missing"] or each["lines"] for each in found}
+
+    first = repo.commit({"a.py": "a = 1\n", "private/plan.txt": "Buy them.\n", "logo.png": b"\x89PNG\0\0"}, "Add")
+    old = 'a = 1\nurl = "postgres://shop:Xk29fmQ81zLp@db/shop"  # ask the harbour master\n'
+    second = repo.commit({"a.py": old}, "Connect")
+    repo.commit({"a.py": "a = 3\n", ".lorebaseignore": "private/\n"}, "Move on")
+    assert lore.cli("index", repo.path, "--wait").returncode == 0
+    assert diffs(first) == {"a.py": ["@@ -0,0 +1,1 @@", "+a = 1"], "logo.png": "it is too large or is no text"}
+    lore.ask("erase", text="the harbour master", reason="private")
+    assert diffs(second)["a.py"][-1] == f'+url = "postgres://shop:{REDACTED}@db/shop"  # ask [erased]'
+    repo.path.rename(repo.path.with_name(f"moved-{repo.path.name}"))
+    assert "the service has no clone" in diffs(second)[""]
+
+
 def test_a_commit_is_found_by_its_hash_and_has_the_diff_that_steps_can_tell(lore, gateway):
     def diffs(sha):
         found = lore.ask("resolve", gateway, id=sha[:8], depth="detail")["diffs"]
@@ -146,7 +164,7 @@ def test_a_commit_is_found_by_its_hash_and_has_the_diff_that_steps_can_tell(lore
     gateway.commit({"b.py": "b = 2\n"}, "Change one")
     lore.index(gateway)
     assert diffs(first) == {
-        "GUIDE.md": "its stored text is the same",
+        "GUIDE.md": "its text is the same",
         "a.py": ["@@ -0,0 +1,1 @@", "+a = 1"],
         "b.py": f"it was indexed only with other changes; see `git show {first[:12]}`",
     }
