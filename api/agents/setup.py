@@ -160,9 +160,14 @@ def _our_hooks(groups: list[Any]) -> Iterator[tuple[int, int]]:
         )
 
 
+def skill_parts() -> tuple[str, str, str]:
+    """Its front matter, the line that ends that, and its body."""
+    return Path(__file__).with_name("skill.txt").read_text("utf-8").partition("\n---\n")
+
+
 def _skill(path: Path, notes: list[str], *, is_wanted: bool) -> list[Change]:
     saved = SavedText.read(path, errors="surrogateescape")
-    head, end, body = Path(__file__).with_name("skill.txt").read_text("utf-8").partition("\n---\n")
+    head, end, body = skill_parts()
     text = sealed(_SKILL, body, owner="setup", front_matter=head + end)
     if not path.exists():
         return [Change(saved, text, ["+ the skill: when to ask, and when plain search is enough"])] if is_wanted else []

@@ -68,16 +68,26 @@ def evaluate(
     repos: Annotated[Path | None, typer.Option(help="The folder that holds the clones of the cases' repos.")] = None,
     tickets: Annotated[list[Path] | None, typer.Option(help="A file or folder of the repo's tickets.")] = None,
     last: Annotated[int | None, typer.Option(min=1, help="How many of PATH's newest fixes. Default: 50.")] = None,
-    work: Annotated[Path | None, typer.Option(help="Where scratch homes and saved cases are kept.")] = None,
+    work: Annotated[Path | None, typer.Option(help="Where scratch homes, cases and attempts are kept.")] = None,
+    tasks: Annotated[str | None, typer.Option(metavar="FILE", help="Coding tasks, to measure an agent.")] = None,
     questions: Annotated[str | None, typer.Option(metavar="FILE", help="Gold questions, to measure `recall`.")] = None,
     data: Annotated[list[str] | None, typer.Option(help="The database on which their gold SQL runs.")] = None,
     agent: Annotated[str | None, typer.Option(help="A command that answers them, with and without memory.")] = None,
-    timeout: Annotated[int | None, typer.Option(min=1, help="Seconds for an answer or a query. Default: 120.")] = None,
+    timeout: Annotated[
+        int | None, typer.Option(min=1, help="Seconds for an answer, query or test. Default: 120.")
+    ] = None,
     max_tokens: Annotated[int | None, typer.Option(min=1, help="The budget of `recall`. Default: 700.")] = None,
     repo: Annotated[str | None, typer.Option(help="Whose knowledge the questions ask.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Measure `locate` on past bugs, or `recall` on your own questions. A bug is asked as of the commit that had it."""
+    """Measure `locate` on past bugs, `recall` on your own questions, or an agent on coding tasks."""
+    if tasks is not None:
+        if not (repos and work) or any((path, cases, tickets, last, questions, data, agent, max_tokens, repo)):
+            raise BadInput("--tasks needs --repos and --work, and goes with --timeout alone")
+        from api.cli.tasks import try_tasks
+
+        try_tasks(tasks, repos=repos, work=work, timeout=timeout, as_json=as_json)
+        return
     if questions is not None:
         if path or cases or repos or tickets or last or work:
             raise BadInput("--questions goes with --data, --agent, --timeout, --max-tokens and --repo alone")

@@ -1,4 +1,4 @@
-"""Accuracy and reciprocal rank, with bootstrap intervals that pair the arms case by case."""
+"""Accuracy, reciprocal rank and other means, with bootstrap intervals that pair the arms case by case."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -19,6 +19,26 @@ class Estimate(BaseModel):
     value: float
     low: float = Field(description="With `high`, a 95% interval.")
     high: float
+
+    def text(self, sign: str = "", digits: int = 1) -> str:
+        value, low, high = (f"{each:{sign},.{digits}f}" for each in (self.value, self.low, self.high))
+        return f"{value} [{low}, {high}]"
+
+
+class Comparison(BaseModel):
+    arm: str
+    against: str
+    gain: Estimate = Field(description="In points.")
+    won: int
+    lost: int
+
+    @classmethod
+    def of(cls, right: Mapping[str, Sequence[bool]], arm: str, against: str) -> "Comparison":
+        gains = [100 * (ours - theirs) for ours, theirs in zip(right[arm], right[against], strict=True)]
+        return cls(arm=arm, against=against, gain=mean_of(gains), won=gains.count(100), lost=gains.count(-100))
+
+    def text(self) -> str:
+        return f"{self.arm} minus {self.against}: {self.gain.text('+')}; won {self.won:,}, lost {self.lost:,}"
 
 
 class Measured(NamedTuple):
@@ -43,14 +63,20 @@ def outcome(ranks: Ranks) -> list[float]:
 def measure(ranks: Mapping[str, Sequence[Ranks]], *, against: str) -> dict[str, Measured]:
     """Per arm. All arms have the same cases, at least one, in the same order."""
     outcomes = {arm: np.array([outcome(each) for each in cases]) for arm, cases in ranks.items()}
-    count = len(outcomes[against])
+    return {arm: Measured(_metrics(each), _metrics(each - outcomes[against])) for arm, each in outcomes.items()}
+
+
+def mean_of(values: Sequence[float]) -> Estimate:
+    return _estimates(np.array(values)[:, None])[0]
+
+
+def _metrics(outcomes: Scores) -> dict[str, Estimate]:
+    return dict(zip(METRICS, _estimates(outcomes), strict=True))
+
+
+def _estimates(outcomes: Scores) -> list[Estimate]:
+    """Of each column. Tables of one length get the same samples."""
+    count = len(outcomes)
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES) / count
-    return {
-        arm: Measured(_estimates(each, draws), _estimates(each - outcomes[against], draws))
-        for arm, each in outcomes.items()
-    }
-
-
-def _estimates(outcomes: Scores, draws: Scores) -> dict[str, Estimate]:
     table = np.vstack([outcomes.mean(axis=0), np.percentile(draws @ outcomes, [2.5, 97.5], axis=0)]).round(4).T
-    return {name: Estimate(value=row[0], low=row[1], high=row[2]) for name, row in zip(METRICS, table, strict=True)}
+    return [Estimate(value=value, low=low, high=high) for value, low, high in table]

@@ -112,8 +112,7 @@ def _row(heading: str, cells: list[str]) -> str:
 
 
 def estimate_text(metric: str, estimate: Estimate, sign: str = "") -> str:
-    form = f"{sign}.3f" if metric == "mrr" else f"{sign}.1f"
-    return f"{estimate.value:{form}} [{estimate.low:{form}}, {estimate.high:{form}}]"
+    return estimate.text(sign, digits=3 if metric == "mrr" else 1)
 
 
 def chart_svg(groups: Sequence[Group]) -> str:

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from evolve.eval.metrics import Estimate, measure
+from evolve.eval.metrics import Comparison, Estimate, mean_of
 from evolve.eval.questions.agent import Agent, AgentFailed
 from evolve.eval.questions.gold import Gold, query_rows, same_rows
 from graph.errors import BadInput
@@ -72,14 +72,6 @@ class ArmResult(BaseModel):
     memory_tokens: int = Field(description="The mean.")
 
 
-class Comparison(BaseModel):
-    arm: str
-    against: str
-    gain: Estimate
-    won: int
-    lost: int
-
-
 class Trial(BaseModel):
     revision: int
     recall: dict[Recollection, int]
@@ -110,11 +102,12 @@ def trial(
     if tried and all(each.outcome == "failed" for attempts in tried for each in attempts.values()):
         raise BadInput(f"the agent gave no answer at all: {tried[0]['none'].detail}")
     pairs = [("entities", "none"), ("bundles", "none"), ("bundles", "entities")] if tried else []
+    right = {arm: [each[arm].outcome == "right" for each in tried] for arm in ARMS}
     return Trial(
         revision=answers[0].revision,
         recall=Counter(each.recall for each in asked),
         arms={arm: _arm([each[arm] for each in tried]) for arm in (ARMS if tried else ())},
-        comparisons=[_comparison(tried, *pair) for pair in pairs],
+        comparisons=[Comparison.of(right, *pair) for pair in pairs],
         questions=asked,
         notes=list(_notes(answers, len(tried), has_agent=agent is not None)),
     )
@@ -157,24 +150,12 @@ def _attempt(gold: Gold, agent: Agent, memory: str, database: Database | None) -
     return attempt
 
 
-def _ranks(attempts: Sequence[Attempt]) -> list[list[int | None]]:
-    """A right answer counts as one in first place."""
-    return [[1 if each.outcome == "right" else None] for each in attempts]
-
-
 def _arm(attempts: Sequence[Attempt]) -> ArmResult:
     return ArmResult(
-        right=measure({"": _ranks(attempts)}, against="")[""].values["acc@1"],
+        right=mean_of([100 * (each.outcome == "right") for each in attempts]),
         outcomes=Counter(each.outcome for each in attempts),
         memory_tokens=round(sum(each.memory_tokens for each in attempts) / len(attempts)),
     )
-
-
-def _comparison(tried: Sequence[dict[str, Attempt]], arm: str, against: str) -> Comparison:
-    ranks = {name: _ranks([each[name] for each in tried]) for name in (arm, against)}
-    pairs = Counter((each[arm].outcome == "right", each[against].outcome == "right") for each in tried)
-    gain = measure(ranks, against=against)[arm].gains["acc@1"]
-    return Comparison(arm=arm, against=against, gain=gain, won=pairs[True, False], lost=pairs[False, True])
 
 
 def _notes(answers: Sequence[Recalled], tried: int, *, has_agent: bool) -> Iterator[str]:
@@ -206,9 +187,8 @@ def _arms(trial: Trial) -> Iterator[str]:
     )
     for name, arm in trial.arms.items():
         figures = [*(arm.outcomes.get(each, 0) for each in get_args(Outcome)), arm.memory_tokens]
-        yield f"{name:10}{_interval(arm.right):24}" + "".join(f"{each:>10,}" for each in figures)
-    for each in trial.comparisons:
-        yield f"{each.arm} minus {each.against}: {_interval(each.gain, '+')}; won {each.won:,}, lost {each.lost:,}"
+        yield f"{name:10}{arm.right.text():24}" + "".join(f"{each:>10,}" for each in figures)
+    yield from (each.text() for each in trial.comparisons)
 
 
 def _flaws(asked: Asked) -> str | None:
@@ -220,7 +200,3 @@ def _flaws(asked: Asked) -> str | None:
         if each.outcome != "right"
     ]
     return one_line(f"{asked.id}. {one_line(asked.question, 60)}: {'; '.join(parts)}", 500) if parts else None
-
-
-def _interval(estimate: Estimate, sign: str = "") -> str:
-    return f"{estimate.value:{sign}.1f} [{estimate.low:{sign}.1f}, {estimate.high:{sign}.1f}]"
