@@ -87,7 +87,7 @@ def first_line(section: Section, text: str) -> int:
 
 def note_unread(context: ReadContext) -> ReadContext:
     """Adds a note while the documents of a head are still being read."""
-    heads = {} if context.view.as_at else context.view.focused_steps
+    heads = {} if context.view.as_at else context.view.at_heads().focused_steps
 
     def read(steps: list[tuple[str, str, int]]) -> dict[tuple[str, str, int], bool]:
         """Returns only the finished Steps, since an unfinished one must not be cached."""

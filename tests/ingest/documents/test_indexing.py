@@ -193,6 +193,11 @@ def test_many_documents_are_read_behind_the_first_answer(lore, repo):
     assert not waited["documents_pending"]
     assert len(links(lore, repo)) == following._FEW_DOCUMENTS
     assert lore.ask("browse", repo, text="page")["notes"] == []
+    repo.git("switch", "--quiet", "--create", "side")
+    repo.commit({"side.py": "side = 1\n"})
+    assert not lore.index(repo).is_head
+    on_branch = lore.cli("browse", "page", cwd=repo.path).stdout
+    assert "docs/" in on_branch and "still being read" not in on_branch
 
 
 def test_a_first_read_rewrites_a_section_once_for_all_its_links_to_later_documents(lore, repo, monkeypatch):
