@@ -60,7 +60,7 @@ def git(folder: Path, *arguments: str, stdin: str = "") -> str:
 def check_out(clone: Checkout, commit: str, folder: Path) -> None:
     """A shallow clone with that one commit, so that git tells neither the past nor the future."""
     folder.mkdir(parents=True)
-    git(folder, "init", "--quiet", "--initial-branch=task")
+    git(folder, "init", "--quiet", "--initial-branch=main")
     fetch = ("fetch", "--quiet", "--depth=1", "--no-write-fetch-head", str(clone.root.absolute()), commit)
     run_git(fetch, cwd=folder, env=offline_environment() | {"GIT_ALLOW_PROTOCOL": "file"})
     git(folder, "reset", "--quiet", "--hard", commit)
