@@ -81,6 +81,7 @@ class Hook:
         def index() -> str:
             place = place_in_checkout(self._folder)
             body = self._scope(self._folder) | {"folder": place[1] if place else "", "loaded": _LOADED}
+            body["about_code"] = False
             # The rules must arrive in time, also where a cold service is still working out the brief.
             body["brief_seconds"] = min(max(self._deadline - time.monotonic(), 0) / 2, 3600)
             text = self._client().post("memory", body, as_text=True).rstrip()

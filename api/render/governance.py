@@ -185,7 +185,7 @@ def _whole(changes: Sequence[Altered], *, once_approved: bool = False) -> Iterat
         grade = f", with the grade {each.grade_once_approved}" if each.grade_once_approved else ""
         yield f"{'once approved, ' * once_approved}{each.change}{grade}:"
         if shown := each.after or each.before:
-            yield statement_text(shown)
+            yield statement_text(shown, gaps=True)
         yield from (f"  asked as: {one_line(text, MAX_PHRASING_CHARS)}" for text in each.asked_as)
         yield from (f"  no longer asked as: {one_line(text)}" for text in each.no_longer_asked_as)
         if each.before and each.after and each.before.text != each.after.text:

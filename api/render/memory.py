@@ -29,6 +29,8 @@ def memory_text(answer: Memory, budget: int) -> str:
     headings = {"user": "## You", "project": "## Project", "folder": f"## In {folder}/" if folder else "## In folders"}
     head = f"# Project memory: {basis(answer)}"
     foot = [f"note: {shortened(each, 150)}" for each in answer.notes[:2]]
+    if answer.about_code:
+        foot.insert(0, f"left out: {answer.about_code:,} about single files, which come when you edit those")
     room = budget - len(as_data("\n\n".join([head, _INTRODUCTION, *headings.values(), *foot]))) - _ROOM_FOR_CUTS
     # What people reviewed matters more, so the brief is sure of only a third of the room.
     reserved = _cost(_brief_text(answer.brief, room // 3)) + 1 if answer.brief else 0
@@ -47,7 +49,7 @@ def memory_text(answer: Memory, budget: int) -> str:
                 cut[name] += 1
     if cut:
         foot.insert(0, f"cut to fit: {', '.join(f'{n:,} {name}' for name, n in cut.items())}; `recall` finds them")
-    elif not any(kept.values()):
+    elif not (any(kept.values()) or answer.about_code):
         foot.insert(0, "Nothing reviewed applies here.")
     sections = ("\n".join([headings[name], *lines]) for name, lines in kept.items() if lines)
     brief = _brief_text(answer.brief, room + reserved) if answer.brief else ""

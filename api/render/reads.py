@@ -103,7 +103,7 @@ def browsed_text(answer: Browsed, budget: int) -> str:
 def resolved_text(answer: Resolved, budget: int) -> str:
     blocks = [Block("", "headings", 0, "\n".join(_card(answer)))]
     blocks += [Block("", "lines of its doc", 1 + n / 3, line) for n, line in enumerate((answer.doc or "").splitlines())]
-    blocks += [Block("", "statements", 0, statement_text(each)) for each in filter(None, [answer.statement])]
+    blocks += [Block("", "statements", 0, statement_text(each, gaps=True)) for each in filter(None, [answer.statement])]
     parts = brief_parts(answer.brief, most=3 if answer.path else 5, gaps=not answer.path) if answer.brief else {}
     blocks += [Block("", "parts of its brief", 1.2, each) for each in parts.values()]
     blocks += _ticket_blocks(answer, answer.ticket)

@@ -53,7 +53,7 @@ class _Wiki:
         standing = f"{statement.id}: {marks_of(statement)}, in {', '.join(statement.scopes) or 'all scopes'}"
         yield f"{plain(standing)}. Source: {plain(statement.source)}. [Index](../{_INDEX})"
         yield code_block(statement.text) if "\n" in statement.text else prose(statement.text)
-        if details := list(detail_lines(statement.model_copy(update={"about": []}))):
+        if details := list(detail_lines(statement.model_copy(update={"about": []}), gaps=True)):
             yield "\n".join(f"- {prose(each)}" for each in details)
         for heading, ids in _references(statement).items():
             if ids:

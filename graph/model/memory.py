@@ -26,6 +26,9 @@ class MemoryRequest(options.Memory, ReadRequest):
     layers: list[Layer] = ["user", "project", "folder"]
     loaded: Loaded = []
     limit: Limit = 100
+    about_code: bool = Field(
+        True, description="False leaves out claims about single files and symbols, unless they block a change."
+    )
     brief_seconds: float | None = Field(
         None, ge=0, le=3600, description="Leave out the brief if it takes longer, as it may just after a start."
     )
@@ -37,6 +40,7 @@ class Memory(Answer):
     brief: Brief | None = Field(default=None, description="Of a repo with code, if the layer `project` is asked for.")
     layers: dict[Layer, list[Sourced]] = Field(description="Each with its weightiest first.")
     left_out: dict[str, int] = Field(description="What `limit` cut, by layer.")
+    about_code: int = Field(default=0, description="How many claims the request's `about_code` left out.")
     flagged: int = Field(description="How many of its statements need review. Their `status` marks them.")
 
 

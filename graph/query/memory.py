@@ -100,6 +100,8 @@ def memory(context: ReadContext, request: MemoryRequest) -> Memory:
         return layer if layer in request.layers and not is_read_from(context, statement, request.loaded) else None
 
     placed = [(layer_of(each), each) for each in reviewed(context)]
+    later = set() if request.about_code else {x.id for layer, x in placed if layer == "folder" and _can_wait(x)}
+    placed = [(layer, each) for layer, each in placed if each.id not in later]
     limited = Limiter(request.limit)
     layers = {
         layer: [sourced(context, each) for each in limited(layer, [each for at, each in placed if at == layer])]
@@ -107,6 +109,7 @@ def memory(context: ReadContext, request: MemoryRequest) -> Memory:
     }
     flagged = sum(layer is not None and each.status == "needs_review" for layer, each in placed)
     answer = Memory(scope=context.view.focus, folder=folder, layers=layers, left_out=limited.left_out, flagged=flagged)
+    answer.about_code = len(later)
     context.complete(answer)
     answer.notes = context.notes  # Gaps in the history do not bear on it.
     if context.view.focus not in context.view.steps or wait([brief], request.brief_seconds).done:
@@ -117,6 +120,11 @@ def memory(context: ReadContext, request: MemoryRequest) -> Memory:
         answer.commit, answer.commits = None, {}
         answer.notes = ["this is no indexed checkout, so only your own preferences are listed; use --repo"]
     return answer
+
+
+def _can_wait(statement: Statement) -> bool:
+    """Whether it is soon enough to tell an agent when it edits that code."""
+    return isinstance(statement, Claim) and not statement.blocking and bool(code_paths(statement))
 
 
 def _brief(context: ReadContext, request: MemoryRequest, folder: str) -> Brief | None:

@@ -85,11 +85,12 @@ def marks_of(statement: Shown) -> str:
     return ", ".join(marks)
 
 
-def statement_text(statement: Shown) -> str:
+def statement_text(statement: Shown, *, gaps: bool = False) -> str:
+    """`gaps` names the parts that a lesson lacks, for a reader who could fill them in."""
     head = f"- {statement.id} [{marks_of(statement)}] in {', '.join(statement.scopes) or 'all scopes'}"
     # Every line is indented, so that a statement's own text cannot pass for another statement's heading.
     # Nor can the further lines of a part, which may quote a ticket, pass for another part.
-    details = ("\n    | ".join(part.splitlines()) for part in detail_lines(statement))
+    details = ("\n    | ".join(part.splitlines()) for part in detail_lines(statement, gaps=gaps))
     return "\n  ".join([head, *statement.text.splitlines(), *details])
 
 
@@ -112,11 +113,11 @@ def token_count(text: str) -> int:
     return wide + -(-(len(text) - wide) // 4)
 
 
-def detail_lines(statement: Shown) -> Iterator[str]:
+def detail_lines(statement: Shown, *, gaps: bool = False) -> Iterator[str]:
     yield from (f"only if: {each}" for each in statement.conditions)
     yield from (f"not if: {each}" for each in statement.exceptions)
     if statement.lesson:
-        yield from _lesson(statement.lesson)
+        yield from _lesson(statement.lesson, gaps=gaps)
     if statement.status_reason:
         yield f"{statement.status.replace('_', ' ')}: {statement.status_reason}"
     yield from (f"superseded by {each}" for each in statement.superseded_by)
@@ -137,14 +138,14 @@ def detail_lines(statement: Shown) -> Iterator[str]:
         )
 
 
-def _lesson(lesson: ShownLesson) -> Iterator[str]:
+def _lesson(lesson: ShownLesson, *, gaps: bool) -> Iterator[str]:
     def named(parts: list[str]) -> str:
         return ", ".join(_LESSON_PARTS.get(each, each) for each in parts)
 
     yield from (f"{named([name])}: {text}" for name in LessonParts.model_fields if (text := getattr(lesson, name)))
     if lesson.deeper:
         yield f"with --depth detail: {named(lesson.deeper)}"
-    if lesson.gaps:
+    if gaps and lesson.gaps:
         yield f"gap: {named(lesson.gaps)}"
     if lesson.learned_from:
         yield f"learned from: {some(lesson.learned_from)}"

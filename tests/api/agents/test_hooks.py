@@ -66,6 +66,17 @@ def test_a_session_starts_with_the_index_of_its_checkout(known, hook):
     assert f"# Project memory: {known.name} at " in context(hook("SessionStart", known.path))
 
 
+def test_a_rule_about_one_file_waits_for_its_edit_unless_it_blocks(lore, hook, repo):
+    repo.commit({"a.py": f"# {repo.path.name}\ndef pay(): ...\n"})
+    lore.index(repo)
+    lore.claim(repo, "Payments are retried twice.", about=["pay"], kind="lesson")
+    lore.claim(repo, "Never log a card number.", about=["pay"], blocking=True)
+    index = context(hook("SessionStart", repo.path, repo=repo.path.name))
+    assert "card number" in index and "retried" not in index and "left out: 1 about single files" in index
+    assert "retried" in (told := edit(hook, repo, "a.py")) and "gap:" not in told
+    assert "retried" in lore.text("memory", repo)
+
+
 def test_a_stated_task_brings_its_rules_once_and_small_talk_none(lore, hook, repo, tmp_path, monkeypatch):
     repo.commit({"a.py": f"# {repo.path.name}\n"})
     lore.index(repo)
