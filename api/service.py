@@ -79,7 +79,7 @@ from ingest.documents.intake import store_sent_documents
 from ingest.files import ingest_files, sent_files
 from ingest.git.content import file_secrets
 from ingest.index import uploads
-from ingest.index.clones import changed_texts
+from ingest.index.commit_texts import changed_texts
 from ingest.index.following import Following
 from ingest.index.indexer import Indexer, index_result
 from ingest.index.overlays import Overlays
