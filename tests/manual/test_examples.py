@@ -35,7 +35,7 @@ ONLY_PARSED = {
     "depends on the agents that are installed, as in tests/api/agents/test_init.py": ["init"],
     "never ends": ["index . --watch"],
     "opens a web browser": ["review open"],
-    "needs GitHub or a language model": ["sync github", "extract model", "tell"],
+    "needs GitHub or a language model": ["sync github", "extract model", "tell", "eval --tasks"],
 }
 # The first builds on `evolve`, and the second has a repo and a test of its own.
 OTHER_PAGES = {"docs/evolve.md", "docs/tutorial.md"}
