@@ -33,7 +33,7 @@ from ingest.git.checkout import Checkout
 
 _LAST = 50
 
-_TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = 120
 
 
 def evaluate(
@@ -110,7 +110,7 @@ def ask_questions(
     as_json: bool,
 ) -> None:
     """Measures `recall` on the user's own store, where the team's knowledge is. It writes nothing."""
-    entries, seconds = structured_file(file), timeout or _TIMEOUT_SECONDS
+    entries, seconds = structured_file(file), timeout or TIMEOUT_SECONDS
     with connect(*data, timeout=seconds) if data else nullcontext() as database:
         asker = None if agent is None else Agent(agent, timeout=seconds, database=database)
         golds, skipped = calibrated(entries, file, database)

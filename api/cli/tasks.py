@@ -8,10 +8,12 @@ from pathlib import Path
 from api.agents.setup import skill_parts
 from api.checkout.place import git
 from api.cli.attempt import hook_text
+from api.cli.eval import TIMEOUT_SECONDS
 from api.cli.index import Indexing, await_background
 from api.client import Client
 from api.inputs import structured_file
 from api.local.record import OWN_COMMAND
+from evolve.eval.questions.agent import WITHHELD_URL
 from evolve.eval.run import clones_in
 from evolve.eval.tasks.attempt import Attempt
 from evolve.eval.tasks.task import Task, read_tasks
@@ -22,18 +24,16 @@ from graph.progress import announce
 from ingest.git.checkout import Checkout
 from ingest.index.push import Push
 
-_TEST_SECONDS = 120
-
 
 def try_tasks(file: str, *, repos: Path, work: Path, timeout: float | None, as_json: bool) -> None:
-    experiment = Experiment(work.absolute(), clones_in(repos), _OwnStore(), seconds=timeout or _TEST_SECONDS)
+    experiment = Experiment(work.absolute(), clones_in(repos), _OwnStore(), seconds=timeout or TIMEOUT_SECONDS)
     trial = experiment.trial(read_tasks(structured_file(file), file), announce)
     print(trial.model_dump_json() if as_json else trial_text(trial))
 
 
 class _OwnStore:
     def script(self, attempt: Attempt, *, is_withheld: bool) -> str:
-        url = "withheld by lorebase eval" if is_withheld else os.environ.get("LOREBASE_URL", "")
+        url = WITHHELD_URL if is_withheld else os.environ.get("LOREBASE_URL", "")
         settings = {"PATH": os.environ["PATH"], "LOREBASE_HOME": str(home_path()), "LOREBASE_URL": url}
         command = [sys.executable, "-P", "-m", "api.cli.attempt", str(attempt.folder), "" if is_withheld else "hooks"]
         lines = [f"export {name}={shlex.quote(value)}" for name, value in settings.items()]
@@ -42,7 +42,7 @@ class _OwnStore:
 
     def briefing(self, task: Task, clone: Checkout, attempt: Attempt) -> str:
         """Indexes the task's base beside the head, which must not know the task's future."""
-        base, client = clone.commit(task.base_commit), Client.connect()
+        base, client = task.base_commit, Client.connect()
         indexing = Indexing(clone, base, client, name=None)
         if not (head := indexing.repo.head):
             raise BadInput(f"{task.repo} is not indexed; index and study it at a commit before its tasks")

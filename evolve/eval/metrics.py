@@ -1,6 +1,7 @@
 """Accuracy, reciprocal rank and other means, with bootstrap intervals that pair the arms case by case."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -74,9 +75,14 @@ def _metrics(outcomes: Scores) -> dict[str, Estimate]:
     return dict(zip(METRICS, _estimates(outcomes), strict=True))
 
 
+@lru_cache(maxsize=1)
+def _draws(count: int) -> Scores:
+    """Each case's weight in each sample. All arms get the same, which pairs them."""
+    return np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES) / count
+
+
 def _estimates(outcomes: Scores) -> list[Estimate]:
-    """Of each column. Tables of one length get the same samples."""
-    count = len(outcomes)
-    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES) / count
+    """Of each column."""
+    draws = _draws(len(outcomes))
     table = np.vstack([outcomes.mean(axis=0), np.percentile(draws @ outcomes, [2.5, 97.5], axis=0)]).round(4).T
     return [Estimate(value=value, low=low, high=high) for value, low, high in table]

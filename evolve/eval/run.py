@@ -109,16 +109,23 @@ class Evaluation:
         yield from filter(None, map(saved, cases))
 
 
-def due_in(clones: Sequence[Checkout], case: Case, skipped: list[Skipped]) -> Due | None:
-    """None if no clone has the case's base commit. The reason is then added to `skipped`."""
-    reason = f"there is no clone of {case.repo}; name its folder {case.repo.replace('/', '+')}"
+def clone_with(clones: Sequence[Checkout], repo: str, rev: str) -> tuple[Checkout, str]:
+    """The first clone that has the commit, and its full hash."""
+    reason = f"there is no clone of {repo}; name its folder {repo.replace('/', '+')}"
     for clone in clones:
         try:
-            commit = clone.commit(case.base_commit)
+            return clone, clone.commit(rev)
         except BadInput as error:
             reason = str(error)
-            continue
-        with clone.objects() as objects:
-            return Due(parse_commit(objects.read(commit) or b"").time, commit, case.id, case, clone)
-    skipped.append(Skipped(path=case.id, reason=reason))
-    return None
+    raise BadInput(reason)
+
+
+def due_in(clones: Sequence[Checkout], case: Case, skipped: list[Skipped]) -> Due | None:
+    """None if no clone has the case's base commit. The reason is then added to `skipped`."""
+    try:
+        clone, commit = clone_with(clones, case.repo, case.base_commit)
+    except BadInput as error:
+        skipped.append(Skipped(path=case.id, reason=str(error)))
+        return None
+    with clone.objects() as objects:
+        return Due(parse_commit(objects.read(commit) or b"").time, commit, case.id, case, clone)

@@ -12,6 +12,8 @@ from graph.errors import BadInput
 from graph.text.redaction import redact
 from ingest.data.database import Database, quoted
 
+# As LOREBASE_URL, it keeps an agent from asking the service.
+WITHHELD_URL = "withheld by lorebase eval"
 _AS_SQL = "Reply with only one SQL query that answers the question. If you cannot tell, reply with only UNKNOWN."
 _IN_WORDS = "Answer the question briefly. If you cannot tell, reply with only UNKNOWN."
 _TOKENS = ("LOREBASE_TOKEN", "LOREBASE_ADMIN_TOKEN")
@@ -46,7 +48,7 @@ class Agent:
     def _run(self, asked: bytes) -> str:
         # An agent that asked Lorebase itself would have the whole memory in every arm.
         environment = {name: value for name, value in os.environ.items() if name not in _TOKENS}
-        environment["LOREBASE_URL"] = "withheld by lorebase eval"
+        environment["LOREBASE_URL"] = WITHHELD_URL
         pipe = subprocess.PIPE
         try:
             process = subprocess.Popen(

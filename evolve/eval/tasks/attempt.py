@@ -7,7 +7,7 @@ import json
 import os
 import signal
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -28,13 +28,12 @@ class Call(NamedTuple):
     reply: str
 
 
-def run_shell(command: str, folder: Path, *, seconds: float, environment: Mapping[str, str] = os.environ) -> Ran:
+def run_shell(command: str, folder: Path, *, seconds: float) -> Ran:
     # A server that the command leaves running would hold a pipe open.
     with TemporaryFile() as output:
         process = subprocess.Popen(
             ["bash", "-c", command],
             cwd=folder,
-            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -8,7 +8,7 @@ from typing import Protocol
 from pydantic import BaseModel, Field
 
 from evolve.eval.metrics import Comparison, Estimate, mean_of
-from evolve.eval.run import FindClones
+from evolve.eval.run import FindClones, clone_with
 from evolve.eval.tasks.attempt import MOST_CALLS, MOST_CHARS, Attempt
 from evolve.eval.tasks.task import Task, check_out, flaw_of, git, judge
 from graph.errors import BadInput
@@ -86,17 +86,18 @@ class Experiment:
 
     def trial(self, tasks: Sequence[Task], announce: Callable[[str], None]) -> Trial:
         scored, waiting, skipped = {}, [], []
-        for number, task in enumerate(tasks, 1):
-            announce(f"Task {number:,} of {len(tasks):,}: {task.id}")
+        for number, given in enumerate(tasks, 1):
+            announce(f"Task {number:,} of {len(tasks):,}: {given.id}")
             try:
-                clone = self._clone(task)
+                clone, base = clone_with(self._find_clones(given.repo), given.repo, given.base_commit)
+                task = given.model_copy(update={"base_commit": base})  # All that follows takes it for a full hash.
                 attempts = self._prepared(task, clone)
                 if unfinished := [each.prompt for each in attempts.values() if not each.is_finished]:
                     waiting += unfinished
                 else:
                     scored[task.id] = {arm: self._outcome(task, clone, each) for arm, each in attempts.items()}
             except BadInput as error:
-                skipped.append(Skipped(path=task.id, reason=str(error)))
+                skipped.append(Skipped(path=given.id, reason=str(error)))
         if not (scored or waiting):
             raise BadInput(f"no task could be prepared; {skipped[0].path}: {skipped[0].reason}")
         by_arm = {arm: [each[arm] for each in scored.values()] for arm in ARMS if scored}
@@ -109,14 +110,8 @@ class Experiment:
             skipped=skipped,
         )
 
-    def _clone(self, task: Task) -> Checkout:
-        if not (clones := self._find_clones(task.repo)):
-            raise BadInput(f"there is no clone of {task.repo}; name its folder {task.repo.replace('/', '+')}")
-        return clones[0]
-
     def _prepared(self, task: Task, clone: Checkout) -> dict[str, Attempt]:
-        base = clone.commit(task.base_commit)
-        folder = self._work / f"{task.id}-{digest(base, task.text)[:6]}"
+        folder = self._work / f"{task.id}-{digest(task.base_commit, task.text)[:6]}"
         attempts = {arm: Attempt(folder / arm) for arm in ARMS}
         # The prompt is written last, so an attempt that has one is whole.
         due = {arm: each for arm, each in attempts.items() if not each.prompt.exists()}
@@ -124,7 +119,7 @@ class Experiment:
             raise BadInput(flaw)
         for arm, attempt in due.items():
             shutil.rmtree(attempt.folder, ignore_errors=True)
-            check_out(clone, base, attempt.checkout)
+            check_out(clone, task.base_commit, attempt.checkout)
             attempt.script.write_text(self._memory.script(attempt, is_withheld=arm != "lorebase"), encoding="utf-8")
             attempt.script.chmod(0o755)
             told = self._told(arm, task, clone, attempt)
@@ -138,14 +133,14 @@ class Experiment:
         if arm == "flat":
             with clone.objects() as objects:
                 objects.cut_history_at(clone.shallow_boundary())
-                history = objects.run("log", "--patch", "--unified=2", clone.commit(task.base_commit), "--")
+                history = objects.run("log", "--patch", "--unified=2", task.base_commit, "--")
             (attempt.folder / "history.txt").write_bytes(history.replace(b"\0", b""))
             return _FLAT
         return self._memory.briefing(task, clone, attempt) if arm == "lorebase" else ""
 
     def _outcome(self, task: Task, clone: Checkout, attempt: Attempt) -> Outcome:
         git(attempt.checkout, "add", "--all")
-        patch = git(attempt.checkout, "diff-index", "--cached", "--binary", clone.commit(task.base_commit), "--")
+        patch = git(attempt.checkout, "diff-index", "--cached", "--binary", task.base_commit, "--")
         saved = attempt.folder / f"verdict-{digest(task.files, task.test, task.guard, ascii(patch))[:12]}.json"
         if known := read_record(saved):
             return Outcome.model_validate(known)
