@@ -55,10 +55,15 @@ class Scratch:
 
     def run(self, command: str, *arguments: object, cwd: Path | None = None) -> tuple[float, Any]:
         """A command's wall time in seconds, and its JSON."""
-        line = [sys.executable, "-P", self._launcher, command, "--json", *map(str, arguments)]
+        seconds, output = self.timed(command, "--json", *arguments, cwd=cwd)
+        return seconds, json.loads(output)
+
+    def timed(self, *arguments: object, cwd: Path | None = None, sent: str = "") -> tuple[float, bytes]:
+        """A command's wall time in seconds, and its output. `sent` is its input."""
+        line = [sys.executable, "-P", self._launcher, *map(str, arguments)]
         started = time.perf_counter()
-        done = subprocess.run(line, env=self._env, cwd=cwd or self.folder, stdout=PIPE, check=True)
-        return time.perf_counter() - started, json.loads(done.stdout)
+        done = subprocess.run(line, env=self._env, cwd=cwd or self.folder, input=sent.encode(), stdout=PIPE, check=True)
+        return time.perf_counter() - started, done.stdout
 
     def client(self, url: str | None = None) -> Client:
         """As the owner of this home. Without `url`, of the resident service, which it starts."""

@@ -34,8 +34,8 @@ def last_commits(repo: Path, count: int) -> list[str]:
     return git(repo, "rev-list", "--first-parent", "--reverse", f"--max-count={count}", "HEAD").split()
 
 
-def product_files(repo: Path) -> list[str]:
-    paths = git(repo, "ls-files", "-z", "*.py").split("\0")[:-1]
+def product_files(repo: Path, pattern: str = "*.py") -> list[str]:
+    paths = git(repo, "ls-files", "-z", pattern).split("\0")[:-1]
     return [path for path in paths if not is_test_path(path) and (repo / path).stat().st_size > 2000]
 
 
@@ -69,10 +69,14 @@ def passage(text: str, length: int, chance: random.Random) -> str:
     return text[(start := chance.randrange(len(text) - length)) : start + length]
 
 
-def random_symbols(client: Client, repo: Path, count: int, *, name: str | None = None) -> Symbols:
+def random_symbols(
+    client: Client, repo: Path, count: int, *, name: str | None = None, pattern: str = "*.py"
+) -> Symbols:
     chance = random.Random(0)
     walk = {"via": "DEFINES", "direction": "out", "hops": 2, "repo": name}
-    walks = (client.post("traverse", {"id": path, **walk}) for path in chance.choices(product_files(repo), k=count))
+    walks = (
+        client.post("traverse", {"id": path, **walk}) for path in chance.choices(product_files(repo, pattern), k=count)
+    )
     return [chance.choice(json.loads(each)["nodes"]) for each in walks]
 
 

@@ -49,3 +49,17 @@ RETURN collect([pack.path, pack.ports]) AS rows
 // name: surfaces
 MATCH (pack:FactPack {surface_of: $repo}) WHERE pack.frm <= $position < pack.to
 RETURN collect([pack.path, pack.surface]) AS rows
+
+// name: file_links
+// Of the files' packs that hold at $until and not at $after, and of those that hold at $after and not at $until.
+RETURN COLLECT {
+  MATCH (pack:FactPack) USING INDEX pack:FactPack(timeline, frm)
+  WHERE pack.timeline = $timeline AND pack.frm > $after AND pack.frm <= $until AND pack.to > $until
+    AND pack.path IS NOT NULL
+  RETURN pack.links
+} AS opened, COLLECT {
+  MATCH (pack:FactPack) USING INDEX pack:FactPack(timeline, to)
+  WHERE pack.timeline = $timeline AND pack.to > $after AND pack.to <= $until AND pack.frm <= $after
+    AND pack.path IS NOT NULL
+  RETURN pack.links
+} AS closed

@@ -11,6 +11,7 @@ from graph.model.ports import Ports, Surface
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document, Vocabulary
 from graph.snapshot.memo import Memo, Once
+from graph.snapshot.references import References
 from graph.store.blobs import Blob
 from graph.store.overlay import Overlay
 from graph.store.steps import Step
@@ -31,6 +32,7 @@ class _Timeline:
     def __init__(self, name: str) -> None:
         self.empty = Corpus(name)
         self.snapshots: LRUCache[int, Corpus] = LRUCache(_POSITIONS_KEPT)
+        self.references = References()  # those that were made last, from which the next ones are made
         self.size = 0  # in documents
         # Held while a difference is read, which adds to the vocabulary that the snapshots share.
         self.loading = threading.Lock()
@@ -105,6 +107,20 @@ class SnapshotCache:
             self.at(timeline, position - 1)  # So that the whole is loaded once, and kept.
         with line.loading:
             return self._load(line, position)
+
+    def references(self, step: Step) -> References:
+        """They belong to the Step's snapshot, and are read when they are first needed."""
+
+        @collector_paused(lasting=True)
+        def make() -> References:
+            with self._lock:
+                line = self._timeline(self._cached, step.timeline)
+            base = line.references
+            removed, added = self._store.versions.link_changes(step.timeline, base=base.position, position=step.number)
+            line.references = made = base.moved(step.number, removed=removed, added=added)
+            return made
+
+        return self.at(step.timeline, step.number).derived("references", make)
 
     def blobs(self, keys: Iterable[str]) -> dict[str, Blob]:
         """A key names a file's content, so all snapshots share these."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph.snapshot.documents import Document
-from graph.snapshot.memo import cached_property
+from graph.snapshot.memo import Memo, cached_property
 
 Scores = NDArray[np.float64]
 Places = NDArray[np.intp]
@@ -36,6 +36,8 @@ class Postings:
         self._starts = np.zeros(2, np.int32)
         self._owners = np.zeros(0, np.int32)
         self._counts = np.zeros(0, np.uint8)
+        # For what follows from these documents alone. Snapshots share a partition that their difference leaves alone.
+        self.derived = Memo()
 
     def changed(self, *, removed: Sequence[Document], added: Iterable[Document]) -> "Postings":
         """Sorts only the entries of the added documents, and merges them into the others."""

@@ -33,10 +33,14 @@ class Sight(NamedTuple):
         """How many stored edges to ask for, so that `fan_out` are left without those that the overlay removes."""
         return fan_out + (self.overlay.most_removed if self.overlay else 0)
 
+    def changes(self, *group: str) -> bool:
+        """Whether the overlay adds to or takes from the edges of a node, direction and type."""
+        return bool(self.overlay and (group in self.overlay.added_groups or group in self.overlay.removed_groups))
+
     def overlaid(self, stored: "Group", direction: Direction, confidences: Sequence[str]) -> "Group":
         """A group with the overlay's edges added and removed."""
         key = stored.node, direction, stored.type
-        if not self.overlay or not (key in self.overlay.added_groups or key in self.overlay.removed_groups):
+        if not self.overlay or not self.changes(*key):
             return stored
 
         def ends(edges: Iterable[Edge]) -> Counter[tuple[str, str]]:

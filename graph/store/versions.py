@@ -7,7 +7,7 @@ from cypher.catalog import queries
 from graph.model.ids import code_timeline, is_code_id, repo_of
 from graph.store.database import Database
 from graph.store.fact_packs import bucket_of, decode, links_in, versions_in
-from graph.store.facts import Bundle, Content, Identity, StoredVersion, is_code_timeline
+from graph.store.facts import Bundle, Content, Edge, Identity, StoredVersion, is_code_timeline
 
 
 class Changes(NamedTuple):
@@ -42,6 +42,13 @@ class Versions:
         listed = {(each["id"], each["frm"]): each for each in new}
         removed = [entity_id for entity_id, _ in old - listed.keys()]
         return Changes(removed, [each for key, each in listed.items() if key not in old])
+
+    def link_changes(self, timeline: str, *, base: int, position: int) -> tuple[Iterator[Edge], Iterator[Edge]]:
+        """The edges of the files that differ between two positions: as they are at `base`, and at `position`."""
+        after, until = sorted((base, position))
+        opened, closed = self._database.read("versions.file_links", timeline=timeline, after=after, until=until)[0]
+        old, new = (closed, opened) if position > base else (opened, closed)
+        return _edges_in(old), _edges_in(new)
 
     def opened(self, timeline: str, *, after: int, until: int) -> Iterator[Span]:
         """The versions that began in that range, without their terms. One that several packs hold comes with each."""
@@ -105,6 +112,10 @@ class Versions:
         place = {"timeline": timeline, "after": after, "until": until}
         found = self._database.query(text, place | {"alive_at": until, "terms": False, "links": False} | options)
         return [node for (node,) in found]
+
+
+def _edges_in(links: Iterable[bytes]) -> Iterator[Edge]:
+    return (Edge._make(edge) for each in links for edge in decode(each))
 
 
 def _bundle_of(pack: dict[str, Any]) -> Bundle:

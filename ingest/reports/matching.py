@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from graph.query.context import ReadContext
-from graph.query.impact.hierarchy import ClassHierarchy, last_name, member_of
+from graph.query.impact.hierarchy import last_name, member_of
 from graph.query.impact.runners.project import Project, below, folders_above
 from graph.snapshot.documents import Document
 from graph.snapshot.memo import cached_property
@@ -39,7 +39,6 @@ class _Test(NamedTuple):
 class TestMatcher:
     def __init__(self, context: ReadContext, repo: str) -> None:
         self._project = Project(context, repo)
-        self._bases = ClassHierarchy(context, "out")
         self._by_name: defaultdict[str, list[Document]] = defaultdict(list)
         self._templates: list[tuple[Document, re.Pattern[str]]] = []
         self._ruby: list[Document] = []
@@ -76,7 +75,7 @@ class TestMatcher:
                 running = _Test(owner.path, f"{owner.qualname}.test", self._project.text)
                 if not _is_case_of(case._replace(name="test", file=""), running):
                     continue
-                family = [owner, *self._bases.of(owner)]
+                family = [owner, *self._project.hierarchy.bases(owner)]
                 # Some runners give the file of the class, and others that of the method.
                 if not any(_in_file(each.path, case.file) for each in family):
                     continue

@@ -1,4 +1,4 @@
-"""The edges along which a change has impact. A walk passes thousands and shows none, so they are plain tuples."""
+"""The edges along which a change has impact."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Inbound(NamedTuple):
 
 def dependence(context: ReadContext, budgets: Route) -> Adjacency:
     """For walks from code to what depends on it, also by way of the methods that it overrides."""
-    route = budgets._replace(inward=_TYPES, outward=["OVERRIDES"], uncut=["OVERRIDES"], with_dispatch=True)
+    route = budgets._replace(inward=_TYPES, with_dispatch=True)
     # A module whose top level only calls the change does not pass it on to all who import it.
     return Adjacency(context.store.database, context.sight, route._replace(first_hop_only=["IMPORTS"]))
 

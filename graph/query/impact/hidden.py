@@ -105,9 +105,11 @@ def mentions_in(
     context: ReadContext, files: Sequence[Document], symbols: Sequence[Document], *, known: Container[str] = ()
 ) -> list[Mention]:
     """Searches only the first of very many files."""
-    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, _written_names(symbols)))})(?!\w)")
-    searched = files[:_MOST_FILES]
+    names, searched = _written_names(symbols), files[:_MOST_FILES]
     blobs = context.blobs(searched) if searched else {}
+    if not (searched := [file for file in searched if any(name in blobs[file.id].text for name in names)]):
+        return []
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)")
     return [each for file in searched for each in _mentions(file, blobs[file.id], pattern, known)]
 
 

@@ -1,7 +1,7 @@
 """The classes above and below a symbol's class, and who may call a method through one that it overrides."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 from graph.breadth_first import Frontier, breadth_first
@@ -9,11 +9,10 @@ from graph.model.ids import repo_of, symbol_id
 from graph.model.reads import Direction, PossibleCaller
 from graph.query.context import ReadContext
 from graph.query.impact.dependence import dependants, dependence
+from graph.query.references import VisibleReferences
+from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
-from graph.store.walks import Adjacency, Route
-
-# How many levels of a class hierarchy one query loads.
-_GENERATIONS = 4
+from graph.store.walks import Route
 
 _MOST_CALLERS = 1000
 
@@ -24,6 +23,10 @@ def last_name(document: Document) -> str:
 
 def label(document: Document) -> str:
     return document.qualname or document.path or document.name
+
+
+def has_namesake(corpus: Corpus, code: Document) -> bool:
+    return any(each.id != code.id for each in corpus.symbols_by_name.get(last_name(code).lower(), ()))
 
 
 def holders(context: ReadContext, document: Document) -> Iterator[Document]:
@@ -70,48 +73,33 @@ def shared_parts(path: str, other: str) -> int:
     return next((at for at, pair in enumerate(zip(own, others, strict=False)) if pair[0] != pair[1]), len(own))
 
 
-class _Hierarchy:
-    def __init__(self, context: ReadContext, adjacency: Adjacency, edge_type: str, direction: Direction) -> None:
+class Hierarchy:
+    """The classes and methods above or below others: at any distance, nearest first."""
+
+    def __init__(self, context: ReadContext) -> None:
         self._context = context
-        self._adjacency = adjacency
-        self._edge_type = edge_type
-        self._direction = direction
+        self._references = VisibleReferences(context)
 
-    def load(self, symbols: Iterable[Document]) -> None:
-        """Loads the hierarchy of many symbols at once, which saves `of` a query for each."""
-        for _ in breadth_first([each.id for each in symbols], self._onward):
-            pass
+    def bases(self, owner: Document) -> list[Document]:
+        return self._along(owner, "out", "EXTENDS")
 
-    def of(self, symbol: Document) -> list[Document]:
-        """All symbols above or below this one, nearest first."""
-        found = (self._context.document(node) for _, node in breadth_first([symbol.id], self._onward))
-        return list(filter(None, found))
+    def subclasses(self, owner: Document) -> list[Document]:
+        return self._along(owner, "in", "EXTENDS")
 
-    def _onward(self, frontier: Frontier[str]) -> Iterator[str]:
-        self._adjacency.load(frontier.nodes, hops=_GENERATIONS if self._edge_type == "EXTENDS" else 1)
-        groups = (self._adjacency.group(node, self._direction, self._edge_type) for node in frontier.nodes)
-        return (end for group in groups for end, _ in group.edges)
+    def overridden(self, method: Document) -> list[Document]:
+        return self._along(method, "out", "OVERRIDES")
 
+    def _along(self, symbol: Document, direction: Direction, edge_type: str) -> list[Document]:
+        def onward(frontier: Frontier[str]) -> Iterator[str]:
+            return (end for node in frontier.nodes for _, end in self._references.ends(node, direction, edge_type))
 
-class ClassHierarchy(_Hierarchy):
-    """The bases of classes (`out`) or their subclasses (`in`), at any distance."""
-
-    def __init__(self, context: ReadContext, direction: Direction) -> None:
-        route = Route(outward=["EXTENDS"]) if direction == "out" else Route(inward=["EXTENDS"])
-        super().__init__(context, Adjacency(context.store.database, context.sight, route), "EXTENDS", direction)
-
-
-class Overridden(_Hierarchy):
-    """The methods that a method overrides, at any distance. `adjacency` comes from `dependence`."""
-
-    def __init__(self, context: ReadContext, adjacency: Adjacency) -> None:
-        super().__init__(context, adjacency, "OVERRIDES", "out")
+        return [each for _, node in breadth_first([symbol.id], onward) if (each := self._context.document(node))]
 
 
 def possible_callers(context: ReadContext, method: Document) -> list[PossibleCaller]:
     """Product code first, then through the nearest base, along certain edges, and from the nearest folder."""
     adjacency = dependence(context, Route(fan_out=_MOST_CALLERS))
-    bases = Overridden(context, adjacency).of(method)
+    bases = Hierarchy(context).overridden(method)
     found = dependants(context, adjacency, [each.id for each in bases]).edges
     ranked = sorted(
         (caller.is_test, distance, link.confidence, -shared_parts(caller.path, method.path), caller.id, label(base))

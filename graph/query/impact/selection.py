@@ -7,7 +7,7 @@ much of the suite it is the likeliest of them, and where there are none it is th
 import math
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -21,27 +21,26 @@ from graph.query.changes.edits import Edit
 from graph.query.context import ReadContext
 from graph.query.impact.coverage import Coverage, coverages, observed
 from graph.query.impact.hierarchy import label, last_name
-from graph.query.impact.reach import Reach
+from graph.query.impact.likeliest import TestTable
+from graph.query.impact.reach import Reach, Way
 from graph.query.impact.runners.commands import (
     Runner,
     commands_running,
     runner_of,
     suite_commands,
     suites_of,
-    tests_run,
 )
-from graph.query.impact.runners.project import Invocation, Project
+from graph.query.impact.runners.project import Project
+from graph.query.impact.sure_tests import SureTests
 from graph.query.impact.testing import listed_tests
-from graph.snapshot.corpus import QueryTerms
 from graph.snapshot.documents import Document
 from graph.snapshot.memo import cached_property
+from graph.snapshot.postings import Places
 from graph.text.phrasing import counted
-from graph.text.terms import count_terms
 
 # Shares of a suite. Up to the first, all tests that may run some code are chosen, and beyond it the second.
 _ALL_UP_TO, _LIKELIEST = 1 / 3, 1 / 5
 _FEWEST, _MOST = 20, 1000  # of the likeliest
-_BY_NAME, _MOST_FILES = 12, 8
 _BY_WORDS_ALONE = 5
 # A command names a whole file or package in place of this many tests, if that adds at most so many for each name.
 _FEWEST_NAMES, _ADDED_FOR_A_NAME = 3, 10
@@ -78,7 +77,7 @@ def tests_and_commands(
     suites = list(_suites(context, changed, edits, deleted))
     seen = [each for suite in suites for choice in suite.choices for each in choice.seen]
     needless = set[str]().union(*(each.needless for each in suites))
-    needless -= set[str]().union(*(each.tests.keys() - each.needless for each in suites))
+    needless = {test for test in needless if all(test in each.needless or not each.has(test) for each in suites)}
     found = [*required, *seen, *(each for each in reached if each[0] not in needless)]
     tests = [each for each in listed_tests(context, found) if each.id not in deleted]
     listed = map_reduce(filter(None, (context.document(each.id) for each in tests)), _runner_key)
@@ -140,20 +139,22 @@ class _Suite:
         self.has_product = not all(each.is_test for each in changed)
         self._repo, self._runner, self._new_tests = repo, runner, new_tests
         self._project = Project(context, repo, changed)
-        self._reach = Reach(self._project, changed)
-        self.tests = dict(tests_run(self._project, runner))
-        for each in deleted:
-            self.tests.pop(each, None)
-        self._homes: dict[tuple[Invocation, ...], list[Document]] = {}
-        self._coverages = coverages(context, repo) if changed and self.tests else []
-        self.choices = list(self._choose(changed)) if self.tests else []
+        self._reach = Reach(self._project)
+        self._table, self._deleted = TestTable.of(self._project, runner), deleted
+        self._deleted_rows = [self._table.rows[each] for each in deleted if each in self._table.rows]
+        self._size = len(self._table.tests) - len(self._deleted_rows)
+        self._coverages = coverages(context, repo) if changed and self._size else []
+        self.choices = list(self._choose(changed)) if self._size else []
+
+    def has(self, test: str) -> bool:
+        return test in self._table.rows and test not in self._deleted
 
     @cached_property
     def needless(self) -> set[str]:
         """The tests that coverage saw, and that no changed code needs."""
         if any(each.basis != "coverage" for each in self.choices):
             return set()
-        known = (test for coverage in self._coverages for test in coverage.tests if test in self.tests)
+        known = (test for coverage in self._coverages for test in coverage.tests if self.has(test))
         return set(known).difference(test.id for each in self.choices for test in each.tests)
 
     def commands(self, listed: Sequence[Document]) -> Iterator[TestCommand]:
@@ -188,11 +189,11 @@ class _Suite:
 
         ids, names = {each.id for each in chosen}, Counter(group_at(each.path) for each in chosen)
         paths = map_reduce((each for each in self._project.tests if runner_of(each) == self._runner), group_at)
-        room = max(_ROUNDED_UP_TO * len(self.tests) - len(chosen), _ROUNDED_BY * len(self.tests))
+        room = max(_ROUNDED_UP_TO * self._size - len(chosen), _ROUNDED_BY * self._size)
         added: list[Document] = []
         for group, count in names.most_common():
             members = (each for path in paths.get(group, ()) for each in self._project.tests[path])
-            rest = [each for each in members if each.id in self.tests and each.id not in ids]
+            rest = [each for each in members if self.has(each.id) and each.id not in ids]
             if count >= _FEWEST_NAMES and len(rest) <= min(_ADDED_FOR_A_NAME * count, room - len(added)):
                 added += rest
         return [*chosen, *added]
@@ -226,16 +227,16 @@ class _Suite:
         """None unless a test ran the code, and nothing that has changed since is likely to have ended that."""
         for coverage, ids in observed(self._coverages, code.id):
             edited = {each.partition("::")[0] for each in ids if each not in coverage.tests}
-            intact = [each for each in ids if each in self.tests and each.partition("::")[0] not in edited]
+            intact = [each for each in ids if self.has(each) and each.partition("::")[0] not in edited]
             if intact and set(intact) - self._diverted(coverage, code):
                 break
         else:
             return None
         seen = self._seen(code)
-        tests = [self.tests[each] for each, _ in seen]
+        tests = self._tests(each for each, _ in seen)
         reason = f"{counted(len(tests), 'test')} ran {label(code)} at {coverage.commit[:8]}"
         if len(tests) > self._all_up_to:
-            tests = self._some(self._likeliest([code], tests, []), among=1)
+            tests = self._some([code], self._table.rows_of(tests), self._reach.leading_to([code], hops=0), among=1)
             reason += f", and this has the {len(tests):,} most like it"
         reason += ", before it was edited" if coverage.is_newer(code) else ""
         chosen = {each.id for each in tests}
@@ -249,15 +250,15 @@ class _Suite:
             for coverage, ids in observed(self._coverages, code.id)
             for test in ids
         )
-        return [each for each in found if each[0] in self.tests]
+        return [each for each in found if self.has(each[0])]
 
     def _diverted(self, coverage: Coverage, code: Document) -> set[str]:
         """The tests whose way to the code may be gone: a near caller was edited, or an edit dropped a name on it."""
         if not coverage.edited:
             return set()
-        way = [(hops, x) for hops, x in self._reach.leading_to([code], hops=_SURE_HOPS) if x.kind != "test"]
-        names = {last_name(each) for _, each in way}
-        near = {each.id for hops, each in way if hops <= _NEAR_HOPS and each.kind == "function"}
+        way = self._reach.leading_to([code], hops=_SURE_HOPS)
+        names = {last_name(each) for _, each, _ in way.code(hops=_SURE_HOPS)}
+        near = {each.id for _, each, _ in way.code(hops=_NEAR_HOPS) if each.kind == "function"}
         diverted: set[str] = set()
         for place, lost in coverage.edited.items():
             if place != code.id and not coverage.is_test(place) and (place in near or lost & names):
@@ -267,29 +268,29 @@ class _Suite:
     def _unknown_tests(self, code: Document) -> list[Document]:
         """Those that may run the code though no coverage saw it: they are new or edited, or a caller is."""
         known = frozenset[str]().union(*(each.tests for each in self._coverages))
-        unknown = self.tests.keys() - known
+        unknown = (self._table.rows.keys() - known).difference(self._deleted)
         if not unknown and not self._coverages[0].edited:
             return []
         newest, way = self._coverages[0], self._reach.leading_to([code], hops=_SURE_HOPS)
-        callers = (x for hops, x in way if 0 < hops <= _NEAR_HOPS and x.kind == "function" and newest.is_newer(x))
+        callers = (
+            x for hops, x, _ in way.code(hops=_NEAR_HOPS) if hops and x.kind == "function" and newest.is_newer(x)
+        )
         unknown.update(test for each in callers for test in newest.tests_running(each.id))
         unknown.difference_update(each for each, _ in self._seen(code))
-        if (
-            len(found := [x for _, x in self._reach.leading_to([code]) if x.id in unknown and x.id in self.tests])
-            <= _FEWEST
-        ):
+        found = [each for each in self._table.at(self._on(self._reach.leading_to([code]))) if each.id in unknown]
+        if len(found) <= _FEWEST:
             return found
-        return self._likeliest([code], found, way)[:_FEWEST]
+        return self._table.at(self._likeliest([code], self._table.rows_of(found), way)[:_FEWEST])
 
     def _by_calls(self, subject: Sequence[Document], *, among: int) -> _Choice:
         first = subject[0]
         name = first.path if subject[1:] else label(first)
-        sure = None if subject[1:] or first.kind != "function" else self._reach.sure_test(first)
-        sure = sure if sure and sure.id in self.tests else None
+        sure = None if subject[1:] or first.kind != "function" else SureTests(self._project).of(first)
+        sure = sure if sure and self.has(sure.id) else None
         way = self._reach.leading_to(subject, hops=_SURE_HOPS) if sure else self._reach.leading_to(subject)
-        tests = [each for _, each in way if each.id in self.tests]
+        reached = self._on(way)
         seen = [each for code in subject for each in self._seen(code)]
-        ran = [self.tests[each] for each in dict(seen)]
+        ran = self._tests(dict(seen))
         doubt = f"no test is known to {'run' if first.kind == 'function' else 'use'} {name}"
         measuring = next((each for each in self._coverages if each.is_measured(first.id)), None)
         if ran:
@@ -297,15 +298,17 @@ class _Suite:
         elif measuring and measuring.never_ran(first.id) and not measuring.is_newer(first) and not subject[1:]:
             doubt, sure = f"no test in the coverage of {measuring.commit[:8]} ran {name}, so it may lack a test", None
         if len(ran) > self._all_up_to:
-            ran = self._some(self._likeliest(subject, ran, way), among=among)
-        if len(tests) > self._all_up_to or self._reach.is_cut:
-            tests = self._some(self._likeliest(subject, self._at_home(first) or tests, way), among=among)
+            ran = self._some(subject, self._table.rows_of(ran), way, among=among)
+        if len(reached) > self._all_up_to or self._reach.is_cut:
+            at_home = self._at_home(first)
+            tests = self._some(subject, at_home if len(at_home) else reached, way, among=among)
             rest = "many may, so this has the likeliest"
-        elif tests or ran:
-            rest = "this has the tests that may"
+        elif len(reached) or ran:
+            tests, rest = self._table.at(reached), "this has the tests that may"
             if not sure:
-                at_home, named = self._at_home(first), [(each.qualname, 1.0) for each in subject]
-                tests += [at_home[place] for place in self._by_words(at_home, named)[:_BY_WORDS_ALONE]]
+                names = [(each.qualname, 1.0) for each in subject]
+                alike = self._table.by_words(self._project.corpus, self._at_home(first), names)
+                tests += self._table.at(alike[:_BY_WORDS_ALONE])
         else:
             return _Choice("suite", doubt)
         kept = {each.id for each in ran}
@@ -316,51 +319,28 @@ class _Suite:
 
     @property
     def _all_up_to(self) -> float:
-        return max(min(_ALL_UP_TO * len(self.tests), _MOST), _FEWEST)
+        return max(min(_ALL_UP_TO * self._size, _MOST), _FEWEST)
 
-    def _at_home(self, code: Document) -> list[Document]:
+    def _tests(self, ids: Iterable[str]) -> list[Document]:
+        return [self._table.tests[self._table.rows[each]] for each in ids]
+
+    def _at_home(self, code: Document) -> Places:
         suites = suites_of(self._project, self._runner, code.path)
-        if (key := tuple(suites)) not in self._homes:
-            self._homes[key] = [each for own in suites.values() for each in own if each.id in self.tests]
-        return self._homes[key]
+        return self._undeleted(self._table.rows_in(path for paths in suites.values() for path in paths))
 
-    def _some(self, ranked: Sequence[Document], *, among: int) -> list[Document]:
-        """The first tests, and then the files that are richest in early ones, which a command can name briefly."""
+    def _on(self, way: Way) -> Places:
+        return self._undeleted(self._table.rows_on(way))
+
+    def _undeleted(self, rows: Places) -> Places:
+        return rows[~np.isin(rows, self._deleted_rows)]
+
+    def _likeliest(self, subject: Sequence[Document], rows: Places, way: Way) -> Places:
+        return self._table.likeliest(self._project, rows, subject=subject, way=way)
+
+    def _some(self, subject: Sequence[Document], rows: Places, way: Way, *, among: int) -> list[Document]:
         # The tests of several subjects overlap, so each keeps more than an equal part.
-        room = max(round(min(_LIKELIEST * len(self.tests), _MOST) / math.sqrt(among)), _FEWEST)
-        if not self._runner.selects_files:
-            return list(ranked[:room])
-        chosen = list(ranked[:_BY_NAME])
-        files = map_reduce(enumerate(ranked), lambda each: each[1].path)
-        sizes = {path: len(self._project.tests[path]) for path in files}
-        worth = {path: sum(1 / (10 + place) for place, _ in own) / (sizes[path] + 5) for path, own in files.items()}
-        for path in sorted(files, key=lambda each: -worth[each])[:_MOST_FILES]:
-            if sizes[path] <= room:
-                room -= sizes[path]
-                chosen += [test for place, test in files[path] if place >= _BY_NAME]
-        return chosen
-
-    def _likeliest(
-        self, subject: Sequence[Document], tests: Sequence[Document], way: Sequence[tuple[int, Document]]
-    ) -> list[Document]:
-        """Reciprocal rank fusion of two orders: by the chance that a walk from the code ends there, and by words."""
-        chances = self._reach.chances(way)
-        reached = {place: chances[each.id] for place, each in enumerate(tests) if each.id in chances}
-        by_calls = sorted(reached, key=lambda place: -reached[place])
-        texts = [(self._reach.text(each), 0.3) for each in subject[:_MOST_SUBJECTS]]
-        texts += [(f"{each.qualname} {posixpath.basename(each.path).partition('.')[0]}", 1.0) for each in subject]
-        texts += [(last_name(x), chances[x.id] / 2) for hops, x in way if 0 < hops < _SURE_HOPS and not x.is_test]
-        scores = np.zeros(len(tests))
-        for order in (by_calls, self._by_words(tests, texts)):
-            scores[order] += 1 / (10 + np.arange(len(order)))
-        return [tests[place] for place in (-scores).argsort(kind="stable").tolist()]
-
-    def _by_words(self, tests: Sequence[Document], texts: Iterable[tuple[str, float]]) -> list[int]:
-        """The indexes of the tests that share words with some weighted texts, best first."""
-        weights: defaultdict[str, float] = defaultdict(float)
-        for text, weight in texts:
-            for term in count_terms(text):
-                weights[term] += weight
-        scores = self._project.corpus.score(tests, QueryTerms(weights))
-        ranked: list[int] = (-scores).argsort(kind="stable")[: np.count_nonzero(scores)].tolist()
-        return ranked
+        room = max(round(min(_LIKELIEST * self._size, _MOST) / math.sqrt(among)), _FEWEST)
+        ranked = self._likeliest(subject, rows, way)
+        return self._table.at(
+            self._table.in_few_files(ranked, room=room) if self._runner.selects_files else ranked[:room]
+        )

@@ -10,7 +10,7 @@ from graph.model.check import TestToRun
 from graph.model.ids import file_id, repo_of
 from graph.model.knowledge import Shown
 from graph.query.context import ReadContext
-from graph.query.impact.hierarchy import ClassHierarchy, class_of, holders, label, last_name, members_of
+from graph.query.impact.hierarchy import Hierarchy, holders, label, last_name, members_of
 from graph.query.impact.runners.commands import is_built
 from graph.query.impact.walk import Arrival, ImpactWalk
 from graph.snapshot.documents import Document
@@ -36,12 +36,8 @@ def tests_reached(context: ReadContext, walk: ImpactWalk) -> Iterator[tuple[str,
     certain = [each for each in tests if not each.doubts]
     yield from ((each.document.id, _reason(each)) for each in certain)
     yield from _namesakes(context, certain)
-    helpers, subclasses = [each for each in in_tests if each.document.kind != "test"], ClassHierarchy(context, "in")
-    subclasses.load(
-        filter(None, (class_of(context, each.document) for each in helpers if walk.is_unused(each.document)))
-    )
-    for arrival in helpers:
-        yield from _served(context, subclasses, arrival, is_unused=walk.is_unused(arrival.document))
+    for arrival in (each for each in in_tests if each.document.kind != "test"):
+        yield from _served(context, arrival, is_unused=walk.is_unused(arrival.document))
     yield from ((each.document.id, _reason(each)) for each in tests if each.doubts)
 
 
@@ -83,15 +79,13 @@ def _is_named_after(test: Document, subject: Document) -> bool:
     return not names.isdisjoint(_plain("".join(subject.qualname.split(".")[-count:])) for count in (1, 2))
 
 
-def _served(
-    context: ReadContext, subclasses: ClassHierarchy, arrival: Arrival, *, is_unused: bool
-) -> Iterator[tuple[str, str]]:
+def _served(context: ReadContext, arrival: Arrival, *, is_unused: bool) -> Iterator[tuple[str, str]]:
     """The tests that depend on a test class or helper. A helper that nothing calls is taken to be a fixture."""
     helper = arrival.document
     scopes = [helper]
     if is_unused and helper.kind == "function" and not _tests_in(context, helper):
         scopes = [holder := next(holders(context, helper))]
-        scopes += subclasses.of(holder) if holder.kind == "class" else []
+        scopes += Hierarchy(context).subclasses(holder) if holder.kind == "class" else []
     reason = f"may reach {label(arrival.origin)}" + (f" through {label(helper)}" if arrival.hops else "")
     yield from ((test.id, reason) for scope in scopes for test in _tests_in(context, scope))
 

@@ -10,7 +10,7 @@ from graph.model.reads import StopReason
 from graph.query.context import ReadContext
 from graph.query.contracts.crossings import ROUTED_BY
 from graph.query.impact.dependence import Inbound, dependants, dependence
-from graph.query.impact.hierarchy import Overridden, holders, is_constructor, label, last_name, owner_of, shared_parts
+from graph.query.impact.hierarchy import Hierarchy, holders, is_constructor, label, last_name, owner_of, shared_parts
 from graph.snapshot.documents import Document
 from graph.store.walks import OutOfTime, Route
 
@@ -56,7 +56,7 @@ class ImpactWalk:
         self._hops = hops
         budgets = Route(fan_out=max_nodes, max_nodes=len(starts) + max_nodes, seconds=_SECONDS)
         self._adjacency = dependence(context, budgets)
-        self._bases = Overridden(context, self._adjacency)
+        self._hierarchy = Hierarchy(context)
         self._links: dict[str, list[Inbound]] = {}
         self._found = {each.document.id: each for each in starts}
         self._room = max_nodes
@@ -99,8 +99,6 @@ class ImpactWalk:
         if not (hops := self._hops + 1 - frontier.depth):
             return []
         self._adjacency.load((each.document.id for each in frontier.nodes), hops=hops)
-        if not is_certain:
-            self._bases.load(each.document for each in frontier.nodes if _may_override(each.document))
         targets = [(each, target) for each in frontier.nodes for target in self._targets(each, is_certain=is_certain)]
         self._load({target.document.id for _, target in targets}, hops)
         arrivals = (self._through(target, behind, frontier.seen, is_certain=is_certain) for behind, target in targets)
@@ -116,7 +114,8 @@ class ImpactWalk:
         yield _Target(document, ("CALLS", "EXTENDS", "USES", "CONSUMES"))
         if _may_override(document) and not is_certain:
             why = f", which {label(document)} overrides"
-            yield from (_Target(each, ("CALLS", "USES", "CONSUMES"), 1, why) for each in self._bases.of(document))
+            bases = self._hierarchy.overridden(document)
+            yield from (_Target(each, ("CALLS", "USES", "CONSUMES"), 1, why) for each in bases)
         elif needs_no_call(document) and (owner := owner_of(self._context, document)):
             yield from [_Target(owner, ("CALLS",))] if is_constructor(document) else []
             yield from (

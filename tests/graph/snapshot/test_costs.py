@@ -56,11 +56,10 @@ def till(lore, new_repo):
         ("traverse", TraverseRequest, {"id": "total", "via": ["CALLS"], "direction": "in"}, 2),
         ("traverse", TraverseRequest, {"id": "total", "hops": 2}, 2),
         ("traverse", TraverseRequest, {"id": "total", "hops": 10}, 2),
-        # These also walk on to the tests, and from an overriding method to its class.
-        ("impact", ImpactRequest, {"id": "total"}, 5),
-        ("impact", ImpactRequest, {"id": "Gift.pay", "hops": 10}, 5),
+        ("impact", ImpactRequest, {"id": "total"}, 2),
+        ("impact", ImpactRequest, {"id": "Gift.pay", "hops": 10}, 2),
         # One more for what was erased, which the new code must not bring back.
-        ("check", CheckRequest, {"diff": DIFF}, 6),
+        ("check", CheckRequest, {"diff": DIFF}, 3),
     ],
 )
 def test_a_warm_read_takes_few_queries(lore, till, monkeypatch, command, kind, fields, most):

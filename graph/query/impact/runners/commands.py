@@ -3,7 +3,7 @@
 import posixpath
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -71,16 +71,6 @@ def runner_of(path: str) -> Runner | None:
     return _BY_SUFFIX.get(posixpath.splitext(path)[1])
 
 
-def tests_run(project: Project, runner: Runner) -> Mapping[str, Document]:
-    """By id, the tests that a runner's suites hold."""
-
-    def find() -> dict[str, Document]:
-        files = (own for path, own in project.tests.items() if runner_of(path) == runner)
-        return {each.id: each for own in files for each in own if runner.is_run(project, each)}
-
-    return project.corpus.derived(("tests", runner), find)
-
-
 def is_built(path: str) -> bool:
     return (runner := runner_of(path)) is not None and runner.is_compiled
 
@@ -91,25 +81,27 @@ def commands_running(project: Project, runner: Runner, tests: Sequence[Document]
 
 
 def suite_commands(project: Project, runner: Runner, path: str) -> dict[str, list[Document]]:
-    return {_command(each, []): tests for each, tests in suites_of(project, runner, path).items()}
+    suites = suites_of(project, runner, path).items()
+    return {_command(each, []): [test for file in files for test in project.tests[file]] for each, files in suites}
 
 
-def suites_of(project: Project, runner: Runner, path: str) -> dict[Invocation, list[Document]]:
-    """The suite of the innermost project that holds `path` and has tests, or else every suite."""
+def suites_of(project: Project, runner: Runner, path: str) -> dict[Invocation, list[str]]:
+    """The suite of the innermost project that holds `path` and has tests, or else every suite, with its files."""
     suites = project.memo(runner, partial(_suites, project, runner))
     folders = {each.folder for each in suites}
     home = next((each for each in folders_above(path) if each in folders), None)
-    return {each: tests for each, tests in suites.items() if home in (None, each.folder)}
+    return {each: files for each, files in suites.items() if home in (None, each.folder)}
 
 
-def _suites(project: Project, runner: Runner) -> dict[Invocation, list[Document]]:
-    suites: defaultdict[Invocation, list[Document]] = defaultdict(list)
+def _suites(project: Project, runner: Runner) -> dict[Invocation, list[str]]:
+    suites: defaultdict[Invocation, list[str]] = defaultdict(list)
     refusals = []
-    for tests in (each for file, each in project.tests.items() if runner_of(file) == runner):
+    for file, tests in project.tests.items():
         try:
-            suites[runner.suite(project, tests[0])] += tests
+            if runner_of(file) == runner:
+                suites[runner.suite(project, tests[0])].append(file)
         except NoCommand as reason:
-            refusals.append(f"no command runs {tests[0].path}: {reason}")
+            refusals.append(f"no command runs {file}: {reason}")
     project.context.notes += [] if suites else refusals[:1]
     return suites
 

@@ -3,15 +3,18 @@
 import posixpath
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from graph.query.context import ReadContext
-from graph.query.impact.hierarchy import ClassHierarchy, class_of, last_name, member_of
-from graph.snapshot.documents import Document
+from graph.query.impact.hierarchy import Hierarchy, class_of, last_name, member_of
+from graph.query.references import VisibleReferences
+from graph.snapshot.documents import Document, Partition
 from graph.snapshot.memo import Memo, cached_property
 from graph.store.blobs import Blob
+
+T = TypeVar("T")
 
 
 class Invocation(NamedTuple):
@@ -45,7 +48,8 @@ class Project:
         self.context = context
         self.changed = changed
         self.corpus = context.code(repo)
-        self._subclasses = ClassHierarchy(context, "in")
+        self._references = VisibleReferences(context)
+        self.hierarchy = Hierarchy(context)
         self._blobs: dict[str, Blob] = {}
         self.memo = Memo()
 
@@ -57,7 +61,11 @@ class Project:
             files = self.corpus.symbols_by_path.items()
             return {path: own for path, symbols in sorted(files) if (own := [x for x in symbols if x.kind == "test"])}
 
-        return self.corpus.derived("tests by path", find)
+        return self.of_tests("by path", find)
+
+    def of_tests(self, name: Hashable, make: Callable[[], T]) -> T:
+        """Caches what follows from the tests' symbols alone, for as long as no change touches one."""
+        return self.corpus.postings(Partition.TEST_SYMBOL).derived(name, make)
 
     def has(self, folder: str, name: str) -> bool:
         return posixpath.join(folder, name) in self.corpus.files
@@ -70,6 +78,17 @@ class Project:
             file = self.corpus.files.get(path)
             self._blobs[path] = self.context.blobs([file])[file.id] if file else Blob("", {})
         return self._blobs[path]
+
+    def code_of(self, symbol: Document) -> str:
+        """Without comments."""
+        blob = self.blob(symbol.path)
+        lines, ranges = blob.code(symbol.path), blob.outline.get(symbol.qualname, ())
+        return "\n".join([line for first, last in ranges for line in lines[first - 1 : last]])
+
+    def referrers(self, code: Document, *types: str, is_certain: bool = False) -> list[Document]:
+        ends = (end for each in types for end in self._references.ends(code.id, "in", each))
+        ids = (source for confidence, source in ends if confidence == "certain" or not is_certain)
+        return list(filter(None, map(self.corpus.documents.get, ids)))
 
     def load(self, paths: Iterable[str]) -> None:
         """Reads many files in one query."""
@@ -87,7 +106,7 @@ class Project:
     def classes_running(self, test: Document) -> list[Document]:
         """Its own class, unless that is abstract, and those that inherit the test."""
         owner = class_of(self.context, test)
-        subclasses = self._subclasses.of(owner) if owner else []
+        subclasses = self.hierarchy.subclasses(owner) if owner else []
         family = [*filter(None, [owner]), *(x for x in subclasses if not member_of(self.context, x, last_name(test)))]
         if concrete := [each for each in family if not self.memo(each.id, partial(self._is_abstract, each))]:
             return concrete

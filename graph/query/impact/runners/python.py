@@ -1,13 +1,14 @@
 """pytest, which takes node ids, and Django's runners, which take dotted labels."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from operator import itemgetter
 
-from graph.query.context import ReadContext
-from graph.query.impact.hierarchy import ClassHierarchy, class_of, last_name, member_of
+from more_itertools import map_reduce
+
+from graph.query.impact.hierarchy import class_of, last_name, member_of
 from graph.query.impact.runners.project import Batch, Invocation, Project, below, folders_above, no_option
 from graph.query.impact.runners.shortening import AllPlaces, Place, fewest
 from graph.snapshot.documents import Document
@@ -25,17 +26,26 @@ def select(project: Project, tests: Sequence[Document]) -> Iterator[Batch]:
         groups[suite_of(test.path)].append(test)
     for whole, members in groups.items():
         folder, is_pytest = whole.folder, whole.words == _PYTEST
-        chosen = dict.fromkeys(_place(folder, *each) for each in _targets(project.context, whole, members))
-        files, everything = project.corpus.derived(("places of tests", folder), partial(_places, project, folder))
-        whole_files = (file for file, own in files.items() if own[1:] and all(map(chosen.__contains__, own)))
-        filled = {each: file for file in whole_files for each in files[file]}
-        places = fewest((filled.get(each, each) for each in chosen), everything)
+        targets = list(dict.fromkeys(_targets(project, whole, members)))
+        names = map_reduce(targets, itemgetter(0), itemgetter(1), set)
+        whole_files = {
+            path
+            for path, chosen in names.items()
+            if (own := project.tests.get(path, []))[1:] and chosen.issuperset(each.qualname for each in own)
+        }
+        places = fewest(
+            (_place(folder, path, "" if path in whole_files else name) for path, name in targets),
+            project.of_tests(("places", folder), partial(_places, project, folder)),
+        )
         invocation = whole._replace(selecting=list) if all(places) else whole
         yield Batch(invocation, [_argument(each, is_pytest=is_pytest) for each in places], members)
 
 
 def suite(project: Project, test: Document) -> Invocation:
-    return project.corpus.derived(("python suite", posixpath.dirname(test.path)), partial(_suite, project, test))
+    by_folder = project.corpus.derived("python suites", dict[str, Invocation])
+    if (folder := test.path.rpartition("/")[0]) not in by_folder:
+        by_folder[folder] = _suite(project, test)
+    return by_folder[folder]
 
 
 def _suite(project: Project, test: Document) -> Invocation:
@@ -62,27 +72,21 @@ def _sets_up_pytest(project: Project, folder: str) -> bool:
     return project.has(folder, "conftest.py") or any("pytest" in project.text(folder, each) for each in _PROJECTS)
 
 
-def _targets(context: ReadContext, runner: Invocation, tests: Sequence[Document]) -> Iterator[tuple[str, str]]:
+def _targets(project: Project, runner: Invocation, tests: Sequence[Document]) -> Iterator[tuple[str, str]]:
     """Files, each with a name in it or nothing for all of it.
 
     A mixin's test runs only in the classes that inherit it, and a runner refuses the name of any other.
     """
-    is_pytest = runner.words == _PYTEST
+    context, hierarchy, is_pytest = project.context, project.hierarchy, runner.words == _PYTEST
     owners = {test.id: owner for test in tests if (owner := class_of(context, test))}
-    subclasses, bases = ClassHierarchy(context, "in"), ClassHierarchy(context, "out")
-    subclasses.load(owners.values())
-    families = {owner.id: [owner, *subclasses.of(owner)] for owner in {x.id: x for x in owners.values()}.values()}
-
-    def is_named_as_test(owner: Document) -> bool:
-        return is_pytest and last_name(owner).startswith("Test")
+    families = {each.id: [each, *hierarchy.subclasses(each)] for each in {x.id: x for x in owners.values()}.values()}
 
     def is_collected(owner: Document) -> bool:
-        return is_named_as_test(owner) or any(
-            re.search(r"\(.*TestCase\b", each.signature) for each in (owner, *bases.of(owner))
+        return (is_pytest and last_name(owner).startswith("Test")) or any(
+            re.search(r"\(.*TestCase\b", each.signature) for each in (owner, *hierarchy.bases(owner))
         )
 
     classes = {each.id: each for family in families.values() for each in family}
-    bases.load(each for each in classes.values() if not is_named_as_test(each))
     collected = {each.id for each in classes.values() if is_collected(each)}
     for test in tests:
         if not (owner := owners.get(test.id)):
@@ -95,20 +99,21 @@ def _targets(context: ReadContext, runner: Invocation, tests: Sequence[Document]
         yield from named or [(each.path, "") for each in family]
 
 
-def _places(project: Project, folder: str) -> tuple[dict[Place, list[Place]], AllPlaces]:
-    """Of the tests below a folder: by file, and all together."""
-    files = {
-        _place(folder, path, ""): [_place(folder, path, each.qualname) for each in own]
-        for path, own in project.tests.items()
-        if path.endswith(".py") and folder in folders_above(path)
-    }
-    return files, AllPlaces(each for own in files.values() for each in own)
+def _places(project: Project, folder: str) -> AllPlaces:
+    """Of the tests below a folder."""
+    files = (each for each in project.tests.items() if each[0].endswith(".py") and folder in folders_above(each[0]))
+    return AllPlaces(
+        file + _names(each.qualname) for path, own in files for file in [_place(folder, path, "")] for each in own
+    )
 
 
 def _place(folder: str, path: str, qualname: str) -> Place:
     """Each part has the separator that goes before it in a node id."""
-    names = qualname.split(".") if qualname else []
-    return (*(f"/{each}" for each in below(folder, path).split("/")), *(f"::{each}" for each in names))
+    return (*(f"/{each}" for each in below(folder, path).split("/")), *_names(qualname))
+
+
+def _names(qualname: str) -> Place:
+    return tuple(["::" + each for each in qualname.split(".")]) if qualname else ()
 
 
 def _argument(place: Place, *, is_pytest: bool) -> str:

@@ -1,46 +1,50 @@
 """Keeps a command short enough to show, by naming groups of tests in place of their members."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 # A test's place, from the widest group to its own name: folders, file, class and method, or the words of a name.
 Place = tuple[str, ...]
 MOST_NAMES = 20
 # A name stays if doing without it would add more than this share of the tests.
 _DEAR = 0.005
+_LAST = "\U0010ffff"  # sorts after every name
 
 
 class AllPlaces:
     """The places of all tests of a suite."""
 
     def __init__(self, places: Iterable[Place]) -> None:
-        self._places = set(places)
-        self._sizes = _sizes(self._places)
+        self._places = sorted(dict.fromkeys(places))
 
-    def sizes_with(self, more: Iterable[Place]) -> Counter[Place]:
-        """How many of these places and of `more` each group holds."""
-        sizes = self._sizes.copy()
-        sizes.update(_sizes(set(more) - self._places))
-        return sizes
+    def __contains__(self, place: Place) -> bool:
+        return self._places[(at := bisect_left(self._places, place)) : at + 1] == [place]
+
+    def size(self, group: Place) -> int:
+        """How many places the group holds."""
+        return bisect_left(self._places, (*group, _LAST)) - bisect_left(self._places, group)
 
 
 def fewest(chosen: Iterable[Place], everything: AllPlaces, *, most: int = MOST_NAMES) -> list[Place]:
     """About `most` places, and at most twice that, which hold the chosen ones and few others. `()` holds all."""
     kept = _outermost(dict.fromkeys(chosen))
-    sizes = everything.sizes_with(kept)
+    unknown = _sizes(each for each in kept if each not in everything)
+    size = cache(lambda group: everything.size(group) + unknown[group])
     while len(kept) > most:
         members, held = Counter[Place](), Counter[Place]()
         for each in kept:
             for group in _groups(each):
                 members[group] += 1
-                held[group] += sizes[each]
+                held[group] += size(each)
         excess = len(kept) - most
         # The cost of a group is the number of tests that it adds, for each name that it saves.
         costs = {
-            each: (sizes[each] - held[each]) / min(count - 1, excess) for each, count in members.items() if count > 1
+            each: (size(each) - held[each]) / min(count - 1, excess) for each, count in members.items() if count > 1
         }
         ranked = sorted(costs, key=lambda each: (costs[each], -len(each), each))
-        if len(kept) <= 2 * most and costs[ranked[0]] > _DEAR * sizes[()]:
+        if len(kept) <= 2 * most and costs[ranked[0]] > _DEAR * size(()):
             break
         # Many at a time while the list is long, so that the number of rounds stays small.
         merged: set[Place] = set()
