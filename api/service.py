@@ -7,6 +7,7 @@ from functools import partial, wraps
 from importlib.metadata import version
 from typing import Any, TypeVar
 
+from api.readers import Readers
 from api.render.check import report
 from api.render.joins import sql_checked_text
 from api.render.memory import add_reminders
@@ -95,7 +96,7 @@ from ingest.versions import PARSE_FORMAT, extractor_of
 T = TypeVar("T")
 # Longer than a dead writer keeps its lease.
 _PRESENT_WAIT_SECONDS = 60
-_TAKE_TURNS = ("locate", "browse", "resolve", "traverse", "recall", "check", "impact")
+_READS = ("locate", "browse", "resolve", "traverse", "recall", "check", "impact")
 # A tree holds only paths, files are redacted where they are parsed, and `erase` needs the secret itself.
 _UNREDACTED = ("index", "index/plan", "index/blobs", "erase")
 
@@ -104,6 +105,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._turns = Turns()
+        self._readers = Readers(partial(Service, settings), most=settings.readers)
         self.store = Store(settings)
         self.vectors = VectorWorker(self.store, Embedder(settings.model, cache=cache_folder()))
         snapshots = SnapshotCache(self.store, most_documents=settings.cached_documents)
@@ -128,11 +130,12 @@ class Service:
 
         @wraps(run)
         def admitted(caller: Caller, request: Any) -> T:
-            with (
-                catching_up_with_erasures(self._sources) if is_upload else nullcontext(),
-                self._turns.taken() if command in _TAKE_TURNS else nullcontext(),
-            ):
-                return run(caller, request if command in _UNREDACTED else redacted(request))
+            request = request if command in _UNREDACTED else redacted(request)
+            if command in _READS:
+                with self._turns.taken():
+                    return self._readers.run((command, caller, request), run)
+            with catching_up_with_erasures(self._sources) if is_upload else nullcontext():
+                return run(caller, request)
 
         return admitted
 
@@ -144,6 +147,7 @@ class Service:
         self.present.start()
 
     def close(self) -> None:
+        self._readers.close()
         self.following.stop()
         self.present.stop()
         self.vectors.stop()

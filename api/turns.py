@@ -1,6 +1,5 @@
 """Lets only a few reads compute at once. More would take longer in all, and would starve an index."""
 
-import os
 import statistics
 import threading
 import time
@@ -8,7 +7,9 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_AT_ONCE = (os.cpu_count() or 1) + 2
+from graph.workers import usable_cores
+
+_AT_ONCE = usable_cores() + 2
 # A turn lasts a multiple of the median time of recent reads, within these bounds.
 _TURN_SECONDS, _MOST_TURN_SECONDS, _TIMES_THE_USUAL = 0.5, 5, 8
 _REMEMBERED = 31

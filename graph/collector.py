@@ -1,12 +1,21 @@
-"""Pauses Python's garbage collector, whose passes cost a third of the time of resolving or loading a large tree."""
+"""Holds back Python's garbage collector, whose passes cost a third of the time of resolving or loading a large tree."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _MANY_OBJECTS = 20_000
 _MOST_PROMOTED = 3_000_000
 _promoted = 0
+
+
+def tune_for_serving() -> None:
+    # A service holds millions of objects that form no cycles, which the collector would walk over and over.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
+    # After each reply from Neo4j, a thread waits this long for one that computes. The default is 5 ms.
+    sys.setswitchinterval(0.0005)
 
 
 @contextmanager

@@ -8,9 +8,9 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from api.commands import commands
-from api.http.serve import tune_interpreter
 from api.local.neo4j.local import LocalNeo4j
 from api.service import Service
+from graph.collector import tune_for_serving
 from graph.errors import Unavailable
 from graph.model.access import SERVICE
 from graph.model.reads import ReadRequest
@@ -48,7 +48,7 @@ class InProcess:
 
 @contextmanager
 def scratch_product(home: Path) -> Iterator[InProcess]:
-    tune_interpreter()
+    tune_for_serving()
     server = LocalNeo4j(home)
     with ExitStack() as stack:
         stack.callback(server.stop)

@@ -1,12 +1,10 @@
 """Runs the HTTP service: in the foreground for a team, or as the resident process that commands start."""
 
-import gc
 import json
 import logging
 import os
 import secrets
 import socket
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -35,6 +33,7 @@ from api.local.resident import USUAL_PORT
 from api.logs import start_logging
 from api.warm_up import WarmUp
 from graph.addresses import is_loopback
+from graph.collector import tune_for_serving
 from graph.errors import BadInput, LorebaseError, Unavailable
 from graph.folders import home_folder, home_path, write_private
 from graph.model.settings import Settings
@@ -42,19 +41,11 @@ from graph.model.settings import Settings
 DRAIN_SECONDS = 10
 
 
-def tune_interpreter() -> None:
-    # The service holds millions of objects that form no cycles, which the collector would walk over and over.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
-    # After each reply from Neo4j, a thread waits this long for one that computes. The default is 5 ms.
-    sys.setswitchinterval(0.0005)
-
-
 def serve(*, host: str = LOOPBACK, port: int | None = None, resident: bool = False) -> None:
     """Serves until a signal ends it. Without `port`, a free one stands in for a taken 7690."""
     with ExitStack() as stack:
         app, listener = (_prepare_resident if resident else _prepare_foreground)(host, port, stack)
-        tune_interpreter()
+        tune_for_serving()
         logging.getLogger(__name__).info("Lorebase is serving at %s", _url(listener))
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=DRAIN_SECONDS)
         server = uvicorn.Server(config)

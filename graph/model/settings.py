@@ -5,6 +5,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from embeddings.embedder import DEFAULT_MODEL
 from graph.model.data import Thresholds
+from graph.workers import usable_cores
 
 
 class Settings(BaseSettings):
@@ -31,4 +32,5 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     rate: float = Field(100, gt=0)  # requests a second from one caller, with a minute's worth at once
     embeds: bool = True  # off on a replica that leaves the making of vectors to others
+    readers: int = Field(usable_cores() - 1, ge=0)  # the most processes that a busy service starts for reads
     cached_documents: int = Field(1_000_000, gt=0)  # symbols, files, commits and statements, over all repos

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from graph.text.hashing import digest
 
-_QUOTED = r"""(?:"(?>[^"\\\n]|\\.)*+"?|'(?>[^'\\\n]|\\.)*+'?)"""
-_TRIPLE = r"""(?:\"\"\"(?:[^\\]|\\.)*?(?:\"\"\"|\Z)|'''(?:[^\\]|\\.)*?(?:'''|\Z))"""
+# Loops are unrolled, and each alternative begins with a literal, which `re` finds many times as fast.
+_QUOTED = "|".join(rf"{quote}[^{quote}\\\n]*(?:\\.[^{quote}\\\n]*)*{quote}?" for quote in "\"'")
+_TRIPLE = "|".join(rf"{x * 3}[^{x}\\]*(?:(?:\\.|{x}(?!{x * 2}))[^{x}\\]*)*(?:{x * 3}|\Z)" for x in "\"'")
 # Strings are matched so that what looks like a comment inside one is passed over. None needs its end, so none rescans.
 _PYTHON = re.compile(rf"#[^\n]*|{_TRIPLE}|{_QUOTED}", re.DOTALL)
 _RUBY = re.compile(rf"#[^\n]*|{_QUOTED}", re.DOTALL)
-_BRACES = re.compile(rf"\\.|//[^\n]*|/\*.*?(?:\*/|\Z)|`(?>[^`\\]|\\.)*+`?|{_QUOTED}", re.DOTALL)
+_BRACES = re.compile(rf"\\.|//[^\n]*|/\*.*?(?:\*/|\Z)|`[^`\\]*(?:\\.[^`\\]*)*`?|{_QUOTED}", re.DOTALL)
 # A quote that does not close a character at once begins a lifetime or a label.
 _RUST = re.compile(
     r"""//[^\n]*|/\*.*?(?:\*/|\Z)|\b[bc]?r(#*+)"[^\n]*?(?:"\1|(?=\n)|\Z)|"(?>[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)[']""",

@@ -17,9 +17,11 @@ from ingest.git.diffs import Change, Differ, FileHistory, Hunk
 from ingest.git.objects import ObjectStore
 from ingest.git.paths import path_text
 from ingest.git.process import GitFailed
+from ingest.git.spreading import on_all_cores
 from ingest.git.symbols import Edit, FileVersion, OutlineFailed, Symbols, version_reader
 
 LARGE_FILE_BYTES = 50_000
+FIXES_PER_WORKER = 20
 _MOST_LINES = 100
 _MOST_REFORMATTINGS = 3
 _ENTRY = re.compile(
@@ -50,6 +52,10 @@ class _Incomplete(Exception):
 
 def blame_fixes(checkout: Checkout, shas: Sequence[str]) -> Iterator[Blame]:
     """A result depends on its commit alone, and on how much of that commit's history the clone has."""
+    return on_all_cores(partial(_blames, checkout), shas, least=FIXES_PER_WORKER)
+
+
+def _blames(checkout: Checkout, shas: Sequence[str]) -> Iterator[Blame]:
     with checkout.objects() as objects:
         boundary = checkout.shallow_boundary()
         objects.cut_history_at(boundary)

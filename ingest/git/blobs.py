@@ -3,24 +3,39 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from more_itertools import constrained_batches
+
 from graph.errors import BadInput
 from graph.model.sources import BlobRecord, Pack, TreeEntry
+from graph.workers import Worker, WorkerDied, in_parallel, usable_cores
 from ingest.code.languages import language_of
 from ingest.git.checkout import Checkout
-from ingest.git.content import TOO_LARGE, is_too_large, packed
+from ingest.git.content import PARSER_CRASHED, TOO_LARGE, is_too_large, packed
 from ingest.git.objects import ObjectStore
-from ingest.git.workers import Blob, records_in_parallel, usable_cores
 
 # Starting a worker costs about as much as parsing this much source.
 SOURCE_BYTES_PER_WORKER = 400_000
 # Text that is only decoded and redacted costs a fraction of source.
 _PLAIN_TEXT_COST = 0.1
+_BATCH_BYTES, _BATCH_BLOBS = 256 * 1024, 64
 
 
 class MissingBlob(NamedTuple):
     """A blob that this clone lacks. A fuller clone can still supply it."""
 
     sha: str
+
+
+class _Blob(NamedTuple):
+    sha: str
+    language: str | None
+    data: bytes
+
+    def record(self, pack: bytes) -> BlobRecord:
+        return BlobRecord(sha=self.sha, language=self.language, pack=pack)
+
+    def read(self) -> BlobRecord:
+        return self.record(packed(self.data, self.language))
 
 
 def read_blobs(checkout: Checkout, entries: Sequence[TreeEntry]) -> Iterator[BlobRecord | MissingBlob]:
@@ -39,13 +54,28 @@ def read_blobs(checkout: Checkout, entries: Sequence[TreeEntry]) -> Iterator[Blo
         blobs = (_load(objects, sha, language) for sha, language in readable)
         worth_starting = min(int(work // SOURCE_BYTES_PER_WORKER), len(readable))
         if worth_starting > 1:
-            yield from records_in_parallel(blobs, workers=min(worth_starting, usable_cores()))
+            batches = constrained_batches(blobs, _BATCH_BYTES, _BATCH_BLOBS, lambda each: len(each.data), strict=False)
+            yield from in_parallel(_read_in_worker, batches, workers=min(worth_starting, usable_cores()))
         else:
-            yield from (blob.record(packed(blob.data, blob.language)) for blob in blobs)
+            yield from map(_Blob.read, blobs)
 
 
-def _load(objects: ObjectStore, sha: str, language: str | None) -> Blob:
+def _read_all(batch: Sequence[_Blob]) -> list[BlobRecord]:
+    return [each.read() for each in batch]
+
+
+def _read_in_worker(worker: Worker, batch: Sequence[_Blob]) -> list[BlobRecord]:
+    """If the worker dies, the batch is tried blob by blob to find the one at fault."""
+    try:
+        return worker.call(_read_all, batch)
+    except WorkerDied:
+        if len(batch) == 1:
+            return [batch[0].record(Pack(skip=PARSER_CRASHED).encode())]
+        return [record for each in batch for record in _read_in_worker(worker, [each])]
+
+
+def _load(objects: ObjectStore, sha: str, language: str | None) -> _Blob:
     data = objects.read(sha)
     if data is None:
         raise BadInput(f"Blob {sha} vanished while it was being read. Check the repository with `git fsck`.")
-    return Blob(sha, language, data)
+    return _Blob(sha, language, data)

@@ -1,10 +1,9 @@
 """The raw form of a commit object."""
 
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
-from ingest.text.decoding import decode_text
+from ingest.text.decoding import decode_text, tidy
 
 _LAST_TIME = 253_402_300_799
 _TIME = re.compile(rb">\s*(\d{1,20})[^>]*$")
@@ -36,6 +35,7 @@ def parse_commit(data: bytes) -> Commit:
 
 def _text(data: bytes, encoding: str) -> str:
     """As `git log` does, converts from the encoding that the commit names, if its bytes fit that."""
-    with suppress(LookupError, ValueError):
-        data = data.decode(encoding).encode()
-    return decode_text(data).strip()
+    try:
+        return tidy(data.decode(encoding)).strip()
+    except (LookupError, ValueError):
+        return decode_text(data).strip()

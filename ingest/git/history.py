@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from graph.errors import BadInput
 from graph.model.sources import (
@@ -22,7 +23,10 @@ from ingest.git.commits import Commit, parse_commit
 from ingest.git.diffs import Change, Differ, TreeDiff
 from ingest.git.fixes import is_changelog, is_fix, may_be_fix, may_close_ticket
 from ingest.git.objects import SHA, ObjectStore
+from ingest.git.spreading import on_all_cores
 from ingest.git.symbols import Edit, OutlineFailed, version_reader
+
+COMMITS_PER_WORKER = 100
 
 
 def read_commits(checkout: Checkout, shas: Sequence[str], *, traced: Container[str] = ()) -> Iterator[CommitRecord]:
@@ -30,6 +34,10 @@ def read_commits(checkout: Checkout, shas: Sequence[str], *, traced: Container[s
 
     Changed symbols are read for fixes, for commits that may close a ticket, and for those in `traced`.
     """
+    return on_all_cores(partial(_records, checkout, traced), shas, least=COMMITS_PER_WORKER)
+
+
+def _records(checkout: Checkout, traced: Container[str], shas: Sequence[str]) -> Iterator[CommitRecord]:
     with checkout.objects() as objects:
         reader = _HistoryReader(objects)
         yield from (reader.record(sha, is_traced=sha in traced) for sha in shas)

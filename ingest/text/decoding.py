@@ -20,12 +20,12 @@ def decode(data: bytes) -> str | Skip:
     # Source code sometimes holds a literal NUL in a string, so one alone does not make a file binary.
     if encoding is None or (text := data.decode(encoding, errors="replace")).count("\0") > 1:
         return Skip("binary")
-    return _tidy(text)
+    return tidy(text)
 
 
 def decode_text(data: bytes) -> str:
     """The same for bytes that are known to be text, such as a commit's message."""
-    return _tidy(data.decode(_encoding(data) or "utf-8", errors="replace"))
+    return tidy(data.decode(_encoding(data) or "utf-8", errors="replace"))
 
 
 def _encoding(data: bytes) -> str | None:
@@ -45,5 +45,5 @@ def _without_repeats(data: bytes) -> bytes:
     return b"\n".join(unique_everseen(data.split(b"\n"), key=lambda line: tuple(_NON_ASCII_WORD.findall(line)) or line))
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")

@@ -2,6 +2,7 @@ import pytest
 
 from graph.errors import BadInput
 from graph.model.sources import MAX_CHANGES, MAX_MESSAGE_CHARS, CommitRecord, FileChange
+from ingest.git import blame, history, spreading
 from ingest.git.checkout import Checkout
 from ingest.git.history import read_commits
 from tests.ingest.git.reading import clone, commit_of, lose_object, object_files
@@ -230,3 +231,16 @@ def test_records_depend_neither_on_batching_nor_on_the_users_git(repo, tmp_path,
     assert list(checkout.ancestry(checkout.commit(None))) == shas[::-1]
     assert checkout.commit("HEAD~2") == shas[0]
     assert list(read_commits(checkout, shas[::-1] + shas)) == expected[::-1] + expected
+
+
+def test_commits_and_blames_from_several_processes_are_those_from_one(repo, monkeypatch):
+    shas = [repo.commit({"a.py": f"def f():\n    return {each}\n"}, "Fix a crash in f") for each in range(9)]
+    checkout = Checkout.open(repo.path)
+    expected = list(read_commits(checkout, shas)), list(blame.blame_fixes(checkout, shas))
+    assert expected[1][-1].causes[0].commit == shas[-2]
+    monkeypatch.setattr(spreading, "usable_cores", lambda: 3)
+    monkeypatch.setattr(history, "COMMITS_PER_WORKER", 2)
+    monkeypatch.setattr(blame, "FIXES_PER_WORKER", 2)
+    assert (list(read_commits(checkout, shas)), list(blame.blame_fixes(checkout, shas))) == expected
+    with pytest.raises(BadInput, match="has no commit 0000"):
+        list(read_commits(checkout, [*shas, "0" * 40]))
