@@ -148,6 +148,7 @@ class Service:
 
     def close(self) -> None:
         self._readers.close()
+        self._indexer.close()
         self.following.stop()
         self.present.stop()
         self.vectors.stop()

@@ -25,7 +25,7 @@ from ingest.llm import run, telling
 from ingest.llm.asking import Asker, Budget, Prices, ReplyCache, key_of
 from ingest.llm.endpoint import Endpoint
 from ingest.llm.questions import Question, fenced, schema_of
-from ingest.study.instructions import QUESTIONS
+from ingest.study.questions import QUESTIONS
 
 _MOST_SENTENCE_CHARS = 4000
 

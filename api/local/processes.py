@@ -92,7 +92,8 @@ def detached(
             stdout=output,
             stderr=output,
             cwd=cwd,
-            env=env,
+            # By default, glibc keeps the freed memory of up to eight threads for each core apart.
+            env={"MALLOC_ARENA_MAX": "2", **env},
             pass_fds=[line.fileno()],
             start_new_session=True,
         )

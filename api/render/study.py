@@ -8,7 +8,7 @@ from graph.model.study import CodeFacts, Lead, Passage, Study
 from graph.text.marks import as_data
 from graph.text.phrasing import counted
 from graph.text.terminal import printable
-from ingest.study.instructions import QUESTIONS
+from ingest.study.questions import QUESTIONS
 
 OVER_HTTP = 'Post the same request again with "answers": [...] and "written_by": your name'
 _REMINDER = (

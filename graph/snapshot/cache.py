@@ -12,7 +12,7 @@ from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document, Vocabulary
 from graph.snapshot.memo import Memo, Once
 from graph.snapshot.references import References
-from graph.store.blobs import Blob
+from graph.store.blobs import Blob, blob_prefix
 from graph.store.overlay import Overlay
 from graph.store.steps import Step
 from graph.store.store import Store
@@ -24,6 +24,7 @@ _POSITIONS_KEPT = 3
 _TEXT_CHARS_KEPT = 24_000_000
 _VALUES_KEPT = 50_000
 _OVERLAYS_KEPT = 8
+_SNAPSHOTS_PER_SWEEP = 16
 
 
 class _Timeline:
@@ -33,6 +34,7 @@ class _Timeline:
         self.empty = Corpus(name)
         self.snapshots: LRUCache[int, Corpus] = LRUCache(_POSITIONS_KEPT)
         self.references = References()  # those that were made last, from which the next ones are made
+        self.kept = 0  # how many snapshots it has had
         self.size = 0  # in documents
         # Held while a difference is read, which adds to the vocabulary that the snapshots share.
         self.loading = threading.Lock()
@@ -184,6 +186,29 @@ class SnapshotCache:
             line.size = max(line.size, len(corpus.documents))
             # Set again, so that it counts with its new size.
             cached.timelines[corpus.timeline] = line
+            line.kept += 1
+            is_due = line.kept % _SNAPSHOTS_PER_SWEEP == 0
+        if is_due:
+            self._sweep(cached, line)
+
+    def _sweep(self, cached: _Generation, line: _Timeline) -> None:
+        """Drops the texts that no snapshot of a repo has any more, and the values whose keys name one of those."""
+        with self._lock:
+            snapshots, texts, values = list(line.snapshots.values()), list(cached.blobs), list(cached.values)
+        if not (live := {file.blob for each in snapshots for file in each.files.values() if file.blob}):
+            return
+        of_repo = blob_prefix(next(iter(live)))
+
+        def is_outdated(part: object) -> bool:
+            return isinstance(part, str) and part.startswith(of_repo) and part not in live
+
+        texts = list(filter(is_outdated, texts))
+        values = [key for key in values if isinstance(key, tuple) and any(map(is_outdated, key))]
+        with self._lock:
+            for text in texts:
+                cached.blobs.pop(text, None)
+            for key in values:
+                cached.values.pop(key, None)
 
     @collector_paused(lasting=True)
     def _load(self, line: _Timeline, position: int) -> Corpus:

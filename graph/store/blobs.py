@@ -29,6 +29,11 @@ def blob_key(repo: str, *, reader: str, sha: str, language: str | None) -> str:
     return f"{repo}/{reader}/{sha}.{language or 'text'}"
 
 
+def blob_prefix(key: str) -> str:
+    """What all keys of the same repo begin with."""
+    return key[: key.index("/") + 1]
+
+
 def blob_sha(key: str) -> str:
     return key.split("/")[2].partition(".")[0]
 

@@ -10,7 +10,7 @@ from ingest.code.contracts.tracing import Tracer
 from ingest.code.languages import is_source
 from ingest.code.model import FileParse
 from ingest.code.resolve.evaluator import Evaluator
-from ingest.code.resolve.facts import Entry, Facts, packed, unpacked
+from ingest.code.resolve.facts import Entry, Facts, ReadSets, packed, unpacked
 from ingest.code.resolve.linker import FileLinks, Guesses, Link, Linker, Overrides, method_entries
 
 __all__ = ["FileLinks", "Link", "Resolver", "ResolverState"]
@@ -84,7 +84,8 @@ class Resolver:
         stale = [path for path, parse in changes.items() if parse is not None]
         if changed:
             self._facts.drop_groups(changed)
-            stale += [path for path, reads in self._reads.items() if not changed.isdisjoint(unpacked(reads))]
+            paths = list(self._reads)
+            stale += [paths[each] for each in ReadSets(self._reads.values()).holding(changed)]
         return sorted(stale)
 
     def link(self, path: str) -> FileLinks:

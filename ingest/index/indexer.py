@@ -120,6 +120,12 @@ class Indexer:
         with self._lock:
             return workspace.loaded_parses() if (workspace := self._workspaces.get(repo)) else {}
 
+    def close(self) -> None:
+        """Saves the workspaces that are not in use, so that the first update after a start links only its change."""
+        with self._lock:
+            while self._workspaces:
+                self._workspaces.popitem()[1].save()
+
     def forget(self) -> None:
         """Drops every cached workspace and pack, which an erasure or an import has outdated."""
         with self._lock:

@@ -82,6 +82,7 @@ class Workspace:
         self.resolver = Resolver(saved and saved.resolver, _SavedParses(packs, self.tree, parses or {}).__getitem__)
         self._links: dict[str, FileLinks] = {}
         self._unsaved = 0
+        self._step: Step | None = None  # the last that was published from it
 
     def fork(self, packs: Packs) -> "Workspace":
         """A copy that can move to another tree. This one must not move afterwards."""
@@ -126,15 +127,22 @@ class Workspace:
     def settle(self, step: Step) -> None:
         """Frees what resolving needed, and saves the workspace if enough has changed. Call it after publishing."""
         self.release()
+        self._step = step
         if self._unsaved > _UNSAVED_SHARE * len(self.tree.files):
-            self._unsaved = 0
-            saved = _Saved(step.commit, step.fingerprint, self.tree, self.bundles, self.resolver.state())
-            data = zstandard.ZstdCompressor(1, write_checksum=True).compress(msgpack.encode(saved))
-            try:
-                (folder := home_folder() / _FOLDER).mkdir(exist_ok=True)
-                write_private(folder / self._file, data)
-            except OSError as error:
-                _log.warning("the first update after a restart will resolve the whole tree: %s", error)
+            self.save()
+
+    def save(self) -> None:
+        """Unless nothing has changed since the last time."""
+        if not (self._unsaved and self._step):
+            return
+        self._unsaved = 0
+        saved = _Saved(self._step.commit, self._step.fingerprint, self.tree, self.bundles, self.resolver.state())
+        data = zstandard.ZstdCompressor(1, write_checksum=True).compress(msgpack.encode(saved))
+        try:
+            (folder := home_folder() / _FOLDER).mkdir(exist_ok=True)
+            write_private(folder / self._file, data)
+        except OSError as error:
+            _log.warning("the first update after a restart will resolve the whole tree: %s", error)
 
     def blobs_at(self, timeline: str, position: int) -> dict[str, str]:
         """The blob key of each file that has one at a published position."""

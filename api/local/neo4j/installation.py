@@ -33,7 +33,6 @@ _JVM_FLAGS = (
 # With the defaults, compiling and collecting take as much CPU as the work itself, which a first index then waits for.
 _SERVER_FLAGS = (
     "-XX:+UseParallelGC",
-    "-XX:NewRatio=1",
     "-XX:+UseCompactObjectHeaders",
     *(["-XX:+UseTransparentHugePages"] if sys.platform == "linux" else []),
     # The optimising compiler takes only the hottest methods, and inlines little into them.

@@ -69,7 +69,8 @@ def check_out(clone: Checkout, commit: str, folder: Path) -> None:
 def judge(task: Task, clone: Checkout, patch: str, *, seconds: float) -> Verdict:
     with TemporaryDirectory(prefix="lorebase-") as scratch:
         check_out(clone, task.base_commit, folder := Path(scratch) / "repo")
-        git(folder, "apply", "--allow-empty", "--whitespace=nowarn", stdin=patch)
+        if patch.strip():
+            git(folder, "apply", "--whitespace=nowarn", stdin=patch)
         for path, text in task.files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_text(text, encoding="utf-8")

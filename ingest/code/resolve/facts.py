@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from typing import Any, TypeAlias, TypeVar, TypeVarTuple
 from zlib import crc32
 
+import numpy as np
+
 from ingest.code.chains import Chain
 from ingest.code.model import FileParse
 
@@ -148,10 +150,10 @@ class Facts:
 
     def drop_groups(self, changed: set[int]) -> None:
         """Drops the groups that hold a changed read, and adds them to `changed`."""
-        for members, read in list(self.groups.items()):
-            if not changed.isdisjoint(unpacked(members)):
-                changed.add(read)
-                del self.groups[members]
+        groups, new = list(self.groups), changed
+        holding = ReadSets(groups).holding
+        while new := {self.groups.pop(groups[each]) for each in holding(new) if groups[each] in self.groups}:
+            changed |= new
 
     def keep_groups(self, read: set[int]) -> None:
         """Drops the groups that are not among these reads, at any depth."""
@@ -202,6 +204,24 @@ class Facts:
     def _group(self, reads: set[int]) -> int:
         members = packed(sorted(reads))
         return self.groups.setdefault(members, crc32(members))
+
+
+class ReadSets:
+    """Packed sets of reads, to be searched together. A large tree has millions of reads."""
+
+    def __init__(self, sets: Collection[bytes]) -> None:
+        self._reads = np.frombuffer(b"".join(sets), np.uintc)
+        self._low_bits = self._reads.astype(np.uint16)
+        self._ends = np.cumsum(np.fromiter(map(len, sets), np.intp, len(sets)) // self._reads.itemsize)
+
+    def holding(self, reads: Collection[int]) -> list[int]:
+        """The places of the sets that have one of these reads."""
+        wanted, sieve = np.fromiter(reads, np.uintc, len(reads)), np.zeros(1 << 16, bool)
+        sieve[wanted.astype(np.uint16)] = True
+        likely = np.flatnonzero(sieve[self._low_bits])
+        found = likely[np.isin(self._reads[likely], wanted)]
+        places: list[int] = np.unique(self._ends.searchsorted(found, "right")).tolist()
+        return places
 
 
 def packed(reads: Iterable[int]) -> bytes:

@@ -14,6 +14,7 @@ from graph.model.check import CheckRequest
 from graph.model.impact import ImpactRequest
 from graph.model.reads import BrowseRequest, LocateRequest, ReadRequest, ResolveRequest, TraverseRequest
 from graph.model.recall import RecallRequest
+from graph.snapshot import cache
 from graph.store.database import Database
 
 ME = Caller("me", "me")
@@ -97,6 +98,22 @@ def test_old_snapshots_are_freed_without_the_garbage_collector(lore, repo):
         assert [each() for pair in snapshots[:4] for each in pair] == [None] * 8
     finally:
         gc.enable()
+
+
+def test_the_texts_of_old_commits_leave_the_cache(lore, repo, monkeypatch):
+    monkeypatch.setattr(cache, "_SNAPSHOTS_PER_SWEEP", 1)
+    repo.commit(FILES)
+    name, texts = repo.path.name, []
+    for number in range(6):
+        repo.commit({"till/rate.py": f"def rate():\n    return {number}\n"})
+        lore.index(repo)
+        lore.ask("locate", repo, text="the rate of a receipt is wrong", vectors=False)
+        context = lore.service.context(ME, ReadRequest(repo=name))
+        files = [context.code(name).files[each] for each in ("till/rate.py", "till/receipt.py")]
+        texts.append([weakref.ref(each) for each in context.blobs(files).values()])
+    del context
+    assert [rate() is not None for rate, _ in texts] == [False] * 3 + [True] * 3
+    assert all(receipt() for _, receipt in texts)
 
 
 def test_a_cold_read_and_a_write_hold_up_no_other_read(lore, till, repo, monkeypatch):

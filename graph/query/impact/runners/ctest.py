@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from graph.query.impact.runners.project import Invocation, NoCommand, Project, Selection, folders_above
 from graph.query.impact.runners.shortening import MOST_NAMES, or_their_classes
@@ -16,13 +17,13 @@ _GOOGLE_TEST = re.compile(r"\b(?:TYPED_)?TEST(?:_[FP])?\s*\(\s*(\w+)\s*,\s*(\w+)
 def select(project: Project, test: Document) -> Iterator[Selection]:
     folders, cmake = _cmake(project, test)
     text = project.text(test.path)
-    macro = next((each[0] for each in _GOOGLE_TEST.finditer(text) if ".".join(each.groups()) == test.qualname), None)
+    macro = project.memo(("macros", test.path), partial(_google_macros, text)).get(test.qualname)
     if macro and re.search(r"\bgtest_(?:discover|add)_tests\s*\(", cmake):
         yield Invocation(folders[-1], _WORDS, _instances), test.qualname
     elif macro and re.search(r"\badd_test\s*\(", cmake):
         invocation = Invocation(folders[-1], _WORDS, _google_filter, "GTEST_FILTER")
         yield invocation, _google_pattern(macro, test.qualname)
-    elif f'"{test.name}"' in text and re.search(r"\b(?:catch|doctest)_discover_tests\s*\(", cmake):
+    elif re.search(r"\b(?:catch|doctest)_discover_tests\s*\(", cmake) and f'"{test.name}"' in text:
         yield Invocation(folders[-1], _WORDS, _titles), test.name
     else:
         yield suite(project, test), ""
@@ -41,6 +42,11 @@ def _cmake(project: Project, test: Document) -> tuple[list[str], str]:
     """The folders above a test that have a CMakeLists.txt, and all that those say."""
     folders = [each for each in folders_above(test.path) if project.has(each, "CMakeLists.txt")]
     return folders, _COMMENT.sub("", "\n".join(project.text(each, "CMakeLists.txt") for each in folders)).lower()
+
+
+def _google_macros(text: str) -> dict[str, str]:
+    """By each test's name, the first macro that defines it."""
+    return {".".join(each.groups()): each[0] for each in reversed(list(_GOOGLE_TEST.finditer(text)))}
 
 
 def _google_pattern(macro: str, name: str) -> str:
