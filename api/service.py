@@ -183,6 +183,8 @@ class Service:
         self.present.follow(wait=_PRESENT_WAIT_SECONDS)
         pending = self.vectors.vectors.progress([timeline])[timeline].position < position
         self.vectors.wake()
+        if position == 1:
+            in_background(partial(self._sources.corpora.references, indexed.step))  # The first `impact` needs them.
         result = index_result(indexed, corpus, vectors_pending=pending)
         if indexed.is_head:
             revision, notes = propose_mismatches(self.governance.writer, caller, request.repo)

@@ -72,6 +72,8 @@ class WarmUp:
         if newest := max(context.view.steps.values(), key=lambda step: step.revision or 0, default=None):
             context.indexed(newest.repo)
             context.code(newest.repo)
+            self._await_idle()
+            context.sources.corpora.references(newest)
 
     def _await_idle(self) -> None:
         while True:

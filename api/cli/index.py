@@ -4,7 +4,7 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -16,7 +16,7 @@ from api.local.background import start_in_background
 from api.local.record import resident_url
 from api.render.admin import index_text
 from graph.errors import BadInput, Conflict, Forbidden, LorebaseError, NameTaken, NewerFormat, Unauthorized, Unavailable
-from graph.folders import home_folder
+from graph.folders import home_folder, home_path
 from graph.model.base import ScopeName
 from graph.model.index import IDENTIFYING_COMMITS, Followed, HeadChoice, Identity, IndexResult
 from graph.model.status import Status
@@ -27,6 +27,7 @@ from ingest.git.paths import path_text
 from ingest.index.clones import remember_clone
 from ingest.index.push import RECENT_COMMITS, Push
 
+_HISTORY = "history"  # the folder of the logs and locks of `fill-history`
 _SECONDS_BETWEEN_LOOKS = 1
 _MOST_LOOKS_BETWEEN_TRIES = 30
 
@@ -55,7 +56,8 @@ def index_checkout(
         indexing = Indexing(checkout, commit, client, name=given)
         followed = indexing.default_branch(branch)
         runs = indexing.run(followed, catches_up=rev is None, deep=wait, blame=blame, report=_Reporter())
-        *earlier, result = (_finish(checkout, push, client, each, wait=wait) for push, each in runs)
+        with _reading_history(indexing.name) if wait and (home_path() / _HISTORY).exists() else nullcontext():
+            *earlier, result = (_finish(checkout, push, client, each, wait=wait) for push, each in runs)
         result.notes += indexing.related_notes()
         remember_clone(indexing.name, indexing.here.common_dir)
         for each in earlier:
@@ -250,7 +252,7 @@ def _finish(checkout: Checkout, push: Push, client: Client, result: IndexResult,
         result.blame_pending = bool(result.blame_due)
     if result.history_pending or result.blame_pending:
         arguments = (str(checkout.root.absolute()), result.repo, result.commit, client.url)
-        log = home_folder() / "history" / f"{digest(result.repo)}.log"
+        log = home_folder() / _HISTORY / f"{digest(result.repo)}.log"
         start_in_background("fill-history", "--", *arguments, log=log)
     if wait:
         await_background(client, result)
@@ -260,12 +262,17 @@ def _finish(checkout: Checkout, push: Push, client: Client, result: IndexResult,
 
 def fill_history(path: Path, *, name: str, commit: str, url: str) -> None:
     """It never starts the service: after `down` it just ends, and the next `index` carries on from there."""
-    from api.local.locks import exclusively  # slow to import
-
     os.nice(10)
-    with exclusively(home_folder() / "history" / f"{digest(name)}.lock", waiting_for=f"the history of {name}"):
+    with _reading_history(name):
         push = Push(Checkout.open(path), repo=name, commit=commit, post=Client(url).post, report=_Reporter())
         announce(index_text(push.blame_fixes(push.run(head="keep", deep=True, marks=[]))))
+
+
+def _reading_history(repo: str) -> AbstractContextManager[None]:
+    """Held by whoever reads a repo's older commits, so that two processes do not read the same ones."""
+    from api.local.locks import exclusively  # slow to import
+
+    return exclusively(home_folder() / _HISTORY / f"{digest(repo)}.lock", waiting_for=f"the history of {repo}")
 
 
 def await_background(client: Client, result: IndexResult) -> None:

@@ -1,7 +1,14 @@
 import json
+import os
+import subprocess
+import sys
 import time
 
+from filelock import FileLock
+
+from graph.text.hashing import digest
 from ingest.index import push
+from tests.service import LAUNCHER
 
 
 def commits(lore, repo, **fields):
@@ -50,6 +57,18 @@ def test_the_command_fills_deep_history_in_behind_its_answer(lore, repo):
     while lore.ask("status", repo)["repos"][0]["history_gaps"] and time.monotonic() < deadline:
         time.sleep(0.2)
     assert len(commits(lore, repo)) == count
+
+
+def test_wait_does_not_read_history_beside_the_background(lore, repo, tmp_path):
+    work(repo, 1)
+    (tmp_path / "history").mkdir()
+    command = [sys.executable, "-P", LAUNCHER, "index", repo.path, "--wait"]
+    env = os.environ | {"LOREBASE_URL": lore.url, "LOREBASE_TOKEN": lore.token, "LOREBASE_HOME": str(tmp_path)}
+    with FileLock(tmp_path / "history" / f"{digest(repo.path.name)}.lock"):
+        waiting = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        assert waiting.stderr.readline().startswith("Waiting for the history of")
+    waiting.communicate()
+    assert (waiting.returncode, commits(lore, repo)) == (0, ["Work 1"])
 
 
 def test_a_shallow_clone_continues_the_history_that_the_service_has(lore, repo, tmp_path):

@@ -130,6 +130,18 @@ def test_after_a_restart_an_update_fetches_only_the_files_that_it_concerns(lore,
     assert lore.neighbours(repo, "user.py::main", "CALLS") == ["lib.py::load"]
 
 
+def test_a_stop_saves_the_updates_that_were_too_small_to_save(lore, repo, monkeypatch):
+    repo.commit({"lib.py": "", "user.py": USER, "other.py": ""})
+    lore.index(repo)
+    monkeypatch.setattr(workspace, "_UNSAVED_SHARE", 1)
+    repo.commit({"lib.py": LIBRARY})
+    lore.index(repo)
+    lore.service._indexer.close()
+    lore.service._indexer.forget()
+    repo.commit({"other.py": "def other(): ...\n"})
+    assert [each["path"] for each in sent_by_index(lore, repo, monkeypatch)["index"][0]["tree"]] == ["other.py"]
+
+
 def test_the_snapshots_of_earlier_updates_are_freed_without_the_cycle_collector(lore, repo):
     """It goes by the number of objects, and a snapshot is a few huge ones."""
     repo.commit({"a.py": "def f(): ...\n", "README.md": "# A\n\nCall `f()`.\n"})
