@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median
 
 from api.cli.scratch import scratch_product
-from benchmarks.replay import replayed
+from benchmarks.replay import add_history_option, replayed
 from evolve.eval.arms import ARM_WEIGHTS_FILE, ARMS, PRODUCT, Arm, order_of, weights_of
 from evolve.eval.cases import Case, read_cases
 from evolve.eval.metrics import outcome, ranks_of
@@ -32,7 +32,7 @@ from graph.text.terms import count_terms
 _LEAST_CASES = 15
 _FOLDS = 5
 _RIDGE, _SEMANTICS_RIDGE = 20, 5
-_STALE_DAYS = 500
+_STALE_DAYS = 365
 
 
 def common_terms(cases: Sequence[Case]) -> dict[str, float]:
@@ -97,6 +97,7 @@ def main() -> None:
     parser.add_argument("cases", type=Path)
     parser.add_argument("repos", type=Path, nargs="?", default=Path())
     parser.add_argument("--work", type=Path, default=cache_folder() / "eval")
+    add_history_option(parser)
     arguments = parser.parse_args()
     cases = read_cases(arguments.cases).cases
     if arguments.what == "terms":
@@ -104,7 +105,8 @@ def main() -> None:
         return
     evaluation = Evaluation(arguments.work, clones_in(arguments.repos), scratch_product, announce)
     if arguments.what == "weights":
-        fit_weights(list(replayed(cases, arguments.repos, evaluation.skipped, stale_days=_STALE_DAYS)))
+        saved = replayed(cases, arguments.repos, evaluation.skipped, history=arguments.history, stale_days=_STALE_DAYS)
+        fit_weights(list(saved))
     else:
         fit_semantics(sorted(evaluation.replayed(cases), key=lambda each: each.id))
     for each in evaluation.skipped:

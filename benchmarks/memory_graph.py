@@ -55,8 +55,9 @@ class Difference(NamedTuple):
 
 
 class Differences:
-    def __init__(self, checkout: Checkout, embedder: Embedder) -> None:
-        self._checkout, self._embedder = checkout, embedder
+    def __init__(self, checkout: Checkout, embedder: Embedder, *, history: int | None = None) -> None:
+        """With `history`, a step reads only so many of its newest commits. It keeps the ancestors already read."""
+        self._checkout, self._embedder, self._history = checkout, embedder, history
         self._resolver = Resolver()
         self._tree: dict[str, TreeFile] = {}
         self._commits: set[str] = set()
@@ -76,7 +77,8 @@ class Differences:
         read = {path: Pack.decode(self._packs[key]) if key else Pack() for path, key in blobs.items()}
         parses = {path: parse_in(pack) for path, pack in read.items() if language_of(path)}
         links = self._resolver.update(dict.fromkeys(differing) | parses)
-        commits = set(self._checkout.ancestry(commit))
+        ancestors = list(self._checkout.ancestry(commit))
+        commits = self._commits.intersection(ancestors).union(ancestors[: self._history])
         versions: dict[str, dict[str, Content]] = {owner: {} for owner in differing | (self._commits - commits)}
         for path, pack in read.items():
             file = ReadFile(path, tree[path], pack, parses.get(path), links.get(path))

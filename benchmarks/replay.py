@@ -5,7 +5,6 @@ python -m benchmarks.replay CASES REPOS
 
 import argparse
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from more_itertools import map_reduce
@@ -26,31 +25,42 @@ from graph.snapshot.corpus import Corpus
 _DAY = 86_400
 
 
-def replayed(cases: Sequence[Case], repos: Path, skipped: list[Skipped], *, stale_days: int = 0) -> Iterator[Saved]:
+def replayed(
+    cases: Sequence[Case], repos: Path, skipped: list[Skipped], *, history: int | None = None, stale_days: int = 0
+) -> Iterator[Saved]:
     """With `stale_days`, a case is asked at an earlier case's commit if that is at most so much older than its own."""
     embedder, find_clones = Embedder(DEFAULT_MODEL, cache=cache_folder()), clones_in(repos)
     for repo, own in map_reduce(cases, lambda each: each.repo).items():
         clones = find_clones(repo)[:1]
         if not (due := sorted(filter(None, (due_in(clones, each, skipped) for each in own)))):
             continue
-        differences, graph, baseline = Differences(clones[0], embedder), MemoryGraph(embedder), PlainBm25()
-        indexed = None
+        differences = Differences(clones[0], embedder, history=history)
+        graph, baseline = MemoryGraph(embedder), PlainBm25()
+        indexed_at = None
         for count, each in enumerate(due, 1):
             announce(f"Replaying {repo}: {each.id}, {count:,} of {len(due):,}")
-            if indexed is None or each.time - indexed.time >= stale_days * _DAY:
+            is_recent = indexed_at is not None and each.time - indexed_at < stale_days * _DAY
+            if is_recent and (earlier := _as_of(each.case, graph.context().code(REPO))):
+                yield saved_case(earlier, graph.context(), baseline)
+            else:
                 graph.apply(differences.to(each.commit))
-                indexed = each
-            saved = saved_case(each.case, context := graph.context(), baseline)
-            if found := saved if indexed is each else _as_of(saved, context.code(REPO)):
-                yield found
+                indexed_at = each.time
+                yield saved_case(each.case, graph.context(), baseline)
 
 
-def _as_of(saved: Saved, corpus: Corpus) -> Saved | None:
-    """Without the right functions that did not exist yet. None if a right file did not."""
-    gold = saved.listing.gold
-    gold = gold._replace(functions=[each for each in gold.functions if f"{REPO}:{each}" in corpus.documents])
-    is_whole = all(each in corpus.files for each in gold.files)
-    return replace(saved, listing=saved.listing.model_copy(update={"gold": gold})) if is_whole else None
+def _as_of(case: Case, corpus: Corpus) -> Case | None:
+    """The case without the right functions that do not exist yet.
+
+    None if a right file does not, or if the answer is a patch, whose line numbers fit only its own commit.
+    """
+    if not (case.gold_files and all(each in corpus.files for each in case.gold_files)):
+        return None
+    existing = [each for each in case.gold_functions if f"{REPO}:{each}" in corpus.documents]
+    return case.model_copy(update={"gold_functions": existing})
+
+
+def add_history_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--history", type=int, help="how many commits to read before each case; the default is all")
 
 
 def main() -> None:
@@ -58,9 +68,10 @@ def main() -> None:
     parser.add_argument("cases", type=Path)
     parser.add_argument("repos", type=Path)
     parser.add_argument("--chart", type=Path, default=Path("accuracy.svg"))
+    add_history_option(parser)
     arguments = parser.parse_args()
     given, skipped, _ = read_cases(arguments.cases)
-    cases = [case_result(each) for each in replayed(given, arguments.repos, skipped)]
+    cases = [case_result(each) for each in replayed(given, arguments.repos, skipped, history=arguments.history)]
     if not cases:
         parser.error(f"no case could be replayed: {skipped[0].reason}")
     results = Results(groups=groups_of(cases), cases=cases, skipped=skipped, notes=[], chart=str(arguments.chart))

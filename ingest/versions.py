@@ -13,7 +13,7 @@ FACTS = 1
 # The sections and statements of documents.
 DOCUMENTS = 1
 # The candidates and signals of `locate`, which `eval` saves for each case.
-SIGNALS = 1
+SIGNALS = 2
 
 # The encoding in which a checkout sends files. A service refuses any but its own.
 PARSE_FORMAT = 3

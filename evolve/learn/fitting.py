@@ -20,7 +20,7 @@ UNFITTED = {"concept": 1.0, "lesson_on_named": 0.5}
 # Few reports have these, so the cases alone say little of them. Their weights start here, and all others at zero.
 EXPECTED = {
     **dict.fromkeys(("named_path", "named_module", "linked_line", "cited_commit"), 2.0),
-    **dict.fromkeys(("traceback", "innermost", "error_phrase", "code_phrase", "named_in_title"), 1.0),
+    **dict.fromkeys(("traceback", "error_phrase", "code_phrase", "named_in_title"), 1.0),
     "quoted_message": 1.0,
 }
 # A signal that the cases do not need still makes a hit where there is no other.

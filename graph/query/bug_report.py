@@ -27,7 +27,7 @@ COMMON_TERMS_FILE = Path(__file__).with_name("common_terms.json")
 RARE_SHARE = 0.02
 # The ways to weight a report's terms. `all` takes them as they are. The others discount terms that most reports have:
 # `telling` covers the whole report, and each of the rest covers one part.
-VIEWS = ("all", "telling", "title", "prose", "error")
+VIEWS = ("all", "telling", "title", "prose")
 _TITLE_CHARS = 300
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # Issue templates leave their instructions in comments.

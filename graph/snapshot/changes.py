@@ -87,7 +87,6 @@ class Changes(NamedTuple):
     commits: Sequence[Document]
     files: Incidence
     symbols: Incidence
-    tests: Incidence  # the regression tests of fixes
     is_fix: Scores
     age: Scores  # in days
     merged_by: Places  # the merge that brought it to the main line, or itself
@@ -108,9 +107,7 @@ def changes_of(corpus: Corpus) -> Changes:
 def _changes(corpus: Corpus) -> Changes:
     if corpus.below:
         below = changes_of(corpus.below)
-        return below._replace(
-            files=below.files.over(corpus), symbols=below.symbols.over(corpus), tests=below.tests.over(corpus)
-        )
+        return below._replace(files=below.files.over(corpus), symbols=below.symbols.over(corpus))
     history, commits = corpus.history, corpus.postings(Partition.COMMIT).documents
     fixes = {place: fix for place, each in enumerate(commits) if (fix := history.incidents.get(each.past.sha))}
     now = history.commits[-1].past.time if history.commits else 0
@@ -125,7 +122,6 @@ def _changes(corpus: Corpus) -> Changes:
         commits=commits,
         files=Incidence(corpus, ((place, history.touched(each)) for place, each in enumerate(commits))),
         symbols=Incidence(corpus, ((place, symbols(place)) for place, each in enumerate(commits) if each.past.symbols)),
-        tests=Incidence(corpus, ((place, history.tests_of(fix)) for place, fix in fixes.items())),
         is_fix=np.array([place in fixes for place in range(len(commits))], float),
         age=np.maximum(now - np.array([each.past.time for each in commits], float), 0) / _DAY,
         merged_by=merged_by,

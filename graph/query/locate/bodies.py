@@ -25,7 +25,7 @@ _SCRIPT_TOKEN = re.compile(rf"""(?P<comment>\#.*|(?s:\"\"\".*?(?:\"\"\"|\Z)|'''.
 _C_TOKEN = re.compile(rf"(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z))|{_STRING}")
 _SCRIPTS = (".py", ".pyi", ".ipynb", ".rb")
 _PLACEHOLDER = re.compile(r"\\.|%(?:\(\w+\))?[-+#.\d]*[a-zA-Z]|[$#]?\{[^{}]*\}")
-_CONDITION = re.compile(r"\b(?:if|elif|elsif|unless|while|switch|match|when|case)\b.*")
+_CONDITION = re.compile(r"\b(?:if|elif|elsif|unless|while|switch|match|when|case)\b")
 _NAME = re.compile(r"[A-Za-z_]\w{2,}")
 _FLAG = re.compile(r"(?<![\w-])--([a-z]\w+(?:-\w+)*)")
 _WORD = re.compile(r"\w+")
@@ -40,7 +40,7 @@ _LEAST_WORDS, _LEAST_CHARS = 3, 14
 class Body(NamedTuple):
     names: frozenset[str]  # outside comments, as `_key` spells them
     messages: Mapping[str, list[int]]  # the fixed parts of its strings, with their lines, from 0 at the symbol's first
-    branches: int
+    has_branch: bool
     comment_share: float
 
 
@@ -61,8 +61,7 @@ def read_bodies(
 
 def body_columns(bodies: Sequence[Body]) -> dict[str, Scores]:
     return {
-        "branches": np.log1p([each.branches for each in bodies]) / 3,
-        "no_branch": np.array([not each.branches for each in bodies], float),
+        "no_branch": np.array([not each.has_branch for each in bodies], float),
         "comment_share": np.array([each.comment_share for each in bodies]),
     }
 
@@ -126,8 +125,8 @@ def _body(text: str, token: re.Pattern[str]) -> Body:
         return found["string"] or ""
 
     code = token.sub(without_comment, text)
-    names, branches = frozenset(_NAME.findall(_key(code))), len(_CONDITION.findall(code))
-    return Body(names, messages, branches, 1 - len(code) / len(text) if text else 0)
+    names, has_branch = frozenset(_NAME.findall(_key(code))), _CONDITION.search(code) is not None
+    return Body(names, messages, has_branch, 1 - len(code) / len(text) if text else 0)
 
 
 def _names_in(text: str) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 import math
 import posixpath
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,25 +11,20 @@ from graph.query.locate.clues import Clue, Clues
 from graph.query.locate.mentions import NAMED
 from graph.query.locate.scoring import WORDS
 from graph.query.locate.words import Matches
-from graph.snapshot.changes import Changes, Incidence
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document, Partition
 from graph.snapshot.postings import Scores
 from graph.text.path_kinds import is_beside_product, is_fixture
-from graph.text.terms import name_terms, words
+from graph.text.terms import name_terms
 
 Columns = dict[str, Scores]
 _STUBS = (".d.ts", ".d.mts", ".d.cts", ".pyi")
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
 _IMPLEMENTATIONS = (".c", ".cc", ".cpp", ".cxx")
-_SPECIAL = re.compile(r"__\w+__|constructor")
-_RECENT_DAYS = 500
-_JUST_DAYS = 60
 
 
-def note_owners(clues: Clues, report: Report, symbols: Sequence[Document]) -> None:
+def note_owners(clues: Clues, symbols: Sequence[Document]) -> None:
     """A report names a class far more often than the method that is at fault."""
-    said = set(words(report.text))
     naming = [clues.signals[each] for each in (*NAMED, "base_class")]
     owners = set().union(*naming)
     for symbol in symbols:
@@ -41,8 +35,6 @@ def note_owners(clues: Clues, report: Report, symbols: Sequence[Document]) -> No
         clues.note_only("owner_in_title", symbol, *title)
         clues.note_only("owner_named", symbol, *max(others))
         clues.note_only("inherited", symbol, *base)
-        if symbol.name in said and (best := max(title, *others, base)).strength:
-            clues.note("named_with_owner", symbol, best.strength, f"{best.reason}, and the report has {symbol.name}")
 
 
 def file_columns(report: Report, matches: Matches, files: Sequence[Document]) -> Columns:
@@ -54,7 +46,6 @@ def file_columns(report: Report, matches: Matches, files: Sequence[Document]) ->
     return _shared_columns(matches, files) | {
         "path_in_title": np.array([_overlap(path, title) for path in paths]),
         "path_in_report": np.array([_overlap(path, whole) for path in paths]),
-        "stem_in_title": np.array([_covered(posixpath.basename(path), title) for path in paths]),
         "is_package": np.array([each.name.partition(".")[0] in ("__init__", "index", "mod") for each in files], float),
         "is_test": np.array([each.is_test for each in files], float),
         "is_sideline": np.array([is_beside_product(each.path) or is_fixture(each.path) for each in files], float),
@@ -69,15 +60,12 @@ def symbol_columns(report: Report, matches: Matches, symbols: Sequence[Document]
     title, whole = _term_weights(report, matches, Partition.SYMBOL)
     names = [each.qualname or each.name.partition(".")[0] for each in symbols]
     own = [name.rpartition(".")[2] for name in names]
-    special = np.array([_SPECIAL.fullmatch(name) is not None for name in own], float)
     return _shared_columns(matches, symbols) | {
         "path_in_title": np.array([_overlap(name, title) for name in names]),
         "name_in_report": np.array([_overlap(name, whole) for name in own]),
-        "stem_in_title": np.array([_covered(name, title) for name in own]),
         "is_class": np.array([each.kind == "class" for each in symbols], float),
         "is_field": np.array([each.kind == "field" for each in symbols], float),
-        "is_private": np.array([name.startswith(("_", "#")) for name in own], float) * (1 - special),
-        "is_special": special,
+        "is_private": np.array([name.startswith(("_", "#")) and not name.endswith("__") for name in own], float),
     }
 
 
@@ -88,15 +76,6 @@ def clue_columns(clues: Clues, documents: Sequence[Document]) -> Columns:
         ids = found.keys() & rows.keys()
         columns[signal][[rows[each] for each in ids]] = [found[each].strength for each in ids]
     return columns
-
-
-def history_columns(changes: Changes, incidence: Incidence, documents: Sequence[Document]) -> Columns:
-    recent, just = changes.freshness(_RECENT_DAYS), changes.freshness(_JUST_DAYS)
-    counted = {"fixes": changes.is_fix, "recent_fixes": changes.is_fix * recent}
-    if incidence is changes.files:
-        counted |= {"changes": np.ones(len(recent)), "recent_changes": recent, "just_changed": just}
-    totals = incidence.of(np.array([incidence.totals(each) for each in counted.values()]), documents)
-    return dict(zip(counted, np.log1p(totals) / 3, strict=True))
 
 
 def _declares_only(corpus: Corpus, file: Document) -> float:

@@ -43,7 +43,6 @@ def note_frames(context: ReadContext, clues: Clues, report: Report) -> None:
                 f"{depth} above the innermost frame here" if depth else "innermost frame here"
             )
             clues.note("traceback", symbol or file, 1 / (1 + depth / 2), reason)
-            clues.note("innermost", symbol or file, float(not depth), reason)
             _remember_line(clues, frame, file, symbol, blobs[file.id])
             depth += not file.is_test
 

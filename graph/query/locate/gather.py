@@ -34,7 +34,7 @@ _SYMBOLS_PER_LIKELY_FILE = 25
 _POINTERS = (*NAMED, "named_path", "named_module", "traceback", "linked_line")
 
 _TESTS = 25
-_SEED_FILES = 5
+_TEST_FILES = 5
 _NEAR_SYMBOLS = 25
 _BY_MESSAGES = 12
 _OF_CODE = int(Layer.WORDS | Layer.CODE)
@@ -130,8 +130,8 @@ class _Repo:
     ) -> None:
         self._context, self._report, self._matches, self._meaning = context, report, matches, meaning
         self._clues = Clues(matches.corpus)
-        self._changes = changes_of(matches.corpus)
-        self._incidences = (self._changes.files, self._changes.symbols)
+        changes = changes_of(matches.corpus)
+        self._incidences = (changes.files, changes.symbols)
         self._near = near
         self.messages = [past.message_scores(matches, each) for each in self._incidences]
 
@@ -145,13 +145,9 @@ class _Repo:
         note_frames(context, clues, report)
         note_linked_lines(context, clues, report)
         seeds = neighbours.seeds_of(clues, matches.best(Partition.SYMBOL, 5))
-        tests = _leading(matches.best(Partition.TEST_SYMBOL, _TESTS))
         classes = neighbours.named_classes(clues)
         walked = in_background(partial(neighbours.walk, context, clues.corpus, seeds=seeds, classes=classes))
-        past.note_regression_tests(clues, tests)
-        past.note_changed_with(clues, "changed_with_test", self._matching_test_files(tests))
-        past.note_changed_with(clues, "changed_with_code", _leading(matches.best(Partition.SOURCE_FILE, _SEED_FILES)))
-        past.note_changed_with(clues, "fixed_with_named", seeds, symbols=True)
+        past.note_changed_with_tests(clues, self._matching_test_files())
         note_lessons(clues, lessons)
         note_semantics(context, clues, report, seeds)
         by_tickets = ticket_matches(context, clues.corpus, report)
@@ -171,7 +167,7 @@ class _Repo:
         read = bodies.read_bodies(self._context, clues.corpus, symbols, blobs)
         bodies.note_uses(clues, report, symbols, read)
         bodies.note_messages(clues, report, symbols, read, blobs)
-        features.note_owners(clues, report, symbols)
+        features.note_owners(clues, symbols)
         file_columns = features.file_columns(report, matches, files)
         symbol_columns = features.symbol_columns(report, matches, symbols) | bodies.body_columns(read)
         note_nearness(clues, symbols, nearness.result())
@@ -201,18 +197,17 @@ class _Repo:
     ) -> Table:
         incidence = self._incidences[side]
         columns |= features.clue_columns(self._clues, documents)
-        columns |= features.history_columns(self._changes, incidence, documents)
         columns.update(zip(MESSAGES, np.minimum(incidence.of(self.messages[side], documents), 1), strict=True))
         # What `eval` saves is rounded like this, so that it ranks exactly as `locate` does.
         rounded = {name: column.astype(np.float32).astype(float) for name, column in columns.items()}
         return Table(rounded, np.array([layers[each.id] for each in documents], np.intp))
 
-    def _matching_test_files(self, tests: Mapping[str, float]) -> dict[str, float]:
+    def _matching_test_files(self) -> dict[str, float]:
         corpus = self._clues.corpus
-        scores = defaultdict(float, _leading(self._matches.best(Partition.TEST_FILE, _SEED_FILES)))
-        for test, strength in tests.items():
+        scores = defaultdict(float, _leading(self._matches.best(Partition.TEST_FILE, _TEST_FILES)))
+        for test, strength in _leading(self._matches.best(Partition.TEST_SYMBOL, _TESTS)).items():
             scores[corpus.files[corpus.documents[test].path].id] += strength / 3
-        return _leading(strongest(scores, _SEED_FILES), power=1)
+        return _leading(strongest(scores, _TEST_FILES), power=1)
 
 
 def _leading(scores: Mapping[str, float], *, power: int = 3) -> dict[str, float]:

@@ -34,10 +34,11 @@ def note_mentions(clues: Clues, report: Report) -> None:
 
 def _note_name(clues: Clues, signal: str, name: str, strength: float) -> None:
     parts = name.split(".")
-    module_signal = "module_in_code" if signal == NAMED[-1] else "named_module"
     for end in range(len(parts), 0, -1):
         modules = _modules(clues.corpus, parts[:end]) if end > 1 else []
-        _note_all(clues, module_signal, modules, strength * end / len(parts), f"the report names {name}")
+        # A sample of code imports modules that have nothing to do with the bug.
+        if signal != "named_in_code":
+            _note_all(clues, "named_module", modules, strength * end / len(parts), f"the report names {name}")
         if symbols := _symbols(clues.corpus, parts[:end]) or _class_files(clues.corpus, parts[:end]):
             share = 1.0 if end == len(parts) or not symbols[0].qualname else 0.5
             _note_all(clues, signal, symbols, strength * share, f"the report names {'.'.join(parts[:end])}")

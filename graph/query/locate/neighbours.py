@@ -51,7 +51,7 @@ def named_classes(clues: Clues) -> dict[str, float]:
 def walk(context: ReadContext, corpus: Corpus, *, seeds: Strengths, classes: Strengths) -> Clues:
     """A query for each hop.
 
-    A report names the function that the user called, and the fault often lies a call or two further in. What a named
+    A report names the function that the user called, and the fault often lies a call further in. What a named
     class does is often written in a class that it extends.
     """
     clues = Clues(corpus)
@@ -64,9 +64,7 @@ def walk(context: ReadContext, corpus: Corpus, *, seeds: Strengths, classes: Str
     )
     for signal, votes in (("callee", callees), ("caller", callers)):
         clues.note_sums(signal, votes)
-    called = clues.strongest(["callee"], symbols=True, count=2 * _SEEDS)
-    further, second_bases = _spread(context, corpus, _Expansion(called, ("CALLS",), "out"), _above(bases))
-    clues.note_sums("second_callee", further)
+    (second_bases,) = _spread(context, corpus, _above(bases))
     (third_bases,) = _spread(context, corpus, _above(second_bases))
     for base in (*bases, *second_bases, *third_bases):
         clues.note("base_class", *base)

@@ -69,7 +69,6 @@ def note_past(
     _note_votes(clues, "cited_commit", changes, changes.files, cited, _CITED)
     for incidence in (changes.files, changes.symbols):
         _note_votes(clues, "similar_fix", changes, incidence, fixes**3, _SIMILAR)
-        _note_votes(clues, "near_fix", changes, incidence, nearness**3 * 4, _SIMILAR)
         _note_votes(clues, "cited_fix", changes, incidence, cited * changes.is_fix, _CITED)
     # Nearness in meaning strengthens a match in words, and makes none by itself.
     overall = similarity * (1 + nearness)
@@ -77,29 +76,20 @@ def note_past(
     return [SimilarCommit(changes.commits[place], float(overall[place])) for place in best]
 
 
-def note_regression_tests(clues: Clues, tests: Mapping[str, float]) -> None:
-    """A test that matches the report came with a fix, and that fix shows the code behind it."""
+def note_changed_with_tests(clues: Clues, test_files: Mapping[str, float]) -> None:
+    """The code that is usually changed together with the test files that match the report."""
     changes = changes_of(clues.corpus)
-    matching = changes.tests.spread(tests)
-    for incidence in (changes.files, changes.symbols):
-        _note_votes(clues, "regression_test", changes, incidence, matching, "the {} that brought a matching test")
-
-
-def note_changed_with(clues: Clues, signal: str, seeds: Mapping[str, float], *, symbols: bool = False) -> None:
-    """What is usually changed together with the seeds: with a test or with other code."""
-    changes = changes_of(clues.corpus)
-    incidence = changes.symbols if symbols else changes.files
+    incidence = changes.files
     fresh = changes.freshness(_SIMILAR_HALF_LIFE_DAYS) * (incidence.votes > 0)
     votes = []
-    for seed, strength in seeds.items():
-        commits = incidence.spread({seed: 1}) * fresh
+    for test, strength in test_files.items():
+        commits = incidence.spread({test: 1}) * fresh
         # The constant keeps a single shared commit from looking like a rule.
         shares = incidence.totals(commits) * incidence.is_product / (commits.sum() + 2)
-        document = clues.corpus.documents[seed]
-        reason = f"was {'fixed' if symbols else 'changed'} together with {document.qualname or document.path}"
+        reason = f"was changed together with {clues.corpus.documents[test].path}"
         ends = ((incidence.documents[place], float(shares[place])) for place in best_places(shares, 30))
-        votes += [(each, strength * share, reason) for each, share in ends if each.id != seed]
-    clues.note_sums(signal, votes)
+        votes += [(each, strength * share, reason) for each, share in ends if each.id != test]
+    clues.note_sums("changed_with_test", votes)
 
 
 def message_scores(matches: Matches, incidence: Incidence) -> Scores:

@@ -51,11 +51,11 @@ def _varied(number, **signals):
 
 def underrated(number):
     """A signal of little weight is always right."""
-    return _varied(number, title_words=lambda own, other: {own: 3.0, other: 4.0}, near_fix=lambda own, _: {own: 1.0})
+    return _varied(number, title_words=lambda own, other: {own: 3.0, other: 4.0}, cited_fix=lambda own, _: {own: 1.0})
 
 
 def luck(number):
     """Nothing tells the right file."""
     random = Random(number)
-    signals = {name: {path: random.random() for path in PATHS[:5]} for name in ("title_words", "near_fix", "caller")}
+    signals = {name: {path: random.random() for path in PATHS[:5]} for name in ("title_words", "cited_fix", "caller")}
     return task(f"t{number}", f"Fix {rare_word(number)} crash", random.choice(PATHS[:5]), **signals)

@@ -26,7 +26,8 @@ from tests.evolve.learn.made import PATHS, history, jargon, rare_word
 FRONT, KEYS, BOILER = (f"desk/{name}.py" for name in ("front", "keys", "boiler"))
 ASKED = report(22) + f", as does greet_{rare_word(23)} when asked to cut a key"
 ALIAS = changes.SetAliases(aliases=(changes.Alias(word="crashes", path=KEYS, strength=10),))
-WEIGHTS = changes.Reweigh(shifts={"named_path": -10, "recent_fixes": 10})
+# A store may hold a shift for a signal that `locate` no longer has, such as `recent_fixes`.
+WEIGHTS = changes.Reweigh(shifts={"named_path": -10, "size": 10, "recent_fixes": 10})
 VERB = changes.AddVerb(masks=(changes.Mask(shown=FRONT, fixed=KEYS, strength=10),))
 
 

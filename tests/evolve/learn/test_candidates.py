@@ -17,7 +17,7 @@ def test_a_signal_that_is_always_right_gains_weight_and_helps_unseen_tasks():
     (split, test), memory = split_by_time(history(90, made.underrated)), Rehearsal()
     loop = Loop(memory, split)
     loop.run()
-    assert "weights: near_fix +" in str(loop.rounds[0].round.winner.candidate.change)
+    assert "weights: cited_fix +" in str(loop.rounds[0].round.winner.candidate.change)
     result = frozen_test(test, memory.state())
     assert result.after["acc@1"].value == 100 > result.before["acc@1"].value
 
