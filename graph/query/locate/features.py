@@ -79,9 +79,10 @@ def clue_columns(clues: Clues, documents: Sequence[Document]) -> Columns:
 
 
 def _declares_only(corpus: Corpus, file: Document) -> float:
-    """A header may hold code too. It counts only if a source file has its name, since some libraries have none."""
+    """A header may hold all the code. It counts only if a source file has its name, and is no test or example."""
     stem, suffix = posixpath.splitext(file.name)
-    if suffix in _HEADERS and any(stem + each in corpus.files_by_name for each in _IMPLEMENTATIONS):
+    sources = (each for end in _IMPLEMENTATIONS for each in corpus.files_by_name.get(stem + end, ()))
+    if suffix in _HEADERS and any(not (each.is_test or is_beside_product(each.path)) for each in sources):
         return 1 / 3
     return float(file.name.endswith(_STUBS))
 

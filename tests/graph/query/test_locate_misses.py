@@ -60,6 +60,15 @@ def test_code_that_runs_outranks_its_declarations_and_its_build(locate):
     assert paths(locate("ring_drain drops a sample of the buffer"))[:2] == ["native/ring.c", "include/ring.h"]
 
 
+def test_a_test_or_an_example_of_its_name_makes_no_header_a_declaration(lore, repo):
+    code = "inline int drain_ring(int level) {\n  return level - 1;\n}\n"
+    main = "int main() { return 0; }\n"
+    repo.commit({"include/aa.hpp": code, "include/bb.hpp": code, "tests/aa.cpp": main, "examples/aa.cpp": main})
+    lore.index(repo)
+    first, second = lore.ask("locate", repo, text="drain_ring drops a level", vectors=False)["files"][:2]
+    assert (first["path"], second["path"]) == ("include/aa.hpp", "include/bb.hpp")
+
+
 def test_code_that_acts_on_an_option_outranks_the_place_that_documents_it(locate):
     best = locate("`StrictSlash` redirects twice")["symbols"][0]
     assert best["name"] == "serve" and any("StrictSlash" in each for each in best["reasons"])

@@ -62,7 +62,7 @@ def test_the_command_fills_deep_history_in_behind_its_answer(lore, repo):
 def test_wait_does_not_read_history_beside_the_background(lore, repo, tmp_path):
     work(repo, 1)
     (tmp_path / "history").mkdir()
-    command = [sys.executable, "-P", LAUNCHER, "index", repo.path, "--wait"]
+    command = [sys.executable, "-P", LAUNCHER, "index", repo.path, "--name", repo.path.name, "--wait"]
     env = os.environ | {"LOREBASE_URL": lore.url, "LOREBASE_TOKEN": lore.token, "LOREBASE_HOME": str(tmp_path)}
     with FileLock(tmp_path / "history" / f"{digest(repo.path.name)}.lock"):
         waiting = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
