@@ -36,6 +36,7 @@ def parse_commit(data: bytes) -> Commit:
 def _text(data: bytes, encoding: str) -> str:
     """As `git log` does, converts from the encoding that the commit names, if its bytes fit that."""
     try:
-        return tidy(data.decode(encoding)).strip()
+        # Encoding it again refuses half a surrogate pair, which some codecs give.
+        return tidy(data.decode(encoding).encode().decode()).strip()
     except (LookupError, ValueError):
         return decode_text(data).strip()

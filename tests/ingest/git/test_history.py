@@ -4,6 +4,7 @@ from graph.errors import BadInput
 from graph.model.sources import MAX_CHANGES, MAX_MESSAGE_CHARS, CommitRecord, FileChange
 from ingest.git import blame, history, spreading
 from ingest.git.checkout import Checkout
+from ingest.git.commits import parse_commit
 from ingest.git.history import read_commits
 from tests.ingest.git.reading import clone, commit_of, lose_object, object_files
 from tests.repos import GitRepo
@@ -244,3 +245,7 @@ def test_commits_and_blames_from_several_processes_are_those_from_one(repo, monk
     assert (list(read_commits(checkout, shas)), list(blame.blame_fixes(checkout, shas))) == expected
     with pytest.raises(BadInput, match="has no commit 0000"):
         list(read_commits(checkout, [*shas, "0" * 40]))
+
+
+def test_a_message_that_its_encoding_turns_into_no_text_is_read_as_bytes():
+    assert parse_commit(b"tree a\nencoding utf-7\n\nFix +2AA-").message == "Fix +2AA-"
