@@ -56,10 +56,10 @@ RETURN COLLECT {
   MATCH (pack:FactPack) USING INDEX pack:FactPack(timeline, frm)
   WHERE pack.timeline = $timeline AND pack.frm > $after AND pack.frm <= $until AND pack.to > $until
     AND pack.path IS NOT NULL
-  RETURN pack.links
+  RETURN pack {.links}
 } AS opened, COLLECT {
   MATCH (pack:FactPack) USING INDEX pack:FactPack(timeline, to)
   WHERE pack.timeline = $timeline AND pack.to > $after AND pack.to <= $until AND pack.frm <= $after
     AND pack.path IS NOT NULL
-  RETURN pack.links
+  RETURN pack {.links}
 } AS closed

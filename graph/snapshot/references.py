@@ -32,11 +32,8 @@ class References:
         for kind in gone.keys() | new.keys():
             groups[kind] = by_node = dict(groups.get(kind, {}))
             for node in gone[kind].keys() | new[kind].keys():
-                if (
-                    ends := set(by_node.pop(node, ()))
-                    .difference(gone[kind].get(node, ()))
-                    .union(new[kind].get(node, ()))
-                ):
+                kept = set(by_node.pop(node, ())).difference(gone[kind].get(node, ()))
+                if ends := kept.union(new[kind].get(node, ())):
                     by_node[node] = tuple(sorted(ends))
         return References(position, groups)
 

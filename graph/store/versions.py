@@ -1,6 +1,7 @@
 """Reads the content that code and records had at any position of their timeline."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, cast
 
 from cypher.catalog import queries
@@ -48,7 +49,7 @@ class Versions:
         after, until = sorted((base, position))
         opened, closed = self._database.read("versions.file_links", timeline=timeline, after=after, until=until)[0]
         old, new = (closed, opened) if position > base else (opened, closed)
-        return _edges_in(old), _edges_in(new)
+        return chain.from_iterable(map(links_in, old)), chain.from_iterable(map(links_in, new))
 
     def opened(self, timeline: str, *, after: int, until: int) -> Iterator[Span]:
         """The versions that began in that range, without their terms. One that several packs hold comes with each."""
@@ -112,10 +113,6 @@ class Versions:
         place = {"timeline": timeline, "after": after, "until": until}
         found = self._database.query(text, place | {"alive_at": until, "terms": False, "links": False} | options)
         return [node for (node,) in found]
-
-
-def _edges_in(links: Iterable[bytes]) -> Iterator[Edge]:
-    return (Edge._make(edge) for each in links for edge in decode(each))
 
 
 def _bundle_of(pack: dict[str, Any]) -> Bundle:

@@ -78,7 +78,7 @@ class Hierarchy:
 
     def __init__(self, context: ReadContext) -> None:
         self._context = context
-        self._references = VisibleReferences(context)
+        self.references = VisibleReferences(context)
 
     def bases(self, owner: Document) -> list[Document]:
         return self._along(owner, "out", "EXTENDS")
@@ -91,7 +91,7 @@ class Hierarchy:
 
     def _along(self, symbol: Document, direction: Direction, edge_type: str) -> list[Document]:
         def onward(frontier: Frontier[str]) -> Iterator[str]:
-            return (end for node in frontier.nodes for _, end in self._references.ends(node, direction, edge_type))
+            return (end for node in frontier.nodes for _, end in self.references.ends(node, direction, edge_type))
 
         return [each for _, node in breadth_first([symbol.id], onward) if (each := self._context.document(node))]
 

@@ -36,8 +36,9 @@ def tests_reached(context: ReadContext, walk: ImpactWalk) -> Iterator[tuple[str,
     certain = [each for each in tests if not each.doubts]
     yield from ((each.document.id, _reason(each)) for each in certain)
     yield from _namesakes(context, certain)
+    hierarchy = Hierarchy(context)
     for arrival in (each for each in in_tests if each.document.kind != "test"):
-        yield from _served(context, arrival, is_unused=walk.is_unused(arrival.document))
+        yield from _served(context, hierarchy, arrival, is_unused=walk.is_unused(arrival.document))
     yield from ((each.document.id, _reason(each)) for each in tests if each.doubts)
 
 
@@ -79,13 +80,15 @@ def _is_named_after(test: Document, subject: Document) -> bool:
     return not names.isdisjoint(_plain("".join(subject.qualname.split(".")[-count:])) for count in (1, 2))
 
 
-def _served(context: ReadContext, arrival: Arrival, *, is_unused: bool) -> Iterator[tuple[str, str]]:
+def _served(
+    context: ReadContext, hierarchy: Hierarchy, arrival: Arrival, *, is_unused: bool
+) -> Iterator[tuple[str, str]]:
     """The tests that depend on a test class or helper. A helper that nothing calls is taken to be a fixture."""
     helper = arrival.document
     scopes = [helper]
     if is_unused and helper.kind == "function" and not _tests_in(context, helper):
         scopes = [holder := next(holders(context, helper))]
-        scopes += Hierarchy(context).subclasses(holder) if holder.kind == "class" else []
+        scopes += hierarchy.subclasses(holder) if holder.kind == "class" else []
     reason = f"may reach {label(arrival.origin)}" + (f" through {label(helper)}" if arrival.hops else "")
     yield from ((test.id, reason) for scope in scopes for test in _tests_in(context, scope))
 

@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeVar
 
 from graph.query.context import ReadContext
 from graph.query.impact.hierarchy import Hierarchy, class_of, last_name, member_of
-from graph.query.references import VisibleReferences
 from graph.snapshot.documents import Document, Partition
 from graph.snapshot.memo import Memo, cached_property
 from graph.store.blobs import Blob
@@ -48,7 +47,6 @@ class Project:
         self.context = context
         self.changed = changed
         self.corpus = context.code(repo)
-        self._references = VisibleReferences(context)
         self.hierarchy = Hierarchy(context)
         self._blobs: dict[str, Blob] = {}
         self.memo = Memo()
@@ -86,7 +84,7 @@ class Project:
         return "\n".join([line for first, last in ranges for line in lines[first - 1 : last]])
 
     def referrers(self, code: Document, *types: str, is_certain: bool = False) -> list[Document]:
-        ends = (end for each in types for end in self._references.ends(code.id, "in", each))
+        ends = (end for each in types for end in self.hierarchy.references.ends(code.id, "in", each))
         ids = (source for confidence, source in ends if confidence == "certain" or not is_certain)
         return list(filter(None, map(self.corpus.documents.get, ids)))
 
