@@ -20,7 +20,10 @@ def main() -> None:
     gc.set_threshold(50_000)
     from api.cli.launch import run
 
-    run()
+    try:
+        run()
+    finally:
+        gc.freeze()  # or the interpreter would walk all objects once more before it exits
 
 
 if __name__ == "__main__":

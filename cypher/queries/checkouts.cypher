@@ -1,6 +1,6 @@
 // name: candidates
 // The repos that have one of the marks, or all of them, each with those of the commits that it has.
-MATCH (repo:Repo) WHERE repo.first_revision IS NOT NULL
+MATCH (repo:Repo) WHERE repo.first_revision IS NOT NULL AND $repo IN ['', repo.name]
 WITH repo, coalesce(last(repo.retired_in), 0) AS retired, COLLECT {
   MATCH (checkout:Checkout) WHERE checkout.key IN [mark IN $marks | mark + ':' + repo.name]
     AND coalesce(checkout.kind, '') <> 'retired'

@@ -33,7 +33,7 @@ RETURN collect([pack.path, pack.blob]) AS files
 // Holding the repo's lock until the commit makes serials visible in order.
 MERGE (repo:Repo {name: $repo})
 SET repo.locked = true REMOVE repo.locked
-SET repo.serial = coalesce(repo.serial, 0) + $increase
+SET repo.serial = coalesce(repo.serial, 0) + 1
 RETURN repo.serial AS serial
 
 // name: add_commits
@@ -60,11 +60,16 @@ SET repo.blame_bound = coalesce($bound, repo.blame_bound)
 RETURN repo.blame_bound AS bound
 
 // name: commits_since
-MATCH (source:CommitSource) WHERE source.repo = $repo AND source.serial > $serial
-RETURN collect([
-  source.sha, source.parents, source.time, source.digest, source.reader, source.partial, source.moves,
-  source.assumed_parent, source.is_fix, source.blame, source.blame_reader
-]) AS rows
+// Taking the repo's lock waits for an upload that Neo4j has only partly applied.
+MERGE (repo:Repo {name: $repo})
+SET repo.locked = true REMOVE repo.locked
+RETURN coalesce(repo.serial, 0) AS serial, COLLECT {
+  MATCH (source:CommitSource) WHERE source.repo = repo.name AND source.serial > $serial
+  RETURN [
+    source.sha, source.parents, source.time, source.digest, source.reader, source.partial, source.moves,
+    source.assumed_parent, source.is_fix, source.blame, source.blame_reader
+  ]
+} AS rows
 
 // name: commit_records
 UNWIND $keys AS key

@@ -1,7 +1,3 @@
-// name: newest
-MATCH (step:Step) WHERE step.repo = $repo AND step.revision <= $revision
-RETURN step ORDER BY step.repo DESC, step.revision DESC LIMIT 1
-
 // name: heads
 // Of every repo, or of one, with the number of its newest Step.
 MATCH (repo:Repo) WHERE repo.first_revision <= $revision AND ($repo IS NULL OR repo.name = $repo)
@@ -49,7 +45,7 @@ ORDER BY is_ancestor DESC, step.commit_time DESC, step.number DESC LIMIT 1
 
 // name: commits
 MATCH (step:Step) WHERE step.repo = $repo AND step.revision IS NOT NULL
-RETURN step.commit AS commit, step.number AS number ORDER BY number DESC
+RETURN collect([step.commit, step.number]) AS rows
 
 // name: tags
 MATCH (tag:Tag {repo: $repo}) WHERE tag.revision <= $revision AND ($name IS NULL OR tag.name = $name)

@@ -5,8 +5,10 @@ SET present.locked = true REMOVE present.locked
 RETURN present.turn AS turn
 
 // name: create_nodes
-UNWIND $rows AS row
-CREATE (node:$($labels)) SET node = row
+UNWIND $groups AS group
+WITH group[0] AS labels, group[1] AS rows
+UNWIND rows AS row
+CREATE (node:$(labels)) SET node = row
 RETURN collect(elementId(node)) AS nodes
 
 // name: set_nodes

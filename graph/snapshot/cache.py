@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 
@@ -16,6 +16,7 @@ from graph.store.blobs import Blob, blob_prefix
 from graph.store.overlay import Overlay
 from graph.store.steps import Step
 from graph.store.store import Store
+from graph.text.hashing import digest
 from graph.text.path_kinds import Origins
 
 K = TypeVar("K", bound=Hashable)
@@ -25,6 +26,11 @@ _TEXT_CHARS_KEPT = 24_000_000
 _VALUES_KEPT = 50_000
 _OVERLAYS_KEPT = 8
 _SNAPSHOTS_PER_SWEEP = 16
+
+
+class _ByPath(NamedTuple, Generic[T]):
+    values: dict[str, T]
+    hash: str
 
 
 class _Timeline:
@@ -141,7 +147,7 @@ class SnapshotCache:
 
     def ports(self, step: Step, overlay: Overlay | None = None) -> dict[str, Ports]:
         """What each file serves and uses of contracts, by path. Vendored files are left out."""
-        stored = self._by_path("ports", step, self._store.versions.ports, Ports.model_validate_json)
+        stored = self._stored_ports(step).values
         ports = _changed(stored, overlay.changed_json("ports"), Ports.model_validate_json) if overlay else stored
         if not (attributes := {path: each.attributes for path, each in ports.items() if each.attributes}):
             return ports
@@ -149,17 +155,24 @@ class SnapshotCache:
         return {path: each for path, each in ports.items() if not each.attributes and origins.of(path) != "vendored"}
 
     def surfaces(self, step: Step, overlay: Overlay | None = None) -> dict[str, Surface]:
-        stored = self._by_path("surfaces", step, self._store.versions.surfaces, Surface.model_validate_json)
+        stored = self._by_path("surfaces", step, self._store.versions.surfaces, Surface.model_validate_json).values
         return _changed(stored, overlay.changed_json("surface"), Surface.model_validate_json) if overlay else stored
+
+    def ports_hash(self, step: Step) -> str:
+        """The same for Steps that have the same ports, as most in a row do."""
+        return self._stored_ports(step).hash
+
+    def _stored_ports(self, step: Step) -> _ByPath[Ports]:
+        return self._by_path("ports", step, self._store.versions.ports, Ports.model_validate_json)
 
     def _by_path(
         self, name: str, step: Step, read: Callable[[str, int], dict[str, str]], decode: Callable[[str], T]
-    ) -> dict[str, T]:
-        def make() -> dict[str, T]:
+    ) -> _ByPath[T]:
+        def make() -> _ByPath[T]:
             rows = read(step.repo, step.number).items()
             # Most files are the same from one Step to the next.
             decoded = self.values(((name, text) for _, text in rows), lambda new: {key: decode(key[1]) for key in new})
-            return {path: decoded[name, text] for path, text in rows}
+            return _ByPath({path: decoded[name, text] for path, text in rows}, digest(step.repo, list(rows)))
 
         return self.derived((name, step.repo), make, given=step.number)
 

@@ -215,12 +215,12 @@ class Corpus:
         return History(self.documents, commits, incidents)
 
     def _files(self, gone: Sequence[Document], added: Sequence[Document]) -> dict[str, Document]:
-        files = dict(self.files)
+        new = {each.path: each for each in added if each.kind == "file"}
+        files = {**self.files, **new}
         for each in gone:
-            if each.kind == "file":
+            if each.kind == "file" and each.path not in new:
                 del files[each.path]
-        files.update((each.path, each) for each in added if each.kind == "file")
-        return dict(sorted(files.items()))
+        return files if new.keys() <= self.files.keys() else dict(sorted(files.items()))
 
 
 def _file_name(document: Document) -> tuple[str, ...]:

@@ -102,7 +102,7 @@ class Blobs:
     def add(self, repo: str, blobs: Mapping[str, bytes]) -> None:
         """Stores encoded packs. A key that is known keeps what it has."""
         rows = [{"key": key, "repo": repo, "pack": data} for key, data in sorted(blobs.items())]
-        self._database.write("sources.add_blobs", rows=rows)
+        self._database.write_idempotent("sources.add_blobs", rows=rows)
         self._remember(blobs)
 
     def get(self, keys: Iterable[str]) -> dict[str, Blob]:

@@ -116,14 +116,15 @@ class Checkouts:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def candidates(self, marks: Sequence[str], *, everywhere: bool = True) -> list[Candidate]:
-        """Every repo that is not retired. Without `everywhere`, only those that have one of the marks."""
+    def candidates(self, marks: Sequence[str], *, everywhere: bool = True, repo: str | None = None) -> list[Candidate]:
+        """Every repo that is not retired, or the named one. Without `everywhere`, only those with one of the marks."""
         checkout = CheckoutMarks(marks)
         found = self._database.read(
             "checkouts.candidates",
             marks=checkout.of("place", "common", "origin", "slug", "project", "remote", "hub"),
             commits=sorted(set(checkout.of("line", "tip", "past"))),
             everywhere=everywhere,
+            repo=repo or "",
         )
         return [Candidate(checkout, **each) for each in found]
 
@@ -161,7 +162,7 @@ class Checkouts:
     def bind(self, repo: str, marks: Sequence[str], *, is_team: bool) -> None:
         """Records that a checkout was indexed as the repo. With `is_team`, its origin is the team's."""
         checkout = CheckoutMarks(marks)
-        found = next((each for each in self.candidates(marks) if each.repo == repo), None)
+        found = next(iter(self.candidates(marks, repo=repo)), None)
         if found is None or not checkout.home:
             return
         is_team = is_team or checkout.home in found.followed
@@ -170,7 +171,7 @@ class Checkouts:
         ]
         rows += [{"mark": mark, "kind": "common"} for mark in checkout.of("common") if not found.has("common")]
         rows += [{"mark": mark, "kind": "place", "origin": checkout.home} for mark in checkout.of("place")]
-        self._database.write(
+        self._database.write_idempotent(
             "checkouts.bind",
             repo=repo,
             rows=rows,
@@ -186,4 +187,4 @@ class Checkouts:
         return Branch(*self._database.read("checkouts.branch", repo=repo)[0])
 
     def set_branch(self, repo: str, branch: Branch) -> None:
-        self._database.write("checkouts.set_branch", repo=repo, **branch._asdict())
+        self._database.write_idempotent("checkouts.set_branch", repo=repo, **branch._asdict())

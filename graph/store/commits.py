@@ -52,11 +52,11 @@ class Commits:
 
     def add(self, repo: str, records: Sequence[CommitRecord], *, reader: str) -> None:
         rows = [_row(repo, record, reader) for record in records]
-        self._database.writing(lambda tx: tx.run("sources.add_commits", serial=_serial(tx, repo, 1), rows=rows))
+        self._database.writing(lambda tx: tx.run("sources.add_commits", serial=_next_serial(tx, repo), rows=rows))
 
     def annotate(self, repo: str, sha: str, *, moves: Sequence[Move], assumed_parent: str | None) -> None:
         values = {"key": commit_id(repo, sha), "moves": json.dumps(moves), "assumed_parent": assumed_parent}
-        self._database.writing(lambda tx: tx.run("sources.annotate_commit", serial=_serial(tx, repo, 1), **values))
+        self._database.writing(lambda tx: tx.run("sources.annotate_commit", serial=_next_serial(tx, repo), **values))
 
     def add_blames(self, repo: str, blames: Sequence[Blame], *, reader: str) -> None:
         rows = [
@@ -64,25 +64,22 @@ class Commits:
             for each in blames
         ]
         values = {"rows": rows, "reader": reader}
-        self._database.writing(lambda tx: tx.run("sources.add_blames", serial=_serial(tx, repo, 1), **values))
+        self._database.writing(lambda tx: tx.run("sources.add_blames", serial=_next_serial(tx, repo), **values))
 
     def blame_bound(self, repo: str, new: int | None) -> int:
         """How many of the newest fixes are blamed. It is stored, so that a plain `index` keeps a raised bound."""
-        bound = self._database.write("sources.blame_bound", repo=repo, bound=new)[0]["bound"]
+        bound = self._database.write_idempotent("sources.blame_bound", repo=repo, bound=new)[0]["bound"]
         return BLAMED_FIXES if bound is None else int(bound)
 
     def known(self, repo: str) -> Mapping[str, KnownCommit]:
         """Every stored commit of the repo. Only what arrived since the last call is read."""
         with self._lock:
             seen, known = self._known.get(repo, (0, {}))
-
-            def catch_up(tx: Transaction) -> tuple[int, dict[str, KnownCommit]]:
-                serial = _serial(tx, repo, 0)
-                rows = tx.run("sources.commits_since", repo=repo, serial=seen)[0]["rows"]
-                return serial, known | {sha: KnownCommit(*rest) for sha, *rest in rows} if rows else known
-
-            self._known[repo] = self._database.writing(catch_up)
-            return self._known[repo][1]
+            serial, rows = self._database.write_idempotent("sources.commits_since", repo=repo, serial=seen)[0]
+            if rows:
+                known = known | {sha: KnownCommit(*rest) for sha, *rest in rows}
+            self._known[repo] = serial, known
+            return known
 
     def forget(self) -> None:
         with self._lock:
@@ -102,8 +99,8 @@ class Commits:
         return {each["sha"]: each["message"] for each in (json.loads(unpack(record["record"])) for record in found)}
 
 
-def _serial(tx: Transaction, repo: str, increase: int) -> int:
-    return int(tx.run("sources.next_serial", repo=repo, increase=increase)[0]["serial"])
+def _next_serial(tx: Transaction, repo: str) -> int:
+    return int(tx.run("sources.next_serial", repo=repo)[0]["serial"])
 
 
 def _row(repo: str, record: CommitRecord, reader: str) -> dict[str, object]:

@@ -93,7 +93,7 @@ class Database:
         return self.query(queries()[name], parameters, on_leader=True)
 
     def query(self, text: str, parameters: dict[str, Any], *, on_leader: bool = False) -> list[Record]:
-        """Runs one read statement. Auto-commit takes one round trip, where a managed transaction takes three."""
+        """Runs one statement, perhaps twice. Auto-commit takes one round trip, and a managed transaction three."""
         self.plan_keys[PlanKey.of(text, parameters)] = None
         try:
             with self._session(WRITE_ACCESS if on_leader else READ_ACCESS) as session, _quiet(parameters) as quiet:
@@ -104,6 +104,10 @@ class Database:
 
     def write(self, name: str, /, **parameters: Any) -> list[Record]:
         return self.writing(lambda tx: tx.run(name, **parameters))
+
+    def write_idempotent(self, name: str, /, **parameters: Any) -> list[Record]:
+        """For a statement that does no harm if it runs twice. It takes one round trip."""
+        return self.latest(name, **parameters)
 
     def reading(self, work: Callable[[Transaction], T]) -> T:
         return self._transact(work, write=False)

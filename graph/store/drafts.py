@@ -5,19 +5,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 from more_itertools import chunked
 
-from graph.store.database import Database, OutOfMemory, Transaction
+from graph.store.database import Database, KeyTaken, OutOfMemory, Transaction
 from graph.store.fact_packs import Pack, bucket_of, links_in, packed, versions_in
 from graph.store.facts import OPEN, Bundle, Content, Edge, Identity
 from graph.store.leases import Lease
 from graph.store.nodes import Node, code_node
 from graph.store.seals import Sums, sealed, tally_key, tally_records
-from graph.store.steps import Step, Steps
+from graph.store.steps import Step
 from graph.store.versions import Versions
-from graph.store.writes import Elements, GraphWriter, lock_graph, opened_at
+from graph.store.writes import Elements, GraphWriter, create_nodes, lock_graph, opened_at
 
 _OWNERS_PER_ROUND = 400
 _ROWS_PER_BATCH = 10_000
@@ -56,9 +57,12 @@ class Draft:
 
     def begin(self) -> None:
         """Rolls back what an earlier holder left unpublished, and records this attempt."""
-        if Steps(self._database).numbered(self._step.repo, self._step.number):
+        record = methodcaller("run", "steps.begin", step={**asdict(self._step), "key": self._step.key})
+        try:
+            self._lease.writing(record)
+        except KeyTaken:
             self._roll_back()
-        self._lease.writing(lambda tx: tx.run("steps.begin", step={**asdict(self._step), "key": self._step.key}))
+            self._lease.writing(record)
 
     def stored_bundles(self) -> dict[str, str]:
         """Each owner's `bundle` hash at the previous Step. Call it after `begin` and before `writing`."""
@@ -156,7 +160,7 @@ class Draft:
             sums.count(self._step.timeline, self._step.number, "opened_packs", [pack["owner"]])
         if old:
             tx.run("writes.close_packs", keys=[pack["key"] for pack in filter(None, old)], position=self._step.number)
-        tx.run("writes.create_nodes", labels=["FactPack"], rows=new)
+        create_nodes(tx, (["FactPack"], new))
         sums.add_to_tallies(tx)
 
     def _open_edges(self, tx: Transaction, edges: Sequence[Edge]) -> None:

@@ -24,11 +24,11 @@ class Lease:
     def __init__(self, database: Database, key: str) -> None:
         self._database = database
         self._key = key
-        self._holder = uuid.uuid4().hex
+        self._parameters = {"key": key, "holder": uuid.uuid4().hex, "millis": int(LEASE_SECONDS * 1000)}
 
     def fence(self, tx: Transaction) -> None:
         """Fails unless the lease is still ours, and keeps it ours until `tx` ends."""
-        if not self._run(tx, "leases.extend"):
+        if not tx.run("leases.extend", **self._parameters):
             raise Unavailable(f"another writer took over {self._key} after this one stalled; try again")
 
     def writing(self, work: Callable[[Transaction], T]) -> T:
@@ -41,7 +41,7 @@ class Lease:
     @contextmanager
     def held(self, *, wait: float) -> Iterator["Lease"]:
         deadline = time.monotonic() + wait
-        while not self._database.writing(lambda tx: self._run(tx, "leases.take")):
+        while not self._database.write_idempotent("leases.take", **self._parameters):
             if time.monotonic() >= deadline:
                 raise LeaseBusy(f"another writer still holds {self._key}; try again when it is done")
             time.sleep(0.1)
@@ -59,10 +59,7 @@ class Lease:
 
     def _attempt(self, query: str) -> None:
         try:
-            self._database.writing(lambda tx: self._run(tx, query))
+            self._database.write_idempotent(query, **self._parameters)
         except Unavailable as error:
             # The lease then runs out by itself, and the fence stops any write that comes too late.
             _log.warning("%s on %s failed: %s", query, self._key, error)
-
-    def _run(self, tx: Transaction, query: str) -> bool:
-        return bool(tx.run(query, key=self._key, holder=self._holder, millis=int(LEASE_SECONDS * 1000)))

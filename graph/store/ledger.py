@@ -70,7 +70,7 @@ class Ledger:
         revision: int = state[0]["revision"]
         if revision > self._settled:
             # Neo4j shows a reader parts of a transaction while it is being applied. Its lock outlasts that.
-            self._database.writing(lock)
+            self._database.write_idempotent("ledger.lock")
             self._settled = max(self._settled, revision)
         return revision
 
@@ -109,7 +109,9 @@ class Ledger:
             write(tx, number)
             return number
 
-        return self._database.writing(work)
+        published = self._database.writing(work)
+        self._settled = max(self._settled, published)
+        return published
 
     def exclusively(self, work: Callable[[Transaction, int], T]) -> T:
         """Runs `work` with the newest revision, which stays the newest. It calls `append` if it writes."""

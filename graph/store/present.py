@@ -54,7 +54,7 @@ def is_due(database: Database) -> bool:
 
 
 def stored_state(database: Database) -> PresentState:
-    revision, pending, encoded = database.write("present.state")[0]
+    revision, pending, encoded = database.write_idempotent("present.state")[0]
     heads, marks = decode(encoded) if encoded else ({}, {})
     return PresentState(revision, heads, {group: frozenset(map(tuple, each)) for group, each in marks.items()}, pending)
 

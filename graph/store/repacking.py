@@ -17,6 +17,7 @@ from graph.store.leases import Lease
 from graph.store.nodes import version_row
 from graph.store.seals import Sums, seal_of, sealed
 from graph.store.timelines import record_of
+from graph.store.writes import create_nodes
 
 Old = dict[str, Any]  # the properties of a Version of format 4
 _OWNERS_PER_BATCH = 200
@@ -67,8 +68,7 @@ def _convert(tx: Transaction, *, owners: Sequence[str], moves: dict[str, list[In
         if pack["to"] != OPEN:
             sums.count(pack["timeline"], pack["to"], "closed_packs", [pack["owner"]])
     tx.run("repacking.clear", owners=list(owners))
-    tx.run("writes.create_nodes", labels=["FactPack"], rows=packs)
-    tx.run("writes.create_nodes", labels=["Version"], rows=records)
+    create_nodes(tx, (["FactPack"], packs), (["Version"], records))
     sums.add_to_tallies(tx)
 
 

@@ -43,9 +43,6 @@ class Steps:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def newest(self, repo: str) -> Step | None:
-        return next(iter(_steps(self._database.read("steps.newest", repo=repo, revision=OPEN))), None)
-
     def numbered(self, repo: str, number: int) -> Step | None:
         node = fetch(self._database, models.Step, f"{repo}#{number}")
         return _step(node) if node else None
@@ -79,8 +76,8 @@ class Steps:
         )
 
     def commits(self, repo: str) -> list[tuple[str, int]]:
-        """Each Step's commit and number, newest first."""
-        return [(record["commit"], record["number"]) for record in self._database.read("steps.commits", repo=repo)]
+        """Each Step's commit and number."""
+        return list(self._database.read("steps.commits", repo=repo)[0]["rows"])
 
     def tags(self, repo: str, revision: int = OPEN, *, name: str | None = None) -> dict[str, str]:
         found = self._database.read("steps.tags", repo=repo, revision=revision, name=name)

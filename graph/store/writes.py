@@ -25,6 +25,12 @@ def lock_graph(tx: Transaction) -> int:
     return int(found[0]["turn"])
 
 
+def create_nodes(tx: Transaction, *groups: tuple[Sequence[str], Sequence[Any]]) -> list[str]:
+    """Each group is some labels, and the properties of each node that gets them. Returns the element ids in order."""
+    filled = [[list(labels), rows] for labels, rows in groups if rows]
+    return list(tx.run("writes.create_nodes", groups=filled)[0]["nodes"]) if filled else []
+
+
 class GraphWriter:
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
@@ -35,11 +41,9 @@ class GraphWriter:
         by_label = defaultdict(list)
         for label, properties in nodes:
             by_label[label].append(properties)
-        created: Elements = {}
-        for label, rows in by_label.items():
-            elements = self._tx.run("writes.create_nodes", labels=[side, label], rows=rows)[0]["nodes"]
-            created.update(zip((row["id"] for row in rows), elements, strict=True))
-        return created
+        groups = [([side, label], rows) for label, rows in by_label.items()]
+        ids = (row["id"] for rows in by_label.values() for row in rows)
+        return dict(zip(ids, create_nodes(self._tx, *groups), strict=True))
 
     def set_nodes(self, nodes: Sequence[Node]) -> None:
         if unknown := {node.label for node in nodes} - entity_labels():
@@ -149,8 +153,7 @@ def write_records(tx: Transaction, changes: Mapping[str, Difference], *, revisio
         for edge in each.opened_edges:
             sums.count(timeline, revision, "opened_edges", edge)
         edges += opened_at(each.opened_edges, verbs=verbs, **place)
-    if versions:
-        tx.run("writes.create_nodes", labels=["Version"], rows=versions)
+    create_nodes(tx, (["Version"], versions))
     graph.set_nodes(nodes)
     graph.add_edges(edges, are_present=True)
     sums.add_to_tallies(tx)

@@ -128,8 +128,9 @@ class Following:
     def _align(self, step: Step, caller: Caller, lease: Lease) -> Followed:
         writer, previous, done = _StepWriter(self._sources, step), self._previous(step), Followed()
         mark = partial(set_followed, repo=step.repo)
+        revision = self._store.ledger.revision()
         for follower in FOLLOWERS:
-            for work in follower(Tree(writer.context(self._store.ledger.revision()), step.repo, previous)):
+            for work in follower(Tree(writer.context(revision), step.repo, previous)):
                 if self._stopping.is_set():
                     raise Unavailable("the service is stopping")
                 lease.writing(partial(mark, number=NO_STEP))
@@ -137,6 +138,7 @@ class Following:
                     result = apply_extraction(writer, caller, step.repo, work)
                 counts = {name: n + getattr(done.findings, name) for name, n in result.findings or ()}
                 done.revision, done.findings = result.revision, FindingCounts(**counts)
+                revision = self._store.ledger.revision()
                 done.skipped += result.skipped
                 done.notes += [each for each in result.notes if each not in done.notes]
         lease.writing(partial(mark, number=step.number))

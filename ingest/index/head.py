@@ -26,9 +26,11 @@ def becomes_head(store: Store, request: IndexRequest, head: Step | None, ancestr
     branch, is_behind = _recorded(store, head.repo, sighting), request.commit in behind_head
     is_past_a_gap = bool(ancestry.unknown) and not is_behind and known[request.commit].time > head.commit_time
     if head.commit in ancestry.commits or is_past_a_gap:
+        if sighting.seen >= branch.at_tip_at:
+            return True
         # A former head comes back only through a second force-push, which needs the same proof as the first.
         revives = not (ancestry.commits - behind_head).isdisjoint(store.steps.former_heads(head.repo))
-        return (sighting.seen if revives else sighting.seen_at_latest) >= branch.at_tip_at
+        return not revives and sighting.seen_at_latest >= branch.at_tip_at
     if request.commit != sighting.tip and (is_behind or sighting.lacks != head.commit):
         return False
     if branch.on_branch_at is None:

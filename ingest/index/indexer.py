@@ -82,7 +82,7 @@ class Indexer:
     def index(self, request: IndexRequest, *, actor: str) -> Indexed:
         sent = files_of(request, request.tree)
         tree = self._tree(request, sent)
-        self._check_uploaded(request, sent)
+        self._check_uploaded(sent)
         with Lease(self._store.database, f"repo {request.repo}").held(wait=_WAIT_SECONDS) as lease:
             self._store.ledger.revision()  # Drops the caches that an erasure has outdated, also while this waited.
             # Taken out while in use: after a failure it may be half updated, and the next run starts afresh.
@@ -153,12 +153,10 @@ class Indexer:
             raise TooLarge(f"this commit has {len(tree.files):,} files, and a repo may have {MAX_FILES:,}")
         return tree
 
-    def _check_uploaded(self, request: IndexRequest, tree: Mapping[str, TreeFile]) -> None:
+    def _check_uploaded(self, tree: Mapping[str, TreeFile]) -> None:
         if missing := self._store.blobs.missing({file.blob for file in tree.values() if file.blob}):
             path = next(path for path, file in tree.items() if file.blob in missing)
             raise BadInput(f"{len(missing)} blobs, such as that of {path}, were not sent to /v1/index/blobs first")
-        if request.commit not in self._store.commits.known(request.repo):
-            raise BadInput(f"commit {request.commit} was not sent to /v1/index/commits first")
 
 
 class _FirstCorpus:
@@ -194,9 +192,12 @@ class _Run:
 
     def complete(self) -> Indexed:
         repo, commit = self.request.repo, self.request.commit
-        head = next((each.step for each in self.store.steps.heads(repo=repo)), None)
+        if commit not in (known := self.store.commits.known(repo)):
+            raise BadInput(f"commit {commit} was not sent to /v1/index/commits first")
+        heads = self.store.steps.heads(repo=repo)
+        head = heads[0].step if heads else None
         earlier = next(iter(self.store.steps.of_commit([repo], commit)), None)
-        ancestries = Ancestries(self.store.commits.known(repo))
+        ancestries = Ancestries(known)
         is_head = becomes_head(self.store, self.request, head, ancestries)
         succeed = partial(record_succession, self.store, self.workspace, self.request, self.tree.files)
         if head and not earlier and succeed(head, ancestries, is_head=is_head):
@@ -204,7 +205,8 @@ class _Run:
         self.known, ancestry = ancestries.known, ancestries[commit]
         due = self._choose_blames(ancestry)
         history = {sha: self._commit_hash(sha) for sha in ancestry.commits}
-        step = self._next_step(None if is_head else head, ancestry, history)
+        last = heads or self.store.steps.heads(repo=repo, with_retired=True)
+        step = self._next_step(last[0].newest + 1 if last else 1, None if is_head else head, ancestry, history)
         tags = sorted(self.request.tags.items() - self.store.steps.tags(repo).items())
         if earlier and earlier.fingerprint == step.fingerprint and (not is_head or head == earlier):
             revision = self._publish("new tags", tags) if tags else self.store.ledger.revision()
@@ -240,11 +242,9 @@ class _Run:
             sha for sha in newest if self.known[sha].blame_reader != self.request.reader or self.blames[sha].partial
         ]
 
-    def _next_step(self, kept_head: Step | None, ancestry: Ancestry, history: Mapping[str, str]) -> Step:
+    def _next_step(self, number: int, kept_head: Step | None, ancestry: Ancestry, history: Mapping[str, str]) -> Step:
         """`kept_head` is the current head if the new Step does not replace it."""
         request = self.request
-        newest = self.store.steps.newest(request.repo)
-        number = newest.number + 1 if newest else 1
         extractor = extractor_of(request.reader)
         return Step(
             repo=request.repo,

@@ -115,17 +115,18 @@ def _moves_since(
     store: Store, packs: Packs, repo: str, before: Mapping[str, str], tree: Mapping[str, TreeFile], between: list[str]
 ) -> list[Move]:
     after = {path: file.blob for path, file in tree.items() if file.blob}
-    same = {path for path in before.keys() & after.keys() if _same_content(before[path], after[path])}
-    keys = (key for side in (before, after) for path, key in side.items() if path not in same)
+    rekeyed = {path for path, _ in before.items() ^ after.items()}
+    changed = sorted(path for path in rekeyed if not _same_content(before.get(path), after.get(path)))
+    keys = (side[path] for side in (before, after) for path in changed if path in side)
     blobs = {key: Blob.of(pack) for key, pack in packs.get(keys)}
 
     def differing(side: Mapping[str, str]) -> dict[str, Blob]:
-        return {path: blobs[key] for path, key in side.items() if path not in same}
+        return {path: blobs[side[path]] for path in changed if path in side}
 
     records = store.commits.records(repo, between) if before.keys() - after.keys() else []
     renames = [(change.renamed_from, change.path) for each in records for change in each.changes if change.renamed_from]
     return find_moves(differing(before), differing(after), renames)
 
 
-def _same_content(key: str, other: str) -> bool:
-    return key == other or blob_sha(key) == blob_sha(other)
+def _same_content(key: str | None, other: str | None) -> bool:
+    return bool(key and other and blob_sha(key) == blob_sha(other))

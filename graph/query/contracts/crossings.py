@@ -42,13 +42,13 @@ class Crossings:
 
 def system_of(context: ReadContext) -> System:
     seen, ports = _observations(context), _ports(context)
-    steps = (context.view.steps[repo].key for repo in ports if ports[repo])
+    stored = (context.sources.corpora.ports_hash(context.view.steps[repo]) for repo in ports if ports[repo])
     changed = [context.overlay.key] if context.overlay and context.overlay.changed_json("ports") else []
     # Those of overlays have a name of their own, so that they do not push out the ones that everybody uses.
     return context.sources.corpora.derived(
         ("system", context.view.caller.repos, bool(changed)),
         lambda: System(ports, (each.traffic for each in seen)),
-        given=frozenset([*steps, *changed, *(each.id for each in seen)]),
+        given=frozenset([*stored, *changed, *(each.id for each in seen)]),
     )
 
 

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from graph.model.ports import Ports, Workload
 
@@ -19,10 +20,12 @@ _MOST_VARIANTS = 6
 AllPorts = Mapping[str, Mapping[str, Ports]]  # by repo and path
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     return re.sub(r"[^a-z\d]", "", name.lower())
 
 
+@lru_cache(maxsize=4096)
 def stem(name: str) -> str:
     """A name without generic endings such as "service" or "url"."""
     endings = r"(?:service|svc|api|server|app|client|base|ur[il]|addr(?:ess)?|host|endpoint)+$"

@@ -10,7 +10,6 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import fromstring
-from packaging.requirements import InvalidRequirement, Requirement
 
 from ingest.code.model import FileParse
 
@@ -27,6 +26,8 @@ def mapping(value: object) -> dict[str, Any]:
 
 
 def python_requirements(lines: Iterable[object]) -> Entries:
+    from packaging.requirements import InvalidRequirement, Requirement  # slow to import
+
     for line in lines:
         try:
             wanted = Requirement(re.split(r"\s#|\s--|\\$", str(line))[0].strip())
