@@ -258,8 +258,11 @@ def _moved_places(context: ReadContext, incident: Document) -> Iterator[Mark]:
     history, past = context.code(repo_of(incident.id)).history, incident.past
     if past.sha not in history.order:
         return
-    places = [("FIXED_AT", then, history.follow(then, past.sha), "certain") for then in past.touched]
-    places += [("CHECKED_BY", then, history.follow(then, past.sha), "possible") for then in past.tests]
+    places = [
+        (kind, then, now, confidence)
+        for kind, ids, confidence in (("FIXED_AT", past.touched, "certain"), ("CHECKED_BY", past.tests, "possible"))
+        for then, now in zip(ids, history.follow_all(ids, past.sha), strict=True)
+    ]
     places += [("CAUSED_AT", then, now, "possible") for then, now in history.causes_of(incident).items()]
     staying = {(kind, now) for kind, then, now, _ in places if then == now}
     for kind, then, now, confidence in places:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ from graph.snapshot.history import Lineage
 from graph.store.commits import Commits
 from graph.text.terms import count_terms
 
+# Gives the whole messages of at least these commits, by hash.
+_Messages = Callable[[Sequence[Document]], Mapping[str, str]]
 _HASH = r"[0-9a-f]{7,64}\b"
 _STOCK = re.compile(
     rf"\b(?:this\s+(?:commit\s+)?reverts|^\W{{0,3}}revert(?:s|ed)?:?)\s+(?:commits?:?\s+)?"
@@ -131,14 +133,18 @@ def _standing_reverts(commits: Commits, corpus: Corpus) -> Mapping[str, str]:
 
 
 def _standing(commits: Commits, corpus: Corpus) -> dict[str, str]:
-    candidates = _mentioning_reverts(corpus)
-    messages = corpus.shared("messages of reverts", dict[str, str])
-    if unread := [each.past.sha for each in candidates if each.past.sha not in messages]:
-        messages |= commits.messages(repo_of(candidates[0].id), unread)
+    known = corpus.shared("messages of reverts", dict[str, str])
+
+    def messages(some: Sequence[Document]) -> Mapping[str, str]:
+        if unread := [each.past.sha for each in some if each.past.sha not in known]:
+            known.update(commits.messages(repo_of(some[0].id), unread))
+        return known
+
+    messages(candidates := _mentioning_reverts(corpus))
     lineage, reverted = Lineage(corpus.history), dict[str, str]()
     for revert in reversed(candidates):
         if revert.past.sha not in reverted:
-            for sha in _undone(commits, lineage, revert, messages[revert.past.sha]):
+            for sha in _undone(messages, lineage, revert):
                 reverted.update(dict.fromkeys([sha, *lineage.brought_in(sha)], revert.past.sha))
     return reverted
 
@@ -152,30 +158,31 @@ def _mentioning_reverts(corpus: Corpus) -> list[Document]:
     ]
 
 
-def _undone(commits: Commits, lineage: Lineage, revert: Document, message: str) -> Iterator[str]:
-    if _IN_PART.search(message):
+def _undone(messages: _Messages, lineage: Lineage, revert: Document) -> Iterator[str]:
+    if _IN_PART.search(message := messages([revert])[revert.past.sha]):
         return
     hashes = (each for found in _STOCK.findall(message) for each in re.findall(_HASH, found.lower()))
-    named = [sha for each in hashes if (sha := lineage.find(each))] or _by_title(commits, lineage, revert)
+    named = [sha for each in hashes if (sha := lineage.find(each))] or _by_title(messages, lineage, revert)
     for sha in named:
         touched = lineage.commit(sha).past.touched
-        now = {lineage.history.follow(each, sha) for each in touched}
+        now = set(lineage.history.follow_all(touched, sha))
         # A squashed branch keeps the messages of reverts that came to nothing.
         if not touched or not now.isdisjoint(lineage.history.touched(revert)):
             yield sha
 
 
-def _by_title(commits: Commits, lineage: Lineage, revert: Document) -> list[str]:
+def _by_title(messages: _Messages, lineage: Lineage, revert: Document) -> list[str]:
     """After a rebase or a squash, the hash in the message leads nowhere. A pull request's revert may have none."""
     if not (quoted := _QUOTED.match(revert.name)):
         return []
-    title, earlier = quoted[1], lineage.history.commits[: lineage.history.order[revert.past.sha]][::-1]
-    for each in earlier:
-        if each.name.startswith(title) and title in (each.name, _PULL_NUMBER.sub("", each.name)):
+    title, history = quoted[1], lineage.history
+    for each in lineage.titled(title, before=revert.past.sha):
+        if title in (each.name, _PULL_NUMBER.sub("", each.name)):
             return [each.past.sha]
-    merges = list(islice((each.past.sha for each in earlier if len(each.past.parents) > 1), _MERGES_SEARCHED))
-    messages = commits.messages(repo_of(revert.id), merges) if merges else {}
-    return [sha for sha in merges if title in messages[sha].splitlines()[:3]][:1]
+    earlier = reversed(history.commits[: history.order[revert.past.sha]])
+    merges = list(islice((each for each in earlier if len(each.past.parents) > 1), _MERGES_SEARCHED))
+    found = messages(merges)
+    return [each.past.sha for each in merges if title in found[each.past.sha].splitlines()[:3]][:1]
 
 
 def _is_present(context: ReadContext, link: TicketLink) -> bool:

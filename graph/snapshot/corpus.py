@@ -212,7 +212,7 @@ class Corpus:
         commits, incidents = (
             self.postings(partition).documents for partition in (Partition.COMMIT, Partition.INCIDENT)
         )
-        return History(self.documents, commits, incidents)
+        return History(self.documents, commits, incidents, self.shared)
 
     def _files(self, gone: Sequence[Document], added: Sequence[Document]) -> dict[str, Document]:
         new = {each.path: each for each in added if each.kind == "file"}

@@ -5,13 +5,16 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from graph.breadth_first import Frontier, breadth_first
 from graph.snapshot.documents import Document
-from graph.snapshot.memo import cached_property
+from graph.snapshot.memo import Memo, cached_property
 
 _SHORTEST_HASH = 7
+# By how many commits with moves came before, and some ids as they were then.
+_Followed = dict[tuple[int, tuple[str, ...]], tuple[str, ...]]
 
 
 class Origin(NamedTuple):
@@ -29,19 +32,26 @@ def origins_of(incident: Document) -> list[Origin]:
 
 
 class History:
-    def __init__(self, documents: Mapping[str, Document], commits: list[Document], incidents: list[Document]) -> None:
+    def __init__(
+        self, documents: Mapping[str, Document], commits: list[Document], incidents: list[Document], shared: Memo
+    ) -> None:
+        """`shared` lasts for all the Steps of a repo."""
         self._documents = documents
         self.commits = list(_oldest_first(commits))
         self.order = {commit.past.sha: place for place, commit in enumerate(self.commits)}
         self.incidents = {each.past.sha: each for each in incidents}
         self._moves: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
         self._origins: defaultdict[str, set[str]] = defaultdict(set)
-        for place, moves in ((place, each.past.moves) for place, each in enumerate(self.commits) if each.past.moves):
+        moving = {place: tuple(each.past.moves) for place, each in enumerate(self.commits) if each.past.moves}
+        for place, moves in moving.items():
             for old, new in zip(moves[::2], moves[1::2], strict=True):
                 self._moves[old].append((place, new))
                 self._origins[new].add(old)
         self._moved_files = {each.partition("::")[0] for each in self._moves}
         self._later_moves: dict[str, str] = {}  # the old id of each new one
+        self._moving = list(moving)
+        # Where ids lead depends only on the moves, and on which of the ids that they left are in use again.
+        self._known: _Followed = shared("followed ids", dict, given=(*moving.values(), self._in_use_again()))
 
     def over(self, documents: Mapping[str, Document], moves: Sequence[tuple[str, str]]) -> "History":
         """The same commits for a changed tree, whose moves come after them all."""
@@ -57,6 +67,8 @@ class History:
         came_or_went = documents.keys() ^ self._documents.keys()
         if not moves and self._moved_files.isdisjoint(each.partition("::")[0] for each in came_or_went):
             new.fixes = self.fixes
+        else:
+            new._known = {}
         return new
 
     def follow(self, entity_id: str, sha: str | None = None) -> str:
@@ -152,16 +164,28 @@ class History:
         fixes: defaultdict[str, list[Document]] = defaultdict(list)
         for sha in sorted(self.incidents, key=self.order.__getitem__, reverse=True):
             incident = self.incidents[sha]
-            files = (self.follow(place.partition("::")[0], sha) for place in incident.past.touched)
+            files = self.follow_all([place.partition("::")[0] for place in incident.past.touched], sha)
             places = self.touched(incident)
             for place in {*places, *files, *(place.partition("::")[0] for place in places)}:
                 fixes[place].append(incident)
         return dict(fixes)
 
+    def follow_all(self, ids: Sequence[str], sha: str) -> Sequence[str]:
+        """As `follow`, for each id. Steps share the results, since every update needs those of all commits."""
+        if not self._moves or sha not in self.order:
+            return [self.follow(each, sha) for each in ids]
+        key = bisect_right(self._moving, self.order[sha]), tuple(ids)
+        if (followed := self._known.get(key)) is None:
+            followed = self._known[key] = tuple(self.follow(each, sha) for each in ids)
+        return followed
+
     def _followed(self, ids: Sequence[str], past: Document) -> list[str]:
-        if self._moved_files.isdisjoint([each.partition("::")[0] for each in ids]):
-            return list(dict.fromkeys(ids))
-        return list(dict.fromkeys(self.follow(entity_id, past.past.sha) for entity_id in ids))
+        return list(dict.fromkeys(self.follow_all(ids, past.past.sha) if self._moves else ids))
+
+    def _in_use_again(self) -> frozenset[str]:
+        again = frozenset(self._moves.keys() & self._documents.keys())
+        files = {each for each in again if "::" not in each}
+        return again.union(each for each in self._documents if each.partition("::")[0] in files) if files else again
 
     def _next_move(self, entity_id: str, after: int) -> tuple[int, str] | None:
         moves = self._moves_of(entity_id)
@@ -242,6 +266,16 @@ class Lineage:
                     heapq.heappush(pending, (-order[parent], parent))
                 is_new[parent] = is_new.get(parent, True) and is_new[sha]
         return found[::-1]
+
+    def titled(self, start: str, *, before: str) -> list[Document]:
+        """The commits before another whose title begins so, newest first."""
+        titles, last = self._titles, self.history.order[before]
+        found = takewhile(lambda each: each[0].startswith(start), islice(titles, bisect_left(titles, (start,)), None))
+        return [self.history.commits[place] for place in sorted((x for _, x in found if x < last), reverse=True)]
+
+    @cached_property
+    def _titles(self) -> list[tuple[str, int]]:
+        return sorted((each.name, place) for place, each in enumerate(self.history.commits))
 
     @cached_property
     def _hashes(self) -> list[str]:

@@ -8,7 +8,7 @@ from graph.model.brief import Brief, Module, Topic
 from graph.model.ids import repo_of
 from graph.query.brief import activity, layout, owners
 from graph.query.brief.commands import project_commands, project_folders
-from graph.query.brief.tree import Tree, folders_above
+from graph.query.brief.tree import Tree
 from graph.query.context import ReadContext, day_of
 from graph.query.hops import hop
 from graph.snapshot.corpus import Corpus
@@ -63,8 +63,8 @@ def place_named(corpus: Corpus, name: str) -> str | None:
         return ""
     if path in corpus.files:
         return path
-    folders = corpus.derived("folders", lambda: {x for each in corpus.files for x in folders_above(each)})
-    return f"{path}/" if path in folders else None
+    folder = f"{path}/"
+    return folder if any(each.startswith(folder) for each in corpus.files) else None
 
 
 def _add_layout(brief: Brief, corpus: Corpus, tree: Tree, files: Sequence[Document], limit: int) -> None:

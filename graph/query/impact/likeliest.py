@@ -41,7 +41,7 @@ class TestTable:
 
     @classmethod
     def of(cls, project: Project, runner: Runner) -> "TestTable":
-        return project.corpus.derived(("tests", runner), lambda: cls(project, runner))
+        return project.of_tests(("table", runner), lambda: cls(project, runner), settings=runner.settings)
 
     def at(self, rows: Places) -> list[Document]:
         return [self.tests[each] for each in rows.tolist()]

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from graph.query.bug_report import Report
@@ -52,24 +51,17 @@ def _class_files(corpus: Corpus, parts: Sequence[str]) -> list[Document]:
 
 
 def _modules(corpus: Corpus, parts: Sequence[str]) -> list[Document]:
-    by_name = corpus.derived("modules", lambda: _modules_by_name(corpus))
-    tails = ["/" + "/".join(parts) + end for end in _MODULE_ENDS]
-    return [each for each in by_name.get(parts[-1], ()) if _module_path(each).endswith(tuple(tails))]
+    ends = tuple(f"/{parts[-1]}{end}" for end in _MODULE_ENDS)
+    tails = tuple("/" + "/".join(parts) + end for end in _MODULE_ENDS)
+    named = (file for end in ends for file in corpus.files_by_name.get(end.rpartition("/")[2], ()))
+    found = {x.path: x for x in named if f"/{x.path}".endswith(ends) and _module_path(x).endswith(tails)}
+    return [found[path] for path in sorted(found)]
 
 
 def _module_path(file: Document) -> str:
     """A crate's name leaves out its `src`, and has `_` where its folder has `-`."""
     path = f"/{file.path}"
     return path.replace("/src/", "/").replace("-", "_") if path.endswith(".rs") else path
-
-
-def _modules_by_name(corpus: Corpus) -> dict[str, list[Document]]:
-    """A package is under its folder's name too."""
-    modules = defaultdict(list)
-    for path, file in corpus.files.items():
-        for name in {path.removesuffix(end).rpartition("/")[2] for end in _MODULE_ENDS if path.endswith(end)}:
-            modules[name].append(file)
-    return modules
 
 
 def _symbols(corpus: Corpus, parts: Sequence[str]) -> list[Document]:

@@ -26,6 +26,7 @@ class Runner(NamedTuple):
     # Code with different values is never built together, so each value gets commands of its own.
     variant: Callable[[Project, str], Hashable] = lambda _project, _path: None
     is_run: Callable[[Project, Document], bool] = lambda _project, _test: True  # as a part of the whole suite
+    settings: tuple[str, ...] = ()  # the names of the files that `is_run` reads
     is_compiled: bool = True
     selects_files: bool = True  # whether a file of tests, or its class or module, has a name in a command
 
@@ -51,7 +52,7 @@ def _batches(
 
 
 _RUNNERS = {
-    ".py .pyi": Runner(python.select, python.suite, is_run=python.is_run, is_compiled=False),
+    ".py .pyi": Runner(python.select, python.suite, is_run=python.is_run, settings=python.SETTINGS, is_compiled=False),
     ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte": Runner(
         partial(_batches, node.select), node.suite, is_compiled=False
     ),

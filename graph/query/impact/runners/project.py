@@ -61,9 +61,14 @@ class Project:
 
         return self.of_tests("by path", find)
 
-    def of_tests(self, name: Hashable, make: Callable[[], T]) -> T:
-        """Caches what follows from the tests' symbols alone, for as long as no change touches one."""
-        return self.corpus.postings(Partition.TEST_SYMBOL).derived(name, make)
+    def of_tests(self, name: Hashable, make: Callable[[], T], *, settings: tuple[str, ...] = ()) -> T:
+        """Caches what follows from the tests' symbols and the files called `settings`, until a change touches one."""
+
+        def cached() -> T:
+            files = tuple((x.path, x.blob) for each in settings for x in self.corpus.files_by_name.get(each, ()))
+            return self.corpus.postings(Partition.TEST_SYMBOL).derived(name, make, given=files)
+
+        return self.memo(("of tests", name), cached)
 
     def has(self, folder: str, name: str) -> bool:
         return posixpath.join(folder, name) in self.corpus.files

@@ -14,6 +14,7 @@ from graph.query.impact.runners.shortening import AllPlaces, Place, fewest
 from graph.snapshot.documents import Document
 
 _PROJECTS = ("pytest.ini", "pyproject.toml", "setup.cfg", "setup.py", "tox.ini")
+SETTINGS = (*_PROJECTS, "runtests.py", "manage.py", "conftest.py")
 _DJANGO_RUNNER = re.compile(r"\b(?:get_runner|DiscoverRunner)\b")
 _TEST_FILE = re.compile(r"(?:(?:^|/)test[^/]*|_test)\.py$")
 _PYTEST = ("python", "-m", "pytest")
@@ -42,7 +43,7 @@ def select(project: Project, tests: Sequence[Document]) -> Iterator[Batch]:
 
 
 def suite(project: Project, test: Document) -> Invocation:
-    by_folder = project.corpus.derived("python suites", dict[str, Invocation])
+    by_folder = project.of_tests("python suites", dict[str, Invocation], settings=SETTINGS)
     if (folder := test.path.rpartition("/")[0]) not in by_folder:
         by_folder[folder] = _suite(project, test)
     return by_folder[folder]
