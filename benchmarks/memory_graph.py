@@ -22,12 +22,14 @@ from graph.query.context import ReadContext, Sources
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 from graph.snapshot.memo import Memo
+from graph.snapshot.references import End
 from graph.store.blobs import Blob, blob_key
-from graph.store.edges import Group, Hop, Sight
+from graph.store.edges import Group
 from graph.store.facts import Content
 from graph.store.steps import Step
-from graph.store.vectors import Progress
+from graph.store.vectors import Progress, as_stored
 from graph.store.views import View
+from graph.store.walks import Adjacency, Route
 from graph.text.hashing import digest
 from ingest.code.languages import language_of
 from ingest.code.packs import parse_in
@@ -116,6 +118,25 @@ def _key(entry: TreeEntry) -> str:
     return "" if entry.skip else blob_key(REPO, reader="", sha=entry.sha, language=language_of(entry.path))
 
 
+class _Ends(defaultdict[tuple[str, str, str], set[End]]):
+    """By node, type and direction. It stands in for a snapshot's `References`, and for any walk's `Adjacency`."""
+
+    def ends(self, node: str, direction: str, edge_type: str) -> list[End]:
+        return sorted(self.get((node, edge_type, direction), ()))
+
+    def load(self, ids: Iterable[str], *, hops: int = 1) -> None:
+        """All edges are here already."""
+
+    def group(self, node: str, direction: str, edge_type: str) -> Group:
+        ends = self.ends(node, direction, edge_type)
+        return Group(node, edge_type, len(ends), [(end, confidence) for confidence, end in ends])
+
+
+class _Context(ReadContext):
+    def adjacency(self, route: Route) -> Adjacency:
+        return cast(Adjacency, self.store)
+
+
 class MemoryGraph:
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
@@ -123,7 +144,7 @@ class MemoryGraph:
         self._commit = ""
         self._ids: dict[str, list[str]] = {}
         self._edges: dict[str, list[_Edge]] = {}
-        self._ends: defaultdict[tuple[str, str, str], set[tuple[str, str]]] = defaultdict(set)
+        self._ends = _Ends(set)
         self._packs: dict[str, bytes] = {}
         self._vectors: dict[str, Vectors] = {}
         self._cached: dict[Hashable, Any] = {}
@@ -141,7 +162,7 @@ class MemoryGraph:
         self._edges |= difference.edges
         self._cached = self._cached if len(self._cached) < _MOST_CACHED else {}
         self._packs |= difference.packs
-        self._vectors |= difference.vectors
+        self._vectors |= {key: as_stored(each) for key, each in difference.vectors.items()}
 
     def context(self) -> ReadContext:
         corpus = self._corpus
@@ -154,10 +175,15 @@ class MemoryGraph:
                 get=lambda _, keys: {key: self._vectors[key] for key in self._vectors.keys() & keys},
             ),
         )
-        corpora = SimpleNamespace(at=lambda *_: corpus, values=self._values, blobs=self._blobs, derived=Memo())
-        store = SimpleNamespace(edges=SimpleNamespace(groups=self._groups))
-        sources = cast(Sources, SimpleNamespace(store=store, corpora=corpora, worker=worker))
-        return ReadContext(sources, View(SERVICE, 1, datetime.now(UTC), {REPO: step}, [], frozenset([REPO])))
+        corpora = SimpleNamespace(
+            at=lambda *_: corpus,
+            values=self._values,
+            blobs=self._blobs,
+            derived=Memo(),
+            references=lambda _: self._ends,
+        )
+        sources = cast(Sources, SimpleNamespace(store=self._ends, corpora=corpora, worker=worker))
+        return _Context(sources, View(SERVICE, 1, datetime.now(UTC), {REPO: step}, [], frozenset([REPO])))
 
     def _values(self, keys: Iterable[Any], read: Callable[[list[Any]], Mapping[Any, Any]]) -> dict[Any, Any]:
         found = {key: self._cached.get(key) for key in keys}
@@ -172,14 +198,3 @@ class MemoryGraph:
         matrix = self._corpus.derived("vectors", lambda: np.array([self._vectors[key] for key in keys]))
         cosines = matrix @ (vector / np.linalg.norm(vector))
         return [[(_TIMELINE, keys[row], float(cosines[row])) for row in (-cosines).argsort()[:limit]] for _ in groups]
-
-    def _groups(self, _: Sight, *hops: Hop) -> list[list[Group]]:
-        return [
-            [
-                Group(node, kind, len(ends), [(end, confidence) for confidence, end in sorted(ends)[: hop.fan_out]])
-                for node in hop.ids
-                for kind in hop.types
-                if (ends := self._ends.get((node, kind, hop.direction)))
-            ]
-            for hop in hops
-        ]

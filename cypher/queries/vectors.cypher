@@ -21,9 +21,7 @@ RETURN [key IN $keys WHERE NOT EXISTS { (:Vector {key: $prefix + key}) }] AS key
 // name: add
 UNWIND $rows AS row
 MERGE (vector:Vector {key: $prefix + row[0]})
-SET vector:Vector_SPACE, vector.timeline = $timeline, vector.summary_key = row[0]
-WITH vector, row
-CALL db.create.setNodeVectorProperty(vector, 'embedding', toFloatList(row[1]))
+SET vector:Vector_SPACE, vector.timeline = $timeline, vector.summary_key = row[0], vector.embedding = row[1]
 
 // name: nearest
 // The nearest in each group of timelines.
@@ -39,5 +37,4 @@ RETURN collect(found) AS rows
 // name: get
 UNWIND $keys AS key
 MATCH (vector:Vector {key: $prefix + key})
-WITH key, vector.embedding AS embedding
-RETURN collect([key, vector(embedding, size(embedding), FLOAT32)]) AS rows
+RETURN collect([key, vector.embedding]) AS rows

@@ -30,6 +30,7 @@ from graph.store.overlay import Overlay
 from graph.store.steps import Step
 from graph.store.store import Store
 from graph.store.views import View
+from graph.store.walks import Adjacency, Route
 
 A = TypeVar("A", bound=Answer)
 T = TypeVar("T")
@@ -151,6 +152,10 @@ class ReadContext:
     @property
     def sight(self) -> Sight:
         return Sight(self.view.at, self.hidden, self.hidden_edges, self.overlay)
+
+    def adjacency(self, route: Route) -> Adjacency:
+        """The edges that this read may see on a route. Nothing is loaded yet."""
+        return Adjacency(self.store.database, self.sight, route)
 
     @cached_property
     def _tombstones(self) -> list[Tombstone]:

@@ -11,7 +11,7 @@ from graph.query.tested import TESTS, calling_nodes, tested_group
 from graph.query.tickets import closed_ways
 from graph.store.edges import Group
 from graph.store.entities import edge_types
-from graph.store.walks import Adjacency, Route
+from graph.store.walks import Route
 
 # These keep pointing at the id that their target had when the commit was made.
 HISTORY_EDGES = ("FIXED_AT", "TOUCHED")
@@ -44,7 +44,7 @@ class Links:
             uncut=[*self._history, *(["CALLS"] if with_tests else [])],
             with_tests=with_tests,
         )
-        self._adjacency = Adjacency(context.store.database, context.sight, route)
+        self._adjacency = context.adjacency(route)
 
     def has(self, node: str) -> bool:
         """Whether the node's edges are already loaded."""

@@ -14,6 +14,8 @@ from graph.query.data.finding import tabular_named
 from graph.query.tested import tested_intervals
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
+from graph.store.walks import Route
+from graph.text.path_kinds import C_ENDINGS
 from graph.text.terms import name_key, units_of
 
 _SHORT_COMMIT = re.compile(r"(?:(?P<repo>.+)@)?(?P<sha>[0-9a-f]{4,64})")
@@ -27,7 +29,9 @@ def look_up(context: ReadContext, asked: str) -> tuple[Document, str | None]:
     spellings = [asked, *(f"{repo}:{asked}" for repo in context.view.focused_steps)]
     found: list[tuple[Document, str | None]] = [(each, None) for name in spellings if (each := context.document(name))]
     found = found or [(each, name) for name in spellings if (each := _after_moves(context, name))]
-    found = found or [(each, None) for corpus in context.corpora.values() for each in _by_name(corpus, asked)]
+    if not found:
+        named = [each for corpus in context.corpora.values() for each in _by_name(corpus, asked)]
+        found = [(each, None) for each in _without_prototypes(context, named)]
     found += [(each, None) for each in _concepts_named(context, asked)] if "/" not in asked else []
     found = _or_tabular(context, asked, found)
     found = found or [(each, None) for each in _tickets_named(context, asked)]
@@ -98,6 +102,24 @@ def _by_name(corpus: Corpus, asked: str) -> list[Document]:
         commits = [each for each in corpus.history.commits if each.past.sha.startswith(short["sha"])]
         return [each for each in commits if short["repo"] in (None, repo_of(each.id))]
     return []
+
+
+def _without_prototypes(context: ReadContext, namesakes: list[Document]) -> list[Document]:
+    """In C and C++, a name stands for a function's definition, which `USES` each of its declarations."""
+    functions = {x.id: x for x in namesakes if x.kind == "function" and x.path.endswith(C_ENDINGS)}
+    if len(functions) < 2:
+        return namesakes
+    adjacency = context.adjacency(Route(outward=["USES"], confidences=["certain"]))
+    adjacency.load(functions)
+    declared = {
+        end
+        for each in functions.values()
+        for end, _ in adjacency.group(each.id, "out", "USES").edges
+        if end != each.id and end in functions and functions[end].qualname == each.qualname
+    }
+    if declared:
+        context.notes.append(f"this is its definition; it is declared as {', '.join(sorted(declared)[:3])}")
+    return [each for each in namesakes if each.id not in declared]
 
 
 def _unknown(context: ReadContext, asked: str, spellings: list[str]) -> NotFound:

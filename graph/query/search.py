@@ -12,6 +12,7 @@ from graph.query.context import ReadContext
 from graph.snapshot.corpus import Corpus, QueryTerms
 from graph.snapshot.documents import Document
 from graph.snapshot.postings import best_places
+from graph.store.vectors import as_stored
 from graph.text.hashing import digest
 from graph.text.terms import count_terms, pieces_of, terms_of, without_cjk, words
 
@@ -128,7 +129,7 @@ def overlay_vectors(context: ReadContext, timeline: str) -> dict[str, Vectors]:
         context.notes.append(f"the working copy's {len(new):,} new symbols were matched by words, and not by meaning")
         return {}
     embed = context.worker.embedder.embed_query
-    found = context.sources.corpora.values(new, lambda missing: {each: embed(new[each]) for each in missing})
+    found = context.sources.corpora.values(new, lambda missing: {each: as_stored(embed(new[each])) for each in missing})
     return {key: vector for (_, key), vector in found.items()}
 
 

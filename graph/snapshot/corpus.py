@@ -188,6 +188,14 @@ class Corpus:
         first, last = (bisect_left(symbols, document.qualname + end, key=attrgetter("qualname")) for end in "./")
         return symbols[first:last]
 
+    def has_folder(self, path: str) -> bool:
+        # "0" sorts right after "/".
+        return bisect_left(self._paths, f"{path}/") < bisect_left(self._paths, f"{path}0")
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return list(self.files)
+
     def origin_of(self, path: str) -> Origin:
         """Whether a file is the repo's own, generated or vendored."""
         return self._origins.of(path)

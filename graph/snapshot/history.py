@@ -51,7 +51,7 @@ class History:
         self._later_moves: dict[str, str] = {}  # the old id of each new one
         self._moving = list(moving)
         # Where ids lead depends only on the moves, and on which of the ids that they left are in use again.
-        self._known: _Followed = shared("followed ids", dict, given=(*moving.values(), self._in_use_again()))
+        self._known: _Followed = shared("followed ids", dict, given=(tuple(moving.values()), self._in_use_again()))
 
     def over(self, documents: Mapping[str, Document], moves: Sequence[tuple[str, str]]) -> "History":
         """The same commits for a changed tree, whose moves come after them all."""
@@ -183,9 +183,8 @@ class History:
         return list(dict.fromkeys(self.follow_all(ids, past.past.sha) if self._moves else ids))
 
     def _in_use_again(self) -> frozenset[str]:
-        again = frozenset(self._moves.keys() & self._documents.keys())
-        files = {each for each in again if "::" not in each}
-        return again.union(each for each in self._documents if each.partition("::")[0] in files) if files else again
+        ids = self._documents if self._moves else ()
+        return frozenset(each for each in ids if each in self._moves or each.partition("::")[0] in self._moves)
 
     def _next_move(self, entity_id: str, after: int) -> tuple[int, str] | None:
         moves = self._moves_of(entity_id)

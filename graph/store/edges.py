@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
-from itertools import product
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from cypher.catalog import queries
 from graph.store.database import Database, Transaction
-from graph.store.entities import PAST
 from graph.store.facts import OPEN, Edge, Interval
 from graph.store.overlay import Overlay
 from graph.store.writes import lock_graph
@@ -57,14 +55,6 @@ class Sight(NamedTuple):
         return stored._replace(total=total, edges=sorted(edges, key=itemgetter(1, 0)))
 
 
-class Hop(NamedTuple):
-    ids: Sequence[str]
-    types: Sequence[str]
-    direction: Direction
-    fan_out: int
-    confidences: Sequence[str] = ("certain", "possible")
-
-
 class Group(NamedTuple):
     """The edges of one type at one node."""
 
@@ -78,24 +68,11 @@ class Edges:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def groups(self, sight: Sight, *hops: Hop) -> list[list[Group]]:
-        """The groups of each hop, all from one query."""
-        found: list[list[Group]] = [[] for _ in hops]
-        asked = [
-            hop._replace(fan_out=sight.widened(hop.fan_out))._asdict()
-            | {"ids": list(hop.ids), "place": place, "past_types": [PAST + each for each in hop.types]}
-            for place, hop in enumerate(hops)
-            if hop.ids and hop.types
-        ]
-        for place, *group in self._rows("edges.groups", sight, hops=asked) if asked else ():
-            found[place].append(Group(*group))
-        return [_overlaid(sight, *each) for each in zip(hops, found, strict=True)] if sight.overlay else found
-
     def intervals(
         self, sources: Collection[str], at: Mapping[str, int], overlay: Overlay | None = None
     ) -> list[Interval]:
         """Every edge from these nodes that had begun by then, oldest first."""
-        stored = [Interval(*row) for row in self._rows("edges.intervals", Sight(at), sources=list(sources))]
+        stored = [Interval(*row) for row in whole_rows(self._database, "edges.intervals", at=at, sources=list(sources))]
         if not overlay:
             return stored
         timeline, position = overlay.step.timeline, overlay.step.number
@@ -104,16 +81,6 @@ class Edges:
         return kept + [
             Interval(x.source, x.type, x.target, x.confidence, timeline, position, OPEN, None) for x in added
         ]
-
-    def _rows(self, query: str, sight: Sight, **parameters: object) -> list[Any]:
-        return whole_rows(self._database, query, **sight.parameters(), **parameters)
-
-
-def _overlaid(sight: Sight, hop: Hop, stored: Sequence[Group]) -> list[Group]:
-    known = {(each.node, each.type): each for each in stored}
-    groups = (known.get(key) or Group(*key, 0, ()) for key in product(dict.fromkeys(hop.ids), hop.types))
-    changed = (sight.overlaid(each, hop.direction, hop.confidences) for each in groups)
-    return [each._replace(edges=each.edges[: hop.fan_out]) for each in changed if each.total]
 
 
 def whole_rows(database: Database, query: str, **parameters: object) -> list[Any]:

@@ -171,7 +171,7 @@ class Vector(StructuredNode):
     key = StringProperty(unique_index=True)
     timeline = StringProperty()
     summary_key = StringProperty()
-    embedding = ArrayProperty(FloatProperty())
+    embedding = BytesProperty()
 
 
 class VectorProgress(StructuredNode):

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from neo4j import Record
-from neo4j.vector import Vector
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from cypher.catalog import queries
 from graph.store.database import Database, Transaction
@@ -20,6 +19,23 @@ class Progress(NamedTuple):
     position: int = 0  # every summary up to this position has its vector
     pending: int = 0
     stored: int = 0
+
+
+def as_stored(vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    """What `Vectors.get` would return for it."""
+    return _unit(_quantized(vector))
+
+
+def _quantized(vector: NDArray[np.float32]) -> NDArray[np.int8]:
+    """A byte for each dimension. A cosine ignores the scale, and the rounding moves it by less than 0.002."""
+    quantized: NDArray[np.int8] = np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8)
+    return quantized
+
+
+def _unit(numbers: ArrayLike) -> NDArray[np.float32]:
+    vector = np.asarray(numbers, np.float32)
+    unit: NDArray[np.float32] = vector / np.sqrt(vector @ vector)
+    return unit
 
 
 class Vectors:
@@ -53,7 +69,7 @@ class Vectors:
         return [(key, summaries[key]) for key in found[0]["keys"]]
 
     def add(self, tx: Transaction, timeline: str, keys: Sequence[str], vectors: NDArray[np.float32]) -> None:
-        rows = [[key, Vector.from_numpy(vector)] for key, vector in zip(keys, vectors, strict=True)]
+        rows = [[key, _quantized(vector).tobytes()] for key, vector in zip(keys, vectors, strict=True)]
         self._run(tx, "vectors.add", rows=rows, timeline=timeline, prefix=self._prefix(timeline))
 
     def record(self, tx: Transaction, timeline: str, progress: Progress) -> None:
@@ -71,9 +87,9 @@ class Vectors:
         return [sorted(group, key=lambda hit: (-hit[2], hit[1], hit[0])) for group in found]
 
     def get(self, timeline: str, keys: Sequence[str]) -> dict[str, NDArray[np.float32]]:
-        """For each summary key that has one."""
+        """For each summary key that has one. Up to format 4, they were stored as floats."""
         rows = self._database.read("vectors.get", prefix=self._prefix(timeline), keys=list(keys))[0]["rows"]
-        return {key: np.frombuffer(vector.raw(), ">f4").astype(np.float32) for key, vector in rows}
+        return {key: _unit(np.frombuffer(each, np.int8) if type(each) is bytes else each) for key, each in rows}
 
     def _prefix(self, timeline: str) -> str:
         return f"{self.space}/{timeline_key(timeline)}/"

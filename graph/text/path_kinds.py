@@ -7,6 +7,8 @@ from typing import Literal, TypeAlias
 
 Origin: TypeAlias = Literal["own", "generated", "vendored"]
 ATTRIBUTES_FILE = ".gitattributes"
+HEADER_ENDINGS = (".h", ".hh", ".hpp", ".hxx")
+C_ENDINGS = (".c", ".cc", ".cpp", ".cxx", ".inl", ".ipp", *HEADER_ENDINGS)  # with those of C++
 
 _VENDORED = re.compile(
     r"""(^|/)( _?vendor(ed|s)? | node_modules | bower_components | jspm_packages | site-packages | third[-_]?party

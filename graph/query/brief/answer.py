@@ -63,8 +63,7 @@ def place_named(corpus: Corpus, name: str) -> str | None:
         return ""
     if path in corpus.files:
         return path
-    folder = f"{path}/"
-    return folder if any(each.startswith(folder) for each in corpus.files) else None
+    return f"{path}/" if corpus.has_folder(path) else None
 
 
 def _add_layout(brief: Brief, corpus: Corpus, tree: Tree, files: Sequence[Document], limit: int) -> None:

@@ -10,10 +10,10 @@ from graph.model.ports import Package, Place, Ports, Surface
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 from graph.snapshot.memo import cached_property
+from graph.text.path_kinds import HEADER_ENDINGS
 
 _CALL = "("
 _NO_SURFACE = Surface()
-_HEADERS = (".h", ".hh", ".hpp", ".hxx")
 
 
 class Library:
@@ -100,7 +100,7 @@ class Library:
 
     def _headers(self, name: str) -> list[str]:
         paths = (self.root + folder + name for folder in ("include/", "", "src/"))
-        return [each for each in paths if each in self._corpus.files and name.endswith(_HEADERS)]
+        return [each for each in paths if each in self._corpus.files and name.endswith(HEADER_ENDINGS)]
 
     def _step(self, place: Place, name: str) -> Place | None:
         path, qualname = place
@@ -121,7 +121,7 @@ class Library:
     def _member(self, path: str, qualname: str, name: str) -> Place | None:
         namesakes = self._corpus.symbols_by_name.get(name.lower(), [])
         members = [each for each in namesakes if each.qualname == f"{qualname}.{name}" and self._owns(each)]
-        own = [each for each in members if each.path == path and not path.endswith(_HEADERS)]
+        own = [each for each in members if each.path == path and not path.endswith(HEADER_ENDINGS)]
         # Only these languages define a member in another file than its type.
         is_spread = self.package.ecosystem in ("go", "cargo", "nuget", "cmake", "gem")
         beside = [each for each in members if posixpath.dirname(each.path) == posixpath.dirname(path)]
@@ -171,4 +171,4 @@ def _sole(symbols: Sequence[Document]) -> Place | None:
 
 def _defined(symbols: Sequence[Document]) -> Place | None:
     """A definition outranks its prototype."""
-    return _sole([each for each in symbols if not each.path.endswith(_HEADERS)] or symbols)
+    return _sole([each for each in symbols if not each.path.endswith(HEADER_ENDINGS)] or symbols)

@@ -22,7 +22,7 @@ def dependence(context: ReadContext, budgets: Route) -> Adjacency:
     """For walks from code to what depends on it, also by way of the methods that it overrides."""
     route = budgets._replace(inward=_TYPES, with_dispatch=True)
     # A module whose top level only calls the change does not pass it on to all who import it.
-    return Adjacency(context.store.database, context.sight, route._replace(first_hop_only=["IMPORTS"]))
+    return context.adjacency(route._replace(first_hop_only=["IMPORTS"]))
 
 
 class Dependants(NamedTuple):

@@ -14,12 +14,11 @@ from graph.query.locate.words import Matches
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document, Partition
 from graph.snapshot.postings import Scores
-from graph.text.path_kinds import is_beside_product, is_fixture
+from graph.text.path_kinds import HEADER_ENDINGS, is_beside_product, is_fixture
 from graph.text.terms import name_terms
 
 Columns = dict[str, Scores]
 _STUBS = (".d.ts", ".d.mts", ".d.cts", ".pyi")
-_HEADERS = (".h", ".hh", ".hpp", ".hxx")
 _IMPLEMENTATIONS = (".c", ".cc", ".cpp", ".cxx")
 
 
@@ -82,7 +81,7 @@ def _declares_only(corpus: Corpus, file: Document) -> float:
     """A header may hold all the code. It counts only if a source file has its name, and is no test or example."""
     stem, suffix = posixpath.splitext(file.name)
     sources = (each for end in _IMPLEMENTATIONS for each in corpus.files_by_name.get(stem + end, ()))
-    if suffix in _HEADERS and any(not (each.is_test or is_beside_product(each.path)) for each in sources):
+    if suffix in HEADER_ENDINGS and any(not (each.is_test or is_beside_product(each.path)) for each in sources):
         return 1 / 3
     return float(file.name.endswith(_STUBS))
 

@@ -160,7 +160,7 @@ class _Repo:
         candidates = self._candidates(limit)
         files, symbols = candidates.chosen()
         nearness = in_background(partial(self._meaning.nearness, clues.corpus, symbols))
-        importers = in_background(partial(neighbours.importers, self._context, clues.corpus, files))
+        importers = in_background(partial(neighbours.importers, self._context, files))
         blobs = self._context.blobs([*files, *symbols])
         of_code = {each for each, layers in candidates.layers.items() if layers & _OF_CODE}
         note_phrases(self._context, clues, report, symbols, blobs, usual=of_code)

@@ -10,21 +10,16 @@ from graph.model.reads import Direction
 from graph.query.context import ReadContext
 from graph.query.locate.clues import Clues, strongest
 from graph.query.locate.mentions import NAMED
+from graph.query.references import VisibleReferences
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
-from graph.store.edges import Group, Hop
+from graph.store.walks import Adjacency, Route
 
 _SEEDS = 12
 _FAN_OUT = 40
+_BASE_HOPS = 3
 _REFERS, _EXTENDS = ("CALLS", "USES"), ("EXTENDS",)
 Strengths = Mapping[str, float]
-
-
-class _Expansion(NamedTuple):
-    seeds: Strengths
-    types: Sequence[str]
-    direction: Direction
-    fan_out: int = _FAN_OUT
 
 
 class Vote(NamedTuple):
@@ -49,63 +44,49 @@ def named_classes(clues: Clues) -> dict[str, float]:
 
 
 def walk(context: ReadContext, corpus: Corpus, *, seeds: Strengths, classes: Strengths) -> Clues:
-    """A query for each hop.
+    """A report names the function that the user called, and the fault often lies a call further in.
 
-    A report names the function that the user called, and the fault often lies a call further in. What a named
-    class does is often written in a class that it extends.
+    What a named class does is often written in a class that it extends.
     """
     clues = Clues(corpus)
-    callees, callers, bases = _spread(
-        context,
-        corpus,
-        _Expansion(seeds, _REFERS, "out"),
-        _Expansion(seeds, _REFERS, "in", 2 * _FAN_OUT),
-        _Expansion(classes, _EXTENDS, "out"),
-    )
-    for signal, votes in (("callee", callees), ("caller", callers)):
-        clues.note_sums(signal, votes)
-    (second_bases,) = _spread(context, corpus, _above(bases))
-    (third_bases,) = _spread(context, corpus, _above(second_bases))
-    for base in (*bases, *second_bases, *third_bases):
-        clues.note("base_class", *base)
+    calls = context.adjacency(Route(outward=_REFERS, inward=_REFERS, fan_out=2 * _FAN_OUT))
+    calls.load(seeds)
+    clues.note_sums("callee", list(_votes(corpus, calls, seeds, _REFERS, "out")))
+    clues.note_sums("caller", list(_votes(corpus, calls, seeds, _REFERS, "in", fan_out=2 * _FAN_OUT)))
+    inheritance = context.adjacency(Route(outward=_EXTENDS, fan_out=_FAN_OUT))
+    for hops in range(_BASE_HOPS, 0, -1):
+        inheritance.load(classes, hops=hops)
+        bases = list(_votes(corpus, inheritance, classes, _EXTENDS, "out"))
+        for base in bases:
+            clues.note("base_class", *base)
+        classes = {base.document.id: 0.7 * base.strength for base in sorted(bases, key=lambda each: each.strength)}
     return clues
 
 
-def importers(context: ReadContext, corpus: Corpus, files: Sequence[Document]) -> list[int]:
-    """Each file's degree is counted once for a snapshot."""
-    degrees = corpus.derived("importers", dict[str, int], given=tuple(context.hidden))
-    if missing := [each.id for each in files if each.id not in degrees]:
-        (groups,) = context.store.edges.groups(context.sight, Hop(missing, ["IMPORTS"], "in", 0))
-        degrees |= dict.fromkeys(missing, 0) | {each.node: each.total for each in groups}
-    return [degrees[each.id] for each in files]
+def importers(context: ReadContext, files: Sequence[Document]) -> list[int]:
+    references = VisibleReferences(context)
+    return [len(references.ends(each.id, "in", "IMPORTS")) for each in files]
 
 
-def _above(bases: Sequence[Vote]) -> _Expansion:
-    strengths = {base.document.id: 0.7 * base.strength for base in sorted(bases, key=lambda each: each.strength)}
-    return _Expansion(strengths, _EXTENDS, "out")
-
-
-def _spread(context: ReadContext, corpus: Corpus, *expansions: _Expansion) -> list[list[Vote]]:
-    hops = (Hop(list(each.seeds), each.types, each.direction, each.fan_out) for each in expansions)
-    found = context.store.edges.groups(context.sight, *hops)
-    return [list(_votes(corpus, expansion, groups)) for expansion, groups in zip(expansions, found, strict=True)]
-
-
-def _votes(corpus: Corpus, expansion: _Expansion, groups: Sequence[Group]) -> Iterator[Vote]:
-    by_seed = {(each.node, each.type): each for each in groups}
-    for seed, edge_type, total, edges in filter(None, map(by_seed.get, product(expansion.seeds, expansion.types))):
+def _votes(
+    corpus: Corpus,
+    adjacency: Adjacency,
+    seeds: Strengths,
+    types: Sequence[str],
+    direction: Direction,
+    *,
+    fan_out: int = _FAN_OUT,
+) -> Iterator[Vote]:
+    for seed, edge_type in product(seeds, types):
+        group = adjacency.group(seed, direction, edge_type)
+        total, edges = group.total, group.edges[:fan_out]
         ends = ((corpus.documents.get(end), confidence) for end, confidence in edges)
         voted = [(end, confidence) for end, confidence in ends if end and not end.is_test and end.id != seed]
-        share, near = (
-            expansion.seeds[seed] / math.sqrt(len(voted) + total - len(edges) or 1),
-            _called(corpus.documents[seed]),
-        )
+        share, near = seeds[seed] / math.sqrt(len(voted) + total - len(edges) or 1), _called(corpus.documents[seed])
         for end, confidence in voted:
             certain = confidence == "certain"
             verb = ("" if certain else "possibly ") + edge_type.lower()
-            reason = (
-                f"{near} {verb} {_called(end)}" if expansion.direction == "out" else f"{_called(end)} {verb} {near}"
-            )
+            reason = f"{near} {verb} {_called(end)}" if direction == "out" else f"{_called(end)} {verb} {near}"
             yield Vote(end, share * (1 if certain else 0.5), reason)
 
 

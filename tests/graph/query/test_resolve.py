@@ -55,6 +55,23 @@ def test_a_shared_name_is_refused_not_guessed(lore, repo):
         lore.ask("resolve", repo, id="run")
 
 
+def test_the_name_of_a_c_function_stands_for_its_definition_unless_it_has_two(lore, repo):
+    repo.commit(
+        {
+            "sum.h": "int sum(int a, int b);\nint width(void);\n",
+            "sum.c": '#include "sum.h"\nint sum(int a, int b) { return a + b; }\n',
+            "narrow.c": '#include "sum.h"\nint width(void) { return 32; }\n',
+            "wide.c": '#include "sum.h"\nint width(void) { return 64; }\n',
+        }
+    )
+    name = lore.index(repo).repo
+    answer = lore.ask("resolve", repo, id="sum")
+    assert answer["id"] == f"{name}:sum.c::sum"
+    assert f"this is its definition; it is declared as {name}:sum.h::sum" in answer["notes"]
+    with pytest.raises(BadInput, match=r"names 2 things.*narrow\.c::width, .*wide\.c::width$"):
+        lore.ask("impact", repo, id="width")
+
+
 def test_escape_codes_in_source_do_not_reach_the_terminal(lore, repo):
     repo.commit({"a.py": 'def paint():\n    return "\x1b[2J"\n' + "# A line of ordinary text.\n" * 20})
     lore.index(repo)

@@ -14,6 +14,10 @@ from graph.model.check import CheckRequest
 from graph.model.impact import ImpactRequest
 from graph.model.reads import BrowseRequest, LocateRequest, ReadRequest, ResolveRequest, TraverseRequest
 from graph.model.recall import RecallRequest
+from graph.query.contracts.crossings import system_of
+from graph.query.impact import likeliest
+from graph.query.impact.runners.commands import runner_of
+from graph.query.impact.runners.project import Project
 from graph.snapshot import cache
 from graph.store.database import Database
 
@@ -51,8 +55,8 @@ def till(lore, new_repo):
         # One to open, one to enter by the vector index, and one for a whole walk.
         ("browse", BrowseRequest, {"text": "receipt total"}, 2),
         ("recall", RecallRequest, {"text": "Is the total of a receipt net of tax?"}, 2),
-        # It ranks between its hops: two from the code that the report points to, and one to the files' importers.
-        ("locate", LocateRequest, {"text": "receipt() shows a wrong total"}, 5),
+        # One more walk, up from the classes that the report names.
+        ("locate", LocateRequest, {"text": "receipt() shows a wrong total for a Gift"}, 4),
         ("resolve", ResolveRequest, {"id": "total"}, 2),
         ("traverse", TraverseRequest, {"id": "total", "via": ["CALLS"], "direction": "in"}, 2),
         ("traverse", TraverseRequest, {"id": "total", "hops": 2}, 2),
@@ -98,6 +102,23 @@ def test_old_snapshots_are_freed_without_the_garbage_collector(lore, repo):
         assert [each() for pair in snapshots[:4] for each in pair] == [None] * 8
     finally:
         gc.enable()
+
+
+def test_an_edit_keeps_the_joined_contracts_and_the_table_of_tests_until_it_touches_them(lore, repo):
+    def derived(files):
+        repo.commit(files)
+        context = lore.service.context(ME, ReadRequest(repo=(name := lore.index(repo).repo)))
+        return system_of(context), likeliest.TestTable.of(Project(context, name), runner_of("a.py"))
+
+    routes = "from flask import Flask\n\napp = Flask(__name__)\n\n\n@app.get('/{}')\ndef listed(): ...\n"
+    system, table = derived(FILES | {"web.py": routes.format("cards"), "tests/checks.py": "def test_odd(): ...\n"})
+    assert derived({"till/rate.py": "def rate(): ...\n"}) == (system, table)
+    assert derived({"web.py": routes.format("gifts")})[0] is not system
+    _, wider = derived({"pytest.ini": "[pytest]\npython_files = *.py\n"})
+    assert [[test.name for test in each.tests] for each in (table, wider)] == [
+        ["test_settle"],
+        ["test_odd", "test_settle"],
+    ]
 
 
 def test_the_texts_of_old_commits_leave_the_cache(lore, repo, monkeypatch):

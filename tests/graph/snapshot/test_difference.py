@@ -103,3 +103,23 @@ def test_a_value_that_is_being_made_holds_up_no_other_and_is_made_once():
     for thread in threads:
         thread.join()
     assert made == ["slow", "quick"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_ids_that_earlier_snapshots_followed_lead_where_they_would_afresh(seed):
+    chance, corpus, commits = random.Random(seed), Corpus("code:r"), []
+    files = [f"r:{name}.py" for name in "abc"]
+    ids = [*files, *(f"{file}::{name}" for file in files for name in "fg")]
+    for number in range(25):
+        moves = chance.sample(chance.choice([files, ids[3:]]), 2) if chance.random() < 0.2 else []
+        # An early time puts it among the older commits, as a merged branch does.
+        past = {"sha": f"{number:040}", "time": chance.randrange(30), "touched": chance.sample(ids, 2), "moves": moves}
+        commit = {"id": f"r@{number}", "kind": "commit", "name": "", "shelf": "commit", **past}
+        flipped = chance.choice(ids)
+        is_there = flipped in corpus.documents
+        code = [] if is_there else [{"id": flipped, "kind": "function", "name": "", "shelf": "symbol"}]
+        corpus = moved(corpus, removed=[flipped] if is_there else [], added=[commit, *code])
+        commits.append(commit)
+        for each in commits:
+            afresh = [corpus.history.follow(touched, each["sha"]) for touched in each["touched"]]
+            assert list(corpus.history.follow_all(each["touched"], each["sha"])) == afresh

@@ -5,7 +5,7 @@ import random
 from graph.model.access import SERVICE
 from graph.model.reads import ReadRequest
 from graph.query.references import VisibleReferences
-from graph.store.edges import EVERY_EDGE, Hop
+from graph.store.walks import Route
 
 KINDS = [
     ("in", "CALLS"),
@@ -40,7 +40,9 @@ def test_references_made_by_difference_equal_the_stored_edges(lore, repo):
         context = lore.service.context(SERVICE, ReadRequest(repo=name, at=commit))
         ids, references = list(context.code(name).documents), VisibleReferences(context)
         for direction, kind in KINDS:
-            (groups,) = context.store.edges.groups(context.sight, Hop(ids, [kind], direction, EVERY_EDGE))
+            adjacency = context.adjacency(Route(outward=[kind], inward=[kind]))
+            adjacency.load(ids)
+            groups = [group for each in ids for group in adjacency.groups(each, direction)]
             stored = {each.node: [(confidence, end) for end, confidence in each.edges] for each in groups}
             assert {each: list(ends) for each in ids if (ends := references.ends(each, direction, kind))} == stored
             found |= {(direction, kind)} if stored else set()

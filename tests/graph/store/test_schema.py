@@ -108,6 +108,7 @@ def test_no_query_scans_a_whole_label(lore, shop):
                     scanning.add(name)
     # These read a handful of nodes, or look for text that no index holds.
     small = {"ledger.state", "steps.heads", "knowledge.timelines", "tokens.all", "tokens.any"}
-    # These are rare: `doctor`, `retire`, the first index of a checkout, `verify` and a migration.
-    rare = {"doctor.interrupted", "checkouts.candidates", "checkouts.governed", "checkouts.retire", "present.all_ids"}
-    assert {name for name in scanning if not name.startswith("erasure.")} == small | rare
+    # These are rare: `doctor`, `retire` and the first index of a checkout.
+    rare = {"doctor.interrupted", "checkouts.candidates", "checkouts.governed", "checkouts.retire"}
+    # `verify` reads all ids, by a label or by an index, as the store's statistics have it.
+    assert {name for name in scanning - {"present.all_ids"} if not name.startswith("erasure.")} == small | rare

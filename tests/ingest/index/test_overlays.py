@@ -12,7 +12,6 @@ from graph.errors import MissingFiles, NotFound
 from graph.model.access import SERVICE
 from graph.model.reads import ReadRequest
 from graph.query.hops import hop
-from graph.store.edges import Hop
 from tests.graph.govern.test_erasure import everything_stored
 
 TYPES = ["CALLS", "USES", "EXTENDS", "OVERRIDES", "IMPORTS", "DEFINES", "PROVIDES", "CONSUMES"]
@@ -77,7 +76,6 @@ def all_that_is_seen(lore, repo):
     corpus = context.code(name)
     code = [each for each in corpus.documents.values() if each.kind not in ("commit", "incident")]
     ids, words = sorted(each.id for each in code), {number: word for word, number in corpus.vocabulary.items()}
-    hops = [Hop(ids, TYPES, direction, 2) for direction in ("in", "out")]
     return {
         "terms": {
             x.id: dict(zip(map(words.get, memoryview(x.term_ids).cast("i")), x.counts, strict=True)) for x in code
@@ -94,10 +92,6 @@ def all_that_is_seen(lore, repo):
         "walks": [
             hop(context, ids, types=[*TYPES, "TESTS"], direction=direction, fan_out=fan_out)
             for direction, fan_out in (("in", 1), ("in", 50), ("out", 50))
-        ],
-        "groups": [
-            sorted((*each[:3], list(map(tuple, each.edges))) for each in groups)
-            for groups in context.store.edges.groups(context.sight, *hops)
         ],
         "contracts": (context.ports(name), context.surfaces(name)),
         "unseen": (corpus.unresolved, [each.path for each in corpus.skipped]),

@@ -1,3 +1,5 @@
+import pytest
+
 from graph.store.leases import Lease
 from tests.service import running_service
 
@@ -43,3 +45,19 @@ def test_another_model_starts_with_no_vectors_and_its_failure_is_said(lore, sett
     assert (answer["items"], answer["vectors_pending"]) == ([], True)
     assert "vectors are unavailable" in answer["notes"][0]
     assert lore.ask("browse", shop, text="email")["items"][0]["name"] == "deliver"
+
+
+def test_vectors_as_bytes_and_as_the_floats_of_format_4_give_the_model_s_cosine(lore, repo):
+    repo.commit({"mail.py": SOURCE})
+    timeline, worker = f"code:{lore.index(repo).repo}", lore.service.vectors
+    lore.await_vectors(repo)
+    (exact,) = worker.embedder.embed(["deliver Send an electronic message. mail"])
+    question = worker.embedder.embed_query("send an email")
+
+    def cosines():
+        [[(_, key, found)]] = worker.vectors.nearest([[timeline]], question, 1)
+        return [found, worker.vectors.get(timeline, [key])[key] @ question]
+
+    assert cosines() == pytest.approx([exact @ question] * 2, abs=0.002)
+    lore.cypher("MATCH (v:Vector {timeline: $timeline}) SET v.embedding = $old", timeline=timeline, old=exact.tolist())
+    assert cosines() == pytest.approx([exact @ question] * 2, abs=0.002)

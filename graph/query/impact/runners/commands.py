@@ -18,6 +18,7 @@ from graph.query.impact.runners.project import (
     in_folder,
 )
 from graph.snapshot.documents import Document
+from graph.text.path_kinds import C_ENDINGS
 
 
 class Runner(NamedTuple):
@@ -62,7 +63,7 @@ _RUNNERS = {
     ".rb .rake .ru": Runner(partial(_batches, ruby.select), ruby.suite, is_compiled=False),
     ".php .phtml": Runner(partial(_batches, php.select), php.suite, is_compiled=False),
     ".cs": Runner(partial(_batches, dotnet.select), dotnet.suite),
-    ".c .cc .cpp .cxx .h .hh .hpp .hxx .inl .ipp": Runner(partial(_batches, ctest.select), ctest.suite),
+    " ".join(C_ENDINGS): Runner(partial(_batches, ctest.select), ctest.suite),
 }
 _BY_SUFFIX = {suffix: runner for suffixes, runner in _RUNNERS.items() for suffix in suffixes.split()}
 
