@@ -9,15 +9,15 @@ import pickle
 import signal
 import subprocess
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from graph.errors import LorebaseError, Unavailable
+from graph.overlapping import map_ahead
 
 B = TypeVar("B")
 T = TypeVar("T")
@@ -99,13 +99,8 @@ def in_parallel(work: Callable[[Worker, B], Iterable[T]], batches: Iterable[B], 
             idle.put(cleanup.enter_context(closing(Worker())))
         threads = ThreadPoolExecutor(workers)
         cleanup.callback(threads.shutdown, cancel_futures=True)
-        pending: deque[Future[list[T]]] = deque()
-        for batch in batches:
-            pending.append(threads.submit(on_idle_worker, batch))
-            while pending and (pending[0].done() or len(pending) >= _BATCHES_AHEAD * workers):
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
+        for results in map_ahead(on_idle_worker, batches, pool=threads, ahead=_BATCHES_AHEAD * workers):
+            yield from results
 
 
 def serve() -> None:

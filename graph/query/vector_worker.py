@@ -4,9 +4,8 @@ import logging
 import os
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -19,10 +18,12 @@ from embeddings.backend import EmbeddingError
 from embeddings.embedder import Embedder
 from graph.errors import LorebaseError
 from graph.model.ids import code_timeline
+from graph.overlapping import map_ahead
 from graph.store.database import Transaction
 from graph.store.leases import Lease, LeaseBusy
 from graph.store.store import Store
 from graph.store.vectors import Progress, Vectors
+from graph.workers import usable_cores
 
 _SUMMARIES_PER_BATCH = 200
 _BATCHES_AHEAD = 10
@@ -44,7 +45,7 @@ class VectorWorker:
         self._wake = threading.Event()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="vectors", daemon=True)
-        self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "embed", _yield_to_requests)
+        self._pool = ThreadPoolExecutor(min(usable_cores(), 8), "embed", _yield_to_requests)
         self._index_ready = False
         self._progress: dict[str, Progress] = {}
         store.ledger.on_erasure.append(self._forget)
@@ -128,7 +129,7 @@ class VectorWorker:
                 continue
             try:
                 with self._lease(timeline).held(wait=0) as lease:
-                    self._embed(lease, timeline, position, self._map_ahead)
+                    self._embed(lease, timeline, position, partial(map_ahead, pool=self._pool, ahead=_BATCHES_AHEAD))
             except LeaseBusy:
                 _log.debug("another replica embeds %s", timeline)
 
@@ -150,17 +151,6 @@ class VectorWorker:
             keys = [key for key, _ in batch]
             lease.writing(partial(self._save, timeline, keys, vectors, Progress(done, left, len(batch))))
         lease.writing(partial(self.vectors.record, timeline=timeline, progress=Progress(max(done, position))))
-
-    def _map_ahead(
-        self, embed: Callable[[list[str]], NDArray[np.float32]], batches: Iterable[list[str]]
-    ) -> Iterator[NDArray[np.float32]]:
-        """The pool works on the next batches while one is stored, and never gets far ahead."""
-        running: deque[Future[NDArray[np.float32]]] = deque()
-        for batch in batches:
-            running.append(self._pool.submit(embed, batch))
-            if len(running) > _BATCHES_AHEAD:
-                yield running.popleft().result()
-        yield from (each.result() for each in running)
 
     def _prepare(self) -> None:
         self.embedder.load()

@@ -1,8 +1,7 @@
 """Writing a Step: many transactions that no read sees, then a small one that publishes them."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
 from operator import methodcaller
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from more_itertools import chunked
 
+from graph.overlapping import send_in_order
 from graph.store.database import Database, KeyTaken, OutOfMemory, Transaction
 from graph.store.fact_packs import Pack, bucket_of, links_in, packed, versions_in
 from graph.store.facts import OPEN, Bundle, Content, Edge, Identity
@@ -65,7 +65,7 @@ class Draft:
             self._lease.writing(record)
 
     def stored_bundles(self) -> dict[str, str]:
-        """Each owner's `bundle` hash at the previous Step. Call it after `begin` and before `writing`."""
+        """Each owner's `bundle` hash at the previous Step. Call it after `begin` and before `write`."""
         return dict(self._database.read("writes.bundles", timeline=self._step.timeline, open=OPEN)[0]["bundles"])
 
     @contextmanager
@@ -76,22 +76,19 @@ class Draft:
             yield
             written.result()
 
-    @contextmanager
-    def writing(self, owners: Sequence[str], *, known: Mapping[str, str], make: BundleMaker) -> Iterator[None]:
+    def write(
+        self, owners: Sequence[str], *, known: Mapping[str, str], make: BundleMaker, meanwhile: Callable[[], object]
+    ) -> None:
         """Replaces the facts of `owners`. `known` holds those that have facts already.
 
-        The block runs once every bundle is made, while Neo4j is still writing the last of them.
+        `meanwhile` is called once every bundle is made, while Neo4j is still writing the last of them.
         """
-        # One thread waits for Neo4j while this one prepares the next batches.
-        with ThreadPoolExecutor(1, thread_name_prefix="draft") as writer:
-            pending: deque[Future[None]] = deque()
-            for batch in self._batches(owners, known, make):
-                pending.append(writer.submit(self._run_all, batch))
-                while pending and (len(pending) > _BATCHES_AHEAD or pending[0].done()):
-                    pending.popleft().result()
-            yield
-            for future in pending:
-                future.result()
+
+        def batches() -> Iterator[Batch]:
+            yield from self._batches(owners, known, make)
+            meanwhile()
+
+        send_in_order(self._run_all, batches(), ahead=_BATCHES_AHEAD)
 
     def publish(self, tx: Transaction, revision: int) -> None:
         self._lease.fence(tx)

@@ -163,16 +163,16 @@ class _FirstCorpus:
     """Builds the corpus of a repo's first Step from the facts being written, so that they need not be read back."""
 
     def __init__(self, timeline: str) -> None:
-        self._empty = Corpus(timeline)
+        self.corpus = Corpus(timeline)
         self._documents: list[Document] = []
 
     def add(self, bundles: Iterable[Bundle]) -> None:
         for bundle in bundles:
             for identity, content in bundle.versions.items():
-                self._documents.append(Document.of(identity.id, content, self._empty.vocabulary))
+                self._documents.append(Document.of(identity.id, content, self.corpus.vocabulary))
 
-    def complete(self) -> Corpus:
-        return self._empty.moved(1, removed=(), added=self._documents)
+    def complete(self) -> None:
+        self.corpus = self.corpus.moved(1, removed=(), added=self._documents)
 
 
 @dataclass
@@ -288,13 +288,12 @@ class _Run:
         cached = self.workspace.stored
         stored = cached[1] if cached and cached[0] == step.number - 1 else draft.stored_bundles()
         differing = sorted({owner for owner, _ in wanted.items() ^ stored.items()})
-        with draft.writing(differing, known=stored, make=make):
-            corpus = first.complete() if first else None
+        draft.write(differing, known=stored, make=make, meanwhile=first.complete if first else lambda: None)
         self.workspace.stored = (step.number, wanted)
         files = [owner for owner in differing if owner.startswith(f"{repo}:")]
         added, removed = sum(owner not in stored for owner in files), sum(owner not in wanted for owner in files)
         change = Change(added=added, removed=removed, changed=len(files) - added - removed)
-        return change, corpus or self.snapshots.unpublished(step.timeline, step.number)
+        return change, first.corpus if first else self.snapshots.unpublished(step.timeline, step.number)
 
     def _declare(self, draft: Draft, step: Step, parses: Mapping[str, FileParse]) -> AbstractContextManager[None]:
         """Creates a first Step's entities while its links are being resolved. A later Step has nearly all of them."""

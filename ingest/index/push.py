@@ -1,10 +1,7 @@
 """The checkout's side of `index`: sends the service what it lacks, then asks it to publish."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
 
 from more_itertools import chunked, constrained_batches
 from pydantic import BaseModel
@@ -23,6 +20,7 @@ from graph.model.index import (
 )
 from graph.model.limits import IGNORE_FILE
 from graph.model.sources import Blame, BlobRecord, CommitRecord, TreeEntry
+from graph.overlapping import send_in_order
 from ingest.git.blame import blame_fixes
 from ingest.git.blobs import MissingBlob, read_blobs
 from ingest.git.checkout import Checkout
@@ -30,13 +28,12 @@ from ingest.git.history import read_commits
 from ingest.git.ignoring import left_out_by
 from ingest.versions import PARSE_FORMAT, reader_version
 
-T = TypeVar("T")
 # `index` uploads this many commits before it publishes. Older ones follow later.
 RECENT_COMMITS = 300
 MISSING = "missing from this clone"
 _BYTES_PER_UPLOAD = 1_000_000
 # A service that has just started is slow at first, and the parsers should not wait for it.
-_UPLOADS_AHEAD = 6
+_upload = partial(send_in_order, ahead=6)
 _COMMITS_PER_UPLOAD = 500
 _BLAMES_PER_UPLOAD = 50
 
@@ -105,7 +102,7 @@ class Push:
                 yield blame
 
         batches = chunked(blames(), _BLAMES_PER_UPLOAD)
-        _overlapped(lambda batch: self._send("index/blames", BlameUpload, blames=batch), batches)
+        _upload(lambda batch: self._send("index/blames", BlameUpload, blames=batch), batches)
         result = self.run(head="keep", deep=False, marks=[])
         return indexed.model_copy(
             update=result.model_dump(include={"revision", "step", "unblamed_fixes", "blame_due", "vectors_pending"})
@@ -151,7 +148,7 @@ class Push:
         batches = constrained_batches(
             records(), _BYTES_PER_UPLOAD, get_len=lambda blob: 200 + len(blob.pack), strict=False
         )
-        _overlapped(lambda batch: self._send("index/blobs", BlobUpload, blobs=list(batch)), batches if entries else [])
+        _upload(lambda batch: self._send("index/blobs", BlobUpload, blobs=list(batch)), batches if entries else [])
         return {entry.path for entry in entries if entry.sha in absent}
 
     def _send_commits(self, shas: Sequence[str], traced: set[str]) -> None:
@@ -163,7 +160,7 @@ class Push:
                 yield record
 
         batches = chunked(records(), _COMMITS_PER_UPLOAD)
-        _overlapped(lambda batch: self._send("index/commits", CommitUpload, commits=batch), batches if shas else [])
+        _upload(lambda batch: self._send("index/commits", CommitUpload, commits=batch), batches if shas else [])
 
     def _send(self, command: str, model: type[BaseModel], **fields: object) -> str:
         return self._post(command, model(**self._source, **fields).model_dump_json(exclude_defaults=True))
@@ -177,24 +174,3 @@ def _recent(ancestry: Mapping[str, Sequence[str]], missing: set[str]) -> set[str
             behind_known.update(parents)
     bridge = missing - behind_known if len(missing) < len(ancestry) else set()
     return {*list(ancestry)[:RECENT_COMMITS], *bridge}
-
-
-def _overlapped(send: Callable[[T], object], batches: Iterable[T]) -> None:
-    """Sends batches in order on another thread while the next ones are read. None is sent after one that failed."""
-    pending: deque[Future[object]] = deque()
-
-    def send_after(earlier: Future[object] | None, batch: T) -> object:
-        if earlier:
-            earlier.result()
-        return send(batch)
-
-    sender = ThreadPoolExecutor(1)
-    try:
-        for batch in batches:
-            pending.append(sender.submit(send_after, pending[-1] if pending else None, batch))
-            while pending and (pending[0].done() or len(pending) > _UPLOADS_AHEAD):
-                pending.popleft().result()
-        for upload in pending:
-            upload.result()
-    finally:
-        sender.shutdown(cancel_futures=True)

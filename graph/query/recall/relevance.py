@@ -4,7 +4,6 @@ The weights and thresholds were chosen on the tuning questions of `benchmarks/re
 """
 
 import math
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -20,6 +19,7 @@ from graph.query.recall.passages import telling_sentences
 from graph.query.search import Query, nearest_documents, query_vector, text_hits, with_vectors
 from graph.snapshot.documents import STATEMENTS, Document, Partition
 from graph.text.terms import count_terms, name_terms, without_cjk
+from graph.workers import usable_cores
 
 # A rule that scores this much answers the question.
 SURE_OF_RULE = 0.52
@@ -47,7 +47,7 @@ _READ_CLOSELY = 10
 _SENTENCES = 4
 _SHORT_CHARS = 400
 _LEAST_READ = 0.6
-_CORES = min(os.cpu_count() or 1, 8)
+_CORES = min(usable_cores(), 8)
 
 
 @dataclass

@@ -2,7 +2,6 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import pytest
 
@@ -59,16 +58,14 @@ def test_a_reader_sees_the_old_step_until_the_new_one_is_published(lore, repo, m
     repo.commit(BEFORE)
     lore.index(repo)
     repo.commit(AFTER)
-    seen, write = [], drafts.Draft.writing
+    seen, write = [], drafts.Draft.write
 
-    @contextmanager
     def write_then_look(*arguments, **options):
-        with write(*arguments, **options):
-            yield
+        write(*arguments, **options)
         seen.append(lore.neighbours(repo, "user.py::main", "CALLS"))
         seen.append(lore.ask("browse", repo, text="new", kind="function", vectors=False)["items"])
 
-    monkeypatch.setattr(drafts.Draft, "writing", write_then_look)
+    monkeypatch.setattr(drafts.Draft, "write", write_then_look)
     lore.index(repo)
     assert seen == [["lib.py::old"], []]
     assert lore.neighbours(repo, "user.py::main", "CALLS") == ["lib.py::new"]

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from graph.errors import Unavailable
-from ingest.index.push import _overlapped
+from graph.overlapping import send_in_order
 
 
 @pytest.mark.parametrize("failing", [0, 3, 19])
@@ -19,7 +19,7 @@ def test_batches_go_in_order_and_none_follows_a_failure(failing):
         sent.append(batch)
 
     with pytest.raises(Unavailable, match="cut off"):
-        _overlapped(send, range(20))
+        send_in_order(send, range(20), ahead=6)
     assert sent == list(range(failing))
 
 
