@@ -48,7 +48,8 @@ class Meaning:
         """From 0 for what is unrelated to 1: a row for the title and one for the beginning."""
         table = np.zeros((2, len(documents)))
         if corpus in self._corpora and (asked := self._vectors.result()):
-            stored = self._stored(corpus.timeline, {each.summary_key for each in documents if each.summary_key})
+            keys = {each.summary_key for each in documents if each.summary_key and not each.is_test}
+            stored = self._stored(corpus.timeline, keys)
             if rows := [row for row, each in enumerate(documents) if each.summary_key in stored]:
                 vectors = np.array([stored[documents[row].summary_key] for row in rows])
                 table[:, rows] = np.einsum("ad,rd->ar", np.array(asked, float), vectors)
