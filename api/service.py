@@ -30,7 +30,7 @@ from graph.govern.staleness import Linker, on_new_head
 from graph.govern.undoing import diff, list_snapshots
 from graph.govern.verifying import verify
 from graph.model import admin, govern, index, reads
-from graph.model.access import Caller
+from graph.model.access import SERVICE, Caller
 from graph.model.admin import Checkup, CheckupRequest, Verified
 from graph.model.base import Request
 from graph.model.check import Checked, CheckRequest
@@ -69,6 +69,7 @@ from graph.query.vector_worker import VectorWorker
 from graph.query.versions import history
 from graph.query.working_copy import with_working_copy, without_files_of
 from graph.snapshot.cache import SnapshotCache
+from graph.store.steps import Step
 from graph.store.store import Store
 from graph.store.views import listing_view, open_view, repos_read_in
 from graph.text.hashing import digest
@@ -183,14 +184,18 @@ class Service:
         self.present.follow(wait=_PRESENT_WAIT_SECONDS)
         pending = self.vectors.vectors.progress([timeline])[timeline].position < position
         self.vectors.wake()
-        if position == 1:
-            in_background(partial(self._sources.corpora.references, indexed.step))  # The first `impact` needs them.
         result = index_result(indexed, corpus, vectors_pending=pending)
         if indexed.is_head:
             revision, notes = propose_mismatches(self.governance.writer, caller, request.repo)
             result.revision, result.notes = revision or result.revision, [*result.notes, *notes]
             result.add_documents(self.following.after_index(indexed.step, caller))
+        if indexed.changed:
+            in_background(partial(self._prepare_reads, indexed.step))
         return result
+
+    def _prepare_reads(self, step: Step) -> None:
+        view = open_view(self.store, SERVICE, ReadRequest())
+        ReadContext(self._sources, view.beside_head(step)).prepare(step.repo)
 
     def retire(self, caller: Caller, request: govern.RetireRequest) -> govern.Outcome:
         """Knowledge goes first: if this is cut off, the repo is still there to be retired again."""

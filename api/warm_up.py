@@ -73,7 +73,7 @@ class WarmUp:
             context.indexed(newest.repo)
             context.code(newest.repo)
             self._await_idle()
-            context.sources.corpora.references(newest)
+            context.prepare(newest.repo)
 
     def _await_idle(self) -> None:
         while True:

@@ -19,6 +19,7 @@ from graph.query.knowledge import Knowledge
 from graph.query.overlays import retracted_ids, with_ticket_incidents, without_retracted
 from graph.query.vector_worker import VectorWorker
 from graph.snapshot.cache import SnapshotCache
+from graph.snapshot.changes import changes_of
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 from graph.snapshot.memo import cached_property
@@ -171,6 +172,12 @@ class ReadContext:
             # The overlay comes last, so that an edit repeats none of the work below it.
             self._code[repo] = self.sources.corpora.over(overlay, corpus) if overlay else corpus
         return self._code[repo]
+
+    def prepare(self, repo: str) -> None:
+        """Derives what the first reads of a repo's Step would otherwise wait for."""
+        self.sources.corpora.references(self.view.steps[repo])
+        changes_of(code := self.code(repo))
+        _ = code.history.fixes
 
     def _whole_code(self, repo: str) -> Corpus:
         return with_ticket_incidents(self._stored(repo), repo, self.knowledge, self.view.as_at)

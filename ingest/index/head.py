@@ -18,7 +18,7 @@ def becomes_head(store: Store, request: IndexRequest, head: Step | None, ancestr
     """Raises NameTaken if an unrelated repo took the name meanwhile. The caller must hold the repo's lease."""
     if head is None or head.commit == request.commit:
         return True
-    known, ancestry, behind_head = ancestries.known, ancestries[request.commit], ancestries[head.commit].commits
+    known, behind_head, ancestry = ancestries.known, ancestries[head.commit].commits, ancestries[request.commit]
     if request.is_first and not ancestry.unknown and ancestry.commits.isdisjoint(behind_head):
         raise NameTaken(f"another repository was indexed as {head.repo} meanwhile; give this one a --name of its own")
     if not isinstance(sighting := request.head, Sighting):

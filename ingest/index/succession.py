@@ -46,8 +46,13 @@ class Ancestries(dict[str, Ancestry]):
         self.known = known
 
     def __missing__(self, commit: str) -> Ancestry:
-        ancestry = self[commit] = _ancestry_of(commit, self.known)
-        return ancestry
+        parents = self.known[commit].parents if commit in self.known else []
+        # Nearly always the head's is here already, and the new commit is its child.
+        if len(parents) == 1 and (parent := self.get(parents[0])) and not (parent.unknown or parent.assumed):
+            self[commit] = Ancestry(parent.commits | {commit}, set(), 0)
+        else:
+            self[commit] = _ancestry_of(commit, self.known)
+        return self[commit]
 
 
 def _ancestry_of(commit: str, known: Mapping[str, KnownCommit]) -> Ancestry:
