@@ -32,7 +32,7 @@ PACKAGES = (
 )
 SAMPLES, WARM_UP, CLI_SAMPLES = 40, 25, 12
 CLIENTS, LOAD_SECONDS = 32, 20
-STARTS = 3
+STARTS, UPDATES = 3, 7
 Questions = Mapping[str, Sequence[Mapping[str, object]]]
 
 
@@ -77,6 +77,12 @@ class Side:
         workload.add_function(self.repo, random.Random(count).choice(workload.product_files(self.repo)))
         workload.commit(self.repo)
         return self.scratch.run("index", self.repo, "--name", self.name)[0]
+
+    def after_update(self, questions: Questions, number: int) -> float:
+        """The milliseconds that one read of each kind takes in all, on a Step that was just published."""
+        self.update()
+        asked = ((command, {**bodies[number], "repo": self.name}) for command, bodies in questions.items())
+        return 1000 * sum(timed(self.client, *each) for each in asked)
 
     def load(self, questions: Questions) -> Figures:
         """Many clients ask with no pause, while one commit after another is indexed. Any error ends the run."""
@@ -156,10 +162,12 @@ def measure(before: Side, after: Side) -> Figures:
     ]
     figures |= _compared("CLI impact p50 ms", *(1000 * statistics.median(each) for each in zip(*runs, strict=True)))
     figures |= _all_repos(after, questions)
+    announce("Timing reads after updates")
+    rounds = [[side.after_update(questions, number) for side in (before, after)] for number in range(UPDATES)]
+    figures |= _compared("each read after an update ms", *map(statistics.median, zip(*rounds, strict=True)))
     announce("Timing many clients")
     loads = []
     for side in (before, after):
-        side.update()  # The first after a start is far slower than the rest.
         loads.append(side.load(questions))
         side.scratch.run("down")
     for name in loads[0]:
