@@ -29,7 +29,7 @@ def heap_size() -> str:
 
 
 def page_cache_size() -> str:
-    return _memory_size("LOREBASE_NEO4J_PAGE_CACHE", default="256m")
+    return _memory_size("LOREBASE_NEO4J_PAGE_CACHE", default="128m")
 
 
 def _memory_size(variable: str, *, default: str) -> str:
