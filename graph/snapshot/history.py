@@ -172,7 +172,9 @@ class History:
 
     def follow_all(self, ids: Sequence[str], sha: str) -> Sequence[str]:
         """As `follow`, for each id. Steps share the results, since every update needs those of all commits."""
-        if not self._moves or sha not in self.order:
+        if not self._moves:
+            return ids
+        if sha not in self.order:
             return [self.follow(each, sha) for each in ids]
         key = bisect_right(self._moving, self.order[sha]), tuple(ids)
         if (followed := self._known.get(key)) is None:
@@ -180,7 +182,7 @@ class History:
         return followed
 
     def _followed(self, ids: Sequence[str], past: Document) -> list[str]:
-        return list(dict.fromkeys(self.follow_all(ids, past.past.sha) if self._moves else ids))
+        return list(dict.fromkeys(self.follow_all(ids, past.past.sha)))
 
     def _in_use_again(self) -> frozenset[str]:
         ids = self._documents if self._moves else ()

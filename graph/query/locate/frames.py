@@ -13,13 +13,14 @@ from graph.query.mentions import best_files, shared_parts
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 from graph.store.blobs import Blob
+from graph.text.path_kinds import HEADER_ENDINGS
 from graph.text.stacks.frame import Frame
 from graph.text.stacks.jvm import ANONYMOUS
 
 # Folders that any project has.
 _COMMON = frozenset({"src", "source", "lib", "include", "internal", "pkg", "crates", "util", "utils"})
 _SOURCE_ROOT = re.compile(r"(?:.*/)?(?:kotlin|scala|groovy|src)/(.+\.(?:kt|scala|groovy))")
-_SUFFIXES = {"dotnet": (".cs",), "rust": (".rs",), "native": (".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx")}
+_SUFFIXES = {"dotnet": (".cs",), "rust": (".rs",), "native": (".cc", ".cpp", ".cxx", *HEADER_ENDINGS)}
 
 _MOST_FRAMES = 30
 _LIBRARY = re.compile(
