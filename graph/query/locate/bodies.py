@@ -70,7 +70,8 @@ def note_uses(clues: Clues, report: Report, symbols: Sequence[Document], bodies:
     """A report names an option. Comments and its declaration describe it, and the code that uses it is at fault."""
     for signal, part in (("uses_title_name", "title"), ("uses_name", "prose")):
         names = _names_in(report.parts[part])
-        shared = [(names.keys() & body.names) - {_key(each.name)} for each, body in zip(symbols, bodies, strict=True)]
+        used = map(frozenset(names).intersection, (each.names for each in bodies))
+        shared = [found and found - {_key(each.name)} for each, found in zip(symbols, used, strict=True)]
         holders = Counter(name for each in shared for name in each)
         for symbol, found in zip(symbols, shared, strict=True):
             if found:

@@ -1,8 +1,13 @@
 """Clues from what a report names: paths, modules and symbols."""
 
 import math
+import posixpath
 import re
 from collections.abc import Sequence
+from functools import partial
+from operator import attrgetter
+
+from more_itertools import map_reduce
 
 from graph.query.bug_report import Report
 from graph.query.locate.clues import Clues
@@ -11,7 +16,7 @@ from graph.query.mentions import best_files, named_files, possible_identifiers
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
 
-_MODULE_ENDS = (".py", "/__init__.py", ".rs", "/mod.rs")
+_MODULE_SUFFIXES, _PACKAGE_FILES = (".py", ".rs"), ("__init__.py", "mod.rs")
 # As in `Pool::take`, `pool->take` and `Pool#take`.
 _MEMBER_SIGN = re.compile(r"(?<=\w)(?:::|->|#)(?=[A-Za-z_])")
 _MOST_NAMESAKES = 20
@@ -51,11 +56,16 @@ def _class_files(corpus: Corpus, parts: Sequence[str]) -> list[Document]:
 
 
 def _modules(corpus: Corpus, parts: Sequence[str]) -> list[Document]:
-    ends = tuple(f"/{parts[-1]}{end}" for end in _MODULE_ENDS)
-    tails = tuple("/" + "/".join(parts) + end for end in _MODULE_ENDS)
-    named = (file for end in ends for file in corpus.files_by_name.get(end.rpartition("/")[2], ()))
-    found = {x.path: x for x in named if f"/{x.path}".endswith(ends) and _module_path(x).endswith(tails)}
-    return [found[path] for path in sorted(found)]
+    packages = corpus.derived("packages by name", partial(_packages, corpus)).get(parts[-1], ())
+    files = (file for end in _MODULE_SUFFIXES for file in corpus.files_by_name.get(parts[-1] + end, ()))
+    tails = tuple("/" + "/".join(parts) + end for end in (*_MODULE_SUFFIXES, *(f"/{x}" for x in _PACKAGE_FILES)))
+    return sorted((each for each in (*files, *packages) if _module_path(each).endswith(tails)), key=attrgetter("path"))
+
+
+def _packages(corpus: Corpus) -> dict[str, list[Document]]:
+    """The files that stand for their folders, by the folder's name."""
+    files = (file for name in _PACKAGE_FILES for file in corpus.files_by_name.get(name, ()))
+    return map_reduce(files, lambda each: posixpath.basename(posixpath.dirname(each.path)))
 
 
 def _module_path(file: Document) -> str:

@@ -5,12 +5,12 @@ import shlex
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from graph.query.context import ReadContext
 from graph.query.impact.hierarchy import Hierarchy, class_of, last_name, member_of
 from graph.snapshot.documents import Document, Partition
-from graph.snapshot.memo import Memo, cached_property
+from graph.snapshot.memo import cached_property
 from graph.store.blobs import Blob
 
 T = TypeVar("T")
@@ -49,7 +49,14 @@ class Project:
         self.corpus = context.code(repo)
         self.hierarchy = Hierarchy(context)
         self._blobs: dict[str, Blob] = {}
-        self.memo = Memo()
+        self._made: dict[Hashable, Any] = {}
+
+    def memo(self, name: Hashable, make: Callable[[], T]) -> T:
+        """For this read."""
+        if name not in self._made:
+            self._made[name] = make()
+        made: T = self._made[name]
+        return made
 
     @cached_property
     def tests(self) -> dict[str, list[Document]]:

@@ -17,6 +17,7 @@ _PROJECTS = ("pytest.ini", "pyproject.toml", "setup.cfg", "setup.py", "tox.ini")
 SETTINGS = (*_PROJECTS, "runtests.py", "manage.py", "conftest.py")
 _DJANGO_RUNNER = re.compile(r"\b(?:get_runner|DiscoverRunner)\b")
 _TEST_FILE = re.compile(r"(?:(?:^|/)test[^/]*|_test)\.py$")
+_TEST_CASE = re.compile(r"\(.*TestCase\b")
 _PYTEST = ("python", "-m", "pytest")
 
 
@@ -79,25 +80,30 @@ def _targets(project: Project, runner: Invocation, tests: Sequence[Document]) ->
     A mixin's test runs only in the classes that inherit it, and a runner refuses the name of any other.
     """
     context, hierarchy, is_pytest = project.context, project.hierarchy, runner.words == _PYTEST
-    owners = {test.id: owner for test in tests if (owner := class_of(context, test))}
-    families = {each.id: [each, *hierarchy.subclasses(each)] for each in {x.id: x for x in owners.values()}.values()}
+    inside = f"{runner.folder}/" if runner.folder else ""
+    families: dict[tuple[str, str], list[tuple[Document, bool]] | None] = {}
 
     def is_collected(owner: Document) -> bool:
-        return (is_pytest and last_name(owner).startswith("Test")) or any(
-            re.search(r"\(.*TestCase\b", each.signature) for each in (owner, *hierarchy.bases(owner))
-        )
+        if (is_pytest and last_name(owner).startswith("Test")) or _TEST_CASE.search(owner.signature):
+            return True
+        return any(_TEST_CASE.search(each.signature) for each in hierarchy.bases(owner))
 
-    classes = {each.id: each for family in families.values() for each in family}
-    collected = {each.id for each in classes.values() if is_collected(each)}
+    def family_of(test: Document) -> list[tuple[Document, bool]] | None:
+        """Its class and the subclasses, with whether the runner collects each. None if it is in no class."""
+        if not (owner := class_of(context, test)):
+            return None
+        return [(x, is_collected(x)) for x in (owner, *hierarchy.subclasses(owner)) if x.path.startswith(inside)]
+
     for test in tests:
-        if not (owner := owners.get(test.id)):
-            yield test.path, test.qualname if is_pytest and test.kind == "test" and "." not in test.qualname else ""
+        holder, _, name = test.qualname.rpartition(".")
+        if (test.path, holder) not in families:
+            families[test.path, holder] = family_of(test)
+        if (family := families[test.path, holder]) is None:
+            yield test.path, test.qualname if is_pytest and test.kind == "test" and not holder else ""
             continue
-        name = last_name(test)
-        family = [each for each in families[owner.id] if each.id == owner.id or not member_of(context, each, name)]
-        family = [each for each in family if runner.folder in folders_above(each.path)]
-        named = [(each.path, f"{each.qualname}.{name}") for each in family if each.id in collected]
-        yield from named or [(each.path, "") for each in family]
+        running = [*family[:1], *(each for each in family[1:] if not member_of(context, each[0], name))]
+        named = [(each.path, f"{each.qualname}.{name}") for each, is_named in running if is_named]
+        yield from named or [(each.path, "") for each, _ in running]
 
 
 def _places(project: Project, folder: str) -> AllPlaces:
