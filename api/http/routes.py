@@ -20,8 +20,11 @@ from graph.model.reads import Answer
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 Unlisted = Annotated[str, Header(include_in_schema=False)]
 Actor = Annotated[str, Header(alias="Lorebase-Actor", max_length=600, description="Who writes, percent-encoded.")]
+# FastAPI builds a validator for each mention of a model, at every start. So one status names it, and the rest refer.
+_AS_PROBLEM = {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/Problem"}}}}
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
-    each: {"model": Problem} for each in (400, 401, 403, 404, 409, 413, 422, 429, 503)
+    400: {"model": Problem},
+    **dict.fromkeys((401, 403, 404, 409, 413, 422, 429, 503), _AS_PROBLEM),
 }
 
 

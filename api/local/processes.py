@@ -16,7 +16,7 @@ import psutil
 from api.local.lifelines import new_lifeline
 from graph.folders import read_record
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.02
 LOG_TAIL_LINES = 15
 LOG_LINE_CHARACTERS = 400
 # The shell becomes the command once it reads a line. If its parent dies first, it reads the end of the pipe and exits.

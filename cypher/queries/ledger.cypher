@@ -1,6 +1,3 @@
-// name: server_version
-CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN versions[0] AS version
-
 // name: state
 MATCH (ledger:Ledger {key: 'ledger'}) OPTIONAL MATCH (newest:Revision {number: ledger.revision})
 CALL () { MATCH (repo:Repo) RETURN sum(repo.serial) AS serials }

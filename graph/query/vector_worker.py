@@ -106,6 +106,7 @@ class VectorWorker:
         return Lease(self._store.database, f"vectors {self.vectors.space} {timeline}")
 
     def _serve(self) -> None:
+        self._wake.wait(_IDLE_SECONDS)  # After a start, Neo4j is busy planning the first command's queries.
         while not self._stopping.is_set():
             self._wake.clear()
             try:

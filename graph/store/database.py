@@ -85,6 +85,11 @@ class Database:
     def close(self) -> None:
         self._driver.close()
 
+    def server_version(self) -> str:
+        """From the server's greeting. One that is too old would not understand our queries."""
+        with self._failures_named():
+            return self._driver.get_server_info().agent.partition("/")[2]
+
     def read(self, name: str, /, **parameters: Any) -> list[Record]:
         return self.query(queries()[name], parameters)
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import cache
 from itertools import groupby
 
-from cypher.catalog import migrations, queries
+from cypher.catalog import migrations
 from graph.errors import NewerFormat, Unavailable
 from graph.store.blobs import convert_blobs
-from graph.store.database import Database, Transaction
+from graph.store.database import Database
 from graph.store.leases import Lease
 from graph.store.repacking import repack
 from graph.store.schema import missing_indexes
@@ -73,12 +73,7 @@ def _apply(database: Database, statements: list[str]) -> None:
 
 
 def check_server(database: Database) -> None:
-    def ask(tx: Transaction) -> str:
-        # A server that is too old does not know the CYPHER 25 prefix either.
-        text = queries()["ledger.server_version"].removeprefix("CYPHER 25")
-        return str(next(iter(list(tx.stream(text, {}))))["version"])
-
-    version = database.reading(ask)
+    version = database.server_version()
     # Aura upgrades itself, and reports a fixed version.
     if "aura" not in version and tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_NEO4J:
         raise Unavailable(f"this Neo4j is {version}, and Lorebase needs 2026.06 or later; or unset NEO4J_URI")

@@ -96,6 +96,7 @@ class Following:
         return None
 
     def _serve(self) -> None:
+        self._wake.wait(_HEAD_START_SECONDS)
         while not self._stopping.is_set():
             self._wake.clear()
             try:
