@@ -32,6 +32,8 @@ _FOLDER = "workspaces"
 _UNSAVED_SHARE = 0.005
 # After this many parses were fetched one by one, all the others are fetched together.
 _MOST_SINGLE_LOADS = 300
+# An update needs few of a large tree's parses, which take more memory than all that is searched.
+_MOST_PARSES_KEPT = 1500
 
 
 class Tree(NamedTuple):
@@ -130,6 +132,8 @@ class Workspace:
         self._step = step
         if self._unsaved > _UNSAVED_SHARE * len(self.tree.files):
             self.save()
+        if len(self.resolver.loaded()) > _MOST_PARSES_KEPT:
+            self.resolver = Resolver(self.resolver.state(), _SavedParses(self.packs, self.tree, {}).__getitem__)
 
     def save(self) -> None:
         """Unless nothing has changed since the last time."""

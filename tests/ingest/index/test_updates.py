@@ -78,6 +78,18 @@ def test_only_missing_blobs_and_commits_travel(lore, repo, monkeypatch):
     assert {entry["path"] for each in (*sent["index/plan"], *sent["index"]) for entry in each["tree"]} == {"extra.py"}
 
 
+def test_a_large_trees_parses_are_freed_and_an_update_fetches_those_that_it_needs(lore, repo, monkeypatch):
+    monkeypatch.setattr(workspace, "_MOST_PARSES_KEPT", 2)
+    repo.commit({"lib.py": LIBRARY, "user.py": USER, "other.py": "def unrelated():\n    pass\n"})
+    lore.index(repo)
+    fetched = fetched_packs(lore, repo, monkeypatch)
+    repo.commit({"user.py": USER.replace("load", "save")})
+    lore.index(repo)
+    assert repo.git("rev-parse", "HEAD:lib.py") in map(blob_sha, fetched)
+    assert repo.git("rev-parse", "HEAD:other.py") not in map(blob_sha, fetched)
+    assert lore.neighbours(repo, "user.py::main", "CALLS", "out") == ["lib.py::save"]
+
+
 def test_an_index_reads_back_no_pack_that_it_was_sent(lore, repo, monkeypatch):
     repo.commit({"lib.py": LIBRARY, "user.py": USER})
     fetched = fetched_packs(lore, repo, monkeypatch)
