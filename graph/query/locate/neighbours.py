@@ -82,13 +82,17 @@ def _votes(
         total, edges = group.total, group.edges[:fan_out]
         ends = ((corpus.documents.get(end), confidence) for end, confidence in edges)
         voted = [(end, confidence) for end, confidence in ends if end and not end.is_test and end.id != seed]
-        share, near = seeds[seed] / math.sqrt(len(voted) + total - len(edges) or 1), _called(corpus.documents[seed])
+        share, start = seeds[seed] / math.sqrt(len(voted) + total - len(edges) or 1), corpus.documents[seed]
         for end, confidence in voted:
             certain = confidence == "certain"
             verb = ("" if certain else "possibly ") + edge_type.lower()
-            reason = f"{near} {verb} {_called(end)}" if direction == "out" else f"{_called(end)} {verb} {near}"
+            near, far = _called(start, beside=end), _called(end, beside=start)
+            reason = f"{near} {verb} {far}" if direction == "out" else f"{far} {verb} {near}"
             yield Vote(end, share * (1 if certain else 0.5), reason)
 
 
-def _called(document: Document) -> str:
-    return f'the test "{document.qualname[-60:]}"' if document.is_test else document.qualname or document.path
+def _called(document: Document, *, beside: Document) -> str:
+    if document.is_test:
+        return f'the test "{document.qualname[-60:]}"'
+    place = f" in {document.path}" if document.qualname == beside.qualname else ""
+    return document.qualname + place if document.qualname else document.path

@@ -45,6 +45,14 @@ def test_what_a_named_function_calls_is_a_candidate(lore, shop):
     assert reasons["round_cents"] == ["apply_discount calls round_cents"]
 
 
+def test_a_reason_tells_two_functions_of_one_name_apart(lore, repo):
+    wrapper = "import disk\n\n\ndef flush():\n    disk.flush()\n"
+    repo.commit({"cache.py": wrapper, "disk.py": "def flush():\n    pass\n"})
+    lore.index(repo)
+    answer = lore.ask("locate", repo, text="`cache.flush` is off", vectors=False)
+    assert "flush in cache.py calls flush in disk.py" in [x for hit in answer["symbols"] for x in hit["reasons"]]
+
+
 @pytest.mark.parametrize(
     "frames",
     [
