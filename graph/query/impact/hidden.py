@@ -109,7 +109,8 @@ def mentions_in(
     blobs = context.blobs(searched) if searched else {}
     if not (searched := [file for file in searched if any(name in blobs[file.id].text for name in names)]):
         return []
-    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)")
+    # A pattern that begins with a literal is searched many times as fast.
+    pattern = re.compile("|".join(rf"{each}(?<!\w{each})(?!\w)" for each in map(re.escape, names)))
     return [each for file in searched for each in _mentions(file, blobs[file.id], pattern, known)]
 
 
