@@ -21,7 +21,6 @@ from graph.model.reads import Answer, Browsed, Located, Resolved, ResolveRequest
 from graph.model.recall import Recalled
 from graph.model.study import LEAD_KINDS, Study
 from graph.model.tools import NextCall, ToolCall, ToolReply
-from graph.query.hops import far_end
 from graph.query.paging import is_shown
 
 _MOST = 2
@@ -188,7 +187,7 @@ def _entry(entry: BaseModel) -> dict[str, Any]:
 def _links(answer: Resolved) -> Iterator[tuple[str, list[str]]]:
     for group in answer.links:
         for doubt, mark in (("certain", ""), ("possible", " possible")):
-            ends = [far_end(each, group.direction) for each in group.edges if each.confidence == doubt]
+            ends = [each.far_end(group.direction) for each in group.edges if each.confidence == doubt]
             yield f"{group.type} {group.direction}{mark}", ends
     yield "by dispatch", [each.id for each in answer.possible_callers]
 

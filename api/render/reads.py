@@ -9,7 +9,6 @@ from graph.model.ids import is_code_id
 from graph.model.reads import Answer, Browsed, CodeDiff, FileHit, Link, LinkGroup, Located, Resolved, TicketCard, Walk
 from graph.query.brief.text import brief_parts
 from graph.query.excerpts import shortened
-from graph.query.hops import far_end
 from graph.query.paging import Block, code_lines, listed, page, short_id
 from graph.query.statement_text import statement_text
 from graph.text.phrasing import counted
@@ -225,7 +224,7 @@ def _link_blocks(answer: Resolved) -> Iterator[Block]:
     for group in sorted(answer.links, key=lambda group: places.get(group.type, len(places))):
         if answer.ticket and group.direction == "out" and group.type in ("FIXED_BY", "MERGED_AS"):
             continue  # Its card has them, with what they rest on.
-        if all(far_end(link, group.direction).startswith(("section-", "source-")) for link in group.edges) and (
+        if all(link.far_end(group.direction).startswith(("section-", "source-")) for link in group.edges) and (
             group.type in ("MENTIONS", "DEFINES") and answer.kind not in ("table", "column")
         ):
             continue  # They are listed by their addresses.
@@ -238,7 +237,7 @@ def _link_blocks(answer: Resolved) -> Iterator[Block]:
         links, count = _worth_listing(answer, group)
         section = f"{title} ({count})"
         for rank, link in enumerate(links, 1):
-            if (end := far_end(link, group.direction)) in {each.id for each in answer.sections}:
+            if (end := link.far_end(group.direction)) in {each.id for each in answer.sections}:
                 continue
             yield listed(section, "links", rank, f"  {short_id(answer, end)}{_doubt(link)}{marks.get(end, '')}")
 
@@ -246,7 +245,7 @@ def _link_blocks(answer: Resolved) -> Iterator[Block]:
 def _worth_listing(answer: Resolved, group: LinkGroup) -> tuple[Sequence[Link], str]:
     """A group's links without those that the card shows otherwise, and their count in words."""
     links, is_card = group.edges, answer.provenance is not None
-    ends = [far_end(each, group.direction) for each in links]
+    ends = [each.far_end(group.direction) for each in links]
     if group.type in ("DEFINES", "USES") and all(answer.id.startswith((f"{x}::", f"{x}.")) for x in ends):
         return [], ""  # Its id names its file and its class.
     if is_card and (group.type, group.direction) == ("TESTS", "in") and group.total > _TESTS_ON_A_CARD:

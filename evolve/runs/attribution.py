@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from graph.model.ids import code_timeline, is_code_id, repo_of
+from graph.model.outcomes import TestOutcome
 from graph.model.records import Statement
 from graph.model.runs import Attribution, Cause, Excluded, Run, Search, StatedDiagnosis
 from graph.query.context import ReadContext
-from graph.store.test_runs import TestOutcome
 
 _STORED = Excluded(cause=Cause.MISSING_CONTENT, reason="it was stored when the run asked")
 _SAID = Excluded(cause=Cause.SCHEMA_GAP, reason="a stored statement says it")

@@ -7,10 +7,10 @@ from datetime import timedelta
 from graph.errors import BadInput
 from graph.model.files import SentFile
 from graph.model.ids import symbol_id
+from graph.model.outcomes import TestOutcome, by_test
 from graph.model.runs import Acceptance, Fix, Result, TestEvidence
 from graph.query.context import ReadContext
 from graph.store.task_runs import StoredRun, Tested
-from graph.store.test_runs import TestOutcome, by_test
 from ingest.files import sent_files
 from ingest.reports.junit import Case, read_junit
 from ingest.reports.matching import TestMatcher, is_case_of

@@ -8,10 +8,10 @@ from evolve.runs import evidence
 from evolve.runs.attribution import Inquiry, missed
 from evolve.runs.fixes import Fixes
 from graph.model.ids import code_timeline, is_code_id, repo_of
+from graph.model.outcomes import TestOutcome
 from graph.model.runs import Acceptance, Fix, LoggedRead, Run, RunLine, Search, StatedUse, TestEvidence
 from graph.query.context import ReadContext
 from graph.store.task_runs import LogEntry, StoredRun
-from graph.store.test_runs import TestOutcome
 
 
 def finished_runs(context: ReadContext, repo: str) -> list[Run]:

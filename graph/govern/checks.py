@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from graph.govern.reliance import citations, only_quoted
 from graph.model.ids import repo_of
+from graph.model.outcomes import TestOutcome, by_test
 from graph.model.records import Check, Citation, Claim, Statement
 from graph.query.context import ReadContext
 from graph.query.structure import check_structure, commit_of
-from graph.store.test_runs import TestOutcome, by_test
 from graph.text.hashing import digest
 
 S = TypeVar("S", bound=Statement)

@@ -1,5 +1,6 @@
 """Coverage as it is sent: which lines ran, and in which contexts."""
 
+import re
 from typing import Annotated, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
@@ -27,3 +28,8 @@ class CoverageUpload(OfCommit):
         if any(place >= len(self.sets) for file in self.files for _, place in file.lines):
             raise ValueError("a line refers to a set that is not there")
         return self
+
+
+def places_in(bits: int) -> list[int]:
+    """The places of the bits that are set, lowest first."""
+    return [each.start() for each in re.finditer("1", f"{bits:b}"[::-1])]

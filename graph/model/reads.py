@@ -140,6 +140,9 @@ class Link(BaseModel):
     by: str | None = Field(None, description="Between services or repos: the operation, or the package and its range.")
     from_test: bool = Field(default=False, exclude_if=not_, description="In `resolve`: its source is test code.")
 
+    def far_end(self, direction: Direction) -> str:
+        return self.target if direction == "out" else self.source
+
 
 class PossibleCaller(BaseModel):
     id: str

@@ -119,10 +119,6 @@ def walkable_types(context: ReadContext) -> list[str]:
     return list(dict.fromkeys([*edge_types(), *context.knowledge.ontology().verbs]))
 
 
-def far_end(link: Link, direction: Direction) -> str:
-    return link.target if direction == "out" else link.source
-
-
 def _stored_types(types: Sequence[str]) -> list[str]:
     return list(dict.fromkeys("CALLS" if each == TESTS else each for each in types))
 
@@ -151,8 +147,8 @@ def _shown(context: ReadContext, group: Group, direction: Direction, fan_out: in
 
 def _in_documents_then(context: ReadContext, links: dict[str, Link], direction: Direction) -> dict[str, Link]:
     """Drops the links to sections that do not exist at the read's commit."""
-    absent = absent_sections(context, [far_end(each, direction) for each in links.values()])
-    return {key: each for key, each in links.items() if far_end(each, direction) not in absent}
+    absent = absent_sections(context, [each.far_end(direction) for each in links.values()])
+    return {key: each for key, each in links.items() if each.far_end(direction) not in absent}
 
 
 def _past_group(context: ReadContext, node: str, stored: Sequence[Group], fan_out: int) -> Iterator[LinkGroup]:

@@ -28,7 +28,7 @@ from graph.query.chats import chat_text
 from graph.query.code_diffs import diffs_of
 from graph.query.context import ReadContext, day_of, in_background
 from graph.query.excerpts import line_numbers, numbered, shortened
-from graph.query.hops import HISTORY_EDGES, Links, far_end, hop, walkable_types
+from graph.query.hops import HISTORY_EDGES, Links, hop, walkable_types
 from graph.query.impact.hidden import hidden_callers
 from graph.query.impact.hierarchy import possible_callers
 from graph.query.incidents.card import incident_card, incident_hit, incidents_at, rationales, with_stories
@@ -179,7 +179,7 @@ def _best(context: ReadContext, group: LinkGroup, limit: int) -> LinkGroup:
     """Product code first, then examples and tooling, then tests, and otherwise in the order of the hop."""
 
     def rank(link: Link) -> int:
-        end = context.document(far_end(link, group.direction))
+        end = context.document(link.far_end(group.direction))
         return 0 if not end else 2 if end.is_test else is_beside_product(end.path)
 
     # A statement's own subjects keep their order, and need no code to be loaded.

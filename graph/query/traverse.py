@@ -8,7 +8,7 @@ from graph.errors import BadInput
 from graph.model.documents import Section
 from graph.model.reads import Direction, Link, Reached, StopReason, TraverseRequest, Walk
 from graph.query.context import ReadContext
-from graph.query.hops import Links, far_end, walkable_types
+from graph.query.hops import Links, walkable_types
 from graph.query.impact.hidden import hidden_callers
 from graph.query.lookup import look_up
 from graph.query.sections import id_of
@@ -66,7 +66,7 @@ class _Walker:
             turns = sorted((turn, place) for place, group in enumerate(groups) for turn in range(len(group.edges)))
             for turn, place in turns:
                 link = groups[place].edges[turn]
-                yield far_end(link, groups[place].direction)
+                yield link.far_end(groups[place].direction)
                 # The walk went on, so it had room for the far end.
                 self.edges[link.id] = link
 
@@ -74,7 +74,7 @@ class _Walker:
         last = [node for node, depth in self.depths.items() if depth == self._request.hops]
         return any(
             group.total > len(group.edges)
-            or any(far_end(link, group.direction) not in self.depths for link in group.edges)
+            or any(link.far_end(group.direction) not in self.depths for link in group.edges)
             for groups in self._links.of(sorted(last, key=self._links.has, reverse=True))
             for group in groups
         )

@@ -7,11 +7,11 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from graph.model.base import Request
+from graph.model.outcomes import TestOutcome
 from graph.model.runs import LoggedRead, Said, StatedDiagnosis, StatedUse
 from graph.store.database import Database, Transaction
 from graph.store.models import TaskRun
 from graph.store.schema import fetch
-from graph.store.test_runs import TestOutcome
 from graph.text.hashing import digest
 
 

@@ -1,27 +1,13 @@
 """What ingested reports said of a commit: which tests passed, and which functions each of them ran."""
 
 import json
-import re
-from collections import defaultdict
-from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from graph.model.ids import commit_id
+from graph.model.outcomes import CaseOutcomes
 from graph.store.blobs import pack, unpack
 from graph.store.database import Database, Transaction
 from graph.store.seals import add_records
-
-TestOutcome = Literal["passed", "failed", "skipped"]
-# By a test's id and the name of one of its cases: a test with parameters has several.
-CaseOutcomes = dict[tuple[str, str], TestOutcome]
-
-
-def by_test(cases: Mapping[tuple[str, str], TestOutcome]) -> dict[str, TestOutcome]:
-    """One failed case fails its test, until that same case passes."""
-    seen = defaultdict(set)
-    for (test, _), outcome in cases.items():
-        seen[test].add(outcome)
-    return {test: "failed" if "failed" in outcomes else "passed" for test, outcomes in seen.items()}
 
 
 class StoredCoverage(NamedTuple):
@@ -29,11 +15,6 @@ class StoredCoverage(NamedTuple):
     tests: list[str]  # ids
     # By the id of each measured function: bit 0 says that it ran, and bit n + 1 that `tests[n]` ran it.
     ran: dict[str, int]
-
-
-def places_in(bits: int) -> list[int]:
-    """The places of the bits that are set, lowest first."""
-    return [each.start() for each in re.finditer("1", f"{bits:b}"[::-1])]
 
 
 class TestRuns:

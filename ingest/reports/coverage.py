@@ -11,7 +11,7 @@ from operator import or_
 from graph.errors import BadInput
 from graph.govern.writer import Writer
 from graph.model.access import Caller
-from graph.model.coverage import CoverageUpload, CoveredFile
+from graph.model.coverage import CoverageUpload, CoveredFile, places_in
 from graph.model.govern import Ingested
 from graph.model.index import Skipped
 from graph.query.impact.runners.commands import is_built
@@ -19,7 +19,7 @@ from graph.query.impact.runners.project import Project
 from graph.snapshot.documents import Document
 from graph.store.database import Transaction
 from graph.store.ledger import Cause, append
-from graph.store.test_runs import StoredCoverage, places_in
+from graph.store.test_runs import StoredCoverage
 from graph.text.fingerprints import code_of
 from graph.text.path_kinds import is_foreign
 from graph.text.phrasing import counted, some

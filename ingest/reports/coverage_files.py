@@ -11,10 +11,9 @@ from xml.etree.ElementTree import ParseError
 
 from defusedxml.ElementTree import fromstring
 
-from graph.model.coverage import CoverageUpload, CoveredFile
+from graph.model.coverage import CoverageUpload, CoveredFile, places_in
 from graph.model.files import ReadOptions
 from graph.model.index import Skipped
-from graph.store.test_runs import places_in
 from ingest.sources.reader import Content, Reader, Upload
 from ingest.text.decoding import decode
 

@@ -12,6 +12,7 @@ from graph.govern.writer import Writer
 from graph.model.access import Caller
 from graph.model.govern import Ingested, IngestRequest, OfCommit
 from graph.model.index import Skipped
+from graph.model.outcomes import CaseOutcomes, TestOutcome, by_test
 from graph.model.reads import ReadRequest
 from graph.model.records import Statement
 from graph.query.context import ReadContext
@@ -19,7 +20,6 @@ from graph.snapshot.documents import Document
 from graph.store.database import Transaction
 from graph.store.ledger import Cause, append
 from graph.store.steps import Step
-from graph.store.test_runs import CaseOutcomes, TestOutcome, by_test
 from graph.store.views import checkout_repos, open_view
 from graph.text.hashing import digest
 from ingest.reports.junit import Case, read_junit

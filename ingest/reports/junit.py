@@ -10,7 +10,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from graph.errors import BadInput
-from graph.store.test_runs import TestOutcome
+from graph.model.outcomes import TestOutcome
 
 _NOT_RUN = ("skipped", "notrun", "disabled", "pending", "ignored")
 _SUITE_CHARS = 1000

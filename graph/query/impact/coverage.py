@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
+from graph.model.coverage import places_in
 from graph.model.ids import symbol_id
 from graph.query.context import ReadContext
 from graph.query.impact.runners.project import Project
 from graph.snapshot.documents import Document
 from graph.store.blobs import Blob
-from graph.store.test_runs import StoredCoverage, places_in
+from graph.store.test_runs import StoredCoverage
 from graph.text.fingerprints import code_of
 
 # A run of part of the suite leaves what earlier runs saw of the other tests.

@@ -27,3 +27,9 @@ def test_the_command_loads_neither_the_models_of_knowledge_nor_the_services_libr
     slow = {"graph.model.parts", "graph.model.records", "neo4j", "numpy", "yaml", "filelock"}
     code = f"import sys, api.cli.main, api.cli.index; print(sorted({slow} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize("module", ["cli.ingest", "cli.llm", "cli.review_walk", "cli.ci.run", "mcp.stdio"])
+def test_a_client_of_the_service_loads_no_database_driver(module):
+    code = f"import sys, api.{module}; print('neo4j' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "False\n"
