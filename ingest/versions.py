@@ -5,9 +5,9 @@ samples, and names the number. Data is also derived again when a number that it 
 """
 
 # What a checkout reads from git: a file's redacted text, parse and terms, a commit's record, and blame.
-READER = 5
+READER = 6
 # The links that the resolver finds between parsed files, and their contracts.
-RESOLVER = 3
+RESOLVER = 4
 # The nodes and edges that are made of all that.
 FACTS = 1
 # The sections and statements of documents.

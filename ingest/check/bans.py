@@ -114,6 +114,7 @@ def _names(tree: Tree, banned: str) -> set[str]:
 
 def _calls(tree: Tree, banned: str, path: str) -> Iterator[Violation]:
     own, names, wanted, usage = set(targets(tree, banned)), _names(tree, banned), _parts(banned), tree.usage(path)
+    stars = [_spelled(tree, path, each) for each in tree.evaluator.facts.binding(path, chains.STARS) or ()]
     for start, owner, chain in usage.references:
         parts, source = chain.split(chains.SEPARATOR), symbol_id(tree.repo, path, owner)
         for end in range(1, len(parts) + 1) if source not in own else ():
@@ -130,7 +131,9 @@ def _calls(tree: Tree, banned: str, path: str) -> Iterator[Violation]:
                 is_hit, is_sure = is_called and name in names and UNKNOWN in values, False
             else:
                 spelled = _spelled(tree, path, prefix) if chains.CALL not in parts[:end] else [name]
-                is_hit, is_sure = is_called and spelled[-len(wanted) :] == wanted, True
+                is_bare = parts[0][0] in (chains.GLOBAL, chains.INSIDE) and not reached
+                spellings = [spelled, *([*each, *spelled] for each in stars if is_bare)]
+                is_hit, is_sure = is_called and any(each[-len(wanted) :] == wanted for each in spellings), True
             if is_hit:
                 place = Place(path=path, line=usage.line_at(usage.find(name, start)))
                 yield Violation(source, place, "certain" if is_sure else "possible")

@@ -9,11 +9,14 @@ from graph.query.check.change import Change, Inspected, Violation
 from graph.query.context import ReadContext
 from graph.query.hops import hop
 from graph.query.impact.hidden import mentions_in, unparsed_files
+from graph.store.facts import Edge
 from graph.text.path_kinds import is_fixture
 from graph.text.phrasing import some
 from ingest.check import bans
 from ingest.check.across import broken_consumers, broken_importers
 from ingest.check.calls import misfitting
+from ingest.check.go_packages import mismatched_packages, renamed_packages, stale_qualifiers
+from ingest.check.namesakes import outlived
 from ingest.check.overrides import broken_overrides
 from ingest.check.references import dangling
 from ingest.check.syntax import syntax_errors
@@ -49,6 +52,7 @@ class CodeInspector:
         found += [one for each in paths[:_MOST_FILES] for one in _of_file(trees, each)]
         found += [*broken_importers(trees), *([] if garbled else broken_consumers(trees))]
         found += _faulty_rule_files(trees, present)
+        found += [one for each in present if each not in garbled for one in mismatched_packages(trees, each)]
         unparsed = self.unreadable(change)
         if set(unparsed) & set(change.unapplied):  # The rest of the change may make up for what seems broken.
             found = [
@@ -89,6 +93,8 @@ def _unparsed_mentions(trees: Trees) -> list[str]:
 
 def _of_file(trees: Trees, path: str) -> Iterator[Breakage]:
     yield from dangling(trees, path)
+    yield from outlived(trees, path)
+    yield from stale_qualifiers(trees, path)
     yield from misfitting(trees, path)
     yield from broken_overrides(trees, path)
 
@@ -113,11 +119,13 @@ def _faulty_rule_files(trees: Trees, paths: Sequence[str]) -> Iterator[Breakage]
 
 
 def _dependants(trees: Trees) -> list[str]:
-    """The files that refer to something which the change removed, or whose signature it changed."""
-    changed = [*trees.removed, *(trees.origin(*each) for each in trees.resigned)]
+    """The files that refer to something which the change removed or re-signed, and those that lose a link by it."""
+    changed = [*trees.removed, *trees.lost_roles, *(trees.origin(*each) for each in trees.resigned)]
     # A constructor is called by the name of its class, and a member may be inherited.
     owners = [(path, name.rpartition(".")[0]) for path, name in changed if _is_constructor(name)]
+    owners += [trees.origin(path, name.rpartition(".")[0]) for path, name in trees.demanded]
     modules = [each for path in trees.paths for each in _lost_bindings(trees, path)]
+    modules += [(path, "") for path in renamed_packages(trees)]
     ids = list(dict.fromkeys(symbol_id(trees.repo, *each) for each in (*changed, *owners, *modules)))
     classes, sources = {symbol_id(trees.repo, *each) for each in owners}, list[str]()
     for _ in range(_MOST_SUBCLASSINGS):
@@ -126,9 +134,18 @@ def _dependants(trees: Trees) -> list[str]:
         sources += [each.source for each in edges]
         ids = [each.source for each in edges if each.type == "EXTENDS" and each.target in classes]
         classes.update(ids)
-    paths = (each.path for each in map(trees.before.corpus.documents.get, sources) if each)
+    paths = (each.path for each in map(trees.before.corpus.documents.get, [*sources, *_unlinked(trees)]) if each)
     relinked = trees.after.context.overlay_of(trees.repo) or trees.before.context.overlay_of(trees.repo)
     return list(dict.fromkeys([*paths, *(relinked.after if relinked and (changed or modules) else ())]))
+
+
+def _unlinked(trees: Trees) -> list[str]:
+    """The code that loses a link, as when a package is renamed or a re-export goes, though its target stays."""
+    before, after = (each.context.overlay_of(trees.repo) for each in (trees.before, trees.after))
+    none = frozenset[Edge]()
+    lost = (after.removed_edges if after else none) - (before.removed_edges if before else none)
+    lost |= (before.added_edges if before else none) - (after.added_edges if after else none)
+    return sorted({each.source for each in lost})
 
 
 def _is_constructor(qualname: str) -> bool:

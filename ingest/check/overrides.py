@@ -1,19 +1,23 @@
-"""The overrides that a change cuts off from the method that they override, or leaves at odds with it."""
+"""The overrides that a change cuts off from the method that they override, or leaves at odds with it, or missing."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from graph.model.check import Breakage
 from graph.model.records import Confidence
 from ingest.check.references import IMPLIED
 from ingest.check.trees import Symbol, Tree, Trees
+from ingest.code import chains
 from ingest.code.languages import family_of, language_of
 from ingest.code.resolve.facts import TooDeep
 from ingest.code.resolve.linker import Overrides
 from ingest.code.resolve.values import Kind, Value
 from ingest.code.signatures import Signature
 
+_WORD = re.compile(r"[\w$]+")
+_ABSTRACT_TYPE = re.compile(r"\b(?:abstract|abstractmethod|interface|trait|declare|Protocol)\b")
 _Found = tuple[str, str, str, Confidence]  # the symbol to show, the cause and the effect
 
 
@@ -32,6 +36,9 @@ def broken_overrides(trees: Trees, path: str) -> Iterator[Breakage]:
                     _cut_off(trees, path, method, base) for base in bases if bases.count(base) > new[method].count(base)
                 ]
     found += [_at_odds(trees, (path, method), base) for method, bases in new.items() for base in bases]
+    for base in trees.demanded:
+        with suppress(TooDeep):
+            found += [_lacking(trees, path, owner, base) for owner in _implementers(trees, path, old, base)]
     outline = trees.after.blob(path).outline
     for name, cause, effect, confidence in filter(None, found):
         line = outline[name][0][0] if name in outline else 1
@@ -51,8 +58,13 @@ def _cut_off(trees: Trees, path: str, method: str, base: Symbol) -> _Found | Non
     own, was = trees.after.signatures(path, method), trees.before.signatures(trees.origin(path)[0], method)
     family, name, successor = family_of(path), method.rpartition(".")[2], trees.successor(*base)
     is_marked = family == "rust" or any(each.says_override for each in own)
-    if len(own) < len(was) or IMPLIED.fullmatch(name) or not (family == "go" or _extends(trees, path, method, base)):
+    if len(own) < len(was) or IMPLIED.fullmatch(name):
         return None
+    if family != "go" and not _extends(trees, path, method, base):
+        is_orphan = any(each.says_override for each in own) and not _overridden(trees.after, path)[method]
+        cause = f"{method.rpartition('.')[0]} no longer extends {base[1].rpartition('.')[0]}"
+        is_sure = is_orphan and trees.after.has(*base) and _is_closed(trees, path, method)
+        return (method, cause, "is marked as an override", "certain") if is_sure else None
     confidence: Confidence = "possible" if family == "go" else "certain"
     if trees.after.has(*base):
         changed = next((each for each in (base, (path, method)) if each in trees.resigned), None)
@@ -116,6 +128,44 @@ def _unimplemented(trees: Trees, path: str, method: str, base: Symbol) -> _Found
         return None
     confidence: Confidence = "certain" if is_renamed or _is_closed(trees, path, method) else "possible"
     return owner, trees.fate(*old), f"no longer implements {base[1]}", confidence
+
+
+def _implementers(trees: Trees, path: str, overridden: Mapping[str, list[Symbol]], base: Symbol) -> list[str]:
+    """The types of a file that derive from the class of `base`. In Go, those that had all the methods of it."""
+    holder, parse = (base[0], base[1].rpartition(".")[0]), trees.after.parse(path)
+    if family_of(path) == "go":
+        was = trees.origin(*holder)
+        own = (x for x, bases in overridden.items() if was in ((y, z.rpartition(".")[0]) for y, z in bases))
+        return list(dict.fromkeys(each.rpartition(".")[0] for each in own))
+    owners = (
+        (each.qualname for each in parse.symbols if chains.bases_key(each.qualname) in parse.bindings) if parse else ()
+    )
+    return [x for x in owners if (path, x) != holder and _extends(trees, path, f"{x}.", base)]
+
+
+def _lacking(trees: Trees, path: str, owner: str, base: Symbol) -> _Found | None:
+    """`base` is a new abstract method. A type that has its name anywhere may supply it in a way that is not read."""
+    after, name, family = trees.after, base[1].rpartition(".")[2], family_of(path)
+    order, text = _order(trees, path, f"{owner}."), after.blob(path).text
+    holder = base[0], base[1].rpartition(".")[0]
+    parts = [one for each in order if each.kind == Kind.CLASS for one in after.evaluator.classes.parts(each)]
+    texts = [_text_of(after, each.path, each.name) for each in parts if (each.path, each.name) != holder]
+    if any(name in _WORD.findall(each) for each in texts) or IMPLIED.fullmatch(name) or "lombok" in text:
+        return None
+    header = after.blob(order[0].path).text_of(order[0].name) if after.has(order[0].path, order[0].name) else ""
+    if _ABSTRACT_TYPE.search(header.partition("{")[0] if family != "python" else header):
+        return None
+    if family == "python" and "abstractmethod" not in after.blob(base[0]).text_of(base[1]):
+        return None  # One that only raises NotImplementedError may be optional.
+    # In these languages nothing marks a class that is meant to stay abstract.
+    is_sure = family not in ("go", "python", "c") and _is_closed(trees, path, f"{owner}.")
+    return owner, f"{base[1]} is a new abstract method", "does not implement it", "certain" if is_sure else "possible"
+
+
+def _text_of(tree: Tree, path: str, owner: str) -> str:
+    """With its members, which Go and Rust declare outside it."""
+    blob = tree.blob(path)
+    return "\n".join(blob.text_of(each) for each in blob.outline if f"{each}.".startswith(f"{owner}."))
 
 
 def _at_odds(trees: Trees, method: Symbol, base: Symbol) -> _Found | None:

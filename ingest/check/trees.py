@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from typing import Literal
 
 from more_itertools import map_reduce
 
@@ -15,7 +16,7 @@ from graph.query.context import ReadContext
 from graph.store.blobs import Blob
 from ingest.code import chains
 from ingest.code.chains import Chain
-from ingest.code.languages import is_source
+from ingest.code.languages import family_of, is_source
 from ingest.code.model import FileParse
 from ingest.code.resolve.evaluator import Evaluator
 from ingest.code.resolve.facts import TooDeep
@@ -27,6 +28,7 @@ from ingest.index.moves import find_moves
 from ingest.index.overlays import Overlays
 
 Symbol = tuple[str, str]  # a path and a qualified name, which is empty for the file
+Role = Literal["field", "method", "type", "value"]
 
 
 class Tree:
@@ -139,6 +141,31 @@ class Trees:
             if self.before.signatures(*self.origin(path, name)) not in ([], signatures)
         }
 
+    @cached_property
+    def demanded(self) -> list[Symbol]:
+        """The abstract methods that a class or interface has gained, and that were not renamed."""
+        return sorted(
+            (path, name)
+            for path in self.paths
+            if self.after.is_parsed(path) and path not in self._garbled
+            for name, signatures in self.after.usage(path).signatures.items()
+            if all(each.is_abstract for each in signatures)
+            and self.before.has(*self.origin(path, name.rpartition(".")[0]))
+            and not any(each.is_abstract for each in self.before.signatures(*self.origin(path, name)))
+        )
+
+    @cached_property
+    def lost_roles(self) -> dict[Symbol, Role]:
+        """The symbols that stood for two definitions, and have lost one."""
+        return {
+            (path, name): role
+            for path in self.paths
+            if path not in self._garbled
+            for name, ranges in self.before.blob(path).outline.items()
+            if ranges[1:] and self.after.has(path, name) and len(was := _roles(self.before, path, name)) > 1
+            for role in was - _roles(self.after, path, name)
+        }
+
     def fate(self, path: str, qualname: str) -> str:
         """What became of a symbol or a file that is gone."""
         name = qualname or path
@@ -155,3 +182,16 @@ class Trees:
         return Breakage(
             id=symbol_id(self.repo, *source), kind=kind, place=place, cause=cause, effect=effect, confidence=confidence
         )
+
+
+def _roles(tree: Tree, path: str, qualname: str) -> set[Role]:
+    bindings = parse.bindings if (parse := tree.parse(path)) else {}
+    bound, roles = set(bindings.get(qualname, ())), set[Role]()
+    if family_of(path) in ("java", "rust"):
+        is_method = any(key.startswith(f"{qualname}(") for key in bindings)
+        roles.update(["field"] if chains.FIELD + qualname in bound else [], ["method"] if is_method else [])
+    elif family_of(path) == "javascript":
+        words = set(re.findall(rf"(\w+)[ *]+{re.escape(qualname)}\b", tree.blob(path).text_of(qualname)))
+        is_value = bound - {chains.DEFINITION + qualname} or words & {"class", "enum", "function", "namespace"}
+        roles.update(["type"] if words & {"interface", "type", "class", "enum"} else [], ["value"] if is_value else [])
+    return roles

@@ -64,11 +64,18 @@ class Usage:
         """Whether the name there is given a value."""
         return re.compile(rb"[\w$]+ *=[^=>]").match(self._reader.source, start) is not None
 
+    def is_type(self, start: int) -> bool:
+        """Whether the name there stands where TypeScript expects a type."""
+        return any(each.type == "type_identifier" for each in self._around(start)[:1])
+
+    def follows(self, start: int, text: str) -> bool:
+        return self._reader.source.endswith(text.encode(), 0, start)
+
     def is_guarded(self, start: int) -> bool:
         """Whether the code there is prepared for a name to be missing."""
         handlers = (one for each in self._around(start) if each.type == "try_statement" for one in each.children)
         is_caught = any(each.start_byte > start and _CATCHES_IMPORT.match(each.text or b"") for each in handlers)
-        return is_caught or self._reader.source.endswith(b"typeof ", 0, start)
+        return is_caught or self.follows(start, "typeof ")
 
     @cached_property
     def calls(self) -> list[CallSite]:

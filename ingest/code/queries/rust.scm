@@ -20,6 +20,7 @@
 (return_expression) @return
 (assignment_expression) @assignment
 (macro_invocation) @tokens
+[(struct_expression) (struct_pattern)] @fields
 [(type_identifier) (scoped_type_identifier)] @type
 [(call_expression) (field_expression) (struct_expression) (macro_invocation)] @reference
 [(_expression/identifier) (_expression/scoped_identifier) (_pattern/scoped_identifier)] @reference

@@ -17,6 +17,7 @@ _BUILTINS = """any append bool byte cap clear close comparable complex copy dele
 _BUILTIN_NAMES = frozenset(_BUILTINS.split())
 _METHODS = """Add Bytes Close Done Err Error Errorf Fatal Fatalf Get Len Lock Name Printf Read Run Set String Unlock
     Wait Write WriteString"""
+_TEST = "_test.go"
 _SHAPE = chains.shape_key("")
 
 
@@ -66,7 +67,8 @@ class GoModules(Namespaces):
 
     def named(self, importer: str, namespace: str, name: str) -> Values:
         """Keeps every definition of the name: several in one package are variants under different build tags."""
-        return self.values_of(sorted(self.facts.filed_under("member", self.family, namespace, name)))
+        members = sorted(self.facts.filed_under("member", self.family, namespace, name))
+        return self.values_of([each for each in members if importer.endswith(_TEST) or not each[0].endswith(_TEST)])
 
     def global_name(self, path: str, name: str) -> Values:
         found = self.named(path, _package(path, self.facts.settings(path).get("package", ())), name)

@@ -48,6 +48,7 @@ class RustExpressions(Typed):
         super().__init__(source, root)
         self.file_modules: dict[str, Chain] = {}
         self._token_trees: list[Node] = []
+        self._named_fields: list[tuple[Node, Node]] = []  # each with its type
 
     @classmethod
     def prepared(cls, source: bytes) -> bytes:
@@ -144,8 +145,21 @@ class RustExpressions(Typed):
     def on_tokens(self, node: Node) -> None:
         self._token_trees.extend(children(node)[1:])
 
+    def on_fields(self, node: Node) -> None:
+        """A struct's literal or pattern uses the fields that it names."""
+        kind = node.child_by_field_name("name") or node.child_by_field_name("type")
+        for each in children(node.child_by_field_name("body") or node):
+            name = each.child_by_field_name("field") or each.child_by_field_name("name")
+            name = last_child(each) if each.type == "shorthand_field_initializer" else name
+            if kind and name and each.type.endswith(("field_initializer", "field_pattern")):
+                self._named_fields.append((kind, name))
+
     def implied_chains(self) -> Iterable[tuple[int, Chain]]:
         yield from super().implied_chains()
+        for kind, field in self._named_fields:
+            # The fields of an enum's variant are no symbols.
+            if not re.search(r"\b[A-Z]\w*::\w+$", self.text(kind)):
+                yield from ((field.start_byte, then(x, chains.MEMBER + self.text(field))) for x in self.types(kind))
         while self._token_trees:
             yield from self._calls_among(self._token_trees.pop())
 

@@ -121,6 +121,43 @@ mod tests {
     "c/use.c": '#include "sum.h"\nint twice(int a) {\n  return sum(a, a);\n}\n',
     "cpp/pad.hpp": "class Pad {\n public:\n  int fill(int n, int c = 0);\n};\n",
     "cpp/pad.cpp": '#include "pad.hpp"\nint Pad::fill(int n, int c) {}\nint use(Pad p) {\n  return p.fill(1);\n}\n',
+    "ts/kind.ts": "export interface Kind {\n  id: string\n}\nexport const Kind = make()\nexport function mint() {}\n",
+    "ts/all.ts": "export * from './kind'\nexport * from './ids'\n",
+    "ts/use.ts": "import { Kind, mint } from './all'\nexport function build() {\n  mint()\n  return new Kind()\n}\n",
+    "java/a/Form.java": """package a;
+public abstract class Form {
+    boolean signed;
+    public void signed() {}
+    abstract int pages();
+}
+""",
+    "java/b/Slip.java": """package b;
+import a.Form;
+abstract class Paper extends Form {}
+class Slip extends Paper {
+    @Override int pages() { return 1; }
+    void file(Form form) {
+        form.signed();
+    }
+}
+""",
+    "src/entry.rs": """pub trait Sized2 {
+    fn size(&self) -> u8;
+}
+pub struct Entry { path: u8, depth: u8 }
+impl Entry {
+    pub fn path(&self) -> u8 { self.path }
+}
+""",
+    "src/main.rs": """mod entry;
+use entry::{Entry, Sized2};
+impl Sized2 for Entry {
+    fn size(&self) -> u8 { self.path() }
+}
+fn new(depth: u8) -> Entry {
+    Entry { path: 1, depth }
+}
+""",
     "package.json": '{\n"name": "m"\n}\n',
 }
 
@@ -159,6 +196,7 @@ def polyglot(lore, new_repo):
 
 
 PAY, SHOP, STORE, TAX = "py/pay.py", "py/shop.py", "store/store.go", "java/a/Tax.java"
+FORM, SLIP, ENTRY = "java/a/Form.java", "java/b/Slip.java", "src/entry.rs"
 CASES = {
     "py rename": ([(PAY, "def charge", "def bill")], "py/__init__.py:1 py/shop.py:1 py/shop.py:12"),
     "py alias": ([(PAY, "def charge", "def bill"), (PAY, "class Gateway", "charge = bill\nclass Gateway")], ""),
@@ -244,6 +282,59 @@ CASES = {
     "c signature": ([(each, "int b", "int b, int c") for each in ("c/sum.h", "c/sum.c")], "c/use.c:3"),
     "c++ default": ([("cpp/pad.hpp", "= 0", "= 0, int d = 0"), ("cpp/pad.cpp", "int c", "int c, int d")], ""),
     "c++ signature": ([(each, "int n,", "int n, int m,") for each in ("cpp/pad.hpp", "cpp/pad.cpp")], "cpp/pad.cpp:4"),
+    "java method with a field's name": ([(FORM, "void signed", "void sign")], "java/b/Slip.java:7"),
+    "rust method beside its field": ([(ENTRY, "fn path", "fn whole")], "src/main.rs:4"),
+    "rust field in a literal": ([(ENTRY, "path: u8", "way: u8"), (ENTRY, "self.path", "self.way")], "src/main.rs:7"),
+    "rust field in shorthand": ([(ENTRY, "depth:", "level:")], "src/main.rs:7"),
+    "ts value with a type's name": ([("ts/kind.ts", "const Kind", "const Sort")], "ts/use.ts:4"),
+    "ts type with a value's name": ([("ts/kind.ts", "interface Kind", "interface Sort")], ""),
+    "ts type and value become a class": (
+        [("ts/kind.ts", "interface Kind", "class Kind"), ("ts/kind.ts", "export const Kind = make()\n", "")],
+        "",
+    ),
+    "ts star export": (
+        [("ts/all.ts", "export * from './kind'\n", "")],
+        "ts/use.ts:1 ts/use.ts:1 ts/use.ts:3 ts/use.ts:4",
+    ),
+    "ts unused star export": ([("ts/all.ts", "export * from './ids'\n", "")], ""),
+    "java package": ([(FORM, "package a", "package c")], "java/b/Slip.java:2 java/b/Slip.java:3 java/b/Slip.java:6"),
+    "go package": ([(STORE, "package store", "package disk")], "main.go:6 store/store.go:1"),
+    "go whole package": ([(each, "package store", "package disk") for each in (STORE, "store/more.go")], "main.go:6"),
+    "go package under an alias": (
+        [
+            *((each, "package store", "package disk") for each in (STORE, "store/more.go")),
+            ("main.go", "import ", "import store "),
+        ],
+        "",
+    ),
+    "go generator and tests": (
+        [("store/gen.go", "", "//go:build ignore\n\npackage main\n"), ("store/a_test.go", "", "package store_test\n")],
+        "",
+    ),
+    "rust field beside its method": ([(ENTRY, "path: u8", "way: u8")], "src/entry.rs:6 src/main.rs:7"),
+    "go made a test": ([(STORE, None, None), ("store/s_test.go", "", TREE[STORE])], "main.go:6 store/more.go:4"),
+    "java new abstract": ([(FORM, "abstract int", "abstract int copies();\n    abstract int")], "java/b/Slip.java:4"),
+    "java new abstract, done": (
+        [
+            (FORM, "abstract int", "abstract int copies();\n abstract int"),
+            (SLIP, "Form {}", "Form { int copies() {} }"),
+        ],
+        "",
+    ),
+    "java new method": ([(FORM, "abstract int", "void copy() {}\n    abstract int")], ""),
+    "java no base": ([(SLIP, "Slip extends Paper", "Slip")], "java/b/Slip.java:5"),
+    "rust new required": ([(ENTRY, "    fn size", "    fn tag(&self);\n    fn size")], "src/main.rs:3"),
+    "rust new provided": ([(ENTRY, "    fn size", "    fn tag(&self) {}\n    fn size")], ""),
+    "ts new abstract": ([("ts/base.ts", "  scale", "  abstract edges(): number\n  scale")], "ts/box.ts:2"),
+    "go new required": ([(STORE, "\tSave(", "\tFlush()\n\tSave(")], "store/store.go:8?"),
+    "py new abstract": (
+        [(PAY, "    def refund", "    @abstractmethod\n    def void(self): ...\n    def refund")],
+        "py/shop.py:5?",
+    ),
+    "py new hook": (
+        [(PAY, "    def refund", "    def void(self):\n        raise NotImplementedError\n    def refund")],
+        "",
+    ),
     "json": ([("package.json", '"m"', '"m" 1')], "package.json:2"),
 }
 
@@ -328,6 +419,25 @@ def test_a_ban_stops_only_the_changes_that_break_it(lore, repo):
     assert blocking(("web/cart.py", "0", "pay.charge()")) == [(billing_id, "web/cart.py", 5)]
     assert blocking(("billing/pay.py", "pass\n", "pass\n\n\ncharge()\n"), ("web/cart.py", "0", "1  # charge()")) == []
     assert [each[0] for each in blocking(("web/A.swift", "", "charge()\n"))] == [billing_id]
+
+
+@pytest.mark.parametrize(
+    ("banned", "path", "text"),
+    [
+        ("os.system", "a.py", "from os import *\n\nsystem('ls')\n"),
+        ("os.Exit", "a.go", 'package a\nimport . "os"\nfunc f() { Exit(1) }\n'),
+        ("std::process::exit", "a.rs", "use std::process::*;\n\nfn f() { exit(1); }\n"),
+        ("System.exit", "A.java", "import static java.lang.System.*;\nclass A {\n  void f() { exit(1); }\n}\n"),
+    ],
+)
+def test_a_banned_call_is_found_behind_a_star_import(lore, repo, banned, path, text):
+    repo.commit({"README.md": "A repo.\n"})
+    lore.index(repo)
+    lore.claim(repo, "No.", forbids={"calls": banned}, blocking=True, conditions=[{"path": path}])
+    (found,) = lore.ask("check", repo, diff=diff_to({}, (path, "", text)))["constraints"]
+    assert found["blocks"] and found["place"] == {"path": path, "line": 3}
+    other = text.replace("os", "so").replace("process", "thread").replace("System", "Math")
+    assert lore.ask("check", repo, diff=diff_to({}, (path, "", other)))["passed"]
 
 
 def test_an_assertion_is_decided_and_a_new_caller_sees_its_callee_s_rules(lore, repo):
