@@ -291,7 +291,8 @@ class _Suite:
         reached = self._on(way)
         seen = [each for code in subject for each in self._seen(code)]
         ran = self._tests(dict(seen))
-        doubt = f"no test is known to {'run' if first.kind == 'function' else 'use'} {name}"
+        verb = "run" if first.kind == "function" else "use"
+        doubt = f"no test is {'sure' if len(reached) else 'known'} to {verb} {name}"
         measuring = next((each for each in self._coverages if each.is_measured(first.id)), None)
         if ran:
             doubt = f"the tests that ran {name}, or their way to it, have changed since the coverage"

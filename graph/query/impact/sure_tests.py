@@ -97,5 +97,7 @@ class SureTests:
             return False
         if _NOT_RUN.search("\n".join([own, *heads, *marks])) or _MOCK.search(own):
             return False
-        names = {last_name(code), *code.qualname.split("."), posixpath.basename(code.path).partition(".")[0]}
-        return not any(_MOCK.search(line) and names.intersection(re.findall(r"\w+", line)) for line in whole)
+        # To replace another member of its module leaves the code as it is.
+        module = re.escape(posixpath.basename(code.path).partition(".")[0]) + r"(?!\.(?![cm]?[jt]sx?\b)\w)"
+        named = re.compile(rf"\b(?:{'|'.join([module, *map(re.escape, code.qualname.split('.'))])})(?!\w)")
+        return not any(_MOCK.search(line) and named.search(line) for line in whole)

@@ -16,6 +16,11 @@ from graph.snapshot.documents import Document, Partition
 from graph.text.terms import terms_of
 
 _MOST_NAMING = 300
+# Methods that loops, operators, formatting and standard libraries call, whoever else does.
+_IMPLICIT = """next into_iter poll drop deref deref_mut fmt eq cmp partial_cmp hash from index default clone iterator
+    hasNext close toString equals hashCode compareTo GetEnumerator MoveNext Dispose ToString Equals GetHashCode
+    CompareTo String Error Read Write Less ServeHTTP MarshalJSON UnmarshalJSON each to_s toJSON then"""
+_CALLED_BY_LANGUAGE = frozenset(_IMPLICIT.split())
 
 
 class Users:
@@ -33,7 +38,8 @@ class Users:
         holder = owner_of(self._context, code) or self._receiver(code) or next(holders(self._context, code), code)
         named = self._naming(code) if is_changed or not users else []
         yield from (*users, *named)
-        is_indirect = needs_no_call(code) or not users or self._project.hierarchy.overridden(code)
+        is_implicit = needs_no_call(code) or last_name(code) in _CALLED_BY_LANGUAGE
+        is_indirect = is_implicit or not users or self._project.hierarchy.overridden(code)
         # To load a file is to run its variables and classes, but not its functions.
         if holder.kind == "function" or (is_indirect and (holder.kind == "class" or code.kind != "function")):
             yield holder

@@ -92,6 +92,36 @@ def test_without_coverage_a_command_widens_as_far_as_it_must(lore, repo):
     assert command(lore, repo, "hidden") == ("suite", [])
 
 
+def test_a_mock_of_another_function_of_its_module_leaves_a_test_sure(lore, repo):
+    other = "\ndef test_other(mocker):\n    mocker.patch('app.lonely')\n"
+    indexed(lore, repo, FILES | {"tests/test_a.py": FILES["tests/test_a.py"] + other})
+    assert command(lore, repo, "by_name") == ("calls", [DIRECT])
+    indexed(lore, repo, {"tests/test_a.py": FILES["tests/test_a.py"] + other.replace("app.lonely", "app")})
+    assert impact(lore, repo, "by_name")["commands"][0]["reason"].startswith("no test is sure to run by_name")
+
+
+def test_a_loop_may_run_an_iterator_that_is_also_called_by_name(lore, repo):
+    code = """pub struct Walk;
+impl Iterator for Walk {
+    fn next(&mut self) -> Option<u8> { None }
+}
+pub fn walk() -> Walk { Walk }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    #[test]
+    fn by_hand() { walk().next(); }
+    #[test]
+    fn looping() { for _ in walk() {} }
+    #[test]
+    fn unrelated() {}
+}
+"""
+    indexed(lore, repo, {"Cargo.toml": '[package]\nname = "w"\n', "src/lib.rs": code})
+    words = " ".join(command(lore, repo, "Walk.next")[1])
+    assert "by_hand" in words and "looping" in words and "unrelated" not in words
+
+
 def test_coverage_narrows_a_command_until_the_way_to_the_code_changes(lore, repo):
     indexed(lore, repo)
     first, again = (lore.ask("ingest", repo, files=[data_file(RAN)]) for _ in range(2))
