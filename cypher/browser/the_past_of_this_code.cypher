@@ -1,8 +1,8 @@
 // The past of this code
 CYPHER 25
-LET wanted = ''  // The name, Class.method or id of a symbol or a file, also a deleted one. Empty: all, newest first.
+LET wanted = ''  // A name, Class.method, a file's path or an id, also a deleted one. Empty: all, newest first.
 MATCH (code:PastSymbol|PastFile|PastContract)
-WHERE wanted IN ['', code.id, code.name] OR code.id ENDS WITH '::' + wanted
+WHERE wanted IN ['', code.id, code.name] OR code.id ENDS WITH ':' + wanted
 MATCH (code)-[edge]-()
 WITH DISTINCT edge, startNode(edge) AS source, substring(type(edge), 5) AS link, endNode(edge) AS target
 // A commit's files would crowd out the rest. A link that holds again is part of the present.
@@ -20,6 +20,8 @@ WITH repo, collect({source: source, link: link, target: target, edges: edges, fi
 LET steps = COLLECT { MATCH (step:Step {repo: repo}) WHERE step.revision IS NOT NULL RETURN step ORDER BY step.number }
 UNWIND links AS each
 LET having = last([step IN steps WHERE any(edge IN each.edges WHERE edge.frm <= step.head < edge.to)])
+// Grouping lets go of the two lists, which Neo4j would count against its memory once for each row.
+WITH repo, each, collect(having)[0] AS having
 OPTIONAL MATCH (next:Step {key: repo + '#' + toString(having.number + 1)}) WHERE next.revision IS NOT NULL
 OPTIONAL MATCH (ended:Revision {number: CASE WHEN repo IS NULL THEN last(each.edges).to ELSE next.revision END})
 RETURN each.source.id AS source, each.link AS link, each.target.id AS target,

@@ -2,14 +2,17 @@
 CYPHER 25
 LET wanted = ''  // A repo. Empty: all.
 MATCH (ledger:Ledger)
-MATCH (item:Proposal|Contradiction|Feedback|Claim|Concept|Relation)
-WHERE (wanted = '' OR wanted IN split(item.scope, '/'))
-  AND (item.status = 'needs_review' OR item:Proposal|Contradiction|Feedback)
-MATCH (version:Version {id: item.id}) WHERE version.frm <= ledger.revision < version.to
+MATCH (version:Version)
+WHERE version.label IN ['Proposal', 'Contradiction', 'Feedback', 'Claim', 'Concept', 'Relation']
+  AND version.frm <= ledger.revision < version.to AND (wanted = '' OR wanted IN split(version.scope, '/'))
+LET is_statement = version.label IN ['Claim', 'Concept', 'Relation']
+// A statement that has expired, or does not hold yet, has no plain node.
+OPTIONAL MATCH (item:Entity {id: version.id})
+FILTER CASE WHEN is_statement THEN version.status = 'needs_review' ELSE item IS NOT NULL END
 MATCH (revision:Revision {number: version.frm})
-RETURN replace(item.id, 'proposal/', '') AS id,
-       CASE WHEN item:Claim|Concept|Relation THEN 'needs_review' ELSE item.kind END AS kind,
-       item.text AS text, item.scope AS scope,
+RETURN replace(version.id, 'proposal/', '') AS id,
+       CASE WHEN is_statement THEN 'needs_review' ELSE version.kind END AS kind,
+       version.text AS text, version.scope AS scope,
        toString(datetime({epochSeconds: toInteger(revision.time)})) AS since, revision.actor AS by,
-       revision.reason AS cause, item AS graph
+       revision.reason AS cause, coalesce(item, version) AS graph
 ORDER BY revision.number, id LIMIT 200

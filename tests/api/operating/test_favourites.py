@@ -250,6 +250,24 @@ def test_callers_now_and_before_with_a_branch_a_retraction_and_an_unpublished_st
     assert {"DEFINES", "CALLS"} <= {row["link"] for row in deleted}
 
 
+def test_the_past_of_a_file_is_found_by_its_path(lore, ask, repo):
+    path = f"{repo.path.name}/use.py"
+    for names in (["gone"], ["kept"]):
+        repo.commit({"lib.py": LIB, path: calling(*names)})
+        lore.index(repo)
+    assert "gone" in [row["target"].rpartition("::")[2] for row in ask(PAST, wanted=path)]
+
+
+def test_a_flagged_claim_awaits_review_though_it_does_not_hold_yet(lore, ask, repo):
+    repo.commit({"lib.py": LIB})
+    lore.index(repo)
+    claim = lore.claim(repo, "Signing will be free.", about=["Signer.sign"], valid_from="2999-01-01T00:00:00Z")
+    repo.commit({"lib.py": "X = 1\n"})
+    lore.index(repo)
+    listed = [each["id"] for each in lore.ask("review/list", repo)["items"]]
+    assert [row["id"] for row in ask(QUEUE, wanted=repo.path.name)] == listed == [claim]
+
+
 def test_a_reverted_fix_and_a_formula_are_in_the_rows(lore, ask, repo):
     repo.commit({"lib.py": LIB})
     fix = repo.commit({"lib.py": LIB.replace("1", "3")}, "Fix the crash in sign")
