@@ -123,7 +123,7 @@ class Service:
         self.store.ledger.redact_stored = partial(redact_stored, self.store, file_secrets)
         with suppress(Importing):
             self.store.ledger.revision()
-            self.present.follow(wait=0)
+            self.present.follow_at_start()
 
     def intake(self, command: str, run: Callable[[Caller, Any], T]) -> Callable[[Caller, Any], T]:
         """Wraps a command so that its request is redacted first. Every request and every source passes through here."""

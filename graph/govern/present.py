@@ -73,6 +73,11 @@ class PresentKeeper:
             return False
         return True
 
+    def follow_at_start(self) -> None:
+        """Until a migration's rebuild is done, the plain nodes hold the past too. So this outwaits a dead writer."""
+        if present.is_due(self._database):
+            self.follow(wait=_LONGEST_WAIT_SECONDS if EVERY_ID in present.stored_state(self._database).pending else 0)
+
     def settle(self, *, wait: float = _LONGEST_WAIT_SECONDS) -> None:
         """Brings the present up to the newest revision."""
         if not present.is_due(self._database):

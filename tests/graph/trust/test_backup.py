@@ -243,6 +243,8 @@ def test_a_migration_in_place_that_is_killed_goes_on(spare, new_store, original,
             Service(spare)
         # Earlier releases refuse it.
         assert lore.cypher("MATCH (l:Ledger) RETURN l.format, l.migrating_from")[0].values() == [5, number]
+        # The start outwaits the lease of a dead writer.
+        lore.cypher("MERGE (l:Lease {key: 'the present'}) SET l.holder = 'dead', l.until = timestamp() + 4000")
     with running_service(spare, token=OWNER) as lore:
         callees = lore.cypher("MATCH (:Symbol {name: 'apply_discount'})-[:CALLS]->(callee) RETURN callee.name")
         assert [name for (name,) in callees] == ["to_cents"]
