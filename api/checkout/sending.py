@@ -57,6 +57,7 @@ class Sender:
             self._untracked = _begun(self._copy.untracked)
             self._compare(self._copy, "HEAD")
         self._marks = marks()
+        self._forked_at: str | None = None
         self._base = next((each.removeprefix("line:") for each in self._marks if each.startswith("line:")), "")
 
     def send(self, post: Callable[[dict[str, Any]], T]) -> T:
@@ -80,6 +81,7 @@ class Sender:
         distances = {each: found for each in commits if (found := self._copy.distance(each)) is not None}
         if distances:
             self._base = min(distances, key=distances.__getitem__)
+            self._forked_at = self._copy.merge_base(self._base)
             self._compare(self._copy, self._base)
         else:
             self._problem = f"this clone lacks the indexed commit {commits[0][:12]}; run `git fetch`"
@@ -100,6 +102,7 @@ class Sender:
         return {
             "name": _shown(self._copy.root.name)[:100],
             "base": self._base,
+            "forked_at": None if self._forked_at == self._base else self._forked_at,
             "files": dict.fromkeys(contents) | hashes,
             "skipped": skipped,
             "contents": {path: b64encode(each).decode() for path, each in sent.items() if isinstance(each, bytes)},

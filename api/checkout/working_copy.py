@@ -56,6 +56,11 @@ class WorkingCopy:
             return len(self._paths("diff-tree", "-r", "-z", "--name-only", commit, "HEAD", "--"))
         return None
 
+    def merge_base(self, commit: str) -> str | None:
+        with suppress(GitFailed):
+            return self._git("merge-base", "HEAD", commit).decode().strip()
+        return None
+
     def differences(self, commit: str) -> Iterator[Difference]:
         """The tracked files that may differ from the commit.
 

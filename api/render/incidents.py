@@ -74,7 +74,8 @@ def _heading(answer: Answer, past: IncidentHit | Rationale) -> str:
 
 
 def _standing(story: Story) -> list[str]:
-    return [f"superseded: {story.superseded}"] if story.superseded else []
+    lacking = ["this checkout does not have that commit"] if story.lacking else []
+    return [*lacking, *([f"superseded: {story.superseded}"] if story.superseded else [])]
 
 
 def _tickets(story: Story, title: str) -> list[str]:

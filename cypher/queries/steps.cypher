@@ -32,6 +32,10 @@ MATCH (step:Step) WHERE step.repo = $repo AND step.revision > coalesce(last(repo
   AND step.head = step.number
 RETURN collect(DISTINCT step.commit) AS commits
 
+// name: heads_before
+MATCH (step:Step) WHERE step.repo = $repo AND step.revision IS NOT NULL AND step.head = step.number < $number
+RETURN collect([step.number, step.commit]) AS rows
+
 // name: head_by_time
 MATCH (repo:Repo {name: $repo})
 WITH coalesce(last([each IN repo.retired_in WHERE each <= $revision]), 0) AS retired

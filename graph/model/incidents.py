@@ -1,5 +1,7 @@
 """How answers describe a past bug."""
 
+from operator import not_
+
 from pydantic import BaseModel, Field
 
 # The parts that every incident has, whether or not anybody wrote them down.
@@ -38,6 +40,7 @@ class Story(BaseModel):
     gaps: list[str] = Field(default=[], description="Those of the five core parts that no text labels.")
     tickets: list[TicketRef] = []
     superseded: str | None = Field(default=None, description="Why the fix no longer stands.")
+    lacking: bool = Field(default=False, exclude_if=not_, description="The caller's checkout does not have the commit.")
 
 
 class CommitRef(BaseModel):

@@ -152,7 +152,7 @@ class IndexResult(BaseModel):
     symbols: int
     commits: int
     unresolved_calls: int
-    file_changes: Change
+    file_changes: Change = Field(description="Against the head before this run.")
     skipped: list[Skipped]
     vectors_pending: bool
     history_pending: bool = False

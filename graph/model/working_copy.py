@@ -16,6 +16,7 @@ class SentCopy(Request, val_json_bytes="base64"):
 
     name: _Line = Field("", description="What the answer calls it: the name of its folder.")
     base: Sha | None = Field(None, description="Null if it could not be compared; `unseen` then says why.")
+    forked_at: Sha | None = Field(None, description="The merge base of HEAD and `base`, unless that is `base`.")
     files: dict[RepoPath, Sha | None] = Field(
         {}, max_length=MAX_CHANGED_FILES, description="A hash of each file that differs, or null if it is deleted."
     )

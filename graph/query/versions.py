@@ -1,7 +1,9 @@
 """`history`: every version of a statement, a piece of code or an edge, with who changed it and why."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import takewhile
 from typing import NamedTuple
 
 from graph.breadth_first import Frontier, breadth_first
@@ -19,6 +21,13 @@ class Stamp(NamedTuple):
     time: str
     actor: str | None
     reason: str | None
+
+
+class _Span(NamedTuple):
+    frm: int
+    to: int
+    content: object
+    text: str | None
 
 
 def stamp_of(context: ReadContext, number: int) -> Stamp:
@@ -107,32 +116,47 @@ def _of_record(context: ReadContext, key: str) -> Iterator[Event]:
 
 
 def _of_code(context: ReadContext, entity_id: str) -> Iterator[Event]:
-    spans = context.store.versions.history(entity_id, context.view.at)
-    starts, ends = {each.version["frm"] for each in spans}, {each.to for each in spans}
-    for version, timeline, to in spans:
-        change = "changed" if version["frm"] in ends else "appeared"
-        yield _at_step(context, entity_id, version["frm"], change, version.get("signature"))
-        if to not in starts and to <= context.view.at[timeline]:
-            yield _at_step(context, entity_id, to, "gone", None)
+    spans = [
+        _Span(version["frm"], to, {**version, "frm": 0}, version.get("signature"))
+        for version, _, to in context.store.versions.history(entity_id, context.view.at)
+    ]
+    return _at_steps(context, repo_of(entity_id), entity_id, spans)
 
 
 def _of_edge(context: ReadContext, edge_id: str) -> Iterator[Event]:
     known = (edge for each in context.knowledge.under(edge_id, Record) for edge in each.edges if edge.id == edge_id)
-    for each in edge_intervals(context, edge_id, next((edge.source for edge in known), None)):
-        if not each.timeline.startswith("code:"):
-            yield from _of_record(context, each.via or each.edge.source)
-            return
-        text = f"{each.edge.source} {each.edge.type} {each.edge.target} ({each.confidence})"
-        yield _at_step(context, each.edge.source, each.frm, "appeared", text).model_copy(update={"id": edge_id})
-        if each.to <= context.view.at[each.timeline]:
-            yield _at_step(context, each.edge.source, each.to, "gone", text).model_copy(update={"id": edge_id})
+    intervals = edge_intervals(context, edge_id, next((edge.source for edge in known), None))
+    of_code = list(takewhile(lambda each: each.timeline.startswith("code:"), intervals))
+    if of_code:
+        text = f"{(edge := of_code[0].edge).source} {edge.type} {edge.target}"
+        spans = [_Span(each.frm, each.to, each.confidence, f"{text} ({each.confidence})") for each in of_code]
+        yield from _at_steps(context, repo_of(edge.source), edge_id, spans)
+    for each in intervals[len(of_code) :][:1]:
+        yield from _of_record(context, each.via or each.edge.source)
 
 
-def _at_step(context: ReadContext, entity_id: str, number: int, change: str, text: str | None) -> Event:
-    step = context.step(repo_of(entity_id), number)
-    return Event(
-        id=entity_id,
-        **stamp_of(context, step.revision or 0)._asdict(),
-        change=f"{change} at {step.commit[:12]}",
-        text=text,
-    )
+def _at_steps(context: ReadContext, repo: str, subject: str, spans: Sequence[_Span]) -> Iterator[Event]:
+    """From head to head, since the Steps between two heads are of other branches, up to the Step that is read."""
+    if not spans:
+        return
+    last = context.view.steps[repo]
+    heads = context.store.steps.heads_before(last)
+    if last.head != last.number:
+        heads = [each for each in heads if each[1] in context.indexed(repo).history.order]
+    changes = list(_changes([*(number for number, _ in heads), last.number], spans))
+    for number, change, text in changes or [(spans[0].frm, "only beside the head,", spans[0].text)]:
+        step = context.step(repo, number)
+        stamp = stamp_of(context, step.revision or 0)
+        yield Event(id=subject, **stamp._asdict(), change=f"{change} at {step.commit[:12]}", text=text)
+
+
+def _changes(line: Sequence[int], spans: Sequence[_Span]) -> Iterator[tuple[int, str, str | None]]:
+    """What happened at each of these Steps, compared with the one before it among them."""
+    placed = (each._replace(frm=bisect_left(line, each.frm), to=bisect_left(line, each.to)) for each in spans)
+    seen = [each for each in placed if each.frm < each.to]
+    starts, ends = {each.frm for each in seen}, {each.to: each.content for each in seen}
+    for first, end, content, text in seen:
+        if first not in ends or ends[first] != content:
+            yield line[first], "changed" if first in ends else "appeared", text
+        if end < len(line) and end not in starts:
+            yield line[end], "gone", None

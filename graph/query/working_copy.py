@@ -22,7 +22,7 @@ def with_working_copy(sources: Sources, view: View, request: ReadRequest) -> Vie
         return view
     view = at_base(sources.store, view, repo, request.checkout, copy.base)
     overlay = sources.overlays.of_copy(view.steps[repo], copy, user=view.caller.user)
-    return replace(view, overlay=overlay, checkout=(repo, copy.name))
+    return replace(view, overlay=overlay, checkout=(repo, copy.name), forked_at=copy.forked_at)
 
 
 def without_files_of(diff: str | None, request: ReadRequest) -> ReadRequest:

@@ -8,6 +8,8 @@ from copy import copy
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from more_itertools import flatten
+
 from graph.breadth_first import Frontier, breadth_first
 from graph.snapshot.documents import Document
 from graph.snapshot.memo import Memo, cached_property
@@ -55,6 +57,11 @@ class History:
 
     def over(self, documents: Mapping[str, Document], moves: Sequence[tuple[str, str]]) -> "History":
         """The same commits for a changed tree, whose moves come after them all."""
+        # A tree of an earlier time has ids that were moved away since, however much the code has changed.
+        returned = ((self.follow(each), each) for each in sorted(documents.keys() - self._documents.keys()))
+        moved = set(flatten(moves))
+        gone = {now: old for now, old in returned if now not in documents and moved.isdisjoint((now, old))}
+        moves = [*moves, *gone.items()]
         new = copy(self)
         for name in ("fixes", "fixes once", "caused", "caused once"):
             vars(new).pop(name, None)
@@ -246,6 +253,12 @@ class Lineage:
 
     def parents(self, sha: str) -> list[str]:
         return [each for each in self.commit(sha).past.parents if each in self.history.order]
+
+    def ancestors(self, sha: str) -> set[str]:
+        """With the commit itself. Empty for one that is older than the known history."""
+        if sha not in self.history.order:
+            return set()
+        return {sha, *(each for _, each in breadth_first([sha], lambda near: flatten(map(self.parents, near.nodes))))}
 
     def is_merge(self, sha: str) -> bool:
         return len(self.commit(sha).past.parents) > 1

@@ -66,6 +66,10 @@ class Steps:
     def former_heads(self, repo: str) -> list[str]:
         return list(self._database.read("steps.former_heads", repo=repo)[0]["commits"])
 
+    def heads_before(self, step: Step) -> list[tuple[int, str]]:
+        """The number and commit of each earlier Step that was the head, oldest first."""
+        return sorted(map(tuple, self._database.read("steps.heads_before", repo=step.repo, number=step.number)[0][0]))
+
     def head_by_time(self, head: Step, time: float, revision: int) -> tuple[Step, bool] | None:
         """The newest former head by then, and whether `head` descends from it. An abandoned one comes last."""
         found = self._database.read(

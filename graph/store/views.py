@@ -38,6 +38,7 @@ class View:
     heads: dict[str, Step] = field(default_factory=dict)
     overlay: Overlay | None = None  # changed files over one of `steps`, such as those of the caller's working copy
     checkout: tuple[str, str] | None = None  # the repo and the name of the working copy that is read
+    forked_at: str | None = None  # the last commit that it shares with its Step, if it lacks the Step's own
 
     @cached_property
     def at(self) -> dict[str, int]:
@@ -66,7 +67,7 @@ class View:
         return replace(self, steps=self.steps | {step.repo: step}, heads={step.repo: self.steps[step.repo]})
 
     def at_heads(self) -> "View":
-        return replace(self, steps=self.steps | self.heads, heads={}, overlay=None, checkout=None)
+        return replace(self, steps=self.steps | self.heads, heads={}, overlay=None, checkout=None, forked_at=None)
 
     def is_in_focus(self, scopes: Sequence[str]) -> bool:
         """A user's general preferences go with every repo, and so do projects unless a scope was asked for by name."""

@@ -214,7 +214,8 @@ class _Run:
         is_present = is_head and head is not None and head.commit == commit
         draft = Draft(self.store.database, self.lease, step, is_present=is_present)
         with collector_paused(lasting=True):
-            file_changes, corpus = self._write(draft, step, history)
+            corpus = self._write(draft, step, history)
+        file_changes = _change(self.snapshots.at(head.timeline, head.number).files if head else {}, corpus.files)
         notes: list[str] = []
         following = [self.on_new_head(step, corpus, notes)] if is_head else []
         revision = self._publish("index", tags, draft.publish, *following)
@@ -225,7 +226,7 @@ class _Run:
 
     def retire(self, step: Step, reason: str) -> int:
         draft = Draft(self.store.database, self.lease, step)
-        _, corpus = self._write(draft, step, {})
+        corpus = self._write(draft, step, {})
 
         def release(tx: Transaction, revision: int) -> None:
             self.store.checkouts.release(tx, revision, repo=step.repo)
@@ -262,8 +263,8 @@ class _Run:
         known, blame = self.known[sha], self.blames.get(sha)
         return f"{FACTS} {known.digest}" + (digest(known.encoded_moves, blame) if known.encoded_moves or blame else "")
 
-    def _write(self, draft: Draft, step: Step, history: Mapping[str, str]) -> tuple[Change, Corpus]:
-        """Writes the Step's facts, and returns how its files changed and its snapshot."""
+    def _write(self, draft: Draft, step: Step, history: Mapping[str, str]) -> Corpus:
+        """Writes the Step's facts, and returns its snapshot."""
         repo = step.repo
         first = _FirstCorpus(step.timeline) if step.number == 1 else None
         draft.begin()
@@ -290,10 +291,7 @@ class _Run:
         differing = sorted({owner for owner, _ in wanted.items() ^ stored.items()})
         draft.write(differing, known=stored, make=make, meanwhile=first.complete if first else lambda: None)
         self.workspace.stored = (step.number, wanted)
-        files = [owner for owner in differing if owner.startswith(f"{repo}:")]
-        added, removed = sum(owner not in stored for owner in files), sum(owner not in wanted for owner in files)
-        change = Change(added=added, removed=removed, changed=len(files) - added - removed)
-        return change, first.corpus if first else self.snapshots.unpublished(step.timeline, step.number)
+        return first.corpus if first else self.snapshots.unpublished(step.timeline, step.number)
 
     def _declare(self, draft: Draft, step: Step, parses: Mapping[str, FileParse]) -> AbstractContextManager[None]:
         """Creates a first Step's entities while its links are being resolved. A later Step has nearly all of them."""
@@ -312,6 +310,12 @@ class _Run:
 
         cause = Cause(self.actor, reason, commit_id(repo, self.request.commit), (repo,))
         return self.store.ledger.publish(cause, write)
+
+
+def _change(old: Mapping[str, Document], new: Mapping[str, Document]) -> Change:
+    kept = old.keys() & new.keys()
+    changed = sum(TreeFile.of(old[path]) != TreeFile.of(new[path]) for path in kept if old[path] is not new[path])
+    return Change(added=len(new) - len(kept), removed=len(old) - len(kept), changed=changed)
 
 
 def index_result(indexed: Indexed, corpus: Corpus, *, vectors_pending: bool) -> IndexResult:
