@@ -61,10 +61,7 @@ def _cut_off(trees: Trees, path: str, method: str, base: Symbol) -> _Found | Non
     if len(own) < len(was) or IMPLIED.fullmatch(name):
         return None
     if family != "go" and not _extends(trees, path, method, base):
-        is_orphan = any(each.says_override for each in own) and not _overridden(trees.after, path)[method]
-        cause = f"{method.rpartition('.')[0]} no longer extends {base[1].rpartition('.')[0]}"
-        is_sure = is_orphan and trees.after.has(*base) and _is_closed(trees, path, method)
-        return (method, cause, "is marked as an override", "certain") if is_sure else None
+        return _orphaned(trees, path, method, base) if any(each.says_override for each in own) else None
     confidence: Confidence = "possible" if family == "go" else "certain"
     if trees.after.has(*base):
         changed = next((each for each in (base, (path, method)) if each in trees.resigned), None)
@@ -86,6 +83,18 @@ def _cut_off(trees: Trees, path: str, method: str, base: Symbol) -> _Found | Non
         "overrides it",
         confidence if is_renamed or _is_closed(trees, path, method) else "possible",
     )
+
+
+def _orphaned(trees: Trees, path: str, method: str, base: Symbol) -> _Found | None:
+    """The method is marked as an override, and its class has lost the base. A new one of another package may do."""
+    owner = method.rpartition(".")[0]
+    was = trees.before.evaluator.classes.order(Value(Kind.CLASS, *trees.origin(path, owner)))
+    foreign = {each for each in _order(trees, path, method) if each.kind != Kind.CLASS}
+    is_same = foreign <= set(was) and all(each.kind == Kind.EXTERNAL for each in foreign)
+    if not (is_same and trees.after.has(*base)) or _overridden(trees.after, path)[method]:
+        return None
+    cause = f"{owner} no longer extends {base[1].rpartition('.')[0]}"
+    return method, cause, "is marked as an override", "possible" if foreign else "certain"
 
 
 def _order(trees: Trees, path: str, method: str) -> tuple[Value, ...]:

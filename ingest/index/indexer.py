@@ -18,6 +18,7 @@ from graph.model.sources import Blame
 from graph.snapshot.cache import SnapshotCache
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
+from graph.store.blobs import blob_sha
 from graph.store.commits import KnownCommit
 from graph.store.database import Transaction
 from graph.store.drafts import Draft
@@ -313,8 +314,11 @@ class _Run:
 
 
 def _change(old: Mapping[str, Document], new: Mapping[str, Document]) -> Change:
+    def content(file: Document) -> str | None:
+        return blob_sha(file.blob) if file.blob else file.skip
+
     kept = old.keys() & new.keys()
-    changed = sum(TreeFile.of(old[path]) != TreeFile.of(new[path]) for path in kept if old[path] is not new[path])
+    changed = sum(content(old[path]) != content(new[path]) for path in kept if old[path] is not new[path])
     return Change(added=len(new) - len(kept), removed=len(old) - len(kept), changed=changed)
 
 

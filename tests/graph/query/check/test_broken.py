@@ -323,6 +323,7 @@ CASES = {
     ),
     "java new method": ([(FORM, "abstract int", "void copy() {}\n    abstract int")], ""),
     "java no base": ([(SLIP, "Slip extends Paper", "Slip")], "java/b/Slip.java:5"),
+    "java foreign base": ([(SLIP, "Slip extends Paper", "Slip extends java.awt.Page")], ""),
     "rust new required": ([(ENTRY, "    fn size", "    fn tag(&self);\n    fn size")], "src/main.rs:3"),
     "rust new provided": ([(ENTRY, "    fn size", "    fn tag(&self) {}\n    fn size")], ""),
     "ts new abstract": ([("ts/base.ts", "  scale", "  abstract edges(): number\n  scale")], "ts/box.ts:2"),
