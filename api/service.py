@@ -49,9 +49,9 @@ from graph.model.settings import Settings
 from graph.model.status import Status, StatusRequest
 from graph.model.ticket import TicketUpload
 from graph.query.browse import browse
+from graph.query.changes.sides import taken_back
 from graph.query.check.answer import check
 from graph.query.check.assertions import violations_today
-from graph.query.check.change import taken_back
 from graph.query.context import ReadContext, Sources, in_background
 from graph.query.contracts.answer import contracts
 from graph.query.data.listing import list_joins, list_tables

@@ -14,6 +14,7 @@ from api.render.impact import command_blocks, command_heading, implied_tests, un
 from api.render.markup import code_span, on_one_line, sarif_message
 from graph.model.check import HIDDEN_RULE, Breakage, Checked, Place, TouchedIncident, TouchedStatement
 from graph.model.ids import repo_of
+from graph.model.incidents import NOT_IN_CHECKOUT
 from graph.model.options import ReportFormat
 from graph.query.excerpts import shortened
 from graph.query.paging import Block, beyond_limit, page, short_id
@@ -173,6 +174,7 @@ def _broken_blocks(answer: Checked) -> Iterator[Block]:
 
 def _incident(rule: Rule, incident: TouchedIncident, marks: list[str]) -> Finding:
     details = [incident.reason, *([f"its fix no longer stands: {incident.superseded}"] if incident.superseded else [])]
+    details += [NOT_IN_CHECKOUT] if incident.lacking else []
     return Finding(
         rule, incident.id, f"[{', '.join([incident.date, *marks])}] {incident.title}", details, incident.place
     )

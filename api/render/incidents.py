@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from more_itertools import map_reduce
 
-from graph.model.incidents import IncidentCard, Quote, Story
+from graph.model.incidents import NOT_IN_CHECKOUT, IncidentCard, Quote, Story
 from graph.model.reads import Answer, IncidentHit, Rationale, Resolved
 from graph.query.excerpts import shortened
 from graph.query.paging import Block, code_lines, short_id
@@ -74,7 +74,7 @@ def _heading(answer: Answer, past: IncidentHit | Rationale) -> str:
 
 
 def _standing(story: Story) -> list[str]:
-    lacking = ["this checkout does not have that commit"] if story.lacking else []
+    lacking = [NOT_IN_CHECKOUT] if story.lacking else []
     return [*lacking, *([f"superseded: {story.superseded}"] if story.superseded else [])]
 
 

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from graph.model import options
 from graph.model.brief import CoChange
+from graph.model.incidents import Lacking
 from graph.model.knowledge import Shown
 from graph.model.reads import Answer, ReadRequest
 from graph.model.records import Confidence
@@ -72,6 +73,7 @@ class TouchedIncident(BaseModel):
     place: Place
     tests: list[str] = Field(description="Its regression tests that are still there.")
     superseded: str | None = Field(None, description="Why its fix no longer stands.")
+    lacking: Lacking = False
 
 
 class UndoneFix(TouchedIncident):

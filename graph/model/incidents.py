@@ -1,11 +1,14 @@
 """How answers describe a past bug."""
 
 from operator import not_
+from typing import Annotated
 
 from pydantic import BaseModel, Field
 
 # The parts that every incident has, whether or not anybody wrote them down.
 CORE_PARTS = ("version", "symptom", "conditions", "cause", "fix")
+NOT_IN_CHECKOUT = "this checkout does not have that commit"
+Lacking = Annotated[bool, Field(exclude_if=not_, description="The caller's checkout does not have the commit.")]
 
 
 class Quote(BaseModel):
@@ -40,7 +43,7 @@ class Story(BaseModel):
     gaps: list[str] = Field(default=[], description="Those of the five core parts that no text labels.")
     tickets: list[TicketRef] = []
     superseded: str | None = Field(default=None, description="Why the fix no longer stands.")
-    lacking: bool = Field(default=False, exclude_if=not_, description="The caller's checkout does not have the commit.")
+    lacking: Lacking = False
 
 
 class CommitRef(BaseModel):

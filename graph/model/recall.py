@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from graph.model import options
 from graph.model.brief import Brief
+from graph.model.incidents import Lacking
 from graph.model.knowledge import Passage, Shown
 from graph.model.reads import Answer, Node, ReadRequest
 
@@ -29,6 +30,7 @@ class CodeNote(BaseModel):
     line: int | None = None
     date: str | None = None
     superseded: str | None = Field(default=None, description="Why the fix or the commit no longer stands.")
+    lacking: Lacking = False
 
 
 class Recalled(Answer):

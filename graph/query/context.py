@@ -22,6 +22,7 @@ from graph.snapshot.cache import SnapshotCache
 from graph.snapshot.changes import changes_of
 from graph.snapshot.corpus import Corpus
 from graph.snapshot.documents import Document
+from graph.snapshot.history import Lineage
 from graph.snapshot.memo import cached_property
 from graph.store.blobs import Blob
 from graph.store.edges import Sight
@@ -205,6 +206,19 @@ class ReadContext:
             return [entity_id]
         own, theirs = self.indexed(head.repo).history, self.sources.corpora.at(head.timeline, head.number).history
         return list(dict.fromkeys([entity_id, theirs.follow(own.id_before(entity_id, theirs.order))]))
+
+    def lacks(self, past: Document) -> bool:
+        """Whether the caller's checkout is known not to have a commit or a fix.
+
+        An old branch is read as changes to a newer commit, and so comes with that commit's history.
+        """
+        checkout, fork, sha = self.view.checkout, self.view.forked_at, past.past.sha
+        if not (checkout and fork and checkout[0] == (repo := repo_of(past.id))):
+            return False
+        order = (corpus := self._stored(repo)).history.order
+        if fork not in order or (self.view.steps[repo].history_gaps and order[sha] < order[fork]):
+            return False
+        return sha not in corpus.derived("ancestors", lambda: Lineage(corpus.history).ancestors(fork), given=fork)
 
     def document(self, entity_id: str) -> Document | None:
         corpus = self.corpus_of(entity_id)

@@ -144,7 +144,7 @@ def _at_steps(context: ReadContext, repo: str, subject: str, spans: Sequence[_Sp
     if last.head != last.number:
         heads = [each for each in heads if each[1] in context.indexed(repo).history.order]
     changes = list(_changes([*(number for number, _ in heads), last.number], spans))
-    for number, change, text in changes or [(spans[0].frm, "only beside the head,", spans[0].text)]:
+    for number, change, text in changes or [(spans[0].frm, "not in this commit, but", spans[0].text)]:
         step = context.step(repo, number)
         stamp = stamp_of(context, step.revision or 0)
         yield Event(id=subject, **stamp._asdict(), change=f"{change} at {step.commit[:12]}", text=text)

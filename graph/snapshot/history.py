@@ -60,7 +60,8 @@ class History:
         # A tree of an earlier time has ids that were moved away since, however much the code has changed.
         returned = ((self.follow(each), each) for each in sorted(documents.keys() - self._documents.keys()))
         moved = set(flatten(moves))
-        gone = {now: old for now, old in returned if now not in documents and moved.isdisjoint((now, old))}
+        removed = self._documents.keys() - documents.keys()
+        gone = {now: old for now, old in returned if now in removed and moved.isdisjoint((now, old))}
         moves = [*moves, *gone.items()]
         new = copy(self)
         for name in ("fixes", "fixes once", "caused", "caused once"):
@@ -255,9 +256,7 @@ class Lineage:
         return [each for each in self.commit(sha).past.parents if each in self.history.order]
 
     def ancestors(self, sha: str) -> set[str]:
-        """With the commit itself. Empty for one that is older than the known history."""
-        if sha not in self.history.order:
-            return set()
+        """With the commit itself."""
         return {sha, *(each for _, each in breadth_first([sha], lambda near: flatten(map(self.parents, near.nodes))))}
 
     def is_merge(self, sha: str) -> bool:

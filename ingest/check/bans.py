@@ -8,7 +8,7 @@ from itertools import takewhile
 from graph.model.check import Place
 from graph.model.ids import symbol_id
 from graph.model.parts import Ban
-from graph.query.check.change import Violation
+from graph.query.check.inspecting import Violation
 from graph.text.path_patterns import matches
 from ingest.check.trees import Tree
 from ingest.code import chains

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from graph.model.check import Breakage
 from ingest.check.trees import Tree, Trees
+from ingest.code import chains
 
-_IGNORED = re.compile(r"^// ?(?:go:build|\+build) .*\bignore\b", re.MULTILINE)
+_CONSTRAINT = re.compile(r"^// ?(?:go:build|\+build) ", re.MULTILINE)
 
 
 def mismatched_packages(trees: Trees, path: str) -> Iterator[Breakage]:
@@ -33,15 +34,16 @@ def stale_qualifiers(trees: Trees, path: str) -> Iterator[Breakage]:
         text, folder = trees.after.blob(path).text, posixpath.dirname(file)
         links = (each for each in trees.after.resolver.link(path).links if each.type == "IMPORTS")
         if any(posixpath.dirname(each.target_path) == folder != posixpath.dirname(path) for each in links):
-            used = re.search(rf"(?<![\w./]){old}\.[A-Z]", text)
-            if used and not re.search(rf'\b{old} +"', text):
-                line = text.count("\n", 0, used.start()) + 1
-                yield trees.breakage("use", (path, ""), line, f"the package {old} was renamed to {new}", "uses it")
+            usage, heads = trees.after.usage(path), (chains.VARIABLE + old, chains.GLOBAL + old)
+            used = next((x for x in usage.references if x.chain.partition(chains.SEPARATOR)[0] in heads), None)
+            if used and not re.search(rf'\b{old} +"|^(?:var|const|func|type) {old}\b', text, re.MULTILINE):
+                cause = f"the package {old} was renamed to {new}"
+                yield trees.breakage("use", (path, used.owner), usage.line_at(used.start), cause, "uses it")
 
 
 def _package(tree: Tree, path: str) -> str:
-    """Empty for a file that is not built. External tests count as their package."""
+    """Empty for a file that may not be built. External tests count as their package."""
     if not (path.endswith(".go") and (parse := tree.parse(path))) or posixpath.basename(path).startswith(("_", ".")):
         return ""
     name = "".join(parse.settings.get("package", ()))
-    return "" if _IGNORED.search(tree.blob(path).text) else name.removesuffix("_test" * path.endswith("_test.go"))
+    return "" if _CONSTRAINT.search(tree.blob(path).text) else name.removesuffix("_test" * path.endswith("_test.go"))

@@ -1,15 +1,18 @@
 """The parts of `check` that need a parser: what a change breaks, and where code does what a rule forbids."""
 
+import logging
 from collections.abc import Iterator, Sequence
 
+from graph.errors import LorebaseError
 from graph.model.check import Breakage
 from graph.model.ids import repo_of, symbol_id
 from graph.model.parts import Ban
-from graph.query.check.change import Change, Inspected, Violation
+from graph.query.changes.sides import Change
+from graph.query.changes.trees import compare
+from graph.query.check.inspecting import Inspected, Violation
 from graph.query.context import ReadContext
 from graph.query.hops import hop
 from graph.query.impact.hidden import mentions_in, unparsed_files
-from graph.store.facts import Edge
 from graph.text.path_kinds import is_fixture
 from graph.text.phrasing import some
 from ingest.check import bans
@@ -30,6 +33,7 @@ _DEPENDING = ("CALLS", "USES", "IMPORTS", "EXTENDS", "OVERRIDES")
 _MOST_FILES = 400
 _MOST_EDGES = 5000
 _MOST_SUBCLASSINGS = 4
+_log = logging.getLogger(__name__)
 
 
 class CodeInspector:
@@ -49,7 +53,16 @@ class CodeInspector:
         paths = [each for each in dict.fromkeys([*present, *_dependants(trees)]) if trees.after.is_parsed(each)]
         paths = [each for each in paths if each not in garbled and not is_foreign(each)]
         trees.after.blobs(paths[:_MOST_FILES])
-        found += [one for each in paths[:_MOST_FILES] for one in _of_file(trees, each)]
+        failed = []
+        for path in paths[:_MOST_FILES]:
+            try:
+                found += _of_file(trees, path)
+            except LorebaseError:
+                raise
+            except Exception:
+                # One odd file must not cost the whole answer, which names it.
+                _log.exception("check could not examine a file")
+                failed.append(path)
         found += [*broken_importers(trees), *([] if garbled else broken_consumers(trees))]
         found += _faulty_rule_files(trees, present)
         found += [one for each in present if each not in garbled for one in mismatched_packages(trees, each)]
@@ -62,7 +75,11 @@ class CodeInspector:
                 each.model_copy(update={"confidence": "possible"}) if each.kind != "syntax" else each for each in found
             ]
         unsigned = [each for each in present if is_source(each) and not has_signatures(family_of(each))]
-        gaps = {"the code in": unparsed, "the arguments of calls into": unsigned, "the callers in": paths[_MOST_FILES:]}
+        gaps = {
+            "the code in": [*unparsed, *failed],
+            "the arguments of calls into": unsigned,
+            "the callers in": paths[_MOST_FILES:],
+        }
         gaps["the mention of"] = _unparsed_mentions(trees)
         distinct = {(each.id, each.place.line, each.cause): each for each in reversed(found)}
         ordered = sorted(distinct.values(), key=lambda each: _order(trees, each))
@@ -134,18 +151,13 @@ def _dependants(trees: Trees) -> list[str]:
         sources += [each.source for each in edges]
         ids = [each.source for each in edges if each.type == "EXTENDS" and each.target in classes]
         classes.update(ids)
-    paths = (each.path for each in map(trees.before.corpus.documents.get, [*sources, *_unlinked(trees)]) if each)
+    # A link may go though its target stays, as with a renamed package or a removed re-export.
+    sources += sorted(
+        each.source for each in compare(trees.before.context, trees.after.context, trees.repo).removed_edges
+    )
+    paths = (each.path for each in map(trees.before.corpus.documents.get, sources) if each)
     relinked = trees.after.context.overlay_of(trees.repo) or trees.before.context.overlay_of(trees.repo)
     return list(dict.fromkeys([*paths, *(relinked.after if relinked and (changed or modules) else ())]))
-
-
-def _unlinked(trees: Trees) -> list[str]:
-    """The code that loses a link, as when a package is renamed or a re-export goes, though its target stays."""
-    before, after = (each.context.overlay_of(trees.repo) for each in (trees.before, trees.after))
-    none = frozenset[Edge]()
-    lost = (after.removed_edges if after else none) - (before.removed_edges if before else none)
-    lost |= (before.added_edges if before else none) - (after.added_edges if after else none)
-    return sorted({each.source for each in lost})
 
 
 def _is_constructor(qualname: str) -> bool:

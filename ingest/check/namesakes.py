@@ -29,9 +29,20 @@ def outlived(trees: Trees, path: str) -> Iterator[Breakage]:
             if role == "method" and any(each.kind == Kind.FUNCTION for each in trees.after.evaluate(path, written)):
                 continue
             for each in trees.after.evaluate(path, plain):
-                if role and trees.lost_roles.get((each.path, each.name)) == role:
+                if role and trees.lost_roles.get((each.path, each.name)) == role and not _is_inherited(trees, each):
                     cause, effect = f"the {role} {each.name} is gone", "calls it" if role == "method" else "uses it"
                     yield trees.breakage("use", (path, owner), usage.line_at(at), cause, effect, _sureness(trees, each))
+
+
+def _is_inherited(trees: Trees, member: Value) -> bool:
+    """Whether a Java base has a field in place of the one that is gone. A lookup stops at the class's own method."""
+    owner, _, name = member.name.rpartition(".")
+    if member.kind == Kind.FUNCTION and family_of(member.path) == "java":
+        with suppress(TooDeep):
+            classes = trees.after.evaluator.classes
+            bases = (each for each in classes.order(Value(Kind.CLASS, member.path, owner)) if each.kind == Kind.CLASS)
+            return any(one.kind == Kind.FIELD for each in bases for one in classes.own(each, name))
+    return False
 
 
 def _sureness(trees: Trees, member: Value) -> Confidence:

@@ -130,7 +130,8 @@ def _unimplemented(trees: Trees, path: str, method: str, base: Symbol) -> _Found
             else None
         )
     if family_of(path) == "go":
-        return (owner, trees.fate(*old), f"no longer implements {base[1]}", "possible") if is_renamed else None
+        is_left = not inherited and any(each.path for each in after.evaluate(path, chains.GLOBAL + owner))
+        return (owner, trees.fate(*old), f"no longer implements {base[1]}", "possible") if is_left else None
     is_abstract = "abstract" in after.blob(path).text_of(owner).partition("{")[0][:200].split()
     was_abstract = any(each.is_abstract for each in trees.before.signatures(*old))
     if is_abstract or was_abstract:
@@ -166,6 +167,9 @@ def _lacking(trees: Trees, path: str, owner: str, base: Symbol) -> _Found | None
         return None
     if family == "python" and "abstractmethod" not in after.blob(base[0]).text_of(base[1]):
         return None  # One that only raises NotImplementedError may be optional.
+    is_class = re.search(rf"\bclass {re.escape(holder[1].rpartition('.')[2])}\b", after.blob(base[0]).text)
+    if family == "javascript" and is_class and "abstract " not in after.blob(base[0]).text_of(base[1]):
+        return None  # It only declares what the class gets elsewhere.
     # In these languages nothing marks a class that is meant to stay abstract.
     is_sure = family not in ("go", "python", "c") and _is_closed(trees, path, f"{owner}.")
     return owner, f"{base[1]} is a new abstract method", "does not implement it", "certain" if is_sure else "possible"

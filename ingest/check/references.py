@@ -1,19 +1,18 @@
 """The references and imports that name something which a change took away.
 
 A name counts as missing only where the tree before the change had it in the same place. So what the resolver cannot
-follow on either side raises no alarm. Only new code is also searched for names that never were there.
+follow on either side raises no alarm.
 """
 
 import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from graph.model.check import Breakage
-from graph.model.records import Confidence
 from graph.text.phrasing import counted
-from ingest.check.trees import Symbol, Tree, Trees
+from ingest.check.trees import Missing, Symbol, Tree, Trees
+from ingest.check.unknown import module_name, unknown_head, unknown_member
 from ingest.code import chains
 from ingest.code.chains import Chain
 from ingest.code.languages import family_of
@@ -30,13 +29,6 @@ IMPLIED = re.compile(
     r"|default|fmt|n?eq|(?:partial_)?cmp|(?:try_)?(?:from|into)|(?:de)?serialize|Result|Option|Box|Vec|String|drop"
     r"|Try(?:From|Into)|FromIterator|(?:Into)?Future|(?:size|align)_of(?:_val)?"
 )
-_TAKES_ANY_NAME = re.compile(r'import \*|\b(?:globals|exec)\(|^(?:import|\t) *\. "', re.MULTILINE)
-
-
-class Missing(NamedTuple):
-    name: str
-    cause: str
-    confidence: Confidence = "certain"
 
 
 def dangling(trees: Trees, path: str) -> Iterator[Breakage]:
@@ -70,10 +62,12 @@ class _Finder:
             values = self._new.head(path, head)
             if found := self._head(path, head, values, depth):
                 return found._replace(name=name_in(head)) if head[0] == chains.VARIABLE else found
-            if values == ANYTHING and steps[:1] == [chains.CALL] and (found := self._undefined(path, head)):
+            if values == ANYTHING and (found := unknown_head(self._trees, path, head, steps)):
                 return found
-            for step, following in zip(steps, [*steps[1:], ""], strict=False):
+            for written, step, following in zip([head, *steps], steps, [*steps[1:], ""], strict=False):
                 holders, values = values, self._new.step(values, step)
+                if holders and values == ANYTHING and (found := self._reshaped(holders, written, step)):
+                    return found
                 if step[0] != chains.MEMBER:
                     continue
                 if holders == ANYTHING and following == chains.CALL:
@@ -89,20 +83,23 @@ class _Finder:
             return self._through(path, head[1:], depth)
         if head[0] == chains.MODULE and not _rank(self._trees.after, values):
             was = self._old.head(self._trees.origin(path)[0], head)
-            name = re.split(r"[./\\<\"]", re.sub(r"\.(?:[cm]?[jt]sx?|h\w*)$", "", head[1:]).rstrip("/"))[-1]
-            return self._gone(name, was, values) if _rank(self._trees.before, was) else None
+            return self._gone(module_name(head), was, values) if _rank(self._trees.before, was) else None
         is_name = head[0] in (chains.GLOBAL, chains.INSIDE, chains.TYPE)
         return self._name(path, head, values, depth) if is_name and _rank(self._trees.after, values) < 2 else None
 
-    def _undefined(self, path: str, head: str) -> Missing | None:
-        """A new call of a function that nothing defines or imports, where the language has no other source of names."""
-        trees, name = self._trees, name_in(head)
-        if head[0] != chains.GLOBAL or path not in trees.paths or not path.endswith((".py", ".go")) or name[0] == "_":
+    def _reshaped(self, holders: Values, written: str, step: str) -> Missing | None:
+        """A CommonJS module that exported a function now exports an object, or the other way round."""
+        module, name = next(iter(holders)), name_in(step)
+        is_script = len(holders) == 1 and module.kind == Kind.MODULE and family_of(module.path) == "javascript"
+        if not (is_script and module.path in self._trees.paths and self._trees.before.parse(module.path)):
             return None
-        was_written = re.search(rf"\b{re.escape(name)}\(", trees.before.blob(trees.origin(path)[0]).text)
-        if was_written or _TAKES_ANY_NAME.search(trees.after.blob(path).text) or trees.may_hide(name):
-            return None
-        return Missing(name, f"{name} is neither defined nor imported", "possible")
+        was, now = ({each.kind for each in side.contents(holders)} for side in (self._old, self._new))
+        if step == chains.CALL and was == {Kind.FUNCTION} and now <= {Kind.OBJECT, Kind.MODULE}:
+            return Missing(name_in(written), f"{module.path} no longer exports a function")
+        if step[0] == chains.MEMBER and now == {Kind.FUNCTION} != was and not self._is_computed(module, name):
+            had = _rank(self._trees.before, self._old.step(holders, step))
+            return Missing(name, f"{module.path} no longer has {name}") if had else None
+        return None
 
     def _through(self, path: str, key: str, depth: int) -> Missing | None:
         """What is missing behind a name that is only imported or exported here."""
@@ -177,14 +174,14 @@ class _Finder:
             old_path, old_name = trees.origin(holder.path, holder.name)
             former = holder._replace(path=old_path, name=old_name)
             if not trees.before.parse(old_path):
-                return self._never_had(path, holder, name, values)
+                return unknown_member(trees, path, holder, name, values)
         was = self._old.step(frozenset({former}), step)
         if key:
             return self._gone(name, was, values) if _rank(trees.before, was) == 2 else None
         if not (
             _rank(trees.before, was) > _rank(trees.after, values) or self._binding_of(trees.before, former, step[1:])
         ):
-            return self._never_had(path, holder, name, values)
+            return unknown_member(trees, path, holder, name, values)
         if holder.kind == Kind.FOLDER:
             return self._gone(name, was, values)
         if self._is_computed(holder, name) or (holder.kind != Kind.MODULE and IMPLIED.fullmatch(name)):
@@ -220,20 +217,6 @@ class _Finder:
             return "lombok" in text and name.startswith(("get", "set", "is", "builder"))
         is_dynamic = re.search(r"__getattr__|setattr|globals\(\)|__slots__|defineProp|Object\.assign|\] = ", text)
         return bool((is_dynamic and re.search(rf"""["']{word}["']""", text)) or re.search(rf"\.{word} *=[^=]", text))
-
-    def _never_had(self, path: str, holder: Value, name: str, values: Values) -> Missing | None:
-        """New code may also name what a module never had."""
-        trees = self._trees
-        if path not in trees.paths or values != ANYTHING or name.startswith("_"):
-            return None
-        if holder.kind == Kind.MODULE and family_of(holder.path) in ("python", "javascript"):
-            text = trees.after.blob(holder.path).text
-            is_closed = not re.search(r"__getattr__|globals\(\)|import \*$|export \*|\bexports\b|export =", text, re.M)
-        else:
-            text, is_closed = "", holder.kind == Kind.FOLDER and holder.name == "go"
-        if not is_closed or re.search(rf"\b{re.escape(name)}\b", text + trees.before.blob(trees.origin(path)[0]).text):
-            return None
-        return Missing(name, f"{holder.path.replace(chr(9), '.') or 'the package'} has no {name}", "possible")
 
     def _guessed(self, path: str, step: str) -> Missing | None:
         """A method of an unknown object, where no method of that name is left."""

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from more_itertools import map_reduce
 
 from graph.model.check import Breakage, BreakageKind, Place
 from graph.model.ids import symbol_id
 from graph.model.records import Confidence
-from graph.query.check.change import Change
+from graph.query.changes.sides import Change
 from graph.query.context import ReadContext
 from graph.store.blobs import Blob
 from ingest.code import chains
@@ -29,6 +29,12 @@ from ingest.index.overlays import Overlays
 
 Symbol = tuple[str, str]  # a path and a qualified name, which is empty for the file
 Role = Literal["field", "method", "type", "value"]
+
+
+class Missing(NamedTuple):
+    name: str
+    cause: str
+    confidence: Confidence = "certain"
 
 
 class Tree:

@@ -19,7 +19,7 @@ _TRANSPARENT = re.compile(
     r"(?:static|class|abstract)method|overload|override|final|(?:lru_)?cache|(?:async)?contextmanager|deprecated"
 )
 _OVERRIDE_MARK = re.compile(r"\b[oO]verride\b")
-_ABSTRACT = re.compile(r"\babstract(?:method)?\b|\)\s*(?:const\s*)?=\s*0")
+_ABSTRACT = re.compile(r"\babstract(?:method)?\b(?!\s*[:,)?=])|\)\s*(?:const\s*)?=\s*0")
 _JSDOC_OPTIONAL = re.compile(r"@param +(?:\{.*\} +)?\[([\w$]+)[\]=]")
 _OF_STRINGS = re.compile(r"(?:&(?:'\w+ )?|const )?(?:str|string|String|std::string|char)\s*[&*]?")
 _OF_NUMBERS = re.compile(r"u?int\d*(?:_t)?|[iuf]\d+|[iu]size|size_t|float\d*|double|long|short|number|Integer|Long")

@@ -151,7 +151,7 @@ class Usage:
             if each.type in ("keyword_argument", "argument") and (name := each.child_by_field_name("name")):
                 keywords.append(self._reader.text(name))
             else:
-                value = children(each)[-1] if each.type == "argument" else each
+                value = each.children[-1] if each.type == "argument" else each
                 is_number = _NUMBER.fullmatch(self._reader.text(value)[:20])
                 positional.append("string" if value.type in _STRINGS else "number" if is_number else "")
         is_spread = len(positional) + len(keywords) < len(given)

@@ -16,12 +16,13 @@ from graph.model.check import (
     UntestedCase,
 )
 from graph.query.changes.edits import Edit, best_overlay
+from graph.query.changes.sides import Change, change_of
 from graph.query.changes.statements import NewUse, touched_statements, with_hidden_rules
 from graph.query.changes.trees import TreeChange, compare
 from graph.query.check.assertions import decide
-from graph.query.check.change import Change, Inspected, Inspector, change_of
 from graph.query.check.change_key import change_key
 from graph.query.check.companions import missed_companions
+from graph.query.check.inspecting import Inspected, Inspector
 from graph.query.check.past import Past, past_of
 from graph.query.conditions import Situation
 from graph.query.context import ReadContext

@@ -10,8 +10,9 @@ from graph.model.ids import repo_of
 from graph.model.parts import Assertion, Ban
 from graph.model.records import Claim
 from graph.query.changes.edits import Touch
+from graph.query.changes.sides import Change
 from graph.query.changes.statements import Decision
-from graph.query.check.change import Change, Inspector, Violation
+from graph.query.check.inspecting import Inspector, Violation
 from graph.query.conditions import Situation
 from graph.query.context import ReadContext
 from graph.query.structure import check_structure

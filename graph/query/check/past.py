@@ -194,7 +194,8 @@ def past_of(context: ReadContext, repo: str, edits: Sequence[Edit]) -> Past:
     best = {sha: min(found, key=lambda each: each.rank) for sha, found in overlaps.items() if found}
     for sha in sorted(best, key=lambda sha: (sha in lapsed, best[sha].rank, -history.order[sha])):
         incident, rank = _shown(history, history.incidents[sha], best[sha], lapsed.get(sha)), best[sha].rank
-        if rank < _EFFECTS.index("edits") and sha not in lapsed:
+        incident.lacking = context.lacks(history.incidents[sha])
+        if rank < _EFFECTS.index("edits") and sha not in lapsed and not incident.lacking:
             past.undone.append(UndoneFix(**dict(incident), confidence="possible" if rank else "certain"))
         else:
             past.incidents.append(incident)

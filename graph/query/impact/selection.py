@@ -18,6 +18,7 @@ from more_itertools import map_reduce, unique_everseen
 from graph.model.check import Basis, TestCommand, TestToRun
 from graph.model.ids import repo_of
 from graph.query.changes.edits import Edit
+from graph.query.changes.sides import change_of
 from graph.query.context import ReadContext
 from graph.query.impact.coverage import Coverage, coverages, observed
 from graph.query.impact.hierarchy import label, last_name
@@ -74,6 +75,13 @@ def tests_and_commands(
     Coverage can show that a test in `reached` does not run the change, and then it is left out.
     """
     deleted = {each for edit in edits for each in edit.deleted}
+    changed = [*changed, *(each.file for each in edits if each.file and each.new_path and each.has_loose_lines)]
+    if after := _with_renamed_tests(context, edits, deleted):
+        follow = after.code(edits[0].repo).history.follow
+        kept = (after.document(follow(each.id)) for each in changed)
+        added = [each for each in _tests_in(after, edits) if not context.document(each.id)]
+        required, reached = ([(follow(test), why) for test, why in each] for each in (required, reached))
+        context, changed, deleted = after, [*filter(None, kept), *added], set()
     suites = list(_suites(context, changed, edits, deleted))
     seen = [each for suite in suites for choice in suite.choices for each in choice.seen]
     needless = set[str]().union(*(each.needless for each in suites))
@@ -97,6 +105,21 @@ def tests_and_commands(
     return tests, list(unique_everseen(commands, key=lambda each: (each.repo, each.command)))
 
 
+def _with_renamed_tests(context: ReadContext, edits: Sequence[Edit], deleted: Collection[str]) -> ReadContext | None:
+    """The tree after the edits, if a test has another name or file there. A command for the old one would run none."""
+    if not (tests := _tests_in(context, edits)):
+        return None
+    after = change_of(context, edits[0].repo, edits).after
+    after.notes = context.notes
+    has_new = any(not context.document(each.id) for each in _tests_in(after, edits))
+    return after if any(not after.document(x.id) and (has_new or x.id not in deleted) for x in tests) else None
+
+
+def _tests_in(context: ReadContext, edits: Sequence[Edit]) -> list[Document]:
+    paths = dict.fromkeys((each.repo, path) for each in edits for path in (each.old_path, each.new_path) if path)
+    return [x for repo, path in paths for x in context.code(repo).symbols_by_path.get(path, ()) if x.kind == "test"]
+
+
 def _runner_key(code: Document) -> tuple[str, Runner | None]:
     return repo_of(code.id), runner_of(code.path)
 
@@ -104,12 +127,11 @@ def _runner_key(code: Document) -> tuple[str, Runner | None]:
 def _suites(
     context: ReadContext, changed: Iterable[Document], edits: Sequence[Edit], deleted: Collection[str]
 ) -> Iterator["_Suite"]:
-    loose = (each.file for each in edits if each.file and each.new_path and each.has_loose_lines)
-    code = {each.id: each for each in (*changed, *loose) if not (each.is_test and each.id in deleted)}
+    code = {each.id: each for each in changed if not (each.is_test and each.id in deleted)}
     new = {
         (repo_of(each.id_of()), runner_of(each.path)): each.path
         for each in edits
-        if not each.file and each.new_path and _MAY_HOLD_TESTS.search(each.path)
+        if not each.file and each.new_path and not context.document(each.id_of()) and _MAY_HOLD_TESTS.search(each.path)
     }
     groups = {key: list[Document]() for key in new} | map_reduce(code.values(), _runner_key)
     for (repo, runner), own in groups.items():

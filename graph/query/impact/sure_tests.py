@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from graph.breadth_first import Frontier, breadth_first
@@ -23,6 +23,7 @@ _NOT_RUN = re.compile(
     r"|DISABLED_|\[Explicit|\bmark\.(?!parametrize|usefixtures|filterwarnings|asyncio|anyio|django_db)",
     re.MULTILINE,
 )
+_NO_MEMBER = r"(?!\.(?![cm]?[jt]sx?\b)\w)"
 _MOCK = re.compile(r"(?i)mock|patch|stub|spy|fake|substitute")
 
 
@@ -33,12 +34,17 @@ class SureTests:
     def of(self, code: Document) -> Document | None:
         """A test that calls the code, by way of calls that depend on no condition."""
 
+        ways = {code.id: [code]}
+
         def onward(frontier: Frontier[Document]) -> Iterator[Document]:
             nodes = frontier.nodes[:_MOST_EXAMINED] if frontier.depth < _MOST_HOPS else []
-            return (caller for each in nodes if each.kind != "test" for caller in self._sure_callers(each))
+            for each in (each for each in nodes if each.kind != "test"):
+                for caller in self._sure_callers(each):
+                    ways.setdefault(caller.id, [*ways[each.id], caller])
+                    yield caller
 
         found = (each for _, each in breadth_first([code], onward, key=attrgetter("id")))
-        return next((each for each in found if each.kind == "test" and self._runs(each, code)), None)
+        return next((each for each in found if each.kind == "test" and self._runs(each, ways[each.id][:-1])), None)
 
     def _sure_callers(self, callee: Document) -> Iterator[Document]:
         if is_constructor(callee) and (owner := owner_of(self._context, callee)):
@@ -84,8 +90,8 @@ class SureTests:
             conditions += [indent] if _CONDITION.search(line) and not line.lstrip().startswith(")") else []
         return False
 
-    def _runs(self, test: Document, code: Document) -> bool:
-        """Whether nothing hints that the test is skipped, or replaces the code with a mock."""
+    def _runs(self, test: Document, way: Sequence[Document]) -> bool:
+        """Whether nothing hints that the test is skipped, or replaces a function on the way with a mock."""
         own, whole = self._project.code_of(test), self._project.blob(test.path).code(test.path)
         heads = [
             self._project.code_of(each).partition(last_name(each))[0]
@@ -97,7 +103,8 @@ class SureTests:
             return False
         if _NOT_RUN.search("\n".join([own, *heads, *marks])) or _MOCK.search(own):
             return False
-        # To replace another member of its module leaves the code as it is.
-        module = re.escape(posixpath.basename(code.path).partition(".")[0]) + r"(?!\.(?![cm]?[jt]sx?\b)\w)"
-        named = re.compile(rf"\b(?:{'|'.join([module, *map(re.escape, code.qualname.split('.'))])})(?!\w)")
+        # To replace another member of a module leaves these as they are.
+        modules = {re.escape(posixpath.basename(each.path).partition(".")[0]) + _NO_MEMBER for each in way}
+        names = {re.escape(name) for each in way for name in each.qualname.split(".")}
+        named = re.compile(rf"\b(?:{'|'.join(sorted(modules | names))})(?!\w)")
         return not any(_MOCK.search(line) and named.search(line) for line in whole)

@@ -12,7 +12,6 @@ from graph.query.incidents.story import Part, Passage, Voice, labelled, read_sto
 from graph.query.statements import kind_of
 from graph.query.tickets import fixes_of, links_of_ticket, superseded, text_of, tickets_of
 from graph.snapshot.documents import Document
-from graph.snapshot.history import Lineage
 
 _MOST_TICKETS = 5
 _REPAIR = re.compile(r"(?ai)\b(?:(?:bug|hot)?fix\w{0,3}|bugs?|regression)\b|修复|修正|解决")
@@ -81,17 +80,8 @@ def stories_of(context: ReadContext, pasts: Sequence[Document]) -> dict[str, Sto
     stories = {past: _story(context, commit, versions[commit]["doc"]) for past, commit in commits.items()}
     for each in pasts:
         stories[each.id].superseded = superseded(context, repo_of(each.id)).get(each.past.sha)
-        stories[each.id].lacking = _is_lacking(context, each)
+        stories[each.id].lacking = context.lacks(each)
     return stories
-
-
-def _is_lacking(context: ReadContext, past: Document) -> bool:
-    """A checkout of an old branch is read as changes to a newer commit, and so comes with that commit's history."""
-    checkout, fork = context.view.checkout, context.view.forked_at
-    if not (checkout and fork and checkout[0] == repo_of(past.id)):
-        return False
-    corpus = context.indexed(checkout[0])
-    return past.past.sha not in corpus.derived("ancestors", lambda: Lineage(corpus.history).ancestors(fork), given=fork)
 
 
 def _story(context: ReadContext, commit: str, message: str) -> Story:

@@ -83,6 +83,7 @@ def _past(context: ReadContext, corpus: Corpus, code: Document) -> Iterator[Code
             text=_flat([_CREDIT.sub("", (message and message.get("doc")) or each.name)]),
             date=day_of(each.past.time),
             superseded=undone.get(each.past.sha),
+            lacking=context.lacks(each),
         )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from more_itertools import map_reduce
 
 from graph.model.ids import is_code_id
+from graph.model.incidents import NOT_IN_CHECKOUT
 from graph.model.reads import Node
 from graph.model.recall import Anchor, CodeNote, Recalled, VersionHistory
 from graph.query.brief.text import briefs_lines
@@ -45,6 +46,7 @@ def recalled_text(answer: Recalled, _: int) -> str:
 def note_text(note: CodeNote) -> str:
     name = note.id if note.kind == "fix" else note.id[: note.id.rfind("@") + 1 + _HASH_CHARS]
     head = f"line {note.line}" if note.line else f"{name} {note.date}"
+    head += f" ({NOT_IN_CHECKOUT})" if note.lacking else ""
     return f"- {head}{f' (superseded: {note.superseded})' if note.superseded else ''}: {note.text}"
 
 

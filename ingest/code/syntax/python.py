@@ -8,7 +8,7 @@ from tree_sitter import Node
 from ingest.code import chains
 from ingest.code.chains import Chain, then
 from ingest.code.syntax.dialect import Dialect, Expressions, qualify
-from ingest.code.syntax.nodes import children
+from ingest.code.syntax.nodes import children, last_child
 from ingest.code.syntax.python_types import annotated_types, quoted_names
 from ingest.code.syntax.recovery import Layout
 from ingest.code.syntax.scopes import Definition, Scope, Slot, Term
@@ -122,7 +122,10 @@ class Python(PythonExpressions):
             self._bind_definition(name, qualname, value, extent)
         is_exposed = self.scope.kind == "module" or (in_class and self.scope.parent is self.module)
         if qualname and is_exposed and name.startswith("test") and "fixture" not in decorators:
-            self.tests.append(qualname)
+            # A predicate such as `test_odd`, which product code may keep in a `tests.py`, returns what it finds.
+            last = last_child(body) if (body := node.child_by_field_name("body")) else None
+            is_predicate = not in_class and last and last.type == "return_statement" and last.named_child_count
+            self.tests += [] if is_predicate and "assert" not in self.text(node) else [qualname]
         receiver = ""
         if in_class and "staticmethod" not in decorators:
             on_class = name in _IMPLICIT_CLASS_METHODS or any(text.startswith("class") for text in decorators)

@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from ingest.check import inspector
+
 TREE = {
     "py/__init__.py": "from .pay import charge\n",
     "py/pay.py": """import os
@@ -158,6 +160,11 @@ fn new(depth: u8) -> Entry {
     Entry { path: 1, depth }
 }
 """,
+    "py/fast.pyx": "x = 1\n",
+    "js/one.cjs": "function once() {}\nmodule.exports = once\n",
+    "js/two.cjs": "const once = require('./one.cjs')\nfunction twice() {\n  once()\n}\n",
+    "ts/bus.ts": "export interface Bus {\n  on(): void\n}\nexport class Bus {}\nclass Van extends Bus {}\n",
+    "java/a/Box.java": "package a;\nclass Base {}\nclass Box extends Base {\n int size;\n int size() { f(size); }\n}\n",
     "package.json": '{\n"name": "m"\n}\n',
 }
 
@@ -197,6 +204,7 @@ def polyglot(lore, new_repo):
 
 PAY, SHOP, STORE, TAX = "py/pay.py", "py/shop.py", "store/store.go", "java/a/Tax.java"
 FORM, SLIP, ENTRY = "java/a/Form.java", "java/b/Slip.java", "src/entry.rs"
+RENAMED = [(each, "package store", "package disk") for each in (STORE, "store/more.go")]
 CASES = {
     "py rename": ([(PAY, "def charge", "def bill")], "py/__init__.py:1 py/shop.py:1 py/shop.py:12"),
     "py alias": ([(PAY, "def charge", "def bill"), (PAY, "class Gateway", "charge = bill\nclass Gateway")], ""),
@@ -299,10 +307,10 @@ CASES = {
     "ts unused star export": ([("ts/all.ts", "export * from './ids'\n", "")], ""),
     "java package": ([(FORM, "package a", "package c")], "java/b/Slip.java:2 java/b/Slip.java:3 java/b/Slip.java:6"),
     "go package": ([(STORE, "package store", "package disk")], "main.go:6 store/store.go:1"),
-    "go whole package": ([(each, "package store", "package disk") for each in (STORE, "store/more.go")], "main.go:6"),
+    "go whole package": (RENAMED, "main.go:6"),
     "go package under an alias": (
         [
-            *((each, "package store", "package disk") for each in (STORE, "store/more.go")),
+            *RENAMED,
             ("main.go", "import ", "import store "),
         ],
         "",
@@ -336,6 +344,43 @@ CASES = {
         [(PAY, "    def refund", "    def void(self):\n        raise NotImplementedError\n    def refund")],
         "",
     ),
+    "c# this": ([("cs/Job.cs", '"a"', "this")], ""),
+    "py no module": ([("py/new.py", "", "import py.pays\n")], "py/new.py:1?"),
+    "py no relative module": ([("py/new.py", "", "from .cache import get\n")], "py/new.py:1?"),
+    "py generated module": ([("py/new.py", "", "from ._version import number\nimport numpy.linalg\n")], ""),
+    "py compiled module": ([("py/new.py", "", "from .fast import run\n")], ""),
+    "py other module": (
+        [(SHOP, "Gateway, Receipt", "Gateway; from py.new import Receipt"), ("py/new.py", "", "X = 1\n")],
+        "py/shop.py:2? py/shop.py:14?",
+    ),
+    "js no module": ([("js/new.js", "", "import './libs.js'\nimport './a.css'\nimport 'left-pad'\n")], "js/new.js:1?"),
+    "py moved without imports": (
+        [(PAY, "EUR", "USD"), ("py/new.py", "", "def f():\n    return os.sep\n")],
+        "py/new.py:2?",
+    ),
+    "go moved without imports": (
+        [("main.go", '"."', '"/"'), ("b.go", "", 'package main\nvar d = store.Open("")\n')],
+        "b.go:2?",
+    ),
+    "py invented method": ([(PAY, "self.settle([])", "self.wind_up([])")], "py/pay.py:18?"),
+    "py new field": ([(PAY, "return self.settle([])", "self.owed = 1\n        return self.owed")], ""),
+    "commonjs object": ([("js/one.cjs", "= once", "= { once }")], "js/two.cjs:3"),
+    "commonjs function": ([("js/old.cjs", "{ trim }", "trim")], "js/user.cjs:3"),
+    "go method deleted": (
+        [(STORE, "func (d *Disk) Save(key string) error { return nil }\n", "")],
+        "store/more.go:5 store/store.go:7?",
+    ),
+    "go tools": ([("tools.go", "", "//go:build tools\n\npackage tools\n")], ""),
+    "go package and its importer": (
+        [*RENAMED, ("main.go", 'store.Open(".")', 'store := disk.Open(".") // was store.Open\n\tstore.Save("k")')],
+        "",
+    ),
+    "java field pulled up": (
+        [("java/a/Box.java", " int size;\n", ""), ("java/a/Box.java", "Base {}", "Base { int size; }")],
+        "",
+    ),
+    "ts merged interface": ([("ts/bus.ts", "  on()", "  off(): void\n  on()")], ""),
+    "ts parameter called abstract": ([("ts/base.ts", "  scale", "  tell(abstract: string) {}\n  scale")], ""),
     "json": ([("package.json", '"m"', '"m" 1')], "package.json:2"),
 }
 
@@ -345,7 +390,7 @@ def test_what_a_change_breaks(lore, polyglot, name):
     replacements, expected = CASES[name]
     answer = lore.ask("check", polyglot, diff=diff_to(TREE, *replacements))
     assert places(answer) == sorted(expected.split()), answer["broken"]
-    assert answer["passed"]
+    assert answer["passed"] and not [each for each in answer["unexamined"] if each.startswith("the code in")]
 
 
 def test_the_verdict_says_what_was_established(lore, polyglot):
@@ -358,6 +403,27 @@ def test_the_verdict_says_what_was_established(lore, polyglot):
     assert "- charge was renamed to bill\n  py/__init__.py:1 imports it\n" in broken
     assert "py/shop.py:12 buy calls it" in broken
     assert "but the code in A.swift was not examined" in report(("A.swift", "", "let a = 1\n"))
+
+
+def test_a_file_that_cannot_be_examined_is_named(lore, polyglot, monkeypatch):
+    monkeypatch.setattr(inspector, "misfitting", None)
+    assert "the code in py/pay.py was not examined" in lore.text(
+        "check", polyglot, diff=diff_to(TREE, (PAY, "EUR", ""))
+    )
+
+
+@pytest.mark.parametrize("command", ["check", "impact"])
+def test_a_renamed_or_moved_test_is_run_by_its_new_name(lore, repo, command):
+    test = "import app\n\n\ndef test_one():\n    assert app.one() == 1\n\n\ndef test_other():\n    pass\n"
+    repo.commit(tree := {"app.py": "def one():\n    return 1\n", "tests/test_a.py": test})
+    lore.index(repo)
+
+    def run(*replacements):
+        (found,) = lore.ask(command, repo, diff=diff_to(tree, *replacements))["commands"]
+        return found["command"].removeprefix("python -m pytest ")
+
+    assert run(("tests/test_a.py", "test_one", "test_unit"), ("app.py", "1", "+1")) == "tests/test_a.py::test_unit"
+    assert run(("tests/test_a.py", None, None), ("tests/test_b.py", "", test)) == "tests/test_b.py"
 
 
 def test_callers_in_other_repos_and_across_contracts(lore, new_repo):

@@ -100,6 +100,19 @@ def test_a_mock_of_another_function_of_its_module_leaves_a_test_sure(lore, repo)
     assert impact(lore, repo, "by_name")["commands"][0]["reason"].startswith("no test is sure to run by_name")
 
 
+def test_a_mock_on_the_way_leaves_no_test_sure(lore, repo):
+    app = "def fee():\n    pass\ndef charge():\n    fee()\ndef pay():\n    charge()\n"
+    test = "import app\ndef quiet(mocker):\n    mocker.patch('app.charge')\ndef test_pay():\n    app.pay()\n"
+    indexed(lore, repo, {"app.py": app, "tests/test_a.py": test})
+    assert (command(lore, repo, "fee")[0], command(lore, repo, "pay")[0]) == ("widened", "calls")
+
+
+def test_a_predicate_in_the_products_tests_module_is_no_test(lore, repo):
+    test = "from app.tests import test_odd as odd\ndef test_it():\n    assert odd(1)\ndef test_no():\n    pass\n"
+    indexed(lore, repo, {"app/tests.py": "def test_odd(value):\n    return value % 2\n", "tests/test_a.py": test})
+    assert command(lore, repo, "app/tests.py::test_odd")[1] == ["tests/test_a.py"]
+
+
 def test_a_loop_may_run_an_iterator_that_is_also_called_by_name(lore, repo):
     code = """pub struct Walk;
 impl Iterator for Walk {

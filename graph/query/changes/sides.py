@@ -1,11 +1,8 @@
-"""A change as two trees, and what `check` asks of a parser about them."""
+"""A change as the trees before and after it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from graph.model.check import Breakage, Place
-from graph.model.parts import Ban
-from graph.model.records import Confidence
 from graph.query.changes.edits import Edit, edits_of
 from graph.query.context import ReadContext
 from graph.text.diffs.unified import read_diff
@@ -20,31 +17,6 @@ class Change(NamedTuple):
     paths: list[str]  # of the files that differ, on either side
     renames: list[tuple[str, str]]
     unapplied: list[str]  # files that change too, but whose new text is not known
-
-
-class Inspected(NamedTuple):
-    broken: list[Breakage]
-    unexamined: list[str]
-
-
-class Violation(NamedTuple):
-    source: str  # the id of the symbol or file
-    place: Place
-    confidence: Confidence
-
-
-class Inspector(Protocol):
-    """`ingest` supplies it."""
-
-    def inspect(self, change: Change) -> Inspected: ...
-
-    def violations(self, context: ReadContext, repo: str, ban: Ban, paths: Sequence[str]) -> list[Violation]: ...
-
-    def targets(self, context: ReadContext, repo: str, name: str) -> list[str]:
-        """The ids of the symbols that a ban on calls of this name is about."""
-
-    def unreadable(self, change: Change) -> list[str]:
-        """The changed files with code whose new imports and calls are not known."""
 
 
 def change_of(context: ReadContext, repo: str, edits: Sequence[Edit]) -> Change:
