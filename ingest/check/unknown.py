@@ -95,7 +95,9 @@ def _of_self(trees: Trees, holder: Value, name: str) -> Missing | None:
         return None
     if any(trees.before.corpus.having(each, terms) for each in (Partition.SOURCE_FILE, Partition.TEST_FILE)):
         return None
-    is_dynamic = re.compile(rf"""__getattr|setattr|__dict__|["']{re.escape(name)}["']|\.{re.escape(name)} *=[^=]""")
+    if any(trees.after.has(each.path, f"{each.name}.__getattr__") for each in order):
+        return None
+    is_dynamic = re.compile(rf"""["']{re.escape(name)}["']|\.{re.escape(name)} *=[^=]""")
     texts = trees.after.blobs([*trees.paths, *(each.path for each in order)]).values()
     if any(is_dynamic.search(each.text) for each in texts):
         return None
