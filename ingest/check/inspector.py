@@ -51,7 +51,8 @@ class CodeInspector:
         found = [one for each in present for one in syntax_errors(trees, each)]
         trees.distrust(garbled := [each.place.path for each in found if each.confidence == "certain"])
         paths = [each for each in dict.fromkeys([*present, *_dependants(trees)]) if trees.after.is_parsed(each)]
-        paths = [each for each in paths if each not in garbled and not is_foreign(each)]
+        rebuilt = [each for each in present if corpus.origin_of(each) == "generated"]
+        paths = [each for each in paths if each not in (*garbled, *rebuilt) and not is_foreign(each)]
         trees.after.blobs(paths[:_MOST_FILES])
         failed = []
         for path in paths[:_MOST_FILES]:

@@ -146,13 +146,15 @@ class Usage:
     def _arguments(self, call: Node, listed: Node) -> Arguments:
         given = [listed] if listed.type == "generator_expression" else children(listed)
         given = [each for each in given if each.type != "attribute_item"]
-        positional, keywords = [], []
+        positional, keywords = list[str](), list[str]()
         for each in (each for each in given if each.type not in _SPREADS):
             if each.type in ("keyword_argument", "argument") and (name := each.child_by_field_name("name")):
                 keywords.append(self._reader.text(name))
             else:
                 value = each.children[-1] if each.type == "argument" else each
                 is_number = _NUMBER.fullmatch(self._reader.text(value)[:20])
+                if self._family == "csharp":  # A named argument before a positional one stands in its own place.
+                    positional, keywords = [*positional, *[""] * len(keywords)], []
                 positional.append("string" if value.type in _STRINGS else "number" if is_number else "")
         is_spread = len(positional) + len(keywords) < len(given)
         if self._family != "go":

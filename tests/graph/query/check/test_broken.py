@@ -344,6 +344,8 @@ CASES = {
         [(PAY, "    def refund", "    def void(self):\n        raise NotImplementedError\n    def refund")],
         "",
     ),
+    "c# named, then positional": ([("cs/Job.cs", '"a", tries: 2', 'to: "a", 2')], ""),
+    "js rebuilt bundle": ([("dist/all.js", "", "import './gone.js'\n")], ""),
     "c# this": ([("cs/Job.cs", '"a"', "this")], ""),
     "py no module": ([("py/new.py", "", "import py.pays\n")], "py/new.py:1?"),
     "py no relative module": ([("py/new.py", "", "from .cache import get\n")], "py/new.py:1?"),
