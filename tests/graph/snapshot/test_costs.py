@@ -45,6 +45,7 @@ def till(lore, new_repo):
     repo = new_repo()
     repo.commit(FILES)
     lore.index(repo)
+    lore.claim(repo, "A gift card once printed its receipt twice.", kind="lesson")
     lore.await_vectors(repo)
     return repo
 
@@ -55,8 +56,8 @@ def till(lore, new_repo):
         # One to open, one to enter by the vector index, and one for a whole walk.
         ("browse", BrowseRequest, {"text": "receipt total"}, 2),
         ("recall", RecallRequest, {"text": "Is the total of a receipt net of tax?"}, 2),
-        # One more walk, up from the classes that the report names.
-        ("locate", LocateRequest, {"text": "receipt() shows a wrong total for a Gift"}, 4),
+        # One more walk, up from the classes that the report names, and one more entry, among the lessons.
+        ("locate", LocateRequest, {"text": "receipt() shows a wrong total for a Gift"}, 5),
         ("resolve", ResolveRequest, {"id": "total"}, 2),
         ("traverse", TraverseRequest, {"id": "total", "via": ["CALLS"], "direction": "in"}, 2),
         ("traverse", TraverseRequest, {"id": "total", "hops": 2}, 2),
