@@ -13,6 +13,7 @@ from graph.model.recall import Event, HistoryRequest, VersionHistory
 from graph.model.records import BOOKKEEPING, Proposal, Record, Statement, Tombstone
 from graph.query.context import ReadContext
 from graph.query.lookup import edge_intervals, look_up
+from graph.store.facts import is_code_timeline
 from graph.store.timelines import record_of
 
 
@@ -126,7 +127,7 @@ def _of_code(context: ReadContext, entity_id: str) -> Iterator[Event]:
 def _of_edge(context: ReadContext, edge_id: str) -> Iterator[Event]:
     known = (edge for each in context.knowledge.under(edge_id, Record) for edge in each.edges if edge.id == edge_id)
     intervals = edge_intervals(context, edge_id, next((edge.source for edge in known), None))
-    of_code = list(takewhile(lambda each: each.timeline.startswith("code:"), intervals))
+    of_code = list(takewhile(lambda each: is_code_timeline(each.timeline), intervals))
     if of_code:
         text = f"{(edge := of_code[0].edge).source} {edge.type} {edge.target}"
         spans = [_Span(each.frm, each.to, each.confidence, f"{text} ({each.confidence})") for each in of_code]

@@ -57,11 +57,12 @@ class History:
 
     def over(self, documents: Mapping[str, Document], moves: Sequence[tuple[str, str]]) -> "History":
         """The same commits for a changed tree, whose moves come after them all."""
+        came_or_went, moved = documents.keys() ^ self._documents.keys(), set(flatten(moves))
+        came = {each for each in came_or_went if each in documents}
+        went = came_or_went - came
         # A tree of an earlier time has ids that were moved away since, however much the code has changed.
-        returned = ((self.follow(each), each) for each in sorted(documents.keys() - self._documents.keys()))
-        moved = set(flatten(moves))
-        removed = self._documents.keys() - documents.keys()
-        gone = {now: old for now, old in returned if now in removed and moved.isdisjoint((now, old))}
+        returned = ((self.follow(each), each) for each in sorted(came))
+        gone = {now: old for now, old in returned if now in went and moved.isdisjoint((now, old))}
         moves = [*moves, *gone.items()]
         new = copy(self)
         for name in ("fixes", "fixes once", "caused", "caused once"):
@@ -72,7 +73,6 @@ class History:
             new._moves[old] = [*self._moves.get(old, ()), (len(self.commits), later)]
             new._origins[later] = {*self._origins.get(later, ()), old}
         new._moved_files = self._moved_files | {old.partition("::")[0] for old, _ in moves}
-        came_or_went = documents.keys() ^ self._documents.keys()
         if not moves and self._moved_files.isdisjoint(each.partition("::")[0] for each in came_or_went):
             new.fixes = self.fixes
         else:

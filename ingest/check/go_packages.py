@@ -8,6 +8,7 @@ from graph.model.check import Breakage
 from ingest.check.trees import Tree, Trees
 from ingest.code import chains
 
+Renamed = dict[str, tuple[str, str]]  # by each file whose clause has changed, the old and the new name
 _CONSTRAINT = re.compile(r"^// ?(?:go:build|\+build) ", re.MULTILINE)
 
 
@@ -22,23 +23,24 @@ def mismatched_packages(trees: Trees, path: str) -> Iterator[Breakage]:
         yield trees.breakage("import", (path, ""), usage.line_at(usage.find("package")), cause, f"is in package {new}")
 
 
-def renamed_packages(trees: Trees) -> dict[str, tuple[str, str]]:
-    """By each file whose clause has changed, the old and the new name."""
+def renamed_packages(trees: Trees) -> Renamed:
     names = {path: (_package(trees.before, path), _package(trees.after, path)) for path in trees.paths}
     return {path: (old, new) for path, (old, new) in names.items() if old and new and old != new}
 
 
-def stale_qualifiers(trees: Trees, path: str) -> Iterator[Breakage]:
+def stale_qualifiers(trees: Trees, path: str, renamed: Renamed) -> Iterator[Breakage]:
     """An importer that still calls a package by its former name, and has not made that an alias."""
-    for file, (old, new) in renamed_packages(trees).items() if path.endswith(".go") else ():
-        text, folder = trees.after.blob(path).text, posixpath.dirname(file)
-        links = (each for each in trees.after.resolver.link(path).links if each.type == "IMPORTS")
-        if any(posixpath.dirname(each.target_path) == folder != posixpath.dirname(path) for each in links):
-            usage, heads = trees.after.usage(path), (chains.VARIABLE + old, chains.GLOBAL + old)
-            used = next((x for x in usage.references if x.chain.partition(chains.SEPARATOR)[0] in heads), None)
-            if used and not re.search(rf'\b{old} +"|^(?:var|const|func|type) {old}\b', text, re.MULTILINE):
-                cause = f"the package {old} was renamed to {new}"
-                yield trees.breakage("use", (path, used.owner), usage.line_at(used.start), cause, "uses it")
+    if not (renamed and path.endswith(".go")):
+        return
+    links = (each for each in trees.after.resolver.link(path).links if each.type == "IMPORTS")
+    folders = {posixpath.dirname(each.target_path) for each in links} - {posixpath.dirname(path)}
+    usage, text = trees.after.usage(path), trees.after.blob(path).text
+    for old, new in dict.fromkeys(names for file, names in renamed.items() if posixpath.dirname(file) in folders):
+        heads = (chains.VARIABLE + old, chains.GLOBAL + old)
+        used = next((each for each in usage.references if chains.head_of(each.chain) in heads), None)
+        if used and not re.search(rf'\b{old} +"|^(?:var|const|func|type) {old}\b', text, re.MULTILINE):
+            cause = f"the package {old} was renamed to {new}"
+            yield trees.breakage("use", (path, used.owner), usage.line_at(used.start), cause, "uses it")
 
 
 def _package(tree: Tree, path: str) -> str:

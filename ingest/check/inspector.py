@@ -8,7 +8,7 @@ from graph.model.check import Breakage
 from graph.model.ids import repo_of, symbol_id
 from graph.model.parts import Ban
 from graph.query.changes.sides import Change
-from graph.query.changes.trees import compare
+from graph.query.changes.trees import TreeChange
 from graph.query.check.inspecting import Inspected, Violation
 from graph.query.context import ReadContext
 from graph.query.hops import hop
@@ -18,7 +18,7 @@ from graph.text.phrasing import some
 from ingest.check import bans
 from ingest.check.across import broken_consumers, broken_importers
 from ingest.check.calls import misfitting
-from ingest.check.go_packages import mismatched_packages, renamed_packages, stale_qualifiers
+from ingest.check.go_packages import Renamed, mismatched_packages, renamed_packages, stale_qualifiers
 from ingest.check.namesakes import outlived
 from ingest.check.overrides import broken_overrides
 from ingest.check.references import dangling
@@ -40,7 +40,7 @@ class CodeInspector:
     def __init__(self, overlays: Overlays) -> None:
         self._overlays = overlays
 
-    def inspect(self, change: Change) -> Inspected:
+    def inspect(self, change: Change, difference: TreeChange) -> Inspected:
         trees = Trees(change, self._overlays)
         corpus = trees.after.corpus
 
@@ -50,14 +50,18 @@ class CodeInspector:
         present = [each for each in change.paths if each in corpus.files and not is_foreign(each)]
         found = [one for each in present for one in syntax_errors(trees, each)]
         trees.distrust(garbled := [each.place.path for each in found if each.confidence == "certain"])
-        paths = [each for each in dict.fromkeys([*present, *_dependants(trees)]) if trees.after.is_parsed(each)]
-        rebuilt = [each for each in present if corpus.origin_of(each) == "generated"]
-        paths = [each for each in paths if each not in (*garbled, *rebuilt) and not is_foreign(each)]
+        renamed = renamed_packages(trees)
+        rebuilt = (each for each in present if corpus.origin_of(each) == "generated")
+        left_out = {*garbled, *rebuilt}
+        paths = [*dict.fromkeys([*present, *_dependants(trees, difference, renamed)])]
+        paths = [
+            each for each in paths if trees.after.is_parsed(each) and each not in left_out and not is_foreign(each)
+        ]
         trees.after.blobs(paths[:_MOST_FILES])
         failed = []
         for path in paths[:_MOST_FILES]:
             try:
-                found += _of_file(trees, path)
+                found += _of_file(trees, path, renamed)
             except LorebaseError:
                 raise
             except Exception:
@@ -109,10 +113,10 @@ def _unparsed_mentions(trees: Trees) -> list[str]:
     return [f"{each.name} at {each.place}" for each in mentions_in(trees.after.context, files, symbols)]
 
 
-def _of_file(trees: Trees, path: str) -> Iterator[Breakage]:
+def _of_file(trees: Trees, path: str, renamed: Renamed) -> Iterator[Breakage]:
     yield from dangling(trees, path)
     yield from outlived(trees, path)
-    yield from stale_qualifiers(trees, path)
+    yield from stale_qualifiers(trees, path, renamed)
     yield from misfitting(trees, path)
     yield from broken_overrides(trees, path)
 
@@ -136,14 +140,14 @@ def _faulty_rule_files(trees: Trees, paths: Sequence[str]) -> Iterator[Breakage]
             yield trees.breakage("syntax", (path, ""), 1, f"{path} would not take effect", fault, "certain")
 
 
-def _dependants(trees: Trees) -> list[str]:
+def _dependants(trees: Trees, difference: TreeChange, renamed: Renamed) -> list[str]:
     """The files that refer to something which the change removed or re-signed, and those that lose a link by it."""
     changed = [*trees.removed, *trees.lost_roles, *(trees.origin(*each) for each in trees.resigned)]
     # A constructor is called by the name of its class, and a member may be inherited.
     owners = [(path, name.rpartition(".")[0]) for path, name in changed if _is_constructor(name)]
     owners += [trees.origin(path, name.rpartition(".")[0]) for path, name in trees.demanded]
     modules = [each for path in trees.paths for each in _lost_bindings(trees, path)]
-    modules += [(path, "") for path in renamed_packages(trees)]
+    modules += [(path, "") for path in renamed]
     ids = list(dict.fromkeys(symbol_id(trees.repo, *each) for each in (*changed, *owners, *modules)))
     classes, sources = {symbol_id(trees.repo, *each) for each in owners}, list[str]()
     for _ in range(_MOST_SUBCLASSINGS):
@@ -153,9 +157,7 @@ def _dependants(trees: Trees) -> list[str]:
         ids = [each.source for each in edges if each.type == "EXTENDS" and each.target in classes]
         classes.update(ids)
     # A link may go though its target stays, as with a renamed package or a removed re-export.
-    sources += sorted(
-        each.source for each in compare(trees.before.context, trees.after.context, trees.repo).removed_edges
-    )
+    sources += sorted(each.source for each in difference.removed_edges)
     paths = (each.path for each in map(trees.before.corpus.documents.get, sources) if each)
     relinked = trees.after.context.overlay_of(trees.repo) or trees.before.context.overlay_of(trees.repo)
     return list(dict.fromkeys([*paths, *(relinked.after if relinked and (changed or modules) else ())]))

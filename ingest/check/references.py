@@ -121,7 +121,7 @@ class _Finder:
             return None
         # Rust's `extern crate x` and `use x::x` bind the very name that they look up, which is there without them.
         bound = [*(self._old.facts.binding(old_path, name) or ()), *(self._new.facts.binding(path, name) or ())]
-        is_bound = name in old.bindings and all(each.partition(chains.SEPARATOR)[0] != head for each in bound)
+        is_bound = name in old.bindings and all(chains.head_of(each) != head for each in bound)
         was = self._old.head(old_path, head)
         if is_bound and family in ("python", "javascript", "go", "rust"):
             was = self._old.variable(old_path, name)

@@ -44,7 +44,7 @@ def _module(trees: Trees, path: str, head: str) -> Missing | None:
     else:
         stem = "/" + posixpath.normpath(posixpath.join(posixpath.dirname(path), _ENDING.sub("", specifier)))
         is_own = family == "javascript" and specifier.startswith(("./", "../")) and not re.search(r"[.?!]", stem)
-    is_old = head in map(_head_of, trees.before.imports(trees.origin(path)[0]))
+    is_old = head in map(chains.head_of, trees.before.imports(trees.origin(path)[0]))
     if not is_own or is_old or _GENERATED.search(specifier):
         return None
     is_there = any(f"{stem}." in f"/{each}" or f"{stem}/" in f"/{each}" for each in trees.after.corpus.files)
@@ -59,7 +59,7 @@ def _name(trees: Trees, path: str, head: str, *, is_called: bool) -> Missing | N
         is_new = not re.search(rf"\b{word}\(", trees.before.blob(old_path).text)
     else:
         was_bound = any(each and name in each.bindings for each in map(trees.before.parse, trees.paths))
-        was_unknown = old and head in map(_head_of, flatten(old.references.values()))
+        was_unknown = old and head in map(chains.head_of, flatten(old.references.values()))
         # A Go package need not have the name that its path ends in.
         may_be_imported = path.endswith(".go") and re.search(rf'"[^"\s]*\b{word}\b[^"\s]*"', text)
         is_new = was_bound and not (was_unknown or may_be_imported)
@@ -73,6 +73,8 @@ def unknown_member(trees: Trees, path: str, holder: Value, name: str, values: Va
         return None
     if holder.kind == Kind.SELF and family_of(path) == "python":
         return _of_self(trees, holder, name)
+    if values != ANYTHING or name.startswith("_"):
+        return None
     if holder.kind == Kind.MODULE and family_of(holder.path) in ("python", "javascript"):
         text = trees.after.blob(holder.path).text
         is_closed = not _GIVES_ANY_NAME.search(text)
@@ -82,7 +84,7 @@ def unknown_member(trees: Trees, path: str, holder: Value, name: str, values: Va
     old_path = trees.origin(path)[0]
     was = trees.before.evaluate(old_path, chains.VARIABLE + name) if trees.before.parse(old_path) else ANYTHING
     text += "" if any(each.path for each in was) else trees.before.blob(old_path).text
-    if not is_closed or values != ANYTHING or name.startswith("_") or re.search(rf"\b{re.escape(name)}\b", text):
+    if not is_closed or re.search(rf"\b{re.escape(name)}\b", text):
         return None
     return Missing(name, f"{holder.path.replace(chr(9), '.') or 'the package'} has no {name}", "possible")
 
@@ -102,7 +104,3 @@ def _of_self(trees: Trees, holder: Value, name: str) -> Missing | None:
     if any(is_dynamic.search(each.text) for each in texts):
         return None
     return Missing(name, f"{holder.name} has no {name}", "possible")
-
-
-def _head_of(chain: chains.Chain) -> str:
-    return chain.partition(chains.SEPARATOR)[0]

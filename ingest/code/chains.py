@@ -54,6 +54,10 @@ def then(chain: Chain, *steps: str) -> Chain:
     return SEPARATOR.join((chain, *steps))
 
 
+def head_of(chain: Chain) -> str:
+    return chain.partition(SEPARATOR)[0]
+
+
 def members(*names: str) -> tuple[str, ...]:
     return tuple(MEMBER + name for name in names)
 

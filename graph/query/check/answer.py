@@ -64,8 +64,8 @@ def check(context: ReadContext, present: ReadContext, request: CheckRequest, ins
             edit.former_ids = {each: old for each in edit.touched if (old := own.id_before(each, shared)) != each}
     situation = Situation.of(version=request.version, repo=repo, path=None)
     key, past, change = change_key(edits), past_of(context, repo, edits), change_of(context, repo, edits)
-    inspected = inspector.inspect(change) if edits else Inspected([], [])
     difference = compare(change.before, change.after, repo)
+    inspected = inspector.inspect(change, difference) if edits else Inspected([], [])
     touched = partial(
         touched_statements,
         situation=situation,

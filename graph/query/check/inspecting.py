@@ -7,6 +7,7 @@ from graph.model.check import Breakage, Place
 from graph.model.parts import Ban
 from graph.model.records import Confidence
 from graph.query.changes.sides import Change
+from graph.query.changes.trees import TreeChange
 from graph.query.context import ReadContext
 
 
@@ -24,7 +25,7 @@ class Violation(NamedTuple):
 class Inspector(Protocol):
     """`ingest` supplies it."""
 
-    def inspect(self, change: Change) -> Inspected: ...
+    def inspect(self, change: Change, difference: TreeChange) -> Inspected: ...
 
     def violations(self, context: ReadContext, repo: str, ban: Ban, paths: Sequence[str]) -> list[Violation]: ...
 
